@@ -1,0 +1,81 @@
+#include "api/operations.h"
+#include "base/threads.h"
+
+#include <string.h>
+
+typedef struct {
+  const char *name, *positional, *all;
+  const gkl_value *(*run)(gkl_context *context, const gkl_value *arguments);
+} operation;
+
+static const operation OPERATIONS[] = {
+#define GKL_OPERATION(name, positional, named)                                                     \
+  {#name, positional, positional " " named, gkl_op_##name},
+#include "api/operations.def"
+#undef GKL_OPERATION
+};
+
+typedef struct {
+  const char *name;
+  const gkl_value *arguments, **result;
+  bool in_pairs;
+} request;
+
+static const operation *find_operation(gkl_context *context, const char *name) {
+  for (size_t i = 0; i < sizeof OPERATIONS / sizeof *OPERATIONS; i++)
+    if (strcmp(OPERATIONS[i].name, name) == 0) return &OPERATIONS[i];
+  gkl_fail(context, GKL_ARGUMENT, "", "There is no operation \"%.60s\".", name);
+}
+
+static const gkl_value *name_the_pairs(gkl_context *context, const operation *chosen,
+                                       const gkl_value *given) {
+  gkl_value *named = gkl_new_value(context, GKL_LIST, 0, 1);
+  named->names = gkl_alloc(context, given->rows, sizeof *named->names);
+  named->items = gkl_alloc(context, given->rows, sizeof(const gkl_value *));
+  for (size_t at = 0; at < given->rows; at++) {
+    const char *name = gkl_word_at(context, chosen->positional, at);
+    if (!name) {
+      const gkl_value *key = given->items[at];
+      if (key->kind != GKL_TEXT || key->rows != 1)
+        gkl_fail(context, GKL_ARGUMENT, "", "Argument %zu must be the name of an option, not %s.",
+                 at + 1, gkl_describe(key));
+      name = key->text[0];
+      if (++at == given->rows)
+        gkl_fail(context, GKL_ARGUMENT, name, "The option `%.60s` has no value.", name);
+    }
+    named->names[named->rows] = name;
+    named->items[named->rows++] = given->items[at];
+  }
+  return named;
+}
+
+static void serve(gkl_context *context, void *data) {
+  const request *asked = data;
+  const operation *chosen = find_operation(context, asked->name);
+  const gkl_value *arguments = asked->arguments;
+  if (!arguments || arguments->kind != GKL_LIST)
+    gkl_fail(context, GKL_TYPE, "", "The arguments must be a list.");
+  if (asked->in_pairs) arguments = name_the_pairs(context, chosen, arguments);
+  gkl_check_names(context, arguments, chosen->name, chosen->all);
+  /* Small BLAS calls are faster on one thread; code with a large one raises the count itself. */
+  gkl_set_blas_threads(1);
+  *asked->result = chosen->run(context, arguments);
+}
+
+gkl_status gkl_run(gkl_context *context, const char *name, const gkl_value *arguments,
+                   const gkl_value **result) {
+  return gkl_guard(context, serve, &(request){name, arguments, result, false});
+}
+
+gkl_status gkl_run_pairs(gkl_context *context, const char *name, const gkl_value *arguments,
+                         const gkl_value **result) {
+  return gkl_guard(context, serve, &(request){name, arguments, result, true});
+}
+
+/* Sets the count if `n` is given (0 for the default), and returns the count from before. */
+const gkl_value *gkl_op_threads(gkl_context *context, const gkl_value *arguments) {
+  const int before = gkl_threads();
+  if (gkl_get(arguments, "n"))
+    gkl_set_threads((int)gkl_read_count(context, arguments, "n", 0, 1024, 0));
+  return gkl_number(context, before);
+}

@@ -1,0 +1,54 @@
+/* Memory, failure and the host, for one call into the core.
+ *
+ * All memory belongs to the context, so a failure jumps straight back to the nearest gkl_guard and
+ * nothing leaks. Only the calling thread may use a context, and never inside a parallel task. */
+#ifndef GKL_BASE_CONTEXT_H
+#define GKL_BASE_CONTEXT_H
+
+#include "gausskl.h"
+
+#include <gsl/gsl_rng.h>
+
+#define GKL_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+/* `argument` is the one at fault, or "". The text names it too, in backticks. */
+_Noreturn void gkl_fail(gkl_context *context, gkl_status status, const char *argument,
+                        const char *format, ...) GKL_PRINTF(4);
+/* Each class warns once per context. */
+void gkl_warn(gkl_context *context, const char *class_name, const char *format, ...) GKL_PRINTF(3);
+
+/* a * b, failing on overflow. */
+size_t gkl_product(gkl_context *context, size_t a, size_t b);
+/* Refuses at once a request for more doubles than the machine holds. `advice` ends the message. */
+void gkl_require_memory(gkl_context *context, double doubles, const char *argument,
+                        const char *advice);
+
+/* Aligned for any vector instruction. Only gkl_zeros clears its memory. */
+void *gkl_alloc(gkl_context *context, size_t count, size_t size);
+double *gkl_doubles(gkl_context *context, size_t rows, size_t cols);
+double *gkl_zeros(gkl_context *context, size_t rows, size_t cols);
+double *gkl_copy(gkl_context *context, const double *source, size_t count);
+/* Asks for huge pages under a large array that is about to be written for the first time. */
+void gkl_advise_huge(void *start, size_t bytes);
+
+/* Calls release(object) when the context closes: for GSL's workspaces. Fails if object is NULL. */
+void *gkl_own(gkl_context *context, void *object, void (*release)(void *));
+
+/* gkl_release frees all that was allocated or owned since the mark. */
+typedef struct gkl_block *gkl_mark;
+gkl_mark gkl_mark_now(gkl_context *context);
+void gkl_release(gkl_context *context, gkl_mark mark);
+
+const gkl_host *gkl_host_of(const gkl_context *context);
+/* Calls a user's function. The result lasts until the next call or release. */
+const gkl_value *gkl_call(gkl_context *context, const gkl_value *function, size_t count,
+                          const gkl_value *const *arguments);
+/* Lets the host interrupt, and shows the line once the work has taken a while. Cheap to call. */
+void gkl_progress(gkl_context *context, const char *format, ...) GKL_PRINTF(2);
+/* Seeded from the host's generator at first use; until then the host's state is untouched. */
+gsl_rng *gkl_random(gkl_context *context);
+
+/* For tests: the allocation that many from now fails. */
+void gkl_fail_allocation(gkl_context *context, size_t countdown);
+
+#endif

@@ -1,0 +1,131 @@
+/* The C interface of gausskl.
+ *
+ * Every model and diagnostic is an operation that maps a named list of values to a value. The R
+ * and Octave packages translate their own objects to values and back, and do nothing else. */
+#ifndef GAUSSKL_H
+#define GAUSSKL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+  GKL_OK,
+  GKL_TYPE,        /* an argument of the wrong kind */
+  GKL_SHAPE,       /* sizes that do not match */
+  GKL_DOMAIN,      /* a value outside what the argument allows */
+  GKL_ARGUMENT,    /* a missing, repeated or unknown argument */
+  GKL_UNSUPPORTED, /* a pairing of options that has no meaning */
+  GKL_IMPROPER,    /* the posterior does not exist */
+  GKL_NUMERIC,     /* the problem is beyond double precision */
+  GKL_CALLBACK,    /* a user's function returned something unusable */
+  GKL_TOO_LARGE    /* past a size limit, or out of memory */
+} gkl_status;
+
+/* The status as one lower-case word, from which the hosts make condition classes and identifiers.
+ */
+const char *gkl_status_name(gkl_status status);
+
+/* ---- Values ---- */
+
+typedef enum {
+  GKL_NULL,
+  GKL_REAL,
+  GKL_LOGICAL, /* held in `real` as 0, 1 or NaN */
+  GKL_SPARSE,
+  GKL_TEXT,
+  GKL_LIST,
+  GKL_FUNCTION,
+  GKL_OTHER /* a host object that the core cannot read; `text[0]` names its type */
+} gkl_kind;
+
+typedef struct gkl_value gkl_value;
+struct gkl_value {
+  gkl_kind kind;
+  size_t rows, cols;       /* a vector, a text or a list has cols = 1 */
+  bool is_matrix;          /* keeps both dimensions in R, even if one of them is 1 */
+  double *real;            /* by columns; the non-zeros of a sparse matrix */
+  const int *row_index;    /* sparse: the row of each non-zero, from 0, rising within a column */
+  const int *col_start;    /* sparse: cols + 1 offsets into `real` */
+  const char **text;       /* UTF-8 */
+  const char **names;      /* of a list's items; NULL if they have none */
+  const gkl_value **items; /* of a list */
+  void *handle;            /* the host's own object for this value, if there is one */
+};
+
+/* ---- Contexts ---- */
+
+typedef struct gkl_context gkl_context;
+
+/* What the core may ask of its host, always from the calling thread. Any member may be NULL. A
+ * callback may leave by longjmp or by an exception, provided that the host then closes the context.
+ */
+typedef struct {
+  void *data;
+  /* Sets `real` and `handle` for a GKL_REAL result of the given shape, so that it needs no copy. */
+  void (*allocate)(void *data, gkl_value *result);
+  /* Calls a GKL_FUNCTION. The result need only last until the next call. */
+  const gkl_value *(*call)(void *data, gkl_context *context, const gkl_value *function,
+                           size_t count, const gkl_value *const *arguments);
+  /* Called often during long work: the place to honour an interrupt. `progress` is a line to show,
+   * or NULL. It comes at most once a second, and an empty line ends the display. */
+  void (*poll)(void *data, const char *progress);
+  /* One uniform draw on [0, 1), which seeds the core's generator. */
+  double (*uniform)(void *data);
+} gkl_host;
+
+/* A context owns all the memory of its calls, their results included. NULL if memory is short. */
+gkl_context *gkl_open(const gkl_host *host);
+void gkl_close(gkl_context *context);
+
+/* Runs `body`, and returns the status of the first failure inside it. The constructors below
+ * may fail for lack of memory: outside a guard they then return NULL. */
+gkl_status gkl_guard(gkl_context *context, void (*body)(gkl_context *context, void *data),
+                     void *data);
+
+/* Runs an operation on a named list of arguments. */
+gkl_status gkl_run(gkl_context *context, const char *operation, const gkl_value *arguments,
+                   const gkl_value **result);
+
+/* The same, for an unnamed list: the positional arguments, then pairs of a name and a value. */
+gkl_status gkl_run_pairs(gkl_context *context, const char *operation, const gkl_value *arguments,
+                         const gkl_value **result);
+
+enum { GKL_MESSAGE_SIZE = 640, GKL_MAX_WARNINGS = 4 };
+
+typedef struct {
+  char topic[32]; /* an error's argument at fault (may be empty), or a warning's class */
+  char text[GKL_MESSAGE_SIZE];
+} gkl_message;
+
+const gkl_message *gkl_error(const gkl_context *context);
+/* NULL past the last warning. */
+const gkl_message *gkl_warning(const gkl_context *context, size_t index);
+
+/* ---- Making and reading values ---- */
+
+/* Views do not copy, and the core never writes to an argument. */
+gkl_value *gkl_view(gkl_context *context, const double *real, size_t rows, size_t cols);
+gkl_value *gkl_number(gkl_context *context, double number);
+gkl_value *gkl_flag(gkl_context *context, bool flag);
+gkl_value *gkl_string(gkl_context *context, const char *text);
+gkl_value *gkl_list(gkl_context *context);
+/* Appends an item, or replaces the one of that name. Either all names are NULL or none is. */
+void gkl_set(gkl_context *context, gkl_value *list, const char *name, const gkl_value *item);
+/* The item of that name in any letter case; NULL if it is absent or GKL_NULL. */
+const gkl_value *gkl_get(const gkl_value *list, const char *name);
+
+/* ---- Threads ---- */
+
+int gkl_threads(void);
+/* A count below 1 restores the default. */
+void gkl_set_threads(int count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

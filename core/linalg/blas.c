@@ -1,0 +1,131 @@
+#include "linalg/blas.h"
+#include "base/simd.h"
+
+#include <string.h>
+
+/* Fortran passes the length of each character argument after all the others. */
+typedef const int *integer;
+typedef const double *reals;
+typedef const char *letter;
+void dgemv_(letter, integer, integer, reals, reals, integer, reals, integer, reals, double *,
+            integer, size_t);
+void dgemm_(letter, letter, integer, integer, integer, reals, reals, integer, reals, integer, reals,
+            double *, integer, size_t, size_t);
+void dsyrk_(letter, letter, integer, integer, reals, reals, integer, reals, double *, integer,
+            size_t, size_t);
+void dtrmm_(letter, letter, letter, letter, integer, integer, reals, reals, integer, double *,
+            integer, size_t, size_t, size_t, size_t);
+void dtrsm_(letter, letter, letter, letter, integer, integer, reals, reals, integer, double *,
+            integer, size_t, size_t, size_t, size_t);
+void dpotrf_(letter, integer, double *, integer, int *, size_t);
+void dpotri_(letter, integer, double *, integer, int *, size_t);
+void dtrtri_(letter, letter, integer, double *, integer, int *, size_t, size_t);
+void dgeqrf_(integer, integer, double *, integer, double *, double *, integer, int *);
+void dsyev_(letter, letter, integer, double *, integer, double *, double *, integer, int *, size_t,
+            size_t);
+
+#define SIZE(n) (&(const int){(int)(n)})
+/* The BLAS rejects a leading dimension of 0, even for an empty matrix. */
+#define LEADING(n) SIZE((n) > 0 ? (n) : 1)
+
+enum { LAPACK_BLOCK = 64 };
+static const double ONE = 1;
+
+void gkl_gemv(char trans, size_t m, size_t n, double alpha, const double *a, size_t lda,
+              const double *x, double beta, double *y) {
+  dgemv_(&trans, SIZE(m), SIZE(n), &alpha, a, LEADING(lda), x, SIZE(1), &beta, y, SIZE(1), 1);
+}
+
+void gkl_gemm(char trans_a, char trans_b, size_t m, size_t n, size_t k, double alpha,
+              const double *a, size_t lda, const double *b, size_t ldb, double beta, double *c,
+              size_t ldc) {
+  dgemm_(&trans_a, &trans_b, SIZE(m), SIZE(n), SIZE(k), &alpha, a, LEADING(lda), b, LEADING(ldb),
+         &beta, c, LEADING(ldc), 1, 1);
+}
+
+void gkl_syrk(char trans, size_t n, size_t k, double alpha, const double *a, size_t lda,
+              double beta, double *c, size_t ldc) {
+  dsyrk_("L", &trans, SIZE(n), SIZE(k), &alpha, a, LEADING(lda), &beta, c, LEADING(ldc), 1, 1);
+}
+
+void gkl_trmm(char side, char trans, size_t m, size_t n, const double *l, size_t ldl, double *b,
+              size_t ldb) {
+  dtrmm_(&side, "L", &trans, "N", SIZE(m), SIZE(n), &ONE, l, LEADING(ldl), b, LEADING(ldb), 1, 1, 1,
+         1);
+}
+
+void gkl_trsm(char side, char trans, size_t m, size_t n, const double *l, size_t ldl, double *b,
+              size_t ldb) {
+  dtrsm_(&side, "L", &trans, "N", SIZE(m), SIZE(n), &ONE, l, LEADING(ldl), b, LEADING(ldb), 1, 1, 1,
+         1);
+}
+
+bool gkl_cholesky(size_t n, double *a) {
+  int info;
+  dpotrf_("L", SIZE(n), a, LEADING(n), &info, 1);
+  for (size_t j = 0; j < n; j++) {
+    memset(a + j * n, 0, j * sizeof *a);
+    if (!isfinite(a[j + j * n])) return false;
+  }
+  return info == 0;
+}
+
+void gkl_invert_triangle(size_t n, double *l) {
+  int info;
+  dtrtri_("L", "N", SIZE(n), l, LEADING(n), &info, 1, 1);
+}
+
+void gkl_invert_cholesky(size_t n, double *l) {
+  int info;
+  dpotri_("L", SIZE(n), l, LEADING(n), &info, 1);
+  gkl_symmetrise(n, l);
+}
+
+void gkl_symmetrise(size_t n, double *a) {
+  for (size_t j = 0; j < n; j++)
+    for (size_t i = 0; i < j; i++) a[i + j * n] = a[j + i * n];
+}
+
+double gkl_log_determinant(size_t n, const double *l) {
+  double sum = 0;
+  for (size_t j = 0; j < n; j++) sum += log(l[j + j * n]);
+  return 2 * sum;
+}
+
+void gkl_qr_triangle(gkl_context *context, size_t m, size_t n, double *a, size_t lda, double *l) {
+  const gkl_mark mark = gkl_mark_now(context);
+  double *reflectors = gkl_doubles(context, n, 1), *work = gkl_doubles(context, n, LAPACK_BLOCK);
+  int info;
+  dgeqrf_(SIZE(m), SIZE(n), a, LEADING(lda), reflectors, work, LEADING(n * LAPACK_BLOCK), &info);
+  for (size_t j = 0; j < n; j++) {
+    const double sign = a[j + j * lda] < 0 ? -1 : 1;
+    for (size_t i = 0; i < n; i++) l[i + j * n] = i < j ? 0 : sign * a[j + i * lda];
+  }
+  gkl_release(context, mark);
+}
+
+void gkl_eigen(gkl_context *context, size_t n, double *a, double *values) {
+  const gkl_mark mark = gkl_mark_now(context);
+  double *work = gkl_doubles(context, n, LAPACK_BLOCK);
+  int info;
+  dsyev_("V", "L", SIZE(n), a, LEADING(n), values, work, LEADING(n * LAPACK_BLOCK), &info, 1, 1);
+  if (info != 0)
+    gkl_fail(context, GKL_NUMERIC, "", "The numbers are too extreme for double precision.");
+  gkl_release(context, mark);
+}
+
+GKL_CLONES static double dot(size_t n, const double *x, const double *y) {
+  double sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (size_t i = 0; i < n; i++) sum += x[i] * y[i];
+  return sum;
+}
+
+double gkl_dot(size_t n, const double *x, const double *y) { return dot(n, x, y); }
+
+GKL_CLONES static void axpy(size_t n, double alpha, const double *x, double *y) {
+#pragma omp simd
+  for (size_t i = 0; i < n; i++) y[i] += alpha * x[i];
+}
+
+void gkl_axpy(size_t n, double alpha, const double *x, double *y) { axpy(n, alpha, x, y); }

@@ -1,0 +1,99 @@
+/* Sites: a log density f(eta) = log phi(eta) for each row, and what the inference loop needs of it.
+ * This is the only header that the layers above use; family.h is the contract behind it. */
+#ifndef GKL_SITES_LIKELIHOOD_H
+#define GKL_SITES_LIKELIHOOD_H
+
+#include "base/arguments.h"
+
+typedef struct gkl_family gkl_family;
+
+typedef enum { GKL_LINK_IDENTITY, GKL_LINK_LOG, GKL_LINK_BINARY, GKL_LINK_UNKNOWN } gkl_link_kind;
+
+/* A family with its settings. It is plain data: copy it and change `aux` freely. */
+typedef struct {
+  const gkl_family *family;
+  const char *name;     /* gaussian binomial poisson negbin gamma student laplace custom */
+  const char *link;     /* identity logit probit cloglog log */
+  const char *aux_name; /* sd size shape scale; NULL if the family has no `aux` */
+  gkl_link_kind link_kind;
+  bool log_concave, has_kink, is_gaussian;
+  bool calls_host;     /* a custom family: evaluate it from the calling thread only */
+  double spread_power; /* aux = spread^spread_power: 1, or -2 for a size or a shape */
+  double aux;          /* NaN while unknown */
+  double shape;        /* Student's df, or Laplace's quantile */
+  const gkl_value *log_density;
+  gkl_context *context;
+} gkl_likelihood;
+
+/* Rows of a response. For the binomial, y counts successes; `trials` is NULL if all are 1, and for
+ * all other families. */
+typedef struct {
+  size_t count;
+  const double *y, *trials;
+} gkl_response;
+
+/* One number per row in each array. */
+typedef struct {
+  double *value, *slope, *curvature;
+} gkl_site_terms;
+
+/* Reads `family`, and `link`, `df`, `quantile` and `aux` beside it. `family` is a name, a function,
+ * or a list of `family` and those settings, as gkl_likelihood_record writes it (without `aux`). */
+gkl_likelihood gkl_read_likelihood(gkl_context *context, const gkl_value *arguments);
+const gkl_value *gkl_likelihood_record(gkl_context *context, const gkl_likelihood *likelihood);
+/* A built-in family with its default link. */
+gkl_likelihood gkl_named_likelihood(gkl_context *context, const char *name, double shape,
+                                    double aux);
+
+/* Reads and checks `y` and `weights`. A binomial `y` is 0 or 1, two columns of successes and
+ * trials, or proportions whose weights are then the trials. *weights gets the frequencies, or NULL
+ * if all are 1. `rows` may be GKL_ANY_LENGTH. */
+gkl_response gkl_read_response(gkl_context *context, const gkl_likelihood *likelihood,
+                               const gkl_value *arguments, size_t rows, const double **weights);
+
+/* Every `value` below leaves out the part of f that is free of eta. This gives that part for each
+ * row, and its weighted sum (`weights` may be NULL). */
+void gkl_site_constants(const gkl_likelihood *likelihood, gkl_response rows, double *constants);
+double gkl_site_constant_sum(const gkl_likelihood *likelihood, gkl_response rows,
+                             const double *weights);
+
+/* The three site rules. They take any number of rows, allocate nothing, and are safe in parallel
+ * tasks unless `calls_host`. A value that overflows is -Inf, never NaN. */
+
+/* f(eta), f'(eta) and -f''(eta). `slope` and `curvature` may both be NULL, which is faster. */
+void gkl_site_at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                 gkl_site_terms out);
+/* E f, E f' and -E f'' under N(mean, variance), for any variance from 0 up. */
+void gkl_site_expected(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
+                       const double *variance, gkl_site_terms out);
+/* With Z = E exp(power f) under N(mean, variance): log Z, and the mean and variance of the tilted
+ * distribution as `slope` = d log Z / d mean and `curvature` = 1 / tilted variance - 1 / variance.
+ * Both stay accurate as the variance tends to 0, and when the site is far sharper than it. */
+void gkl_site_tilted(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
+                     const double *variance, double power, gkl_site_terms out);
+
+/* The first and second derivatives in log(spread) of sum weights * (E f + constant), at fixed
+ * marginals. `variance` is NULL for the derivatives of f(mean) itself. */
+void gkl_site_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
+                            const double *weights, const double *mean, const double *variance,
+                            double slopes[2]);
+
+/* A start for the iteration: for each row, an eta that suits its y, and a positive curvature. */
+void gkl_site_start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
+                    double *curvature);
+
+/* The inverse link at eta, and its mean and variance under N(mean, variance). `response_variance`
+ * may be NULL. For the binomial this is a probability, and for a custom family eta itself. */
+void gkl_inverse_link(const gkl_likelihood *likelihood, size_t count, const double *eta,
+                      double *response);
+void gkl_response_moments(const gkl_likelihood *likelihood, size_t count, const double *mean,
+                          const double *variance, double *response_mean, double *response_variance);
+
+/* For one observation with the given eta and trials (1 unless binomial). None of these is defined
+ * for a custom family. */
+double gkl_site_draw(const gkl_likelihood *likelihood, gsl_rng *random, double eta, double trials);
+double gkl_site_cdf(const gkl_likelihood *likelihood, double y, double eta, double trials);
+/* Var(y | eta); Inf where it does not exist. */
+double gkl_site_variance(const gkl_likelihood *likelihood, double eta, double trials);
+
+#endif
