@@ -105,6 +105,10 @@ void gkl_fail(gkl_context *context, gkl_status status, const char *argument, con
   longjmp(*context->guard, 1);
 }
 
+void gkl_pass_on(gkl_context *context, gkl_status status) {
+  if (status != GKL_OK) gkl_fail(context, status, context->error.topic, "%s", context->error.text);
+}
+
 void gkl_warn(gkl_context *context, const char *class_name, const char *format, ...) {
   for (size_t i = 0; i < context->warning_count; i++)
     if (strcmp(context->warnings[i].topic, class_name) == 0) return;

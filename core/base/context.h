@@ -14,6 +14,8 @@
 /* `argument` is the one at fault, or "". The text names it too, in backticks. */
 _Noreturn void gkl_fail(gkl_context *context, gkl_status status, const char *argument,
                         const char *format, ...) GKL_PRINTF(4);
+/* Fails again with the error of an inner guard, unless its status is GKL_OK. */
+void gkl_pass_on(gkl_context *context, gkl_status status);
 /* Each class warns once per context. */
 void gkl_warn(gkl_context *context, const char *class_name, const char *format, ...) GKL_PRINTF(3);
 

@@ -1,0 +1,86 @@
+/* One call into the core: the services that Octave gives it, and its errors and warnings.
+ *
+ * Errors and interrupts leave as exceptions, and Octave then frees the arrays made here. */
+#include "glue.h"
+
+#include <stdio.h>
+
+typedef struct {
+  glue_pool pool;
+  mxArray *latest; /* from the user's function */
+  gkl_value returned;
+} session;
+
+/* Octave's own error and warning, because the MEX versions prefix this file's name. */
+static void report(const char *function, const char *topic, const char *text) {
+  char identifier[64];
+  snprintf(identifier, sizeof identifier, "gausskl:%s", topic);
+  mxArray *arguments[] = {mxCreateString(identifier), mxCreateString("%s"), mxCreateString(text)};
+  mexCallMATLAB(0, NULL, 3, arguments, function);
+}
+
+void glue_abort(gkl_status status, const char *text) {
+  report("error", gkl_status_name(status), text);
+  __builtin_unreachable();
+}
+
+void glue_warn(const char *topic, const char *text) { report("warning", topic, text); }
+
+glue_pool *glue_pool_of(const gkl_context *context) {
+  return &((session *)gkl_host_of(context)->data)->pool;
+}
+
+static void allocate(void *data, gkl_value *result) {
+  glue_allocate(&((session *)data)->pool, result);
+}
+
+static const gkl_value *call_back(void *data, gkl_context *context, const gkl_value *function,
+                                  size_t count, const gkl_value *const *arguments) {
+  session *self = data;
+  mxArray **inputs = mxCalloc(count + 1, sizeof(mxArray *));
+  inputs[0] = function->handle;
+  for (size_t i = 0; i < count; i++) inputs[i + 1] = glue_write(NULL, arguments[i]);
+  if (self->latest) mxDestroyArray(self->latest);
+  self->latest = NULL;
+  mexCallMATLAB(1, &self->latest, (int)count + 1, inputs, "feval");
+  for (size_t i = 0; i < count; i++) mxDestroyArray(inputs[i + 1]);
+  mxFree(inputs);
+  glue_read(context, self->latest, &self->returned);
+  return &self->returned;
+}
+
+static void poll(void *data, const char *progress) {
+  (void)data;
+  if (progress) {
+    mxArray *line = mxCreateString(progress);
+    mexCallMATLAB(0, NULL, 1, &line, "show_progress");
+    mxDestroyArray(line);
+  }
+  /* The interpreter notices Ctrl-C whenever it runs. */
+  mexEvalString(";");
+}
+
+static double uniform(void *data) {
+  (void)data;
+  mxArray *draw = NULL;
+  mexCallMATLAB(1, &draw, 0, NULL, "rand");
+  return mxGetScalar(draw);
+}
+
+static void close_context(gkl_context **context) { gkl_close(*context); }
+
+void glue_run(void (*body)(gkl_context *context, void *data), void *data) {
+  session self = {0};
+  gkl_message warnings[GKL_MAX_WARNINGS];
+  size_t warning_count = 0;
+  {
+    gkl_context *context __attribute__((cleanup(close_context))) =
+        gkl_open(&(gkl_host){&self, allocate, call_back, poll, uniform});
+    if (!context) glue_abort(GKL_TOO_LARGE, "There is not enough memory.");
+    const gkl_status status = gkl_guard(context, body, data);
+    if (status != GKL_OK) glue_abort(status, gkl_error(context)->text);
+    for (const gkl_message *next; (next = gkl_warning(context, warning_count));)
+      warnings[warning_count++] = *next;
+  }
+  for (size_t i = 0; i < warning_count; i++) glue_warn(warnings[i].topic, warnings[i].text);
+}
