@@ -1,0 +1,116 @@
+/* The contract between a family and the site rules.
+ *
+ * A family is one file that defines one gkl_family, and a line in the table of likelihood.c. It
+ * gives f, the part of its log density that depends on eta, and then either closed forms for the
+ * site rules or the two things from which quadrature.h makes them: `taylor` and `landmarks`.
+ *
+ * Unless the family calls the host, its functions get at most GKL_SITE_BLOCK rows (`at` gets any
+ * number), and neither `trials` nor any output is NULL. None may allocate or fail. */
+#ifndef GKL_SITES_FAMILY_H
+#define GKL_SITES_FAMILY_H
+
+#include "base/simd.h"
+#include "sites/likelihood.h"
+
+#include <string.h>
+
+enum { GKL_SITE_BLOCK = 128, GKL_TAYLOR_DEGREE = 14 };
+
+typedef enum { GKL_REALS, GKL_POSITIVE_REALS, GKL_COUNTS, GKL_SUCCESSES } gkl_support;
+
+/* term[k][i] is the k-th derivative of row i's f, over k!. */
+typedef struct {
+  _Alignas(64) double term[GKL_TAYLOR_DEGREE + 1][GKL_SITE_BLOCK];
+} gkl_taylor;
+
+/* Where a row's site changes quickly, as values of eta. */
+typedef struct {
+  double bend;  /* of f: the real part of its nearest singularity */
+  double cliff; /* of exp(f): where it starts to fall faster than any line, if not at the bend */
+} gkl_landmarks;
+
+/* The scale on which all of a likelihood's sites are smooth. */
+typedef struct {
+  double width;     /* f is analytic, and of moderate growth, this far from the real line */
+  double convexity; /* the largest f'' */
+} gkl_smoothness;
+
+typedef void gkl_expected_rule(const gkl_likelihood *likelihood, gkl_response rows,
+                               const double *mean, const double *variance, gkl_site_terms out);
+typedef void gkl_tilted_rule(const gkl_likelihood *likelihood, gkl_response rows,
+                             const double *mean, const double *variance, double power,
+                             gkl_site_terms out);
+
+struct gkl_family {
+  gkl_likelihood traits; /* what gkl_read_likelihood starts from */
+  gkl_support support;
+
+  /* As their namesakes in likelihood.h. */
+  void (*at)(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+             gkl_site_terms out);
+  gkl_expected_rule *expected;
+  gkl_tilted_rule *tilted;
+  void (*constants)(const gkl_likelihood *likelihood, gkl_response rows, double *constants);
+  void (*start)(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
+                double *curvature);
+  /* Each row's share of gkl_site_spread_slopes. NULL if there is no `aux`. */
+  void (*spread_slopes)(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
+                        const double *variance, double *first, double *second);
+
+  /* For quadrature.h. A row whose series would be inaccurate may be given a NaN top term. */
+  void (*taylor)(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                 gkl_taylor *out);
+  gkl_smoothness (*smoothness)(const gkl_likelihood *likelihood);
+  gkl_landmarks (*landmarks)(const gkl_likelihood *likelihood, double y, double trials);
+
+  /* For one observation, whose mean is the inverse link `mu`. */
+  double (*draw)(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials);
+  double (*cdf)(const gkl_likelihood *likelihood, double y, double mu, double trials);
+  double (*variance)(const gkl_likelihood *likelihood, double mu, double trials);
+  /* Only binary links need their own. */
+  void (*inverse_link)(size_t count, const double *eta, double *probability);
+};
+
+extern const gkl_family gkl_gaussian_family, gkl_logit_family, gkl_probit_family,
+    gkl_cloglog_family, gkl_poisson_family, gkl_negbin_family, gkl_gamma_family, gkl_student_family,
+    gkl_laplace_family, gkl_custom_family;
+
+/* GKL_SITE_BLOCK of each. */
+extern const double gkl_block_of_zeros[GKL_SITE_BLOCK];
+const double *gkl_block_of_ones(void);
+
+/* count * x, with 0 * Inf = 0. */
+GKL_INLINE double gkl_times(double count, double x) { return count * (count > 0 ? x : 0); }
+
+GKL_INLINE void gkl_store_terms(gkl_site_terms out, size_t i, double value, double slope,
+                                double curvature) {
+  out.value[i] = value;
+  out.slope[i] = slope;
+  out.curvature[i] = curvature;
+}
+
+GKL_INLINE void gkl_fill(double *out, size_t count, double number) {
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) out[i] = number;
+}
+
+GKL_INLINE void gkl_start_at_response(gkl_response rows, double information, double *eta,
+                                      double *curvature) {
+  memcpy(eta, rows.y, rows.count * sizeof *eta);
+  gkl_fill(curvature, rows.count, information);
+}
+
+GKL_INLINE gkl_site_terms gkl_terms_from(gkl_site_terms terms, size_t first) {
+  return (gkl_site_terms){terms.value + first, terms.slope + first, terms.curvature + first};
+}
+
+/* Scratch space for one block of terms. */
+typedef struct {
+  _Alignas(64) double value[GKL_SITE_BLOCK], slope[GKL_SITE_BLOCK], curvature[GKL_SITE_BLOCK];
+} gkl_block_terms;
+
+GKL_INLINE gkl_site_terms gkl_terms_in(gkl_block_terms *block) {
+  return (gkl_site_terms){block->value, block->slope, block->curvature};
+}
+
+#endif

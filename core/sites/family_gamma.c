@@ -1,0 +1,105 @@
+/* y ~ Gamma with mean exp(eta) and shape aux. f is minus half the scaled deviance. */
+#include "sites/counts.h"
+#include "sites/exponential.h"
+#include "sites/quadrature.h"
+#include "sites/stirling.h"
+
+#include <gsl/gsl_randist.h>
+
+GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                          gkl_site_terms out) {
+  const double shape = likelihood->aux;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    gkl_exponential_terms(log(rows.y[i]) - eta[i], 0, shape, -1, i, out);
+}
+
+GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
+                                const double *mean, const double *variance, gkl_site_terms out) {
+  const double shape = likelihood->aux;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    gkl_exponential_terms(log(rows.y[i]) - mean[i], variance[i], shape, -1, i, out);
+}
+
+GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response rows,
+                              const double *eta, gkl_taylor *out) {
+  const double shape = likelihood->aux;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    gkl_exponential_taylor(log(rows.y[i]) - eta[i], shape, -1, i, out);
+}
+
+static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
+  (void)likelihood;
+  return (gkl_smoothness){GKL_EXPONENTIAL_WIDTH, 0};
+}
+
+static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
+  (void)trials;
+  return (gkl_landmarks){log(y), log(y) + gkl_min(0, log(likelihood->aux))};
+}
+
+GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
+  const double shape = likelihood->aux;
+  const double shared = 0.5 * log(shape) - GKL_LOG_SQRT_2PI - gkl_stirling_remainder(shape);
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) out[i] = shared - log(rows.y[i]);
+}
+
+GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
+                             double *curvature) {
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) eta[i] = log(rows.y[i]);
+  gkl_fill(curvature, rows.count, likelihood->aux);
+}
+
+/* f is proportional to the shape, and log(shape) = -2 log(spread). */
+GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
+                                     const double *mean, const double *variance, double *first,
+                                     double *second) {
+  const double shape = likelihood->aux;
+  const gkl_stirling_terms remainder = gkl_stirling_slopes(shape);
+  gkl_block_terms terms;
+  expected(likelihood, rows, mean, variance, gkl_terms_in(&terms));
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    first[i] = -2 * (terms.value[i] + 0.5 - shape * remainder.slope);
+    second[i] = 4 * (terms.value[i] - shape * (remainder.slope + shape * remainder.bend));
+  }
+}
+
+static double draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials) {
+  (void)trials;
+  return gsl_ran_gamma(random, likelihood->aux, mu / likelihood->aux);
+}
+
+static double cdf(const gkl_likelihood *likelihood, double y, double mu, double trials) {
+  (void)trials;
+  return gkl_gamma_cdf(y / mu * likelihood->aux, likelihood->aux, false);
+}
+
+static double variance_given(const gkl_likelihood *likelihood, double mu, double trials) {
+  (void)trials;
+  return mu * mu / likelihood->aux;
+}
+
+const gkl_family gkl_gamma_family = {.traits = {.name = "gamma",
+                                                .link = "log",
+                                                .aux_name = "shape",
+                                                .link_kind = GKL_LINK_LOG,
+                                                .log_concave = true,
+                                                .spread_power = -2},
+                                     .support = GKL_POSITIVE_REALS,
+                                     .at = at,
+                                     .expected = expected,
+                                     .tilted = gkl_tilted_by_quadrature,
+                                     .constants = constants,
+                                     .start = start,
+                                     .spread_slopes = spread_slopes,
+                                     .taylor = taylor,
+                                     .smoothness = smoothness,
+                                     .landmarks = landmarks,
+                                     .draw = draw,
+                                     .cdf = cdf,
+                                     .variance = variance_given};

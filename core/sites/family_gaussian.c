@@ -1,0 +1,87 @@
+/* y ~ N(eta, aux). */
+#include "sites/family.h"
+#include "special/normal.h"
+
+#include <gsl/gsl_randist.h>
+
+GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                          gkl_site_terms out) {
+  const double precision = 1 / (likelihood->aux * likelihood->aux);
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    const double r = rows.y[i] - eta[i];
+    gkl_store_terms(out, i, -0.5 * precision * r * r, precision * r, precision);
+  }
+}
+
+GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
+                                const double *mean, const double *variance, gkl_site_terms out) {
+  at(likelihood, rows, mean, out);
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) out.value[i] -= 0.5 * out.curvature[i] * variance[i];
+}
+
+GKL_CLONES static void tilted(const gkl_likelihood *likelihood, gkl_response rows,
+                              const double *mean, const double *variance, double power,
+                              gkl_site_terms out) {
+  const double precision = power / (likelihood->aux * likelihood->aux);
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    const double r = rows.y[i] - mean[i], slope = precision * r / (1 + precision * variance[i]);
+    gkl_store_terms(out, i, -0.5 * (slope * r + log1p(precision * variance[i])), slope, precision);
+  }
+}
+
+static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
+  gkl_fill(out, rows.count, -log(likelihood->aux) - GKL_LOG_SQRT_2PI);
+}
+
+static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
+                  double *curvature) {
+  gkl_start_at_response(rows, 1 / (likelihood->aux * likelihood->aux), eta, curvature);
+}
+
+GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
+                                     const double *mean, const double *variance, double *first,
+                                     double *second) {
+  const double precision = 1 / (likelihood->aux * likelihood->aux);
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    const double r = rows.y[i] - mean[i], squares = precision * (r * r + variance[i]);
+    first[i] = squares - 1;
+    second[i] = -2 * squares;
+  }
+}
+
+static double draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials) {
+  (void)trials;
+  return mu + gsl_ran_gaussian_ziggurat(random, likelihood->aux);
+}
+
+static double cdf(const gkl_likelihood *likelihood, double y, double mu, double trials) {
+  (void)trials;
+  return gkl_normal_cdf((y - mu) / likelihood->aux);
+}
+
+static double variance_given(const gkl_likelihood *likelihood, double mu, double trials) {
+  (void)mu, (void)trials;
+  return likelihood->aux * likelihood->aux;
+}
+
+const gkl_family gkl_gaussian_family = {.traits = {.name = "gaussian",
+                                                   .link = "identity",
+                                                   .aux_name = "sd",
+                                                   .link_kind = GKL_LINK_IDENTITY,
+                                                   .log_concave = true,
+                                                   .is_gaussian = true,
+                                                   .spread_power = 1},
+                                        .support = GKL_REALS,
+                                        .at = at,
+                                        .expected = expected,
+                                        .tilted = tilted,
+                                        .constants = constants,
+                                        .start = start,
+                                        .spread_slopes = spread_slopes,
+                                        .draw = draw,
+                                        .cdf = cdf,
+                                        .variance = variance_given};

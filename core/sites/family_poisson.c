@@ -1,0 +1,91 @@
+/* y ~ Poisson(exp(eta)). f is minus half the deviance. */
+#include "sites/counts.h"
+#include "sites/exponential.h"
+#include "sites/quadrature.h"
+#include "sites/stirling.h"
+
+GKL_INLINE double from_peak(double y, double eta) { return eta - log(gkl_max(1, y)); }
+
+GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                          gkl_site_terms out) {
+  (void)likelihood;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    gkl_exponential_terms(from_peak(rows.y[i], eta[i]), 0, rows.y[i], 1, i, out);
+}
+
+GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
+                                const double *mean, const double *variance, gkl_site_terms out) {
+  (void)likelihood;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    gkl_exponential_terms(from_peak(rows.y[i], mean[i]), variance[i], rows.y[i], 1, i, out);
+}
+
+GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response rows,
+                              const double *eta, gkl_taylor *out) {
+  (void)likelihood;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    gkl_exponential_taylor(from_peak(rows.y[i], eta[i]), rows.y[i], 1, i, out);
+}
+
+static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
+  (void)likelihood;
+  return (gkl_smoothness){GKL_EXPONENTIAL_WIDTH, 0};
+}
+
+static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
+  (void)likelihood, (void)trials;
+  return (gkl_landmarks){log(y + 1), log(y + 1)};
+}
+
+GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
+  (void)likelihood;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    const double y = gkl_max(1, rows.y[i]);
+    out[i] =
+        (rows.y[i] > 0 ? -1 : 0) * (0.5 * log(y) + GKL_LOG_SQRT_2PI + gkl_stirling_remainder(y));
+  }
+}
+
+GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
+                             double *curvature) {
+  (void)likelihood;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    curvature[i] = rows.y[i] + 0.5;
+    eta[i] = log(curvature[i]);
+  }
+}
+
+static double draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials) {
+  (void)likelihood, (void)trials;
+  return gkl_poisson_draw(random, mu);
+}
+
+static double cdf(const gkl_likelihood *likelihood, double y, double mu, double trials) {
+  (void)likelihood, (void)trials;
+  return y < 0 ? 0 : gkl_gamma_cdf(mu, floor(y) + 1, true);
+}
+
+static double variance_given(const gkl_likelihood *likelihood, double mu, double trials) {
+  (void)likelihood, (void)trials;
+  return mu;
+}
+
+const gkl_family gkl_poisson_family = {
+    .traits = {.name = "poisson", .link = "log", .link_kind = GKL_LINK_LOG, .log_concave = true},
+    .support = GKL_COUNTS,
+    .at = at,
+    .expected = expected,
+    .tilted = gkl_tilted_by_quadrature,
+    .constants = constants,
+    .start = start,
+    .taylor = taylor,
+    .smoothness = smoothness,
+    .landmarks = landmarks,
+    .draw = draw,
+    .cdf = cdf,
+    .variance = variance_given};

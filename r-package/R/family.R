@@ -1,0 +1,86 @@
+# Families and responses as R users give them, and as the core reads them.
+
+family_negbin <- function() new_family("negbin", "log")
+
+family_student <- function(df = 4) new_family("student", "identity", df = df)
+
+family_laplace <- function(quantile = 0.5) new_family("laplace", "identity", quantile = quantile)
+
+family_custom <- function(log_density) {
+  if (missing(log_density) || !is_log_density(log_density)) {
+    abort("type", "log_density", "`log_density` must be a function of two vectors, eta and y.")
+  }
+  new_family("custom", "identity", log_density = log_density)
+}
+
+new_family <- function(name, link, ...) {
+  inverse <- stats::make.link(link)[c("linkfun", "linkinv", "mu.eta", "valideta")]
+  family <- c(list(family = name, link = link, ...), inverse)
+  class(family) <- c("gkl_family", "family")
+  call_core("family", list(family = core_family(family)))
+  family
+}
+
+is_log_density <- function(x) {
+  arguments <- if (is.function(x)) names(formals(args(x)))
+  length(arguments) >= 2 || "..." %in% arguments
+}
+
+print.gkl_family <- function(x, ...) {
+  known <- call_core("family", list(family = core_family(x)))
+  lines <- c(
+    Family = x$family, `Link function` = if (is.null(x$log_density)) x$link,
+    `Degrees of freedom` = x$df, Quantile = x$quantile, `Spread parameter (aux)` = known$aux_name,
+    `Log density` = if (!is.null(x$log_density)) paste(deparse(x$log_density), collapse = "\n")
+  )
+  cat("\n", paste0(names(lines), ": ", lines, "\n"), "\n", sep = "")
+  invisible(x)
+}
+
+# The list that gkl_read_likelihood reads, from a family object, a function that makes one, a name,
+# a log density, or such a list itself.
+core_family <- function(family) {
+  if (is.function(family)) {
+    # A maker of families has a default for every argument; a log density has none for its first.
+    first <- formals(args(family))[1]
+    if (length(first) == 1 && identical(as.character(first), "")) family <- from_function(family)
+    if (is.function(family)) family <- family()
+  }
+  if (!inherits(family, "family")) {
+    return(if (is.list(family)) family else list(family = family))
+  }
+  if (is.function(family[["log_density"]])) {
+    return(list(family = family[["log_density"]]))
+  }
+  record <- unclass(family)[intersect(c("family", "link", "df", "quantile"), names(family))]
+  if (isTRUE(startsWith(as.character(record$family), "Negative Binomial("))) {
+    # MASS::negative.binomial() fixes the size.
+    record$family <- "negbin"
+    record$aux <- environment(family$variance)$.Theta
+  }
+  record
+}
+
+from_function <- function(family) {
+  if (!is_log_density(family) || identical(names(formals(family))[1], "theta")) {
+    abort("type", "family", paste(
+      "`family` is a function that needs an argument. Call it, as in Gamma(\"log\"), or give a",
+      "log density of eta and y to family_custom()."
+    ))
+  }
+  family_custom(family)
+}
+
+# The `y` that gkl_read_response reads. Two binomial columns become successes and trials.
+core_response <- function(y, family) {
+  if (is.data.frame(y)) y <- if (ncol(y) == 1) y[[1]] else as.matrix(y)
+  if (!is.factor(y) && NCOL(y) != 2) {
+    return(y)
+  }
+  binomial <- call_core("family", list(family = core_family(family)))$name == "binomial"
+  if (is.factor(y)) {
+    if (!binomial) abort("type", "y", "`y` is a factor, which only the binomial family takes.")
+    return(as.integer(y) != 1L)
+  }
+  if (binomial && (is.numeric(y) || is.logical(y))) cbind(y[, 1], y[, 1] + as.double(y[, 2])) else y
+}
