@@ -12,6 +12,11 @@
 extern "C" {
 #endif
 
+/* The shared library exports this file's functions and no others. */
+#ifdef GKL_SHARED
+#pragma GCC visibility push(default)
+#endif
+
 typedef enum {
   GKL_OK,
   GKL_TYPE,        /* an argument of the wrong kind */
@@ -123,6 +128,10 @@ const gkl_value *gkl_get(const gkl_value *list, const char *name);
 int gkl_threads(void);
 /* A count below 1 restores the default. */
 void gkl_set_threads(int count);
+
+#ifdef GKL_SHARED
+#pragma GCC visibility pop
+#endif
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,3 @@
+% The cost of one trip into the core.
+bench('overhead', 'gkl_threads', 'scalar', 'n = gkl_threads()', ...
+      {'normcdf', 'p = normcdf(x, 0, 1)', 'statistics'}, 'setup', 'x = 0.5');

@@ -1,0 +1,37 @@
+# Incremental builds, for ./dev.
+
+STRICT_WARNINGS='-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror'
+
+# Shows a command's output only if it fails, or as far as it holds compiler warnings.
+quietly() {
+  local output
+  if ! output=$("$@" 2>&1); then
+    echo "$output"
+    return 1
+  fi
+  grep -A4 ': warning:' <<<"$output" || true
+}
+
+build_r() { quietly R CMD INSTALL --no-test-load --no-staged-install --no-lock r-package; }
+
+build_octave() { quietly make -s -C octave/src; }
+
+# configure_in FOLDER OPTION...: once made, a folder keeps itself up to date.
+configure_in() {
+  local folder=$1
+  shift
+  [ -x configure ] || quietly autoreconf -i
+  if [ -f config.status ]; then
+    echo "The source tree is configured in place. Run \`make distclean\` first." >&2
+    return 1
+  fi
+  mkdir -p "$folder"
+  [ -f "$folder/Makefile" ] || (cd "$folder" && quietly ../../configure "$@")
+}
+
+test_c() {
+  configure_in build/c --without-r --without-octave --disable-static
+  local programs=("${@%.c}")
+  quietly make -s -C build/c "${programs[@]:-check}"
+  for program in "${programs[@]}"; do "build/c/$program"; done
+}

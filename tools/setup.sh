@@ -1,0 +1,46 @@
+# The system packages, for ./dev.
+
+DEMO_PACKAGES=(build-essential gfortran libgsl-dev libopenblas-dev r-base-dev r-cran-mass
+  r-cran-matrix octave octave-dev)
+TEST_PACKAGES=("${DEMO_PACKAGES[@]}" autoconf automake libtool pkgconf git ccache
+  clang clang-format clang-tidy libomp-dev pandoc qpdf gnuplot-nox fonts-dejavu-core
+  fonts-freefont-otf ghostscript texinfo
+  r-cran-{testthat,lintr,remotes,jsonlite,tibble,broom,generics,emmeans,posterior,rstantools,loo}
+  r-cran-{bayesplot,knitr,rmarkdown})
+BENCH_PACKAGES=("${DEMO_PACKAGES[@]}" octave-statistics
+  r-cran-{glmnet,kernlab,mlbench,rstanarm,rcppeigen,bh})
+BENCH_FROM_CRAN='c("fastglm", "speedglm")'
+
+install_missing() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu. Make sure that you have the equivalents of: $*"
+    return
+  fi
+  local missing=() package as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  echo "Installing system packages: ${missing[*]}"
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
+  quietly "${apt[@]}" update
+  quietly "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
+}
+
+set_up() {
+  case $1 in
+  demo) install_missing "${DEMO_PACKAGES[@]}" ;;
+  test) install_missing "${TEST_PACKAGES[@]}" ;;
+  bench)
+    install_missing "${BENCH_PACKAGES[@]}"
+    Rscript -e "absent <- setdiff($BENCH_FROM_CRAN, rownames(installed.packages()))" \
+      -e 'if (length(absent)) install.packages(absent)'
+    ;;
+  *)
+    usage >&2
+    return 2
+    ;;
+  esac
+}

@@ -1,0 +1,132 @@
+# The stages of `./dev test`. Each stands alone, and works under build/test.
+
+STAGES=(lint c sanitize r octave parity clang plain git distcheck)
+work=$root/build/test
+
+# Leaves both tarballs in $work/dist. `make` rebuilds them only when a source has changed.
+tarball() {
+  configure_in build/dist >&2
+  quietly make -C build/dist "$1-dist" >&2
+  case $1 in
+  r) ls -t "$root"/build/dist/gausskl_*.tar.gz ;;
+  octave) ls -t "$root"/build/dist/gausskl-octave-*.tar.gz ;;
+  esac | sed -n 1p
+}
+
+stage_lint() { lint; }
+
+# The C library, with warnings as errors; then a program that finds it through pkg-config.
+stage_c() {
+  configure_in build/strict --without-r --without-octave --disable-static --prefix="$work/c" \
+    CFLAGS="-g -O2 $STRICT_WARNINGS"
+  make -s -C build/strict check install VERBOSE=1
+  cc tests/installed/example.c -o "$work/c/example" \
+    $(PKG_CONFIG_PATH=$work/c/lib/pkgconfig pkg-config --cflags --libs gausskl)
+  LD_LIBRARY_PATH=$work/c/lib "$work/c/example"
+}
+
+stage_sanitize() {
+  configure_in build/sanitize --without-r --without-octave --disable-shared \
+    CFLAGS='-g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all'
+  ASAN_OPTIONS=allocator_may_return_null=1 make -s -C build/sanitize check VERBOSE=1
+}
+
+# Runs the tests, examples and vignettes. Any note fails too; the checks that need a network are off.
+stage_r() {
+  local package
+  package=$(tarball r)
+  cd "$work/r"
+  _R_CHECK_CRAN_INCOMING_=false _R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false \
+    _R_CHECK_TESTS_NLINES_=0 NOT_CRAN=true R CMD check --as-cran --no-manual "$package"
+  grep '^\[ FAIL' gausskl.Rcheck/tests/testthat.Rout | tail -n 1
+  grep -q '^Status: OK' gausskl.Rcheck/00check.log
+}
+
+stage_octave() {
+  local package
+  package=$(tarball octave)
+  cd "$work/octave"
+  octave-cli -qH "$root/tests/octave/run_installed.m" "$package" "$root"/vignettes/*.m
+}
+
+stage_parity() { ./dev parity; }
+
+# The R package's tests, on a copy built with other settings.
+test_r_variant() {
+  export R_LIBS=$work/$1:$R_LIBS
+  sh tools/copy-package.sh r-package "$work/$1/source"
+  R CMD INSTALL --no-docs "$work/$1/source"
+  Rscript tests/run.R "$work/$1/source/tests/testthat"
+}
+
+stage_clang() {
+  echo 'CC = clang' >"$work/clang/Makevars"
+  R_MAKEVARS_USER=$work/clang/Makevars test_r_variant clang
+}
+
+# Neither OpenMP nor libmvec.
+stage_plain() {
+  GKL_OPENMP=no GKL_LIBMVEC=no test_r_variant plain
+  OMP_NUM_THREADS=2 Rscript -e 'stopifnot(gausskl::gkl_threads() == 1)'
+}
+
+# From a repository that holds the working tree, so that uncommitted changes count.
+stage_git() {
+  git init -q "$work/git/source"
+  local git=(git --git-dir="$work/git/source/.git" --work-tree="$root")
+  "${git[@]}" add -A
+  "${git[@]}" -c user.name=test -c user.email=test commit -qm 'Copy the working tree'
+  cd "$work/git"
+  R_LIBS=$work/git Rscript \
+    -e 'remotes::install_git(paste0("file://", getwd(), "/source"), subdir = "r-package", git = "external", dependencies = FALSE)' \
+    -e 'library(gausskl, lib.loc = "."); demo("pima", package = "gausskl", ask = FALSE, echo = FALSE)'
+}
+
+# In a copy, and configured in place, where Autoconf could take core/ for a crash dump.
+stage_distcheck() {
+  configure_in build/dist
+  make -s -C build/dist distdir distdir="$work/distcheck/tree"
+  cd "$work/distcheck/tree"
+  autoreconf -i
+  ./configure
+  test -f core/gausskl.h -a ! -e confdefs.h
+  make -s distcheck VERBOSE=1
+}
+
+run_stages() {
+  local passed=0 failed=0 stage start status
+  [ $# -gt 0 ] || set -- "${STAGES[@]}"
+  for stage; do
+    if ! declare -F "stage_$stage" >/dev/null; then
+      echo "There is no stage $stage. The stages are: ${STAGES[*]}" >&2
+      return 2
+    fi
+  done
+  for stage; do
+    [ ! -d "$work/$stage" ] || chmod -R u+w "$work/$stage"
+    rm -rf "${work:?}/$stage"
+    mkdir -p "$work/$stage"
+    printf '%-10s ' "$stage"
+    start=$SECONDS
+    # Inside an `if`, bash would ignore -e.
+    set +e
+    (
+      set -e
+      shopt -s nullglob inherit_errexit
+      "stage_$stage"
+    ) >"$work/$stage.log" 2>&1 </dev/null
+    status=$?
+    set -e
+    if [ $status = 0 ]; then
+      passed=$((passed + 1))
+      echo "ok      $((SECONDS - start)) s"
+      grep -E '^(\[ FAIL|Octave [a-z]+:|# PASS)' "$work/$stage.log" | uniq | sed 's/^/           /' || true
+    else
+      failed=$((failed + 1))
+      echo "FAILED  $((SECONDS - start)) s; the end of build/test/$stage.log:"
+      tail -n 100 "$work/$stage.log"
+    fi
+  done
+  echo "$passed passed, $failed failed"
+  [ $failed = 0 ]
+}
