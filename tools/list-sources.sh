@@ -6,7 +6,7 @@ list=build-aux/sources.am
 files() {
   find "$@" \( -name objects -o -name results -o -name html -o -name .deps -o -name .libs \) -prune \
     -o -type f -print | LC_ALL=C sort |
-    grep -Ev '\.(l?o|so|mex|log|trs|dirstamp)$|/Makevars$|Rplots\.pdf$|^tests/c/[^.]*$|~$'
+    grep -Ev '\.(l?o|so|mex|log|trs|dirstamp)$|/Makevars$|Rplots\.pdf$|problems\.rds$|^tests/c/[^.]*$|~$'
 }
 assign() { awk -v name="$1" 'BEGIN { printf "%s =", name } { printf " \\\n  %s", $0 } END { print "" }'; }
 
