@@ -1,0 +1,95 @@
+/* The product of a normal prior, covariance P, and a normal likelihood, covariance L; and how far
+ * it lies from the answer that takes one feature at a time. */
+#include "api/operations.h"
+#include "base/simd.h"
+#include "closed/mvnormal.h"
+#include "linalg/blas.h"
+
+#include <float.h>
+#include <string.h>
+
+/* A pivot below this share of its column's norm has cost the sum of precisions four digits. */
+static const double POOR_PIVOT = 1e-2;
+
+/* The lower R with R R' = U (P^-1 + L^-1) U, for U = diag(unit). Overwrites both factors. */
+static double *precision_factor(gkl_context *context, const gkl_mvnormal *prior,
+                                const gkl_mvnormal *lik, const double *unit) {
+  const size_t n = prior->n;
+  double *stack = gkl_doubles(context, 2 * n, n), *r = gkl_doubles(context, n, n);
+  gkl_invert_triangle(n, prior->factor);
+  gkl_invert_triangle(n, lik->factor);
+  for (size_t j = 0; j < n; j++)
+    for (size_t i = 0; i < n; i++) {
+      stack[i + 2 * j * n] = prior->factor[i + j * n] * unit[j];
+      stack[n + i + 2 * j * n] = lik->factor[i + j * n] * unit[j];
+    }
+  gkl_syrk('T', n, 2 * n, 1, stack, 2 * n, 0, r, n);
+  bool sound = gkl_cholesky(n, r);
+  for (size_t j = 0; sound && j < n; j++) {
+    const double *column = stack + 2 * j * n;
+    sound = r[j + j * n] > POOR_PIVOT * sqrt(gkl_dot(2 * n, column, column));
+  }
+  if (!sound) gkl_qr_triangle(context, 2 * n, n, stack, 2 * n, r);
+  return r;
+}
+
+static double dot_off_diagonal(size_t n, const double *a, size_t j, const double *x) {
+  return gkl_dot(j, a + j * n, x) + gkl_dot(n - j - 1, a + j * n + j + 1, x + j + 1);
+}
+
+/* The mean is ml + L z and also mp - P z, for z = (P + L)^-1 (mp - ml); each feature starts from its
+ * tighter side. With z = z0 + dz, z0 being the answer for diagonal covariances, `moved` receives
+ * what the correlations add. */
+static void posterior_mean(gkl_context *context, const gkl_mvnormal *prior, const gkl_mvnormal *lik,
+                           double *mean, double *moved) {
+  const size_t n = prior->n;
+  double *half_sum = gkl_doubles(context, n, n);
+  double *z0 = gkl_doubles(context, n, 1), *dz = gkl_doubles(context, n, 1);
+  for (size_t i = 0; i < n * n; i++) half_sum[i] = prior->cov[i] / 2 + lik->cov[i] / 2;
+  for (size_t j = 0; j < n; j++)
+    z0[j] = (prior->mean[j] / 2 - lik->mean[j] / 2) / half_sum[j + j * n];
+  for (size_t j = 0; j < n; j++) dz[j] = -dot_off_diagonal(n, half_sum, j, z0);
+  const bool definite = gkl_cholesky(n, half_sum);
+  gkl_solve_factored(n, 1, half_sum, dz);
+  for (size_t j = 0; j < n; j++) {
+    const gkl_mvnormal *side = prior->cov[j + j * n] < lik->cov[j + j * n] ? prior : lik;
+    const double sign = side == prior ? -1 : 1;
+    moved[j] = sign * (dot_off_diagonal(n, side->cov, j, z0) + gkl_dot(n, side->cov + j * n, dz));
+    mean[j] = side->mean[j] + (sign * side->cov[j + j * n] * z0[j] + moved[j]);
+    if (!definite || !isfinite(mean[j]))
+      gkl_fail(context, GKL_NUMERIC, "prior_cov",
+               "`prior_cov` and `lik_cov` are too extreme for double precision.");
+  }
+}
+
+const gkl_value *gkl_op_posterior_mvnormal(gkl_context *context, const gkl_value *arguments) {
+  const gkl_mvnormal prior =
+      gkl_read_mvnormal(context, arguments, "prior_mean", "prior_cov", GKL_ANY_LENGTH);
+  const size_t n = prior.n;
+  const gkl_mvnormal lik = gkl_read_mvnormal(context, arguments, "lik_mean", "lik_cov", n);
+  gkl_value *posterior = gkl_list(context);
+  double *moved = gkl_doubles(context, n, 1), *unit = gkl_doubles(context, n, 1);
+  posterior_mean(context, &prior, &lik, gkl_set_vector(context, posterior, "mean", n), moved);
+
+  /* In units of its own sds, the diagonal answer is the standard normal. */
+  for (size_t j = 0; j < n; j++)
+    unit[j] = 1 / hypot(1 / sqrt(prior.cov[j + j * n]), 1 / sqrt(lik.cov[j + j * n]));
+  double *root = precision_factor(context, &prior, &lik, unit);
+  double *cov = gkl_set_matrix(context, posterior, "cov", n, n);
+  memcpy(cov, root, n * n * sizeof *cov);
+  gkl_invert_cholesky(n, cov);
+  for (size_t j = 0; j < n; j++)
+    for (size_t i = j; i < n; i++) cov[i + j * n] *= unit[i] * unit[j];
+  gkl_symmetrise(n, cov);
+
+  gkl_invert_triangle(n, root);
+  double twice = gkl_squares_below(n, root);
+  for (size_t j = 0; j < n; j++) {
+    const double ratio = root[j + j * n], distance = moved[j] / unit[j];
+    /* A ratio within rounding of 1 is 1, so that diagonal covariances cost exactly nothing. */
+    if (fabs(ratio - 1) > 8 * DBL_EPSILON) twice += gkl_ratio_divergence(ratio);
+    twice += distance * distance;
+  }
+  gkl_set_number(context, posterior, "kl_diagonal", twice / 2);
+  return posterior;
+}
