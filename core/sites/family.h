@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
   double bend;  /* of f: the real part of its nearest singularity */
   double cliff; /* of exp(f): where it starts to fall faster than any line, if not at the bend */
+  double cliff_width; /* the scale of that fall */
 } gkl_landmarks;
 
 /* The scale on which all of a likelihood's sites are smooth. */

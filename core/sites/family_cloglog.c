@@ -85,7 +85,8 @@ static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
   (void)likelihood;
-  return (gkl_landmarks){1.8, log(-log1p(-gkl_smoothed_share(y, trials)))};
+  const double u = -log1p(-gkl_smoothed_share(y, trials));
+ return (gkl_landmarks){1.8, log(u), GKL_EXPONENTIAL_WIDTH / gkl_max(1, u)};
 }
 
 GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,

@@ -37,7 +37,7 @@ static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
   (void)trials;
-  return (gkl_landmarks){log(y), log(y) + gkl_min(0, log(likelihood->aux))};
+  return (gkl_landmarks){log(y), log(y) + gkl_min(0, log(likelihood->aux)), GKL_EXPONENTIAL_WIDTH};
 }
 
 GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {

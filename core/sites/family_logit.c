@@ -1,5 +1,6 @@
 /* y ~ Binomial(trials, 1 / (1 + exp(-eta))). */
 #include "sites/counts.h"
+#include "sites/exponential.h"
 #include "sites/logistic.h"
 #include "sites/quadrature.h"
 
@@ -26,7 +27,7 @@ static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
   (void)likelihood;
-  return (gkl_landmarks){0, log((y + 0.5) / (trials - y + 0.5))};
+  return (gkl_landmarks){0, log((y + 0.5) / (trials - y + 0.5)), GKL_EXPONENTIAL_WIDTH};
 }
 
 GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,

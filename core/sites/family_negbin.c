@@ -1,6 +1,7 @@
 /* y ~ negative binomial with mean exp(eta) and size aux: a logistic site in eta - log(size), with y
  * successes and `size` failures. */
 #include "sites/counts.h"
+#include "sites/exponential.h"
 #include "sites/logistic.h"
 #include "sites/quadrature.h"
 #include "sites/stirling.h"
@@ -31,7 +32,7 @@ static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
   (void)trials;
   const double size = likelihood->aux;
-  return (gkl_landmarks){log(size), log((y + 1) * gkl_min(1, size))};
+  return (gkl_landmarks){log(size), log((y + 1) * gkl_min(1, size)), GKL_EXPONENTIAL_WIDTH};
 }
 
 /* log Gamma(y + size) - log Gamma(size) - log y! */

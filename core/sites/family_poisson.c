@@ -37,7 +37,7 @@ static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
   (void)likelihood, (void)trials;
-  return (gkl_landmarks){log(y + 1), log(y + 1)};
+  return (gkl_landmarks){log(y + 1), log(y + 1), GKL_EXPONENTIAL_WIDTH};
 }
 
 GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {

@@ -97,8 +97,9 @@ static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
   (void)likelihood;
-  return (gkl_landmarks){trials == 1 ? 4 * y - 2 : 0,
-                         gsl_cdf_ugaussian_Pinv(gkl_smoothed_share(y, trials))};
+  if (trials == 1) return (gkl_landmarks){4 * y - 2, 0, WIDTH};
+ const double cliff = gsl_cdf_ugaussian_Pinv(gkl_smoothed_share(y, trials));
+ return (gkl_landmarks){0, cliff, WIDTH / (1 + fabs(cliff))};
 }
 
 /* Tukey's lambda distribution gives the normal quantile to about 1%. */

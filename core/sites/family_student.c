@@ -61,8 +61,8 @@ static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
 }
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
-  (void)likelihood, (void)trials;
-  return (gkl_landmarks){y, y};
+  (void)trials;
+ return (gkl_landmarks){y, y, width_of(likelihood)};
 }
 
 /* The rules work on the residual, in units of the scale, so that neither a large y nor the data's

@@ -92,9 +92,9 @@ static double finish(const workspace *work, size_t row, gkl_site_terms out) {
   const double by_mean = (gap + t) * precision, by_score = top.slope + g;
   const double log_mass = log(sums[MASS] * GKL_INV_SQRT_2PI * sqrt(precision));
   const bool sharp = spread < 0.5 * v;
+const double curvature = sharp ? 1 / spread - precision : -covariance / spread;
   gkl_store_terms(out, row, top.value - 0.5 * gap * gap * precision + log_mass,
-                  sharp ? by_mean : by_score,
-                  sharp ? 1 / spread - precision : -covariance / spread);
+                  sharp ? by_mean : by_score, curvature < 0 && work->likelihood->log_concave ? 0 : curvature);
   return fabs(by_score - by_mean) * top.sd + fabs(1 + covariance - spread * precision);
 }
 
@@ -224,7 +224,7 @@ GKL_CLONES static void add_panels(workspace *work, size_t row) {
       {top.eta - origin, 4 * top.sd},
       {other.eta - origin, 4 * other.sd},
       {marks.bend - origin, width},
-      {marks.cliff - origin, gkl_min(width, flat == width ? width : 1.5)}};
+      {marks.cliff - origin, marks.cliff_width}};
   double edges[GKL_MOST_PANELS + 1];
   const size_t panels = gkl_graded_panels(anchors, 4, from - origin, to - origin, edges);
   for (size_t k = 0; k < panels; k++)
