@@ -32,11 +32,15 @@ static const gkl_value *name_the_pairs(gkl_context *context, const operation *ch
   gkl_value *named = gkl_new_value(context, GKL_LIST, 0, 1);
   named->names = gkl_alloc(context, given->rows, sizeof *named->names);
   named->items = gkl_alloc(context, given->rows, sizeof(const gkl_value *));
+  bool in_pairs = false;
   for (size_t at = 0; at < given->rows; at++) {
-    const char *name = gkl_word_at(context, chosen->positional, at);
+    const gkl_value *key = given->items[at];
+    const bool is_word = key->kind == GKL_TEXT && key->rows == 1;
+    /* The name of an argument ends the positional ones early. */
+    in_pairs = in_pairs || (is_word && gkl_find_word(chosen->all, key->text[0]) >= 0);
+    const char *name = in_pairs ? NULL : gkl_word_at(context, chosen->positional, at);
     if (!name) {
-      const gkl_value *key = given->items[at];
-      if (key->kind != GKL_TEXT || key->rows != 1)
+      if (!is_word)
         gkl_fail(context, GKL_ARGUMENT, "", "Argument %zu must be the name of an option, not %s.",
                  at + 1, gkl_describe(key));
       name = key->text[0];

@@ -18,7 +18,7 @@ void dtrmm_(letter, letter, letter, letter, integer, integer, reals, reals, inte
 void dtrsm_(letter, letter, letter, letter, integer, integer, reals, reals, integer, double *,
             integer, size_t, size_t, size_t, size_t);
 void dpotrf_(letter, integer, double *, integer, int *, size_t);
-void dpotri_(letter, integer, double *, integer, int *, size_t);
+void dlauum_(letter, integer, double *, integer, int *, size_t);
 void dtrtri_(letter, letter, integer, double *, integer, int *, size_t, size_t);
 void dgeqrf_(integer, integer, double *, integer, double *, double *, integer, int *);
 void dsyev_(letter, letter, integer, double *, integer, double *, double *, integer, int *, size_t,
@@ -75,10 +75,15 @@ void gkl_invert_triangle(size_t n, double *l) {
   dtrtri_("L", "N", SIZE(n), l, LEADING(n), &info, 1, 1);
 }
 
-void gkl_invert_cholesky(size_t n, double *l) {
+void gkl_triangle_square(size_t n, double *l) {
   int info;
-  dpotri_("L", SIZE(n), l, LEADING(n), &info, 1);
+  dlauum_("L", SIZE(n), l, LEADING(n), &info, 1);
   gkl_symmetrise(n, l);
+}
+
+void gkl_invert_cholesky(size_t n, double *l) {
+  gkl_invert_triangle(n, l);
+  gkl_triangle_square(n, l);
 }
 
 void gkl_symmetrise(size_t n, double *a) {

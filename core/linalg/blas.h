@@ -26,6 +26,8 @@ void gkl_trsm(char side, char trans, size_t m, size_t n, const double *l, size_t
 /* A = L L'. False if A is not positive definite or not finite. Clears the upper triangle. */
 bool gkl_cholesky(size_t n, double *a);
 void gkl_invert_triangle(size_t n, double *l);
+/* From L to all of L' L. */
+void gkl_triangle_square(size_t n, double *l);
 /* From L to all of (L L')^-1. */
 void gkl_invert_cholesky(size_t n, double *l);
 /* Copies the lower triangle to the upper. */

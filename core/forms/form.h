@@ -1,0 +1,53 @@
+/* A covariance form: one way to hold q = N(m, S), to get its marginals, and to solve with it.
+ *
+ * The loop sees q as two vectors in the form's own coordinates, and only ever adds and scales them:
+ * - the mean;
+ * - the curvature, which fixes S, and is an affine function of the sites' curvatures c. It may be
+ *   A = Sigma^-1 + H' C H, some of its entries, or c itself.
+ * A form is a struct that starts with gkl_form. */
+#ifndef GKL_FORMS_FORM_H
+#define GKL_FORMS_FORM_H
+
+#include "forms/rule.h"
+
+typedef struct gkl_form gkl_form;
+struct gkl_form {
+  gkl_context *context;
+  gkl_model *model;
+  size_t mean_size, curvature_size;
+  /* Variances and curvature cost far more than a gradient. The loop then settles the mean with
+   * passes that reuse the variances, each time before it asks for the curvature. */
+  bool is_costly;
+  bool can_thin; /* a sample of the rows would give a good start */
+
+  /* Set by `factor`: */
+  double log_volume; /* log|S| / 2 - log|Sigma| / 2, with 2 pi for each dimension not in Sigma */
+  double trace_term; /* (dimensions - tr(Sigma^-1 S)) / 2; may instead be set by the next pass */
+  double noise; /* the rounding error of those two, and of the variances' effect on the value */
+
+  /* Writes the prior mean. */
+  void (*begin)(gkl_form *form, double *mean);
+  /* Makes S current. False if the curvature gives no covariance, or none to working precision;
+   * S is then undefined. */
+  bool (*factor)(gkl_form *form, const double *curvature);
+  /* Sums the rule over the sites, and adds the Gaussian prior's -(m - mu)' Sigma^-1 (m - mu) / 2
+   * with its gradient. Writes the curvature that the sites now ask for, if the pass wants it.
+   * GKL_RULE_START and GKL_RULE_POINT need no current S. GKL_RULE_SPREAD visits only the spread
+   * block, and may leave junk in the gradient. */
+  gkl_totals (*pass)(gkl_form *form, const gkl_pass *pass, double *gradient, double *curvature);
+  /* step = A^-1 gradient, or a fair positive definite approximation of that. The dot product of a
+   * gradient and a step must be the first-order change in the value. */
+  void (*solve)(gkl_form *form, const double *gradient, double *step);
+  /* The Fisher metric, or a fair approximation: change . weighed = tr((S dA)^2) / 2. */
+  void (*weigh)(gkl_form *form, const double *change, double *weighed);
+  /* May be NULL. Called after `factor`, even one that failed at the start. If other coordinates
+   * would be better conditioned, rewrites both vectors in them, makes S current, and returns true.
+   */
+  bool (*recondition)(gkl_form *form, double *mean, double *curvature);
+  /* Writes the mean of w, and returns the current S as a record for gkl_read_factor. */
+  const gkl_value *(*record)(gkl_form *form, const double *mean, double *coefficients);
+};
+
+gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model);
+
+#endif

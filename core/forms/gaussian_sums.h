@@ -1,0 +1,22 @@
+/* The sum over a block of Gaussian sites is a quadratic in the mean, and scales with 1 / aux^2.
+ * So the rows are read once for a whole fit, whatever the noise. */
+#ifndef GKL_FORMS_GAUSSIAN_SUMS_H
+#define GKL_FORMS_GAUSSIAN_SUMS_H
+
+#include "forms/row_sums.h"
+
+typedef struct {
+  bool is_current; /* clear this when the basis changes */
+  double count;    /* of the rows, by weight */
+  double *origin, *gap, *slope;
+  gkl_sums at_origin; /* with aux = 1 */
+} gkl_gaussian_sums;
+
+gkl_gaussian_sums *gkl_new_gaussian_sums(gkl_context *context, const gkl_block *block);
+
+/* As gkl_sum_rows. `covariance` is S, and is read only if the rule takes expectations. */
+void gkl_sum_gaussian_rows(gkl_context *context, gkl_gaussian_sums *kept, const gkl_block *block,
+                           const gkl_pass *pass, const gkl_frame *frame, const double *covariance,
+                           gkl_sums *sums);
+
+#endif

@@ -1,0 +1,33 @@
+/* A model: p(w) = N(w | mu, Sigma) prod_n phi_n(h_n' w + offset_n)^weight_n / Z. */
+#ifndef GKL_FORMS_MODEL_H
+#define GKL_FORMS_MODEL_H
+
+#include "linalg/design.h"
+#include "sites/likelihood.h"
+
+/* Sites that share a family. */
+typedef struct {
+  gkl_design design;
+  gkl_likelihood likelihood;
+  gkl_response response;
+  const double *weights, *offset; /* NULL for all 1 and for all 0 */
+  size_t first_site;              /* its place among the sites of all blocks */
+  bool is_prior;
+} gkl_block;
+
+typedef struct {
+  size_t size; /* of w */
+  /* The Gaussian factor. It leaves out each coefficient whose sd is Inf. With a full covariance,
+   * `prior_factor` is its Cholesky factor, in which those coefficients have unit rows. */
+  const double *prior_mean, *prior_sd, *prior_factor;
+  const bool *is_flat; /* no prior at all, Gaussian or site; NULL if there is none such */
+  gkl_block *blocks;   /* the data first, then the non-Gaussian priors */
+  size_t block_count, site_count;
+  gkl_block *spread_block; /* the one whose `aux` is unknown, or NULL */
+  double log_scale;        /* the Jacobian of the prior sites, which are standardised */
+} gkl_model;
+
+/* The rows from `first` of a response. */
+gkl_response gkl_response_rows(gkl_response all, size_t first, size_t count);
+
+#endif

@@ -1,0 +1,155 @@
+#include "forms/rule.h"
+#include "base/simd.h"
+
+enum { CHUNK = 256 };
+
+/* A cavity this much wider than the marginal is as good as flat, and rounding hides its width. */
+static const double LEAST_CAVITY_SHARE = 1e-8;
+
+gkl_response gkl_response_rows(gkl_response all, size_t first, size_t count) {
+  return (gkl_response){count, all.y + first, all.trials ? all.trials + first : NULL};
+}
+
+bool gkl_rule_needs_variances(gkl_rule rule) {
+  return rule != GKL_RULE_START && rule != GKL_RULE_POINT;
+}
+
+void gkl_add_totals(gkl_totals *sum, const gkl_totals *term, double scale) {
+  sum->value += scale * term->value;
+  sum->magnitude += scale * term->magnitude;
+  for (int k = 0; k < 2; k++) sum->spread_slopes[k] += scale * term->spread_slopes[k];
+}
+
+typedef struct {
+  const gkl_likelihood *likelihood;
+  gkl_response rows;
+  const double *weights, *eta, *variance;
+  size_t site;
+  gkl_site_terms out;
+} chunk;
+
+static void start_rule(const chunk *at) {
+  gkl_site_start(at->likelihood, at->rows, at->out.slope, at->out.curvature);
+  for (size_t i = 0; i < at->rows.count; i++) {
+    at->out.slope[i] = at->out.curvature[i] * (at->out.slope[i] - at->eta[i]);
+    at->out.value[i] = 0;
+  }
+}
+
+/* With t the site's parabola, made 0 at the marginal mean, and a the power, the value is
+ * (log E_cavity phi^a - log E_cavity t^a) / a. The values and Laplace's formula sum to EP's
+ * evidence. */
+GKL_CLONES static void tilted_rule(const gkl_pass *pass, const chunk *at) {
+  const size_t count = at->rows.count;
+  const double *shift = pass->shift + at->site, *precision = pass->precision + at->site;
+  const double *eta = at->eta, *marginal = at->variance;
+  const gkl_site_terms out = at->out;
+  const double least = at->likelihood->log_concave ? -1e-3 : 0;
+  double power[CHUNK], mean[CHUNK], variance[CHUNK], removed[CHUNK];
+  /* A weight below 1 is less than one copy, so only that much can be removed. */
+  for (size_t i = 0; i < count; i++)
+    power[i] =
+        at->weights && at->weights[i] > 0 ? pass->power * gkl_min(at->weights[i], 1) : pass->power;
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) {
+    const double share = 1 - power[i] * precision[i] * marginal[i];
+    const double kept = gkl_max(share, LEAST_CAVITY_SHARE);
+    const double pull = power[i] * (shift[i] - precision[i] * eta[i]);
+    variance[i] = marginal[i] / kept;
+    mean[i] = eta[i] - variance[i] * pull;
+    removed[i] = 0.5 * (log(kept) - variance[i] * pull * pull) + (share > least ? 0 : INFINITY);
+  }
+  for (size_t first = 0, end = 1; first < count; first = end++) {
+    while (end < count && power[end] == power[first]) end++;
+    gkl_site_tilted(at->likelihood, gkl_response_rows(at->rows, first, end - first), mean + first,
+                    variance + first, power[first],
+                    (gkl_site_terms){out.value + first, out.slope + first, out.curvature + first});
+  }
+  const double *kept_precision = pass->with_curvature ? out.curvature : precision;
+  const double matching = pass->with_curvature;
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) {
+    const double share = 1 / power[i], tilted_mean = mean[i] + variance[i] * out.slope[i];
+    const double curvature = kept_precision[i] * (matching > 0 ? share : 1);
+    out.value[i] = share * (out.value[i] - removed[i]);
+    out.slope[i] = share * out.slope[i] - curvature * (eta[i] - tilted_mean);
+    out.curvature[i] = curvature;
+  }
+}
+
+GKL_CLONES static void weigh(const gkl_pass *pass, const chunk *at, gkl_totals *totals) {
+  const size_t count = at->rows.count;
+  const double *weights = at->weights, *eta = at->eta;
+  const gkl_site_terms out = at->out;
+  if (weights)
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+      const double value = out.value[i], slope = out.slope[i], curvature = out.curvature[i];
+      out.value[i] = weights[i] > 0 ? value : 0;
+      out.slope[i] = weights[i] > 0 ? slope : 0;
+      out.curvature[i] = weights[i] > 0 ? curvature : 0;
+    }
+  if (pass->next_shift) {
+    const bool moves = pass->with_curvature;
+    double *shift = pass->next_shift + at->site;
+    const double *precision = moves ? out.curvature : pass->precision + at->site;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) shift[i] = out.slope[i] + precision[i] * eta[i];
+    for (size_t i = 0; moves && i < count; i++) pass->next_precision[at->site + i] = precision[i];
+  }
+  if (weights)
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+      out.value[i] *= weights[i];
+      out.slope[i] *= weights[i];
+      out.curvature[i] *= weights[i];
+    }
+  double value = 0, magnitude = 0;
+#pragma omp simd reduction(+ : value, magnitude)
+  for (size_t i = 0; i < count; i++) {
+    value += out.value[i];
+    /* eta is rounded too, but far more finely than a quadrature. */
+    magnitude += fabs(out.value[i]) + 1e-4 * fabs(out.slope[i] * eta[i]);
+  }
+  totals->value += value;
+  totals->magnitude += magnitude;
+}
+
+static void apply_to_chunk(const gkl_pass *pass, const chunk *at, gkl_totals *totals) {
+  if (pass->rule == GKL_RULE_SPREAD) {
+    gkl_totals term = {0};
+    gkl_site_spread_slopes(at->likelihood, at->rows, at->weights, at->eta, at->variance,
+                           term.spread_slopes);
+    gkl_add_totals(totals, &term, 1);
+    return;
+  }
+  if (pass->rule == GKL_RULE_START)
+    start_rule(at);
+  else if (pass->rule == GKL_RULE_EXPECTED)
+    gkl_site_expected(at->likelihood, at->rows, at->eta, at->variance, at->out);
+  else if (pass->rule == GKL_RULE_TILTED && !at->likelihood->is_gaussian)
+    tilted_rule(pass, at);
+  else /* EP's parabola for a Gaussian site is the site itself. */
+    gkl_site_at(at->likelihood, at->rows, at->eta, at->out);
+  weigh(pass, at, totals);
+}
+
+void gkl_apply_rule(const gkl_pass *pass, const gkl_block *block, size_t first, size_t count,
+                    double *eta, const double *variance, double *slope, double *curvature,
+                    gkl_totals *totals) {
+  if (block->offset)
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) eta[i] += block->offset[first + i];
+  for (size_t done = 0; done < count; done += CHUNK) {
+    double value[CHUNK];
+    const size_t row = first + done, size = count - done < CHUNK ? count - done : CHUNK;
+    const chunk at = {&block->likelihood,
+                      gkl_response_rows(block->response, row, size),
+                      block->weights ? block->weights + row : NULL,
+                      eta + done,
+                      variance ? variance + done : NULL,
+                      block->first_site + row,
+                      {value, slope + done, curvature + done}};
+    apply_to_chunk(pass, &at, totals);
+  }
+}

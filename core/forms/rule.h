@@ -1,0 +1,46 @@
+/* Site rules: how a method turns the marginal of a site into a value, a slope and a curvature. */
+#ifndef GKL_FORMS_RULE_H
+#define GKL_FORMS_RULE_H
+
+#include "forms/model.h"
+
+typedef enum {
+  GKL_RULE_START,    /* a parabola that suits the response: weighted least squares */
+  GKL_RULE_POINT,    /* Laplace: the derivatives at the mean */
+  GKL_RULE_EXPECTED, /* KL: their expectations */
+  GKL_RULE_TILTED,   /* EP: the parabola that matches the moments of cavity times site */
+  GKL_RULE_SPREAD    /* nothing but the bound's derivatives in the unknown log(spread) */
+} gkl_rule;
+
+/* What one pass over the sites is to do. */
+typedef struct {
+  gkl_rule rule;
+  const double *mean;   /* in the form's own coordinates */
+  bool with_curvature;  /* otherwise the value and the gradient are enough */
+  bool reuse_variances; /* a costly form may use those that it last computed */
+  bool thinned;         /* take only the form's sample of the rows, scaled up */
+  /* EP's parabolas, shift eta - precision eta^2 / 2, for one copy of each site, and the fraction of
+   * one that a cavity removes. Any rule writes its own to `next_shift` and `next_precision`, unless
+   * they are NULL. A pass without curvature keeps the precisions, and matches only the means. */
+  double power;
+  const double *shift, *precision;
+  double *next_shift, *next_precision;
+} gkl_pass;
+
+typedef struct {
+  double value;     /* -Inf or NaN if the Gaussian is not admissible */
+  double magnitude; /* of the terms in `value`, to judge its rounding error */
+  double spread_slopes[2];
+} gkl_totals;
+
+bool gkl_rule_needs_variances(gkl_rule rule);
+void gkl_add_totals(gkl_totals *sum, const gkl_totals *term, double scale);
+
+/* Applies the rule to `count` rows of a block from `first`. `eta` comes in as h' m and gains the
+ * offset; `variance` is h' S h, if the rule needs it. The outputs carry the rows' weights, and the
+ * value is added to `totals`. Safe in a parallel task unless the likelihood calls the host. */
+void gkl_apply_rule(const gkl_pass *pass, const gkl_block *block, size_t first, size_t count,
+                    double *eta, const double *variance, double *slope, double *curvature,
+                    gkl_totals *totals);
+
+#endif

@@ -1,0 +1,19 @@
+/* From the user's data and prior to a model. */
+#ifndef GKL_MODELS_ASSEMBLE_H
+#define GKL_MODELS_ASSEMBLE_H
+
+#include "forms/model.h"
+#include "models/prior.h"
+
+/* Reads `y`, `weights` and `offset` for the rows of the design. */
+gkl_block gkl_read_block(gkl_context *context, const gkl_value *data, gkl_design design,
+                         gkl_likelihood likelihood);
+/* Reads the list `sites`, each from gkl_site. All have the same number of columns. */
+gkl_block *gkl_read_sites(gkl_context *context, const gkl_value *arguments, size_t *count);
+
+/* Appends a block of sites for each run of coefficients with one non-Gaussian prior. Site k of
+ * such a block is (w_j - location) / scale, for the j in its design's col_index[k]. */
+gkl_model *gkl_new_model(gkl_context *context, const gkl_block *data, size_t data_count,
+                         const gkl_prior *prior);
+
+#endif

@@ -1,0 +1,105 @@
+/* The operations that fit a model held in memory. */
+#include "models/fit.h"
+#include "api/operations.h"
+
+#include <math.h>
+
+const gkl_value *gkl_read_names(gkl_context *context, const gkl_value *arguments, size_t size,
+                                bool adds_intercept) {
+  const size_t added = adds_intercept;
+  const gkl_value *given = gkl_get(arguments, "names");
+  if (given && given->rows == 0) given = NULL;
+  if (given && gkl_read_kind(context, arguments, "names", GKL_TEXT)->rows != size - added)
+    gkl_fail(context, GKL_SHAPE, "names", "`names` must name %zu columns, not %zu.", size - added,
+             given->rows);
+  gkl_value *names = gkl_strings(context, size);
+  if (adds_intercept) names->text[0] = "(Intercept)";
+  for (size_t k = 0; k < size - added; k++)
+    names->text[k + added] =
+        given && *given->text[k] ? given->text[k] : gkl_format(context, "x%zu", k + 1);
+  return names;
+}
+
+static gkl_value *fit_blocks(gkl_context *context, const gkl_value *arguments,
+                             const gkl_block *blocks, size_t count, const gkl_prior *prior,
+                             const gkl_value *names) {
+  const gkl_settings settings = gkl_read_settings(context, arguments);
+  gkl_model *model = gkl_new_model(context, blocks, count, prior);
+  gkl_spread_prior spread_prior = {0};
+  if (model->spread_block)
+    spread_prior = gkl_read_spread_prior(context, arguments, &model->spread_block->likelihood,
+                                         gkl_response_scale(context, model->spread_block));
+  else if (gkl_get(arguments, "prior_spread"))
+    gkl_fail(context, GKL_ARGUMENT, "prior_spread",
+             "`prior_spread` is given, but the model has no unknown spread.");
+
+  const gkl_mark mark = gkl_mark_now(context);
+  gkl_model *check = gkl_flat_check_model(context, model, prior);
+  if (check) gkl_check_proper(gkl_new_form(context, check, &settings));
+  gkl_release(context, mark);
+
+  gkl_value *fit =
+      gkl_fit_form(gkl_new_form(context, model, &settings), &settings, prior, spread_prior, names);
+  double observations = 0;
+  for (const gkl_block *block = blocks; block < blocks + count; block++) {
+    if (!block->weights) observations += (double)block->design.rows;
+    for (size_t i = 0; block->weights && i < block->design.rows; i++)
+      observations += block->weights[i];
+  }
+  gkl_set_number(context, fit, "nobs", observations);
+  return fit;
+}
+
+static gkl_block read_data(gkl_context *context, const gkl_value *arguments, bool adds_intercept) {
+  const gkl_design design =
+      gkl_read_design(context, arguments, "x", GKL_ANY_LENGTH, adds_intercept);
+  if (design.rows == 0 || design.cols == 0)
+    gkl_fail(context, GKL_SHAPE, "x", "`x` has no %s.", design.rows ? "columns" : "rows");
+  return gkl_read_block(context, arguments, design, gkl_read_likelihood(context, arguments));
+}
+
+/* The host adds `x` to the data, since Octave would copy it here. */
+static const gkl_value *fit_data(gkl_context *context, const gkl_value *arguments,
+                                 const gkl_block *block, const gkl_prior *prior,
+                                 const gkl_value *names) {
+  gkl_value *fit = fit_blocks(context, arguments, block, 1, prior, names),
+            *data = gkl_list(context);
+  gkl_set(context, fit, "likelihood", gkl_likelihood_record(context, &block->likelihood));
+  gkl_set(context, data, "y", gkl_get(arguments, "y"));
+  gkl_set(context, data, "weights", gkl_get(arguments, "weights"));
+  gkl_set(context, data, "offset", gkl_get(arguments, "offset"));
+  gkl_set(context, fit, "data", data);
+  return fit;
+}
+
+const gkl_value *gkl_op_fit(gkl_context *context, const gkl_value *arguments) {
+  const gkl_block block = read_data(context, arguments, false);
+  const gkl_prior prior = gkl_read_prior(context, arguments, "prior", block.design.cols);
+  return fit_data(context, arguments, &block, &prior,
+                  gkl_read_names(context, arguments, prior.size, false));
+}
+
+/* `intercept` is "add", "none", or "first" if `x` already starts with a column of ones. */
+const gkl_value *gkl_op_glm(gkl_context *context, const gkl_value *arguments) {
+  enum { ADD, FIRST, NONE };
+  const int intercept = gkl_read_choice(context, arguments, "intercept", "add first none", ADD);
+  gkl_block block = read_data(context, arguments, intercept == ADD);
+  const size_t size = block.design.cols;
+  const gkl_value *names = gkl_read_names(context, arguments, size, intercept == ADD);
+  const gkl_value *terms = gkl_get(arguments, "terms");
+  if (terms && gkl_read_kind(context, arguments, "terms", GKL_TEXT)->rows != size)
+    gkl_fail(context, GKL_SHAPE, "terms", "`terms` must have length %zu.", size);
+  const gkl_prior prior =
+      gkl_glm_prior(context, arguments, &block, intercept != NONE, names, terms);
+  return fit_data(context, arguments, &block, &prior, names);
+}
+
+/* The host adds `data`, a list of `sites`. */
+const gkl_value *gkl_op_latent(gkl_context *context, const gkl_value *arguments) {
+  size_t count;
+  const gkl_block *blocks = gkl_read_sites(context, arguments, &count);
+  if (blocks->design.cols == 0) gkl_fail(context, GKL_SHAPE, "h", "`h` has no columns.");
+  const gkl_prior prior = gkl_read_prior(context, arguments, "prior", blocks->design.cols);
+  return fit_blocks(context, arguments, blocks, count, &prior,
+                    gkl_read_names(context, arguments, prior.size, false));
+}

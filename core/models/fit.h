@@ -1,0 +1,40 @@
+/* Fitting a model, and the record that a fit is saved as. docs/fit-format.md lists its fields. */
+#ifndef GKL_MODELS_FIT_H
+#define GKL_MODELS_FIT_H
+
+#include "models/assemble.h"
+#include "models/defaults.h"
+
+enum { GKL_FORMAT = 1 };
+
+#define GKL_COVARIANCE_NAMES "full diagonal banded chevron"
+typedef enum { GKL_FULL, GKL_DIAGONAL, GKL_BANDED, GKL_CHEVRON } gkl_covariance;
+
+typedef struct {
+  gkl_control control;
+  gkl_covariance covariance;
+  size_t width; /* 0 unless banded or chevron */
+} gkl_settings;
+
+/* Reads `method`, `control`, `covariance` and `width`. */
+gkl_settings gkl_read_settings(gkl_context *context, const gkl_value *arguments);
+
+/* The best form for this model under these settings. */
+gkl_form *gkl_new_form(gkl_context *context, gkl_model *model, const gkl_settings *settings);
+
+/* Refuses a model whose flat priors leave the posterior improper. `form` is a spare one for the
+ * model of gkl_flat_check_model, which is NULL if there is nothing to check. */
+gkl_model *gkl_flat_check_model(gkl_context *context, const gkl_model *model,
+                                const gkl_prior *prior);
+void gkl_check_proper(gkl_form *form);
+
+/* The names of the coefficients: the argument `names`, or x1, x2 and so on, after any added
+ * intercept. */
+const gkl_value *gkl_read_names(gkl_context *context, const gkl_value *arguments, size_t size,
+                                bool adds_intercept);
+
+/* Fits the form's model, and returns the record, less the data. */
+gkl_value *gkl_fit_form(gkl_form *form, const gkl_settings *settings, const gkl_prior *prior,
+                        gkl_spread_prior spread_prior, const gkl_value *names);
+
+#endif

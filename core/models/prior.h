@@ -1,0 +1,45 @@
+/* Priors on coefficients.
+ *
+ * A prior is a list of `distribution`, `location`, `scale` and, where they apply, `df` and `cov`.
+ * Each holds one entry for all the coefficients, or one for each. */
+#ifndef GKL_MODELS_PRIOR_H
+#define GKL_MODELS_PRIOR_H
+
+#include "base/arguments.h"
+
+#define GKL_PRIOR_NAMES "normal laplace student flat"
+typedef enum {
+  GKL_PRIOR_NORMAL,
+  GKL_PRIOR_LAPLACE,
+  GKL_PRIOR_STUDENT,
+  GKL_PRIOR_FLAT
+} gkl_prior_kind;
+
+typedef struct {
+  size_t size;
+  gkl_prior_kind *kind;
+  double *location;
+  double *scale; /* a normal's marginal sd; Inf if flat */
+  double *df;    /* Inf unless Student */
+  /* NULL if the coefficients are independent. Those that are not normal have unit rows here. */
+  double *cov;
+} gkl_prior;
+
+/* Flat on every coefficient. */
+gkl_prior gkl_new_prior(gkl_context *context, size_t size);
+bool gkl_is_prior(const gkl_value *value);
+/* The required item of that name, spread over `size` coefficients. */
+gkl_prior gkl_read_prior(gkl_context *context, const gkl_value *list, const char *name,
+                         size_t size);
+/* Gives the coefficients of `whole` at the rising positions `at` the prior `part`. */
+void gkl_place_prior(gkl_context *context, gkl_prior *whole, const size_t *at,
+                     const gkl_prior *part);
+const gkl_value *gkl_prior_record(gkl_context *context, const gkl_prior *prior);
+/* The Cholesky factor of `cov`, or NULL. */
+const double *gkl_prior_factor(gkl_context *context, const gkl_prior *prior);
+
+/* The rate of the exponential prior in the item `prior_spread`. */
+double gkl_read_spread_rate(gkl_context *context, const gkl_value *list, double fallback);
+const gkl_value *gkl_spread_prior_record(gkl_context *context, double rate);
+
+#endif

@@ -1,0 +1,40 @@
+function fit = gkl_fit(varargin)
+% GKL_FIT  The posterior and evidence of a generalised linear model, from a matrix.
+%   FIT = GKL_FIT(X, Y, FAMILY, 'prior', PRIOR, ...) fits Y ~ FAMILY(X * w + offset). X is dense
+%   or sparse, and is used as it is: no intercept is added and no row is dropped. See GKL_GLM for
+%   an intercept and default priors.
+%
+%   FAMILY is 'gaussian', 'binomial', 'poisson', 'negbin', 'gamma', 'student', 'laplace', or a
+%   handle @(eta, y) to a vectorised log density. A binomial Y is 0 or 1, [successes trials], or
+%   proportions whose weights are the trials.
+%
+%   Options, in any letter case:
+%     'prior'         Required: PRIOR_NORMAL, PRIOR_LAPLACE, PRIOR_STUDENT, PRIOR_CAUCHY or
+%                     PRIOR_FLAT.
+%     'link'          'logit', 'probit' or 'cloglog' for the binomial; 'log' for the gamma.
+%     'df'            Student's degrees of freedom; 4 by default.
+%     'quantile'      The quantile that the Laplace family fits; 0.5 by default.
+%     'weights'       Frequencies: weight 3 equals three copies of the row.
+%     'offset'        Added to X * w.
+%     'aux'           Fixes the noise sd, size, shape or scale. Otherwise it is integrated out.
+%     'prior_spread'  PRIOR_EXPONENTIAL, on the sd or scale, 1/sqrt(size) or 1/sqrt(shape).
+%     'method'        'kl' (the default), 'ep' or 'laplace'.
+%     'covariance'    'full' (the default), 'diagonal', 'banded' or 'chevron'.
+%     'width'         Of a banded or chevron covariance.
+%     'control'       A struct with 'tolerance' (in posterior sds; 5e-7) and 'maxit' (2000).
+%     'names'         A cell of names for the columns.
+%
+%   FIT is a struct with the posterior mean and sd of w, log_evidence (NaN under a flat prior),
+%   converged and iterations. If the family has one, aux is its value or its posterior median, and
+%   aux_interval its central 95% interval. A fit that does not converge also warns.
+%
+%   Example:
+%     x = (-2:0.5:2)';
+%     y = [0 0 0 1 0 1 0 1 1]';
+%     fit = gkl_fit([ones(9, 1) x], y, 'binomial', 'prior', prior_normal(0, 2.5));
+%     disp([fit.mean fit.sd])
+%
+%   See also GKL_GLM, GKL_LATENT, GKL_SUMMARY, GKL_PREDICT.
+fit = gkl_core('fit', varargin{:});
+fit.data.x = varargin{1};
+end

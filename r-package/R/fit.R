@@ -1,0 +1,70 @@
+# Fitting a model from matrices.
+
+gkl_fit <- function(x, y, family, prior, weights = NULL, offset = NULL, aux = NULL,
+                    prior_spread = NULL, method = "kl", covariance = "full", width = NULL,
+                    control = list()) {
+  absent <- c(x = missing(x), y = missing(y), family = missing(family), prior = missing(prior))
+  require_arguments(absent)
+  x <- core_matrix(x, "x")
+  family <- core_family(family)
+  fit <- call_core("fit", list(
+    x = x, y = core_response(y, family), family = family, prior = prior, weights = weights,
+    offset = offset, aux = aux, prior_spread = prior_spread, method = method,
+    covariance = covariance, width = width, control = control, names = dimnames(x)[[2]]
+  ))
+  fit$data$x <- x
+  new_fit(fit, match.call())
+}
+
+gkl_site <- function(h, y, family, weights = NULL, offset = NULL, aux = NULL) {
+  require_arguments(c(h = missing(h), y = missing(y), family = missing(family)))
+  family <- core_family(family)
+  site <- call_core("site", list(
+    h = core_matrix(h, "h"), y = core_response(y, family), family = family, weights = weights,
+    offset = offset, aux = aux
+  ))
+  class(site) <- "gkl_site"
+  site
+}
+
+print.gkl_site <- function(x, ...) {
+  family <- if (is.character(x$family$family)) x$family$family else "custom"
+  cat("Sites: ", NROW(x$h), " ", family, ", on ", NCOL(x$h), " coefficients\n", sep = "")
+  invisible(x)
+}
+
+gkl_latent <- function(sites, prior, prior_spread = NULL, method = "kl", covariance = "full",
+                       width = NULL, control = list()) {
+  require_arguments(c(sites = missing(sites), prior = missing(prior)))
+  if (inherits(sites, "gkl_site")) sites <- list(sites)
+  first <- if (is.list(sites) && length(sites) > 0) sites[[1]]
+  fit <- call_core("latent", list(
+    sites = sites, prior = prior, prior_spread = prior_spread, method = method,
+    covariance = covariance, width = width, control = control,
+    names = if (inherits(first, "gkl_site")) colnames(first$h)
+  ))
+  fit$data <- list(sites = sites)
+  new_fit(fit, match.call())
+}
+
+gkl_bound <- function(fit, mean, cov, aux = NULL) {
+  require_arguments(c(fit = missing(fit), mean = missing(mean), cov = missing(cov)))
+  bound <- call_core("bound", list(fit = fit, mean = mean, cov = core_dense(cov), aux = aux))
+  names(bound$d_mean) <- fit$names
+  dimnames(bound$d_cov) <- list(fit$names, fit$names)
+  bound
+}
+
+new_fit <- function(fit, call, subclass = NULL) {
+  names(fit$mean) <- names(fit$sd) <- fit$names
+  fit$call <- call
+  class(fit) <- c(subclass, "gkl_fit")
+  fit
+}
+
+require_arguments <- function(absent) {
+  if (any(absent)) {
+    name <- names(which(absent))[1]
+    abort("argument", name, paste0("`", name, "` is required."))
+  }
+}
