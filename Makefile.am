@@ -75,7 +75,7 @@ check-r: hosts/r.stamp
 	$(IN_HOSTS) Rscript $(srcdir)/tests/run.R hosts/r-package/tests/testthat
 
 check-octave: hosts/octave.stamp
-	$(IN_HOSTS) octave-cli -qH $(srcdir)/tests/octave/run_tests.m hosts/octave/inst/tests/*.tst
+	$(IN_HOSTS) octave-cli -qH $(srcdir)/tests/octave/run_tests.m hosts/octave/inst/tests/*-tst
 
 # testthat writes beside its tests, and the source tree may be read-only.
 check-parity: hosts/r.stamp hosts/octave.stamp
@@ -90,7 +90,6 @@ $(OCTAVE_TARBALL): $(OCTAVE_FILES) $(SHARED_INPUTS)
 	$(COPY_PACKAGE) octave hosts/octave-dist/gausskl-$(VERSION)
 	tar czf $@ -C hosts/octave-dist gausskl-$(VERSION)
 
-CLEANFILES = $(R_TARBALL) $(OCTAVE_TARBALL)
 clean-local:
 	rm -rf hosts
 

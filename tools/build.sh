@@ -22,8 +22,8 @@ configure_in() {
   shift
   [ -x configure ] || quietly autoreconf -i
   if [ -f config.status ]; then
-    echo "The source tree is configured in place. Run \`make distclean\` first." >&2
-    return 1
+    echo "Running \`make distclean\`: Autoconf cannot build apart from a tree configured in place."
+    quietly make distclean
   fi
   mkdir -p "$folder"
   [ -f "$folder/Makefile" ] || (cd "$folder" && quietly ../../configure "$@")

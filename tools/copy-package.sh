@@ -14,8 +14,9 @@ if [ "$1" = octave ]; then
   version=$(sed -n 's/^Version: //p' "$root/r-package/DESCRIPTION")
   sed -e "s/@VERSION@/$version/" -e "s/@DATE@/$(date -u +%F)/" "$2/DESCRIPTION.in" >"$2/DESCRIPTION"
   rm "$2/DESCRIPTION.in"
-  # `pkg test` looks among the installed files, and `news` reads NEWS.
+  # `pkg test` looks among the installed files for names that end in -tst.
   mv "$2/tests" "$2/inst/tests"
+  for file in "$2"/inst/tests/*.tst; do mv "$file" "${file%.tst}-tst"; done
   [ ! -f "$root/NEWS.md" ] || cp "$root/NEWS.md" "$2/NEWS"
 elif [ "$1" = r-package ] && [ -f "$root/NEWS.md" ]; then
   cp "$root/NEWS.md" "$2/NEWS.md"

@@ -2,7 +2,7 @@
 
 DEMO_PACKAGES=(build-essential gfortran libgsl-dev libopenblas-dev r-base-dev r-cran-mass
   r-cran-matrix octave octave-dev)
-TEST_PACKAGES=("${DEMO_PACKAGES[@]}" autoconf automake libtool pkgconf git ccache
+TEST_PACKAGES=("${DEMO_PACKAGES[@]}" autoconf automake libtool pkgconf git ccache devscripts
   clang clang-format clang-tidy libomp-dev pandoc qpdf gnuplot-nox fonts-dejavu-core
   fonts-freefont-otf ghostscript texinfo
   r-cran-{testthat,lintr,remotes,jsonlite,tibble,broom,generics,emmeans,posterior,rstantools,loo}

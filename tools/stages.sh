@@ -3,9 +3,8 @@
 STAGES=(lint c sanitize r octave parity clang plain git distcheck)
 work=$root/build/test
 
-# Leaves both tarballs in $work/dist. `make` rebuilds them only when a source has changed.
+# tarball r|octave: makes that package's tarball, and prints its path.
 tarball() {
-  configure_in build/dist >&2
   quietly make -C build/dist "$1-dist" >&2
   case $1 in
   r) ls -t "$root"/build/dist/gausskl_*.tar.gz ;;
@@ -84,7 +83,6 @@ stage_git() {
 
 # In a copy, and configured in place, where Autoconf could take core/ for a crash dump.
 stage_distcheck() {
-  configure_in build/dist
   make -s -C build/dist distdir distdir="$work/distcheck/tree"
   cd "$work/distcheck/tree"
   autoreconf -i
@@ -102,6 +100,7 @@ run_stages() {
       return 2
     fi
   done
+  configure_in build/dist
   for stage; do
     [ ! -d "$work/$stage" ] || chmod -R u+w "$work/$stage"
     rm -rf "${work:?}/$stage"
