@@ -27,23 +27,22 @@ typedef struct {
 
 double gkl_spread_log_prior(double rate, double t) { return log(rate) + t - rate * exp(t); }
 
-/* False past the floor of a count model, whose limit there is simply the Poisson. */
-static bool set_spread(const integral *self, double t) {
-  gkl_likelihood *likelihood = self->likelihood;
-  const bool is_inside = t >= log(self->prior.floor);
-  if (!is_inside && strcmp(likelihood->name, "negbin") != 0)
-    gkl_fail(self->form->context, GKL_IMPROPER, "aux",
-             "The model fits the data exactly, so the posterior of the %s is improper. Give its "
-             "value in `aux`.",
-             likelihood->aux_name);
-  if (is_inside) likelihood->aux = exp(likelihood->spread_power * t);
-  return is_inside;
+static _Noreturn void refuse_exact_fit(const integral *self) {
+  gkl_fail(
+      self->form->context, GKL_IMPROPER, "aux",
+      "The model fits the data exactly, so the posterior of the %s is improper. Give its value "
+      "in `aux`.",
+      self->likelihood->aux_name);
 }
 
-/* The derivatives in t at fixed marginals. For KL the first is that of the evidence itself. */
+static void set_spread(const integral *self, double t) {
+  if (t < log(self->prior.floor)) refuse_exact_fit(self);
+  self->likelihood->aux = exp(self->likelihood->spread_power * t);
+}
+
+/* The derivatives in t at fixed marginals. At the best Gaussian, the first is that of the bound. */
 static void slopes_at(const integral *self, double t, bool thinned, double *slope, double *bend) {
-  const bool reuse = self->loop->control.method != GKL_METHOD_LAPLACE;
-  const gkl_pass pass = {GKL_RULE_SPREAD, .reuse_variances = reuse, .thinned = thinned};
+  const gkl_pass pass = {GKL_RULE_SPREAD, .reuse_variances = true, .thinned = thinned};
   const gkl_totals totals = gkl_ascent_probe(self->loop->ascent, pass, NULL);
   const double pull = self->prior.rate * exp(t);
   *slope = totals.spread_slopes[0] + 1 - pull;
@@ -56,7 +55,10 @@ static double newton_step(double slope, double bend) {
   return gkl_max(-LONGEST_STEP, gkl_min(step, LONGEST_STEP));
 }
 
+/* Always by KL, whose slope is exact. The nodes then correct this for the method in use. */
 static void find_mode(integral *self) {
+  const gkl_method method = self->loop->control.method;
+  self->loop->control.method = GKL_METHOD_KL;
   const double least = log(self->prior.floor) + 1;
   double t = gkl_max(log(self->prior.start), least), slope, bend;
   for (int k = 0; self->form->can_thin && k < SAMPLE_STEPS; k++) {
@@ -69,7 +71,8 @@ static void find_mode(integral *self) {
     if (fabs(step) < 0.05) break;
   }
   double below = -INFINITY, above = INFINITY, last_t = NAN, last_slope = NAN;
-  for (int k = 0; k < SEARCH_STEPS && set_spread(self, t); k++) {
+  for (int k = 0; k < SEARCH_STEPS; k++) {
+    set_spread(self, t);
     gkl_loop_run(self->loop, SEARCH_TOLERANCE);
     slopes_at(self, t, false, &slope, &bend);
     *(slope > 0 ? &below : &above) = t;
@@ -88,16 +91,16 @@ static void find_mode(integral *self) {
     self->mode = t += step;
     if (fabs(step) < (self->sd < ONE_NODE_SD ? 3 : 0.25) * self->sd) break;
   }
-  self->mode = gkl_max(self->mode, least);
+  self->loop->control.method = method;
 }
 
 static double t_at(const integral *self, double place) {
   return self->mode + self->sd * (self->is_stretched ? STRETCH * sinh(place / STRETCH) : place);
 }
 
-static gkl_node fit_node(gkl_loop *loop, bool *converged) {
+static gkl_node fit_node(gkl_loop *loop, double tolerance, bool *converged) {
   gkl_form *form = loop->ascent->form;
-  *converged = gkl_loop_run(loop, loop->control.tolerance);
+  *converged = gkl_loop_run(loop, tolerance);
   gkl_node node = {.log_density = gkl_loop_evidence(loop),
                    .weight = 1,
                    .aux = form->model->blocks[0].likelihood.aux,
@@ -113,13 +116,14 @@ static double peak(const gkl_mixture *mixture) {
   return highest;
 }
 
-/* Adds a node at either end. False if there is no room for it, or no such spread. */
-static bool add_node(integral *self, double place) {
+/* Adds a node at either end. The less it will weigh, the more loosely it may be fitted. */
+static void add_node(integral *self, double place, double relative_weight) {
   gkl_mixture *mixture = self->mixture;
-  const double t = t_at(self, place);
-  if (mixture->count == GKL_MOST_NODES || !set_spread(self, t)) return false;
+  const double t = t_at(self, place), tolerance = self->loop->control.tolerance;
+  set_spread(self, t);
   bool converged;
-  gkl_node node = fit_node(self->loop, &converged);
+  gkl_node node = fit_node(
+      self->loop, gkl_max(tolerance, gkl_min(tolerance / relative_weight, 1e-3)), &converged);
   node.place = place;
   node.t = t;
   node.aux = self->likelihood->aux;
@@ -130,7 +134,6 @@ static bool add_node(integral *self, double place) {
   if (place < 0) memmove(mixture->nodes + 1, mixture->nodes, mixture->count * sizeof node);
   mixture->nodes[place < 0 ? 0 : mixture->count] = node;
   mixture->count++;
-  return true;
 }
 
 static bool one_node_is_enough(integral *self) {
@@ -146,7 +149,6 @@ static bool one_node_is_enough(integral *self) {
 
 /* Whether the first three nodes confirm the mode and the sd. If not, it corrects them. */
 static bool confirm(integral *self, double spacing) {
-  if (self->mixture->count < 3) return true;
   const gkl_node *node = self->mixture->nodes;
   const double bend =
       (2 * node[1].log_density - node[0].log_density - node[2].log_density) / (spacing * spacing);
@@ -161,12 +163,16 @@ static bool confirm(integral *self, double spacing) {
 }
 
 static void extend(integral *self, double spacing) {
-  const gkl_mixture *mixture = self->mixture;
+  gkl_mixture *mixture = self->mixture;
   for (;;) {
     const gkl_node *end = &mixture->nodes[spacing < 0 ? 0 : mixture->count - 1];
-    if (end->log_density < peak(mixture) + NEGLIGIBLE_LOG_WEIGHT) return;
-    if (!add_node(self, end->place + spacing)) return;
+    const double drop = end->log_density - peak(mixture), place = end->place + spacing;
+    if (drop < NEGLIGIBLE_LOG_WEIGHT) return;
+    if (t_at(self, place) < log(self->prior.floor) && drop < 0.5 * NEGLIGIBLE_LOG_WEIGHT) return;
+    if (mixture->count == GKL_MOST_NODES) break;
+    add_node(self, place, exp(drop));
   }
+  mixture->converged = false;
 }
 
 static void place_nodes(integral *self) {
@@ -176,11 +182,10 @@ static void place_nodes(integral *self) {
     *mixture = (gkl_mixture){.converged = true};
     self->is_stretched = self->sd > THREE_NODE_SD || round == RECENTRINGS;
     spacing = !self->is_stretched ? sqrt(3) : self->sd > SKEWED_SD ? 0.6 : 1;
-    self->mode = gkl_max(self->mode, log(self->prior.floor) + 1e-9);
-    add_node(self, 0);
+    add_node(self, 0, 1);
     if (round == 0 && one_node_is_enough(self)) break;
-    add_node(self, spacing);
-    add_node(self, -spacing);
+    add_node(self, spacing, 0.25);
+    add_node(self, -spacing, 0.25);
     if (round == RECENTRINGS || confirm(self, spacing)) break;
   }
   if (self->is_stretched) {
@@ -243,7 +248,7 @@ const gkl_mixture *gkl_fit_mixture(gkl_loop *loop, gkl_spread_prior prior) {
     tabulate_aux(&self);
   } else {
     mixture->count = 1;
-    mixture->nodes[0] = fit_node(loop, &mixture->converged);
+    mixture->nodes[0] = fit_node(loop, loop->control.tolerance, &mixture->converged);
     mixture->log_evidence = mixture->nodes[0].log_density;
   }
   if (!mixture->converged) gkl_warn_unconverged(loop);
