@@ -2,7 +2,6 @@
  * the host once for all unfinished panels, and quarters those that it cannot resolve. The rule
  * includes a panel's ends, so a kink cannot hide between two panels. */
 #include "sites/custom.h"
-#include "special/normal.h"
 
 #include <gsl/gsl_math.h>
 
@@ -101,11 +100,11 @@ GKL_CLONES static void make_integrand(const workspace *work, panel part, double 
   const double level = own->level;
   if (work->power > 0) {
 #pragma omp simd
-    for (size_t j = 0; j < NODES; j++) values[j] = gkl_exp(values[j] - level);
+    for (size_t j = 0; j < NODES; j++) values[j] = gkl_decay(values[j] - level);
   } else {
 #pragma omp simd
     for (size_t j = 0; j < NODES; j++)
-      values[j] = (values[j] - level) * gkl_normal_pdf(z_at(work, part, j));
+      values[j] = (values[j] - level) * gkl_bell(z_at(work, part, j));
   }
   for (size_t j = 0; j < NODES; j++)
     own->size += (part.to - part.from) * work->weight[j] * fabs(values[j]);

@@ -1,106 +1,106 @@
 /* E f, E f' and -E f'' under a normal, for any smooth family. */
 #include "sites/quadrature.h"
-#include "special/normal.h"
 
 typedef struct {
   const gkl_likelihood *likelihood;
   gkl_response rows;
   gkl_site_terms out;
   double width;
-  /* Where f'' changes sign, its parts cancel under a wide normal. Such rows use Stein's identity
-   * E f'' = E z f' / sd, and have 1 / sd here in place of 0. Their nodes' offsets hold z. */
-  double by_parts[GKL_SITE_BLOCK];
-  gkl_batch batch;
+  gkl_lanes lanes;
+  /* For each lane that holds a panel: the mean's offset from the origin, and 1 / sd. */
+  double centre[GKL_LANES], inverse_sd[GKL_LANES];
+  /* Where f'' changes sign, its parts cancel under a wide normal. Such lanes have a 1 here, and use
+   * Stein's identity E f'' = E z f' / sd. */
+  double by_parts[GKL_LANES];
 } workspace;
 
-/* Adds the weighted terms of the gathered nodes to their rows. */
-GKL_CLONES static void flush(workspace *work) {
-  gkl_batch *batch = &work->batch;
-  gkl_batch_evaluate(batch, work->likelihood);
-  for (size_t first = 0; first < batch->count;) {
-    const size_t row = batch->row[first / GKL_LANES];
-    const double by_parts = work->by_parts[row];
-    double value[GKL_LANES] = {0}, slope[GKL_LANES] = {0}, curvature[GKL_LANES] = {0};
-    do {
-      if (by_parts > 0)
-        for (size_t j = first; j < first + GKL_LANES; j++)
-          batch->curvature[j] = -by_parts * batch->offset[j] * batch->slope[j];
+/* Adds the lanes' integrals to their rows, and empties the lanes. */
+GKL_INLINE void integrate_lanes(workspace *work, bool panels) {
+  gkl_lanes *lanes = &work->lanes;
+  if (lanes->count == 0) return;
+  gkl_slice slice;
+  gkl_prepare_lanes(lanes, work->rows, &slice);
+  double value[GKL_LANES] = {0}, slope[GKL_LANES] = {0}, curvature[GKL_LANES] = {0};
+  for (size_t first = 0; first < lanes->rule->count; first += GKL_SLICE_NODES) {
+    const size_t nodes = gkl_evaluate_slice(work->likelihood, lanes, first, &slice);
+    for (size_t j = 0; j < nodes; j++) {
+      const double node = lanes->rule->node[first + j], share = lanes->rule->weight[first + j];
 #pragma omp simd
-      for (size_t j = 0; j < GKL_LANES; j++) {
-        const double weight = batch->weight[first + j];
-        value[j] += gkl_times(weight, batch->value[first + j]);
-        slope[j] += weight * batch->slope[first + j];
-        curvature[j] += weight * batch->curvature[first + j];
+      for (size_t l = 0; l < GKL_LANES; l++) {
+        const size_t at = j * GKL_LANES + l;
+        const double g = slice.terms.slope[at];
+        double weight = share, c = slice.terms.curvature[at];
+        if (panels) {
+          const double unit = work->inverse_sd[l];
+          const double z = (lanes->shift[l] + lanes->scale[l] * node - work->centre[l]) * unit;
+          weight *= gkl_bell(z) * lanes->scale[l] * unit;
+          c = work->by_parts[l] > 0 ? -z * unit * g : c;
+        }
+        value[l] += gkl_times(weight, slice.terms.value[at]);
+        slope[l] += weight * g;
+        curvature[l] += weight * c;
       }
-      first += GKL_LANES;
-    } while (first < batch->count && batch->row[first / GKL_LANES] == row);
-    work->out.value[row] += gkl_lane_sum(value);
-    work->out.slope[row] += gkl_lane_sum(slope);
-    work->out.curvature[row] += gkl_lane_sum(curvature);
+    }
   }
-  batch->count = 0;
+  for (size_t l = 0; l < lanes->count; l++) {
+    work->out.value[lanes->row[l]] += value[l];
+    work->out.slope[lanes->row[l]] += slope[l];
+    work->out.curvature[lanes->row[l]] += curvature[l];
+  }
+  lanes->count = 0;
 }
 
-/* Returns the position of the new nodes. */
-GKL_INLINE size_t add_nodes(workspace *work, size_t row, const gkl_rule *rule, double origin,
-                            double shift, double scale) {
-  if (work->batch.count + rule->count > GKL_BATCH_NODES) flush(work);
-  gkl_batch_add(&work->batch, row, work->rows.y[row], work->rows.trials[row], rule, rule->weight,
-                origin, shift, scale);
-  return work->batch.count - rule->count;
-}
+GKL_CLONES static void integrate_rules(workspace *work) { integrate_lanes(work, false); }
+GKL_CLONES static void integrate_panels(workspace *work) { integrate_lanes(work, true); }
 
 /* The panels reach out to the bend even where the normal is tiny, since the slope and curvature
  * may have all their weight there. They are laid out from the bend, to keep its digits. */
-GKL_CLONES static void add_panels(workspace *work, size_t row, double mean, double sd) {
+static void add_panels(workspace *work, size_t row, double mean, double sd) {
   const gkl_likelihood *likelihood = work->likelihood;
   const double bend =
       likelihood->family->landmarks(likelihood, work->rows.y[row], work->rows.trials[row]).bend;
   const bool in_reach = fabs(bend - mean) < GKL_NORMAL_END * sd;
-  const double origin = in_reach ? bend : mean, centre = mean - origin;
+  const double origin = in_reach ? bend : mean, centre = mean - origin, beyond = 4 * sd;
   const gkl_anchor anchors[] = {{centre, 4.5 * sd}, {bend - origin, 1.5 * work->width}};
-  const double beyond = 4 * sd;
   double edges[GKL_MOST_PANELS + 1];
   const size_t panels =
       gkl_graded_panels(anchors, 2, gkl_min(centre - GKL_NORMAL_REACH * sd, -beyond),
                         gkl_max(centre + GKL_NORMAL_REACH * sd, beyond), edges);
-  const double inverse_sd = 1 / sd;
-  if (!likelihood->log_concave && in_reach) work->by_parts[row] = inverse_sd;
   for (size_t k = 0; k < panels; k++) {
-    const size_t at =
-        add_nodes(work, row, gkl_panel_rule(), origin, edges[k], edges[k + 1] - edges[k]);
-    double *offset = work->batch.offset + at, *weight = work->batch.weight + at;
-#pragma omp simd
-    for (size_t j = 0; j < GKL_PANEL_NODES; j++) {
-      offset[j] = (offset[j] - centre) * inverse_sd;
-      weight[j] *= gkl_normal_pdf(offset[j]) * inverse_sd;
-    }
+    const size_t lane = work->lanes.count;
+    work->centre[lane] = centre;
+    work->inverse_sd[lane] = 1 / sd;
+    work->by_parts[lane] = in_reach && !likelihood->log_concave;
+    if (gkl_add_lane(&work->lanes, gkl_panel_rule(), row, origin, edges[k],
+                     edges[k + 1] - edges[k]))
+      integrate_panels(work);
   }
 }
 
-GKL_CLONES static void integrate_the_rest(workspace *work, const double *mean,
-                                          const double *variance) {
-  work->batch.count = 0;
-  for (size_t i = 0; i < work->rows.count; i++) {
-    if (!isnan(work->out.curvature[i])) continue;
-    const double sd = sqrt(variance[i]);
-    if (!(sd < INFINITY && fabs(mean[i]) < INFINITY)) {
-      gkl_store_terms(work->out, i, -INFINITY, 0, 0);
-      continue;
-    }
+static void integrate_the_rest(workspace *work, const double *mean, const double *variance) {
+  size_t rows[GKL_SITE_BLOCK], sorted[GKL_SITE_BLOCK], narrow = 0;
+  double need[GKL_SITE_BLOCK], sd[GKL_SITE_BLOCK];
+  const size_t count = gkl_list_unserved(work->rows.count, work->out.curvature, rows);
+  const double inverse_width = 1 / work->width;
+  for (size_t k = 0; k < count; k++) {
+    const size_t i = rows[k];
+    sd[i] = sqrt(variance[i]);
+    need[narrow] = sd[i] * inverse_width;
     gkl_store_terms(work->out, i, 0, 0, 0);
-    work->by_parts[i] = 0;
-    const gkl_rule *rule = gkl_hermite_rule(sd / work->width);
-    if (!rule) {
-      add_panels(work, i, mean[i], sd);
-      continue;
-    }
-    double *weight = work->batch.weight + add_nodes(work, i, rule, mean[i], 0, sd);
-    for (size_t first = 0; first < rule->count; first += GKL_LANES)
-#pragma omp simd
-      for (size_t j = 0; j < GKL_LANES; j++) weight[first + j] = rule->weight[first + j];
+    if (!isfinite(mean[i] + sd[i]))
+      work->out.value[i] = -INFINITY;
+    else if (need[narrow] <= GKL_TRAPEZOID_REACH)
+      rows[narrow++] = i;
+    else
+      add_panels(work, i, mean[i], sd[i]);
   }
-  flush(work);
+  integrate_panels(work);
+  const gkl_rule *rules[GKL_SITE_BLOCK];
+  gkl_sort_by_rule(narrow, rows, need, sorted, rules);
+  for (size_t k = 0; k < narrow; k++)
+    if (gkl_add_lane(&work->lanes, rules[k], sorted[k], mean[sorted[k]], 0, sd[sorted[k]]))
+      integrate_rules(work);
+  integrate_rules(work);
 }
 
 void gkl_expected_by_quadrature(const gkl_likelihood *likelihood, gkl_response rows,
@@ -110,10 +110,6 @@ void gkl_expected_by_quadrature(const gkl_likelihood *likelihood, gkl_response r
   gkl_taylor taylor;
   likelihood->family->taylor(likelihood, rows, mean, &taylor);
   if (gkl_expected_series(rows.count, &taylor, variance, reach * reach, out) == 0) return;
-  workspace work;
-  work.likelihood = likelihood;
-  work.rows = rows;
-  work.out = out;
-  work.width = width;
+  workspace work = {.likelihood = likelihood, .rows = rows, .out = out, .width = width};
   integrate_the_rest(&work, mean, variance);
 }

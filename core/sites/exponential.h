@@ -9,17 +9,12 @@
 /* exp(f) stops decaying at this distance from the real line. */
 #define GKL_EXPONENTIAL_WIDTH 1.57079632679489661923
 
-/* exp(x), at full speed where it overflows too. */
-GKL_INLINE double gkl_saturating_exp(double x) {
-  return gkl_exp(gkl_min(700, x)) + (x > 700 ? INFINITY : 0);
-}
-
 /* The terms of E f under N(x, variance), with the slope multiplied by `sign`. */
 GKL_INLINE void gkl_exponential_terms(double x, double variance, double a, double sign, size_t i,
                                       gkl_site_terms out) {
   static const double series[] = {1.0 / 2,   1.0 / 6,    1.0 / 24,   1.0 / 120,
                                   1.0 / 720, 1.0 / 5040, 1.0 / 40320};
-  const double u = x + 0.5 * variance, rate = (a > 0 ? a : 1) * gkl_saturating_exp(u);
+  const double u = x + 0.5 * variance, rate = (a > 0 ? a : 1) * gkl_growth(u);
   /* Near the peak, a series keeps the digits of exp(u) - 1 - u. */
   const bool near = (fabs(u) < 0.03125) & (a > 0);
   const double small = near ? u : 0, far = near ? 0 : 1;

@@ -9,10 +9,8 @@
 #ifndef GKL_SITES_FAMILY_H
 #define GKL_SITES_FAMILY_H
 
-#include "base/simd.h"
+#include "sites/elementary.h"
 #include "sites/likelihood.h"
-
-#include <string.h>
 
 enum { GKL_SITE_BLOCK = 128, GKL_TAYLOR_DEGREE = 14 };
 

@@ -12,15 +12,16 @@ GKL_INLINE success success_at(double eta) {
   /* g = 1 - u / 2 + u^2 times this series in u^2, whose terms are Bernoulli numbers. */
   static const double series[] = {1.0 / 12,       -1.0 / 720,     1.0 / 30240,
                                   -1.0 / 1209600, 1.0 / 47900160, -691.0 / 1307674368000};
-  const double u = gkl_saturating_exp(eta), held = gkl_min(800, u);
-  const double small = u < 0.25 ? 1 : 0, large = 1 - small;
+  const double u = gkl_growth(eta), held = gkl_min(800, u);
+  const bool small = u < 0.25;
   const double even = held * held * gkl_polynomial(series, 5, held * held);
-  const double lost = gkl_exp(-held), kept = 1 - lost;
-  /* 1 - exp(-u) is u / (g + u) for small u, and `kept` otherwise. */
-  const double argument = small * (1 + 0.5 * held + even) + large * kept;
-  const double slope = small * (1 - 0.5 * held + even) + large * held * lost / argument;
-  return (success){u, (large - small) * log(argument) + small * eta + large * ((1 - kept) - lost),
-                   slope, small * (0.5 * held + even) + large * (held + slope - 1)};
+  const double lost = gkl_decay(-held), kept = 1 - lost;
+  /* For small u, 1 - exp(-u) is better found as u / (g + u). */
+  const double logarithm =
+      gkl_log_plus(small ? 1 + 0.5 * held + even : kept, small ? 0 : (1 - kept) - lost);
+  const double slope = small ? 1 - 0.5 * held + even : held * lost / kept;
+  return (success){u, small ? eta - logarithm : logarithm, slope,
+                   small ? 0.5 * held + even : held + slope - 1};
 }
 
 GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
@@ -73,7 +74,7 @@ GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response r
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
     const double rate =
-        gkl_times(rows.trials[i] - rows.y[i], gkl_saturating_exp(mean[i] + 0.5 * variance[i]));
+        gkl_times(rows.trials[i] - rows.y[i], gkl_growth(mean[i] + 0.5 * variance[i]));
     gkl_store_terms(out, i, out.value[i] - rate, out.slope[i] - rate, out.curvature[i] + rate);
   }
 }
@@ -86,7 +87,7 @@ static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
   (void)likelihood;
   const double u = -log1p(-gkl_smoothed_share(y, trials));
- return (gkl_landmarks){1.8, log(u), GKL_EXPONENTIAL_WIDTH / gkl_max(1, u)};
+  return (gkl_landmarks){1.8, log(u), GKL_EXPONENTIAL_WIDTH / gkl_max(1, u)};
 }
 
 GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
@@ -102,7 +103,7 @@ GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows
 
 GKL_CLONES static void inverse_link(size_t count, const double *eta, double *probability) {
 #pragma omp simd
-  for (size_t i = 0; i < count; i++) probability[i] = -expm1(-gkl_exp(gkl_min(4, eta[i])));
+  for (size_t i = 0; i < count; i++) probability[i] = -expm1(-gkl_decay(gkl_min(4, eta[i])));
 }
 
 const gkl_family gkl_cloglog_family = {GKL_BINOMIAL_MEMBERS("cloglog"),

@@ -50,7 +50,7 @@ static transforms transform;
 
 /* The tables are filled at first use, which is always on the calling thread. */
 static void fill_transforms(void) {
-  const gkl_rule *rule = transform.rule = gkl_hermite_rule_of(NODES);
+  const gkl_rule *rule = transform.rule = gkl_hermite_rule_16();
   double powers[NODES][NODES] = {{1}, {0, 1}};
   for (size_t j = 0; j < NODES; j++) {
     transform.hermite[0][j] = rule->weight[j];

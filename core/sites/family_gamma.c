@@ -11,7 +11,7 @@ GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, c
   const double shape = likelihood->aux;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++)
-    gkl_exponential_terms(log(rows.y[i]) - eta[i], 0, shape, -1, i, out);
+    gkl_exponential_terms(gkl_log(rows.y[i]) - eta[i], 0, shape, -1, i, out);
 }
 
 GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
@@ -19,7 +19,7 @@ GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response r
   const double shape = likelihood->aux;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++)
-    gkl_exponential_terms(log(rows.y[i]) - mean[i], variance[i], shape, -1, i, out);
+    gkl_exponential_terms(gkl_log(rows.y[i]) - mean[i], variance[i], shape, -1, i, out);
 }
 
 GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response rows,
@@ -27,7 +27,7 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
   const double shape = likelihood->aux;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++)
-    gkl_exponential_taylor(log(rows.y[i]) - eta[i], shape, -1, i, out);
+    gkl_exponential_taylor(gkl_log(rows.y[i]) - eta[i], shape, -1, i, out);
 }
 
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
@@ -44,13 +44,13 @@ GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response 
   const double shape = likelihood->aux;
   const double shared = 0.5 * log(shape) - GKL_LOG_SQRT_2PI - gkl_stirling_remainder(shape);
 #pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) out[i] = shared - log(rows.y[i]);
+  for (size_t i = 0; i < rows.count; i++) out[i] = shared - gkl_log(rows.y[i]);
 }
 
 GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
                              double *curvature) {
 #pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) eta[i] = log(rows.y[i]);
+  for (size_t i = 0; i < rows.count; i++) eta[i] = gkl_log(rows.y[i]);
   gkl_fill(curvature, rows.count, likelihood->aux);
 }
 

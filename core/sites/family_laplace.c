@@ -37,7 +37,7 @@ GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response r
     const double gap = mean[i] - rows.y[i], sd = sqrt(gkl_max(1e-300, variance[i]));
     const double inverse_sd = 1 / sd, z = gkl_min(40, fabs(gap) * inverse_sd);
     const gkl_tail_terms tail = gkl_tail_terms_at(z);
-    const double density = (variance[i] > 0 ? jump : 0) * gkl_normal_pdf(z);
+    const double density = (variance[i] > 0 ? jump : 0) * gkl_bell(z);
     const double unit = density / (z * tail.n0 + tail.n1);
     const double line = gap > 0 ? -rate.above : rate.below;
     gkl_store_terms(out, i, line * gap - sd * unit * tail.n1,
@@ -55,12 +55,12 @@ GKL_INLINE void tilted_row(rates rate, double gap, double variance, size_t i, gk
   const double in_a = gkl_min(0, a), in_b = gkl_min(0, b);
   const double lead =
       0.5 * (in_a * in_a - in_b * in_b) + upper.log_scaled_mass - lower.log_scaled_mass;
-  const double odds = gkl_exp(-fabs(lead)), larger = 1 / (1 + odds), smaller = odds * larger;
+  const double odds = gkl_decay(-fabs(lead)), larger = 1 / (1 + odds), smaller = odds * larger;
   const double p = lead > 0 ? larger : smaller, q = lead > 0 ? smaller : larger;
   const double line = lead > 0 ? -rate.above : rate.below, cut = lead > 0 ? a : b;
   const double whole = line * (gap + 0.5 * line * variance), at_kink = -0.5 * z * z;
   const double value = gkl_max(at_kink, whole - (cut < 0 ? 0 : INFINITY)) +
-                       (lead > 0 ? upper.log_scaled_mass : lower.log_scaled_mass) + log1p(odds);
+                       (lead > 0 ? upper.log_scaled_mass : lower.log_scaled_mass) + gkl_log1p(odds);
   const double apart = upper.excess + lower.excess, mixing = p * q * apart;
   const double spread = p * upper.variance + q * lower.variance + mixing * apart;
   const double by_mean = (p * upper.excess - q * lower.excess - z) * inverse_sd;

@@ -43,8 +43,8 @@ GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response 
   for (size_t i = 0; i < rows.count; i++) {
     const double y = gkl_max(1, rows.y[i]);
     out[i] = (rows.y[i] > 0 ? 1 : 0) *
-             ((size - 0.5) * log1p(y / size) + y * log1p(size / y) - 0.5 * log(y) - shared +
-              gkl_stirling_remainder(y + size) - gkl_stirling_remainder(y));
+             ((size - 0.5) * gkl_log1p(y / size) + y * gkl_log1p(size / y) - 0.5 * gkl_log(y) -
+              shared + gkl_stirling_remainder(y + size) - gkl_stirling_remainder(y));
   }
 }
 
@@ -75,7 +75,7 @@ GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_respo
     const double y = rows.y[i], total = y + size, share = y / total;
     const gkl_stirling_terms at_total = gkl_stirling_slopes(total);
     const double digammas =
-        size * (log1p(y * inverse_size) + at_total.slope - at_size.slope) + 0.5 * share;
+        size * (gkl_log1p(y * inverse_size) + at_total.slope - at_size.slope) + 0.5 * share;
     const double trigammas =
         size * (size * (at_total.bend - at_size.bend) - share) - share * (1 - 0.5 * share);
     const double slope = y + total * inverse_size * zero.slope[i];

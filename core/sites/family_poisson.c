@@ -4,7 +4,7 @@
 #include "sites/quadrature.h"
 #include "sites/stirling.h"
 
-GKL_INLINE double from_peak(double y, double eta) { return eta - log(gkl_max(1, y)); }
+GKL_INLINE double from_peak(double y, double eta) { return eta - gkl_log(gkl_max(1, y)); }
 
 GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
                           gkl_site_terms out) {
@@ -45,8 +45,8 @@ GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response 
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
     const double y = gkl_max(1, rows.y[i]);
-    out[i] =
-        (rows.y[i] > 0 ? -1 : 0) * (0.5 * log(y) + GKL_LOG_SQRT_2PI + gkl_stirling_remainder(y));
+    out[i] = (rows.y[i] > 0 ? -1 : 0) *
+             (0.5 * gkl_log(y) + GKL_LOG_SQRT_2PI + gkl_stirling_remainder(y));
   }
 }
 
@@ -56,7 +56,7 @@ GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
     curvature[i] = rows.y[i] + 0.5;
-    eta[i] = log(curvature[i]);
+    eta[i] = gkl_log(curvature[i]);
   }
 }
 

@@ -98,8 +98,8 @@ static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
   (void)likelihood;
   if (trials == 1) return (gkl_landmarks){4 * y - 2, 0, WIDTH};
- const double cliff = gsl_cdf_ugaussian_Pinv(gkl_smoothed_share(y, trials));
- return (gkl_landmarks){0, cliff, WIDTH / (1 + fabs(cliff))};
+  const double cliff = gsl_cdf_ugaussian_Pinv(gkl_smoothed_share(y, trials));
+  return (gkl_landmarks){0, cliff, WIDTH / (1 + fabs(cliff))};
 }
 
 /* Tukey's lambda distribution gives the normal quantile to about 1%. */
@@ -110,7 +110,7 @@ GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows
   for (size_t i = 0; i < rows.count; i++) {
     const double p = gkl_smoothed_share(rows.y[i], rows.trials[i]);
     eta[i] = 4.91 * (exp(0.14 * log(p)) - exp(0.14 * log(1 - p)));
-    const double density = gkl_normal_pdf(eta[i]);
+    const double density = gkl_bell(eta[i]);
     curvature[i] = gkl_max(1e-8, rows.trials[i]) * density * density / (p * (1 - p));
   }
 }

@@ -17,8 +17,8 @@ typedef struct {
 
 GKL_INLINE pole pole_at(double x) {
   const double held = gkl_max(-1e150, gkl_min(1e150, x)), square = held * held;
-  const double total = 1 + square, inverse = 1 / total;
-  return (pole){log(total) + (square - (total - 1)) * inverse, held * inverse, inverse};
+  const double inverse = 1 / (1 + square);
+  return (pole){gkl_log1p(square), held * inverse, inverse};
 }
 
 GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
@@ -57,12 +57,12 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
 
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
   const double width = width_of(likelihood);
-  return (gkl_smoothness){width, (likelihood->shape + 1) / (8 * width * width)};
+  return (gkl_smoothness){0.95 * width, (likelihood->shape + 1) / (8 * width * width)};
 }
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
   (void)trials;
- return (gkl_landmarks){y, y, width_of(likelihood)};
+  return (gkl_landmarks){y, y, gkl_min(width_of(likelihood), 3 * likelihood->aux)};
 }
 
 /* The rules work on the residual, in units of the scale, so that neither a large y nor the data's

@@ -3,47 +3,70 @@
 
 #include <gsl/gsl_integration.h>
 
-/* Each rule with the largest sd / width at which its error stays under 3e-10 for every family.
- * tests/site_accuracy.c measures that. */
+/* Each rule with the largest sd / width at which its error stays under 1e-9 for every family. From
+ * 32 nodes on, equal steps out to +-`range` do better than Gauss-Hermite nodes. */
 static const struct {
   size_t count;
-  double reach;
-} LADDER[] = {{8, 0.11}, {16, 0.21}, {24, 0.29}, {32, 0.35}, {48, 0.45}, {64, 0.53}};
+  double reach, range;
+} LADDER[] = {{8, 0.118, 0},
+              {16, 0.232, 0},
+              {24, GKL_HERMITE_REACH, 0},
+              {32, 0.44, 7.9},
+              {48, 0.66, 8.4},
+              {64, 0.87, 8.8},
+              {96, 1.27, 9.2},
+              {128, GKL_TRAPEZOID_REACH, 9.6}};
 enum { RUNGS = sizeof LADDER / sizeof *LADDER };
 
-static gkl_rule hermite[RUNGS], legendre;
+_Static_assert(GKL_SITE_BLOCK <= 256, "rows are sorted as bytes");
 
-static void fill_rule(gkl_rule *rule, const gsl_integration_fixed_type *type, size_t count,
-                      double b, double scale) {
+static gkl_rule ladder[RUNGS], legendre;
+
+static void fill_gauss(gkl_rule *rule, const gsl_integration_fixed_type *type, size_t count,
+                       double b) {
   gsl_integration_fixed_workspace *space = gsl_integration_fixed_alloc(type, count, 0, b, 0, 0);
   rule->count = count;
-  for (size_t j = 0; j < count; j++) {
-    const double node = gsl_integration_fixed_nodes(space)[j];
-    const double weight = gsl_integration_fixed_weights(space)[j];
-    rule->node[j] = node;
-    rule->weight[j] = weight * scale;
-    rule->plain_weight[j] = rule == &legendre ? weight : weight * exp(b * node * node);
-  }
+  memcpy(rule->node, gsl_integration_fixed_nodes(space), count * sizeof(double));
+  memcpy(rule->weight, gsl_integration_fixed_weights(space), count * sizeof(double));
+  memcpy(rule->plain_weight, rule->weight, count * sizeof(double));
   gsl_integration_fixed_free(space);
 }
 
+static void fill_normal_rule(gkl_rule *rule, size_t count, double range) {
+  const double step = 2 * range / (double)count;
+  rule->count = count;
+  if (range == 0) fill_gauss(rule, gsl_integration_fixed_hermite, count, 0.5);
+  for (size_t j = 0; j < count; j++) {
+    if (range > 0) rule->node[j] = ((double)j + 0.5) * step - range;
+    const double density = gkl_bell(rule->node[j]);
+    rule->weight[j] = range > 0 ? step * density : rule->weight[j] * GKL_INV_SQRT_2PI;
+    rule->plain_weight[j] = rule->weight[j] / density;
+  }
+}
+
 __attribute__((constructor)) static void fill_rules(void) {
-  for (size_t k = 0; k < RUNGS; k++)
-    fill_rule(&hermite[k], gsl_integration_fixed_hermite, LADDER[k].count, 0.5, GKL_INV_SQRT_2PI);
-  fill_rule(&legendre, gsl_integration_fixed_legendre, GKL_PANEL_NODES, 1, 1);
+  for (size_t k = 0; k < RUNGS; k++) fill_normal_rule(&ladder[k], LADDER[k].count, LADDER[k].range);
+  fill_gauss(&legendre, gsl_integration_fixed_legendre, GKL_PANEL_NODES, 1);
 }
 
-const gkl_rule *gkl_hermite_rule(double relative_sd) {
-  for (size_t k = 0; k < RUNGS; k++)
-    if (relative_sd <= LADDER[k].reach) return &hermite[k];
-  return NULL;
+void gkl_sort_by_rule(size_t count, const size_t *rows, const double *need, size_t *sorted,
+                      const gkl_rule **rules) {
+  unsigned char members[RUNGS][GKL_SITE_BLOCK];
+  size_t sizes[RUNGS] = {0}, placed = 0;
+  for (size_t k = 0; k < count; k++) {
+    size_t rung = 0;
+#pragma GCC unroll 8
+    for (size_t below = 0; below + 1 < RUNGS; below++) rung += need[k] > LADDER[below].reach;
+    members[rung][sizes[rung]++] = (unsigned char)rows[k];
+  }
+  for (size_t rung = RUNGS; rung-- > 0;)
+    for (size_t k = 0; k < sizes[rung]; k++) {
+      rules[placed] = &ladder[rung];
+      sorted[placed++] = members[rung][k];
+    }
 }
 
-const gkl_rule *gkl_hermite_rule_of(size_t count) {
-  size_t k = 0;
-  while (k + 1 < RUNGS && LADDER[k].count < count) k++;
-  return &hermite[k];
-}
+const gkl_rule *gkl_hermite_rule_16(void) { return &ladder[1]; }
 
 const gkl_rule *gkl_panel_rule(void) { return &legendre; }
 

@@ -3,7 +3,7 @@
 
 GKL_CLONES static void exponentials(size_t count, const double *eta, double *response) {
 #pragma omp simd
-  for (size_t i = 0; i < count; i++) response[i] = gkl_saturating_exp(eta[i]);
+  for (size_t i = 0; i < count; i++) response[i] = gkl_growth(eta[i]);
 }
 
 void gkl_inverse_link(const gkl_likelihood *likelihood, size_t count, const double *eta,
@@ -19,11 +19,11 @@ void gkl_inverse_link(const gkl_likelihood *likelihood, size_t count, const doub
 GKL_CLONES static void lognormal_moments(size_t count, const double *mean, const double *variance,
                                          double *mu, double *spread) {
 #pragma omp simd
-  for (size_t i = 0; i < count; i++) mu[i] = gkl_saturating_exp(mean[i] + 0.5 * variance[i]);
+  for (size_t i = 0; i < count; i++) mu[i] = gkl_growth(mean[i] + 0.5 * variance[i]);
   if (!spread) return;
 #pragma omp simd
   for (size_t i = 0; i < count; i++)
-    spread[i] = -expm1(-gkl_min(50, variance[i])) * gkl_saturating_exp(2 * (mean[i] + variance[i]));
+    spread[i] = -expm1(-gkl_min(50, variance[i])) * gkl_growth(2 * (mean[i] + variance[i]));
 }
 
 /* E p and E p^2 are the normalisers of one trial's site, tilted to the powers 1 and 2. Taking the
@@ -45,12 +45,12 @@ GKL_CLONES static void binary_moments(const gkl_likelihood *likelihood, size_t c
       const double exact = -expm1(gkl_max(-50, 2 * once.value[i] - twice.value[i]));
       const double delta = gkl_min(1, variance[i] * once.slope[i] * once.slope[i]);
       const double tiny = variance[i] < 3e-8 ? 1 : 0;
-      spread[i] = gkl_exp(twice.value[i]) * gkl_max(0, tiny * delta + (1 - tiny) * exact);
+      spread[i] = gkl_decay(twice.value[i]) * gkl_max(0, tiny * delta + (1 - tiny) * exact);
     }
   }
 #pragma omp simd
   for (size_t i = 0; i < count; i++)
-    mu[i] = (1 - rarer[i]) + (2 * rarer[i] - 1) * gkl_exp(once.value[i]) + 0 * mean[i];
+    mu[i] = (1 - rarer[i]) + (2 * rarer[i] - 1) * gkl_decay(once.value[i]) + 0 * mean[i];
 }
 
 void gkl_response_moments(const gkl_likelihood *likelihood, size_t count, const double *mean,

@@ -3,6 +3,7 @@
 #ifndef GKL_SITES_STIRLING_H
 #define GKL_SITES_STIRLING_H
 
+#include "sites/elementary.h"
 #include "special/normal.h"
 
 /* Smaller arguments are first raised by this much, which leaves an error under 1e-15. */
@@ -17,7 +18,7 @@ GKL_INLINE double gkl_stirling_remainder(double x) {
   double ratio = 1;
 #pragma GCC unroll 16
   for (int k = 0; k < GKL_STIRLING_SHIFT; k++) ratio *= (small + k) * inverse;
-  const double raised = (0.5 - small) * log(small * inverse) - log(gkl_max(1e-305, ratio));
+  const double raised = (0.5 - small) * gkl_log(small * inverse) - gkl_log(gkl_max(1e-305, ratio));
   return inverse * gkl_polynomial(series, 6, inverse * inverse) +
          is_small * (raised - GKL_STIRLING_SHIFT);
 }
@@ -45,7 +46,7 @@ GKL_INLINE gkl_stirling_terms gkl_stirling_slopes(double x) {
   }
   const double over = 1 / product, sum = slope * over, low = 1 / small;
   const double first = square * gkl_polynomial(odd, 6, square) +
-                       is_small * (0.5 * (low - inverse) - log(small * inverse) - sum);
+                       is_small * (0.5 * (low - inverse) - gkl_log(small * inverse) - sum);
   const double second =
       square * inverse * gkl_polynomial(even, 6, square) +
       is_small * (sum * sum - bend * over + (inverse - low) * (1 + 0.5 * (inverse + low)));
@@ -56,9 +57,9 @@ GKL_INLINE gkl_stirling_terms gkl_stirling_slopes(double x) {
 GKL_INLINE double gkl_log_choose(double a, double b) {
   const double both = (a > 0) & (b > 0) ? 1 : 0;
   const double p = a > 0 ? a : 1, q = b > 0 ? b : 1;
-  return both *
-         ((p + 0.5) * log1p(q / p) + q * log1p(p / q) - 0.5 * log(q) - GKL_LOG_SQRT_2PI +
-          gkl_stirling_remainder(p + q) - gkl_stirling_remainder(p) - gkl_stirling_remainder(q));
+  return both * ((p + 0.5) * gkl_log1p(q / p) + q * gkl_log1p(p / q) - 0.5 * gkl_log(q) -
+                 GKL_LOG_SQRT_2PI + gkl_stirling_remainder(p + q) - gkl_stirling_remainder(p) -
+                 gkl_stirling_remainder(q));
 }
 
 #endif

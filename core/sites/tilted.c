@@ -3,7 +3,6 @@
  * With g = power f', Stein's identity gives slope = E g and curvature = -Cov(eta, g) / Var(eta)
  * under the tilted distribution. Neither cancels, however weak or sharp the site. */
 #include "sites/quadrature.h"
-#include "special/normal.h"
 
 enum { MOST_STEPS = 200 };
 enum { MASS, T, TT, G, TG, SUMS };
@@ -20,137 +19,156 @@ typedef struct {
   const double *mean, *variance;
   double power;
   gkl_smoothness smoothness;
+  gkl_lanes lanes;
   peak peaks[GKL_SITE_BLOCK];
   double sums[GKL_SITE_BLOCK][SUMS];
-  gkl_batch batch;
 } workspace;
 
-GKL_CLONES static void flush(workspace *work) {
-  gkl_batch *batch = &work->batch;
+/* Adds the lanes' integrals to their rows' sums, and empties the lanes. */
+GKL_CLONES static void integrate_lanes(workspace *work) {
+  gkl_lanes *lanes = &work->lanes;
+  if (lanes->count == 0) return;
+  gkl_slice slice;
+  gkl_prepare_lanes(lanes, work->rows, &slice);
+  double moved[GKL_LANES], gap[GKL_LANES], precision[GKL_LANES], level[GKL_LANES], tilt[GKL_LANES];
+  for (size_t l = 0; l < GKL_LANES; l++) {
+    const peak *top = &work->peaks[lanes->row[l]];
+    moved[l] = lanes->origin[l] - top->eta;
+    gap[l] = top->eta - work->mean[lanes->row[l]];
+    precision[l] = 1 / work->variance[lanes->row[l]];
+    level[l] = top->value;
+    tilt[l] = top->slope;
+  }
   const double power = work->power;
-  gkl_batch_evaluate(batch, work->likelihood);
-  for (size_t first = 0; first < batch->count; first += GKL_LANES) {
-    const size_t row = batch->row[first / GKL_LANES];
-    const peak top = work->peaks[row];
-    const double precision = 1 / work->variance[row], gap = top.eta - work->mean[row];
+  double sums[SUMS][GKL_LANES] = {{0}};
+  for (size_t first = 0; first < lanes->rule->count; first += GKL_SLICE_NODES) {
+    const size_t nodes = gkl_evaluate_slice(work->likelihood, lanes, first, &slice);
+    for (size_t j = 0; j < nodes; j++) {
+      const double node = lanes->rule->node[first + j],
+                   share = lanes->rule->plain_weight[first + j];
 #pragma omp simd
-    for (size_t j = first; j < first + GKL_LANES; j++) {
-      const double t = batch->offset[j];
-      batch->value[j] = power * batch->value[j] - top.value - t * (0.5 * t + gap) * precision;
-      batch->slope[j] = power * batch->slope[j] - top.slope;
+      for (size_t l = 0; l < GKL_LANES; l++) {
+        const size_t at = j * GKL_LANES + l;
+        const double t = moved[l] + (lanes->shift[l] + lanes->scale[l] * node);
+        const double rise =
+            power * slice.terms.value[at] - level[l] - t * (0.5 * t + gap[l]) * precision[l];
+        const double weight = share * gkl_decay(gkl_min(600, rise));
+        const double weighted_g = gkl_times(weight, power * slice.terms.slope[at] - tilt[l]);
+        sums[MASS][l] += weight;
+        sums[T][l] += weight * t;
+        sums[TT][l] += weight * t * t;
+        sums[G][l] += weighted_g;
+        sums[TG][l] += weighted_g * t;
+      }
     }
   }
-#pragma omp simd
-  for (size_t j = 0; j < batch->count; j++) {
-    batch->weight[j] *= gkl_exp(gkl_min(600, batch->value[j]));
-    batch->slope[j] = gkl_times(batch->weight[j], batch->slope[j]);
-  }
-  for (size_t first = 0; first < batch->count;) {
-    const size_t row = batch->row[first / GKL_LANES];
-    double lanes[SUMS][GKL_LANES] = {{0}};
-    do {
-#pragma omp simd
-      for (size_t j = 0; j < GKL_LANES; j++) {
-        const double weight = batch->weight[first + j], t = batch->offset[first + j];
-        lanes[MASS][j] += weight;
-        lanes[T][j] += weight * t;
-        lanes[TT][j] += weight * t * t;
-        lanes[G][j] += batch->slope[first + j];
-        lanes[TG][j] += batch->slope[first + j] * t;
-      }
-      first += GKL_LANES;
-    } while (first < batch->count && batch->row[first / GKL_LANES] == row);
-    for (size_t k = 0; k < SUMS; k++) work->sums[row][k] += gkl_lane_sum(lanes[k]);
-  }
-  batch->count = 0;
+  for (size_t l = 0; l < lanes->count; l++)
+    for (size_t k = 0; k < SUMS; k++) work->sums[lanes->row[l]][k] += lanes->scale[l] * sums[k][l];
+  lanes->count = 0;
 }
 
-/* Nodes at origin + shift + scale * node, with offsets from the row's peak. */
-GKL_INLINE void add_nodes(workspace *work, size_t row, const gkl_rule *rule, double origin,
-                          double shift, double scale) {
-  gkl_batch *batch = &work->batch;
-  if (batch->count + rule->count > GKL_BATCH_NODES) flush(work);
-  gkl_batch_add(batch, row, work->rows.y[row], work->rows.trials[row], rule, rule->plain_weight,
-                origin, shift, scale);
-  const double moved = origin - work->peaks[row].eta;
-  if (moved != 0)
-    for (size_t j = batch->count - rule->count; j < batch->count; j++) batch->offset[j] += moved;
-}
-
-static void clear_sums(workspace *work, size_t row) {
-  for (size_t k = 0; k < SUMS; k++) work->sums[row][k] = 0;
-}
-
-/* Writes the row's terms. Returns how far the sums are from two identities that any density
- * satisfies: its score has mean 0, and covariance -1 with eta. */
-static double finish(const workspace *work, size_t row, gkl_site_terms out) {
-  const double *sums = work->sums[row], inverse = 1 / sums[MASS], v = work->variance[row];
-  const peak top = work->peaks[row];
-  const double precision = 1 / v, gap = top.eta - work->mean[row];
-  const double t = sums[T] * inverse, g = sums[G] * inverse;
-  const double spread = sums[TT] * inverse - t * t, covariance = sums[TG] * inverse - t * g;
-  const double by_mean = (gap + t) * precision, by_score = top.slope + g;
-  const double log_mass = log(sums[MASS] * GKL_INV_SQRT_2PI * sqrt(precision));
-  const bool sharp = spread < 0.5 * v;
-const double curvature = sharp ? 1 / spread - precision : -covariance / spread;
-  gkl_store_terms(out, row, top.value - 0.5 * gap * gap * precision + log_mass,
-                  sharp ? by_mean : by_score, curvature < 0 && work->likelihood->log_concave ? 0 : curvature);
-  return fabs(by_score - by_mean) * top.sd + fabs(1 + covariance - spread * precision);
-}
-
-/* ---- Nearly normal rows: a Gauss-Hermite rule, one Newton step from the cavity's mean ---- */
-
-static void evaluate(const workspace *work, size_t count, const size_t *rows, const double *eta,
-                     gkl_block_terms *terms) {
-  double y[GKL_SITE_BLOCK], trials[GKL_SITE_BLOCK];
-  for (size_t k = 0; k < count; k++) {
-    y[k] = work->rows.y[rows[k]];
-    trials[k] = work->rows.trials[rows[k]];
-  }
-  work->likelihood->family->at(work->likelihood, (gkl_response){count, y, trials}, eta,
-                               gkl_terms_in(terms));
-}
-
-GKL_CLONES static void try_hermite(workspace *work, const gkl_taylor *taylor, double most_variance,
-                                   gkl_site_terms out) {
-  const double power = work->power, inverse_width = 1 / work->smoothness.width;
-  size_t rows[GKL_SITE_BLOCK], count = 0;
-  double eta[GKL_SITE_BLOCK];
-  for (size_t i = 0; i < work->rows.count; i++) {
-    const double v = work->variance[i];
-    if (!isnan(out.curvature[i]) || !(v <= most_variance)) continue;
-    eta[count] =
-        work->mean[i] + v * power * taylor->term[1][i] / (1 - 2 * v * power * taylor->term[2][i]);
-    rows[count++] = i;
-  }
-  if (count == 0) return;
+/* Writes the listed rows' terms. `flaw` is how far their sums are from two identities that any
+ * density satisfies: its score has mean 0, and covariance -1 with eta. */
+GKL_CLONES static void finish(const workspace *work, size_t count, const size_t *rows, double *flaw,
+                              gkl_site_terms out) {
+  const double least = work->likelihood->log_concave ? 0 : -INFINITY;
+  double sums[SUMS][GKL_SITE_BLOCK], gap[GKL_SITE_BLOCK], variance[GKL_SITE_BLOCK];
   gkl_block_terms terms;
-  evaluate(work, count, rows, eta, &terms);
-  size_t tried = 0;
+  for (size_t k = 0; k < count; k++) {
+    const peak *top = &work->peaks[rows[k]];
+    for (size_t n = 0; n < SUMS; n++) sums[n][k] = work->sums[rows[k]][n];
+    gap[k] = top->eta - work->mean[rows[k]];
+    variance[k] = work->variance[rows[k]];
+    gkl_store_terms(gkl_terms_in(&terms), k, top->value, top->slope, 0);
+  }
+#pragma omp simd
+  for (size_t k = 0; k < count; k++) {
+    const double inverse = 1 / sums[MASS][k], p = 1 / variance[k];
+    const double t = sums[T][k] * inverse, g = sums[G][k] * inverse;
+    const double spread = sums[TT][k] * inverse - t * t, covariance = sums[TG][k] * inverse - t * g;
+    const double by_mean = (gap[k] + t) * p, by_score = terms.slope[k] + g;
+    const bool sharp = spread * p < 0.5;
+    terms.value[k] +=
+        gkl_log(sums[MASS][k] * GKL_INV_SQRT_2PI * sqrt(p)) - 0.5 * gap[k] * gap[k] * p;
+    terms.slope[k] = sharp ? by_mean : by_score;
+    terms.curvature[k] = gkl_max(least, (sharp ? 1 - spread * p : -covariance) / spread);
+    flaw[k] = fabs(by_score - by_mean) * sqrt(spread) + fabs(1 + covariance - spread * p);
+  }
+  for (size_t k = 0; k < count; k++)
+    gkl_store_terms(out, rows[k], terms.value[k], terms.slope[k], terms.curvature[k]);
+}
+
+/* ---- Nearly normal rows: a fixed rule, centred one Newton step from the cavity's mean ---- */
+
+/* Integrates the listed rows, and keeps in the list those that fail. The first try is a
+ * Gauss-Hermite rule for the peak. The second has equal steps, as fine as the peak needs, over the
+ * cavity's whole width: it suits a skewed distribution. */
+static size_t try_rules(workspace *work, size_t count, size_t *rows, bool second_try,
+                        gkl_site_terms out) {
+  const double margin = 1.2 / work->smoothness.width;
+  size_t chosen[GKL_SITE_BLOCK], sorted[GKL_SITE_BLOCK], tried = 0, left = 0;
+  double need[GKL_SITE_BLOCK], sd[GKL_SITE_BLOCK], flaw[GKL_SITE_BLOCK];
   for (size_t k = 0; k < count; k++) {
     const size_t i = rows[k];
-    const double v = work->variance[i], curvature = power * terms.curvature[k];
-    const double sd = sqrt(v / (1 + v * curvature));
-    const peak top = {eta[k], power * terms.value[k], power * terms.slope[k], sd};
-    if (sd * inverse_width < 1e-6 && v * fabs(curvature) < 1e-3) {
-      /* Differences of f' would be rounding error, and Laplace's method is exact. */
-      const double linear = power * taylor->term[1][i];
-      gkl_store_terms(out, i,
-                      power * taylor->term[0][i] +
-                          0.5 * (linear * linear * sd * sd - log1p(v * curvature)),
-                      top.slope, curvature);
-      continue;
-    }
-    const gkl_rule *rule = gkl_hermite_rule(1.15 * sd * inverse_width);
-    if (!rule) continue;
-    work->peaks[i] = top;
-    clear_sums(work, i);
-    add_nodes(work, i, rule, top.eta, 0, sd);
-    rows[tried++] = i;
+    sd[i] = second_try ? sqrt(work->variance[i]) : work->peaks[i].sd;
+    need[tried] = second_try ? gkl_max(1.1 * GKL_HERMITE_REACH,
+                                       sd[i] * gkl_max(margin, 0.4 / work->peaks[i].sd))
+                             : margin * sd[i];
+    if (need[tried] <= (second_try ? GKL_TRAPEZOID_REACH : GKL_HERMITE_REACH))
+      chosen[tried++] = i;
+    else
+      rows[left++] = i;
   }
-  flush(work);
+  if (tried == 0) return left;
+  const gkl_rule *rules[GKL_SITE_BLOCK];
+  gkl_sort_by_rule(tried, chosen, need, sorted, rules);
+  for (size_t k = 0; k < tried; k++) {
+    const size_t i = sorted[k];
+    gkl_fill(work->sums[i], SUMS, 0);
+    if (gkl_add_lane(&work->lanes, rules[k], i, work->peaks[i].eta, 0, sd[i]))
+      integrate_lanes(work);
+  }
+  integrate_lanes(work);
+  finish(work, tried, sorted, flaw, out);
   for (size_t k = 0; k < tried; k++)
-    if (!(finish(work, rows[k], out) < 1e-9)) out.curvature[rows[k]] = NAN;
+    if (!(flaw[k] < 1e-9)) {
+      out.curvature[sorted[k]] = NAN;
+      rows[left++] = sorted[k];
+    }
+  return left;
+}
+
+GKL_CLONES static void try_near_the_mean(workspace *work, const gkl_taylor *taylor,
+                                         double most_variance, gkl_site_terms out) {
+  const double power = work->power, *variance = work->variance;
+  double eta[GKL_SITE_BLOCK], sd[GKL_SITE_BLOCK];
+  gkl_block_terms terms;
+#pragma omp simd
+  for (size_t i = 0; i < work->rows.count; i++) {
+    const double v = variance[i] * power;
+    eta[i] = work->mean[i] + v * taylor->term[1][i] / (1 - 2 * v * taylor->term[2][i]);
+  }
+  work->likelihood->family->at(work->likelihood, work->rows, eta, gkl_terms_in(&terms));
+#pragma omp simd
+  for (size_t i = 0; i < work->rows.count; i++)
+    sd[i] = sqrt(variance[i] / (1 + variance[i] * power * terms.curvature[i]));
+  size_t rows[GKL_SITE_BLOCK], kept = 0;
+  const size_t count = gkl_list_unserved(work->rows.count, out.curvature, rows);
+  for (size_t k = 0; k < count; k++) {
+    const size_t i = rows[k];
+    const double curvature = power * terms.curvature[i], gain = variance[i] * curvature;
+    work->peaks[i] = (peak){eta[i], power * terms.value[i], power * terms.slope[i], sd[i]};
+    if (sd[i] < 1e-6 * work->smoothness.width && fabs(gain) < 1e-3 &&
+        fabs(eta[i] - work->mean[i]) < 1e-3 * work->smoothness.width) {
+      /* Differences of f' would be rounding error, and Laplace's method is exact. */
+      const double pull = power * taylor->term[1][i] * sd[i];
+      gkl_store_terms(out, i, power * taylor->term[0][i] + 0.5 * (pull * pull - log1p(gain)),
+                      work->peaks[i].slope, curvature);
+    } else if (sd[i] > 0 && variance[i] <= most_variance) {
+      rows[kept++] = i;
+    }
+  }
+  try_rules(work, try_rules(work, kept, rows, false, out), rows, true, out);
 }
 
 /* ---- Other rows: panels graded towards the modes and the site's landmarks ---- */
@@ -189,7 +207,7 @@ static double height(const workspace *work, size_t row, peak top) {
   return top.value - 0.5 * gap * gap / work->variance[row];
 }
 
-GKL_CLONES static void add_panels(workspace *work, size_t row) {
+static void add_panels(workspace *work, size_t row) {
   const gkl_likelihood *likelihood = work->likelihood;
   const gkl_landmarks marks =
       likelihood->family->landmarks(likelihood, work->rows.y[row], work->rows.trials[row]);
@@ -210,7 +228,7 @@ GKL_CLONES static void add_panels(workspace *work, size_t row) {
     if (height(work, row, other) < height(work, row, top) - 100) other = top;
   }
   work->peaks[row] = top;
-  clear_sums(work, row);
+  gkl_fill(work->sums[row], SUMS, 0);
 
   const double reach = GKL_NORMAL_REACH * sd;
   double from = gkl_min(top.eta, other.eta) - reach, to = gkl_max(top.eta, other.eta) + reach;
@@ -220,30 +238,35 @@ GKL_CLONES static void add_panels(workspace *work, size_t row) {
     to = gkl_max(to, marks.bend + 4 * sd);
   }
   const double origin = in_reach && top.sd > width ? marks.bend : top.eta;
-  const gkl_anchor anchors[] = {
-      {top.eta - origin, 4 * top.sd},
-      {other.eta - origin, 4 * other.sd},
-      {marks.bend - origin, width},
-      {marks.cliff - origin, marks.cliff_width}};
+  const gkl_anchor anchors[] = {{top.eta - origin, 4 * top.sd},
+                                {other.eta - origin, 4 * other.sd},
+                                {marks.bend - origin, width},
+                                {marks.cliff - origin, marks.cliff_width}};
   double edges[GKL_MOST_PANELS + 1];
   const size_t panels = gkl_graded_panels(anchors, 4, from - origin, to - origin, edges);
   for (size_t k = 0; k < panels; k++)
-    add_nodes(work, row, gkl_panel_rule(), origin, edges[k], edges[k + 1] - edges[k]);
+    if (gkl_add_lane(&work->lanes, gkl_panel_rule(), row, origin, edges[k],
+                     edges[k + 1] - edges[k]))
+      integrate_lanes(work);
 }
 
 static void integrate_the_rest(workspace *work, gkl_site_terms out) {
-  bool pending[GKL_SITE_BLOCK];
-  for (size_t i = 0; i < work->rows.count; i++) {
-    const double v = work->variance[i];
-    pending[i] = isnan(out.curvature[i]) && v > 0 && v < INFINITY && isfinite(work->mean[i]);
-    if (pending[i]) add_panels(work, i);
+  size_t rows[GKL_SITE_BLOCK], kept = 0;
+  const size_t count = gkl_list_unserved(work->rows.count, out.curvature, rows);
+  for (size_t k = 0; k < count; k++) {
+    const size_t i = rows[k];
+    gkl_store_terms(out, i, -INFINITY, 0, 0);
+    if (!(work->variance[i] > 0 && isfinite(work->mean[i] + work->variance[i]))) continue;
+    add_panels(work, i);
+    rows[kept++] = i;
   }
-  flush(work);
-  for (size_t i = 0; i < work->rows.count; i++) {
-    if (pending[i]) finish(work, i, out);
-    if (isnan(out.value[i] + out.slope[i] + out.curvature[i]))
-      gkl_store_terms(out, i, -INFINITY, 0, 0);
-  }
+  if (kept == 0) return;
+  integrate_lanes(work);
+  double flaw[GKL_SITE_BLOCK];
+  finish(work, kept, rows, flaw, out);
+  for (size_t k = 0; k < kept; k++)
+    if (isnan(out.value[rows[k]] + out.slope[rows[k]] + out.curvature[rows[k]]))
+      gkl_store_terms(out, rows[k], -INFINITY, 0, 0);
 }
 
 void gkl_tilted_by_quadrature(const gkl_likelihood *likelihood, gkl_response rows,
@@ -265,7 +288,7 @@ void gkl_tilted_by_quadrature(const gkl_likelihood *likelihood, gkl_response row
   work.variance = variance;
   work.power = power;
   work.smoothness = smoothness;
-  work.batch.count = 0;
-  try_hermite(&work, &taylor, one_mode, out);
+  work.lanes.count = 0;
+  try_near_the_mean(&work, &taylor, one_mode, out);
   integrate_the_rest(&work, out);
 }
