@@ -87,7 +87,8 @@ gkl_context *gkl_open(const gkl_host *host);
 void gkl_close(gkl_context *context);
 
 /* Runs `body`, and returns the status of the first failure inside it. The constructors below
- * may fail for lack of memory: outside a guard they then return NULL. */
+ * may fail for lack of memory: outside a guard they then return NULL, and every later guard or run
+ * in that context fails. */
 gkl_status gkl_guard(gkl_context *context, void (*body)(gkl_context *context, void *data),
                      void *data);
 

@@ -47,7 +47,10 @@ int main(void) { _ZGVdN4v_erfc(); _ZGVdN4v_log1p(); _ZGVdN4v_expm1(); }' -lmvec 
   flags="$flags -DGKL_HAVE_LIBMVEC"
   libs="$libs -lmvec"
 fi
-if links "$plain" -ldl; then libs="$libs -ldl"; fi
+# Unless -gz compresses it, the debugging data would be most of the installed package.
+for flag in -ldl -gz; do
+  if links "$plain" -Werror $flag; then libs="$libs $flag"; fi
+done
 
 echo $flags
 echo $libs

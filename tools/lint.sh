@@ -19,7 +19,8 @@ lint_c_file() {
   octave/*) host=$(mkoctfile -p INCFLAGS) ;;
   esac
   flags="$flags $(sed -E 's/(^| )-I/ -isystem /g' <<<"$host")"
-  gcc $flags -fsyntax-only "$1" && clang-tidy --quiet "$1" -- $flags 2> >(grep -v 'generated\.$' >&2)
+  gcc $flags -fsyntax-only "$1" &&
+    clang-tidy --quiet "$1" -- ${flags/-Werror} 2> >(grep -v 'generated\.$' >&2)
 }
 
 lint() {

@@ -1,12 +1,19 @@
 # The system packages, for ./dev.
 
+# Debian's names for the R package's Suggests, less those that are part of R.
+suggested_packages() {
+  awk '/^[^ ]/ { inside = sub(/^Suggests:/, "") } inside' r-package/DESCRIPTION |
+    sed 's/([^)]*)//g' | tr 'A-Z, ' 'a-z\n\n' |
+    grep -Evx '|compiler|graphics|grdevices|grid|methods|parallel|splines|stats|tools|utils' |
+    sed 's/^/r-cran-/'
+}
+
 DEMO_PACKAGES=(build-essential gfortran libgsl-dev libopenblas-dev r-base-dev r-cran-mass
   r-cran-matrix octave octave-dev)
 TEST_PACKAGES=("${DEMO_PACKAGES[@]}" autoconf automake libtool pkgconf git ccache devscripts
   clang clang-format clang-tidy libomp-dev pandoc qpdf gnuplot-nox fonts-dejavu-core
   fonts-freefont-otf ghostscript texinfo
-  r-cran-{testthat,lintr,remotes,jsonlite,tibble,broom,generics,emmeans,posterior,rstantools,loo}
-  r-cran-{bayesplot,knitr,rmarkdown})
+  r-cran-{lintr,remotes,jsonlite,processx,withr} $(suggested_packages))
 BENCH_PACKAGES=("${DEMO_PACKAGES[@]}" octave-statistics
   r-cran-{glmnet,kernlab,mlbench,rstanarm,rcppeigen,bh})
 BENCH_FROM_CRAN='c("fastglm", "speedglm")'
@@ -17,7 +24,7 @@ install_missing() {
     return
   fi
   local missing=() package as_root=()
-  for package; do
+  for package in $(printf '%s\n' "$@" | sort -u); do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
       missing+=("$package")
   done

@@ -76,9 +76,10 @@ stage_git() {
   "${git[@]}" add -A
   "${git[@]}" -c user.name=test -c user.email=test commit -qm 'Copy the working tree'
   cd "$work/git"
-  R_LIBS=$work/git Rscript \
-    -e 'remotes::install_git(paste0("file://", getwd(), "/source"), subdir = "r-package", git = "external", dependencies = FALSE)' \
-    -e 'library(gausskl, lib.loc = "."); demo("pima", package = "gausskl", ask = FALSE, echo = FALSE)'
+  export R_LIBS=$PWD
+  Rscript -e 'remotes::install_git(commandArgs(TRUE), subdir = "r-package", git = "external")' \
+    "file://$PWD/source"
+  Rscript -e 'library(gausskl); source(system.file("demo", "pima.R", package = "gausskl"))'
 }
 
 # In a copy, and configured in place, where Autoconf could take core/ for a crash dump.
@@ -100,6 +101,8 @@ run_stages() {
       return 2
     fi
   done
+  # R CMD check needs a UTF-8 locale, and a bare machine has only this one.
+  export LC_ALL=C.UTF-8 TZ=UTC
   configure_in build/dist
   for stage; do
     [ ! -d "$work/$stage" ] || chmod -R u+w "$work/$stage"
@@ -123,7 +126,7 @@ run_stages() {
     else
       failed=$((failed + 1))
       echo "FAILED  $((SECONDS - start)) s; the end of build/test/$stage.log:"
-      tail -n 100 "$work/$stage.log"
+      grep -Ev ' -MMD | \.\.\. OK$' "$work/$stage.log" | tail -n 80 || true
     fi
   done
   echo "$passed passed, $failed failed"

@@ -43,8 +43,9 @@ static void check_matrix_range(gkl_context *context, const char *name, const dou
       const char *shown = isnan(found)   ? "missing (NA or NaN)"
                           : isinf(found) ? "infinite"
                                          : gkl_format(context, "%g", found);
-      gkl_fail(context, GKL_DOMAIN, name, "`%s` must be %s, but %s is %s.", name,
-               RANGES[range].wording, place, shown);
+      gkl_fail(context, GKL_DOMAIN, name, "`%s` must be %s, but %s is %s%s.", name,
+               RANGES[range].wording, place, shown,
+               found > 0 && found < least ? ", which is too close to 0" : "");
     }
 }
 

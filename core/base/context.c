@@ -32,6 +32,7 @@ struct gkl_context {
   int host_blas_threads;
   double next_poll, next_progress;
   bool showing_progress;
+  bool starved; /* an allocation failed outside a guard, so an argument may be incomplete */
   gsl_rng random;
 };
 
@@ -74,6 +75,7 @@ gkl_status gkl_guard(gkl_context *context, void (*body)(gkl_context *context, vo
   jmp_buf here;
   context->guard = &here;
   if (setjmp(here) == 0) {
+    if (context->starved) gkl_fail(context, GKL_TOO_LARGE, "", "There is not enough memory.");
     body(context, data);
     context->status = GKL_OK;
   }
@@ -85,6 +87,20 @@ gkl_status gkl_guard(gkl_context *context, void (*body)(gkl_context *context, vo
   return context->status;
 }
 
+/* printf shortens text by bytes, which can leave the first part of a UTF-8 character. */
+static void drop_cut_characters(char *text) {
+  char *kept = text;
+  while (*text) {
+    const unsigned char first = (unsigned char)*text;
+    const size_t wanted = first < 0xC0 ? 1 : first < 0xE0 ? 2 : first < 0xF0 ? 3 : 4;
+    size_t length = 1;
+    while (length < wanted && ((unsigned char)text[length] & 0xC0) == 0x80) length++;
+    if (length == wanted) kept = (char *)memmove(kept, text, length) + length;
+    text += length;
+  }
+  *kept = '\0';
+}
+
 static void write_message(gkl_message *message, const char *topic, const char *format,
                           va_list values) __attribute__((format(printf, 3, 0)));
 static void write_message(gkl_message *message, const char *topic, const char *format,
@@ -92,6 +108,8 @@ static void write_message(gkl_message *message, const char *topic, const char *f
   gkl_message written; /* the values may point into `message` */
   snprintf(written.topic, sizeof written.topic, "%s", topic);
   vsnprintf(written.text, sizeof written.text, format, values);
+  drop_cut_characters(written.topic);
+  drop_cut_characters(written.text);
   *message = written;
 }
 
@@ -171,7 +189,10 @@ static struct gkl_block *new_block(gkl_context *context, size_t bytes) {
 void *gkl_alloc(gkl_context *context, size_t count, size_t size) {
   const size_t bytes = gkl_product(context, count, size);
   struct gkl_block *block = bytes < SIZE_MAX / 2 ? new_block(context, bytes + ALIGNMENT) : NULL;
-  if (!block && !context->guard) return NULL;
+  if (!block && !context->guard) {
+    context->starved = true;
+    return NULL;
+  }
   if (!block)
     gkl_fail(context, GKL_TOO_LARGE, "", "There is not enough memory for %.3g GB more.",
              (double)bytes / 1e9);

@@ -14,8 +14,6 @@ warn <- function(topic, message) {
 
 new_condition <- function(kind, topic, message, frame, ...) {
   family <- paste0("gausskl_", kind)
-  # The core shortens long names by bytes, which can cut a character in two.
-  if (!validEnc(message)) message <- iconv(message, "UTF-8", "UTF-8", sub = "")
   structure(
     list(message = message, call = user_call(frame), ...),
     class = c(paste0(family, "_", topic), family, kind, "condition")

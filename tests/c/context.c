@@ -78,6 +78,16 @@ static void test_each_class_warns_once(void) {
   gkl_close(context);
 }
 
+static void test_a_lost_argument_fails_the_run(void) {
+  gkl_context *context = gkl_open(NULL);
+  gkl_value *arguments = gkl_list(context);
+  gkl_fail_allocation(context, 1);
+  gkl_set(context, arguments, "n", gkl_number(context, 1));
+  const gkl_value *result;
+  CHECK(gkl_run(context, "threads", arguments, &result) == GKL_TOO_LARGE);
+  gkl_close(context);
+}
+
 static void count_visit(void *visits, size_t index, int worker) {
   ((int *)visits)[index] += worker < 2;
 }
@@ -94,6 +104,7 @@ int main(void) {
   test_huge_requests_are_refused();
   test_failure_restores_the_host();
   test_each_class_warns_once();
+  test_a_lost_argument_fails_the_run();
   test_each_task_runs_once();
   return check_report();
 }

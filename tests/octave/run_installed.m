@@ -4,7 +4,8 @@
 
 % The lines that follow an "Example:" line and are indented further than it.
 function code = help_examples(name)
-  found = regexp(get_help_text(name), '(?m)^( *)Examples?\>[^\n]*\n((?:\1 +[^\n]*\n| *\n)+)', 'tokens');
+  pattern = '(?m)^( +)Examples?\>[^\n]*\n((?:\1 +[^\n]*\n| *\n)+)';
+  found = regexp([get_help_text(name) newline()], pattern, 'tokens');
   code = strjoin(cellfun(@(tokens) tokens{2}, found, 'UniformOutput', false), newline());
 end
 

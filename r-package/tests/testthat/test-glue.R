@@ -53,3 +53,24 @@ test_that("a long name that is cut short leaves valid text", {
   error <- expect_error(call_core("threads", setNames(list(1), name)), class = "gausskl_error")
   expect_true(validEnc(conditionMessage(error)))
 })
+
+expect_under <- function(density) expected_loglik(c(0, 1), 0.5, 1, family_custom(density))
+
+test_that("a callback's own condition reaches the user", {
+  failing <- function(eta, y) stop(errorCondition("100% mine", class = "mine"))
+  expect_error(expect_under(failing), "100% mine", class = "mine")
+})
+
+test_that("a callback may call the package", {
+  inner <- function(eta, y) expected_loglik(y, eta, 1, gaussian(), aux = 1)$value
+  expect_equal(expect_under(inner)$value, rep(-log(2 * pi) / 2 - (0.25 + 2) / 2, 2))
+})
+
+test_that("arguments, callbacks and results survive collection at every allocation", {
+  family <- family_custom(compiler::cmpfun(function(eta, y) -(y - eta)^2))
+  run <- function() expected_loglik(0:1, 0.5, 1L, family)
+  wanted <- run()
+  gctorture(TRUE)
+  found <- tryCatch(run(), finally = gctorture(FALSE))
+  expect_identical(found, wanted)
+})
