@@ -154,9 +154,19 @@ static bool settle_mean(run *self, double *state) {
 
 static bool evaluate(run *self, gkl_point *point) {
   const bool settles = !self->outer_state && self->ascent->form->is_costly && !self->stage->thinned;
-  if ((!settles || settle_mean(self, point->vectors.state)) && measure(self, point)) return true;
-  point->objective = -INFINITY;
-  return false;
+  if ((settles && !settle_mean(self, point->vectors.state)) || !measure(self, point)) {
+    point->objective = -INFINITY;
+    return false;
+  }
+  if (settles) {
+    /* What the inner level left shows its rate, which the new curvature should about square. */
+    gkl_ascent *ascent = self->ascent;
+    const double left =
+        gkl_window_dot(ascent->inner.secant.window, point->vectors.gradient, point->vectors.step);
+    const double last = ascent->inner.here.length;
+    ascent->inner_rate = gkl_min(fabs(left) / (last * last), 0.5);
+  }
+  return true;
 }
 
 /* Puts `trial` a fraction of the way along the direction, and makes its S current. */
@@ -247,8 +257,9 @@ static void take_last_step(run *self, const double *direction) {
 /* With steps that shrink at this rate, one more leaves length * rate / (1 - rate). */
 static bool is_last_step(const run *self, double length, double rate) {
   const double tolerance = self->stage->tolerance;
-  return length < tolerance || (length < gkl_max(1e-3, 30 * tolerance) && length < 1 &&
-                                length * rate < tolerance * (1 - rate));
+  /* A pass follows the inner level's last step, so that one may be longer. */
+  const double longest = self->outer_state ? 0.5 : gkl_min(gkl_max(1e-3, 30 * tolerance), 1);
+  return length < tolerance || (length < longest && length * rate < tolerance * (1 - rate));
 }
 
 static void note_iterate(run *self) {
@@ -293,7 +304,6 @@ static bool iterate(run *self) {
     }
     stretch = accelerated ? gkl_max(1, reach / here->length) : 1;
     rate = level->trial.length / here->length;
-    if (is_inner) ascent->inner_rate = gkl_min(rate, 0.5);
     /* Newton's method needs no help, and far from the optimum old slopes mislead. */
     const bool is_slow =
         self->stage->rule != GKL_RULE_POINT && rate > SLOW_RATE && here->length < 2;

@@ -29,7 +29,7 @@ typedef struct {
   gkl_form *form;
   size_t mean_at, curvature_at, precision_at, size; /* the layout of a state */
   gkl_level outer, inner; /* the inner one moves the mean alone, for a costly form */
-  double inner_rate;      /* how fast the inner one last converged */
+  double inner_rate;      /* by how much its first step should shrink the next */
   size_t iterations;
   double *trace; /* the objective at each iterate of the last ascent */
   size_t trace_length;

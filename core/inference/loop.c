@@ -3,7 +3,12 @@
 #include <math.h>
 
 static const double DEFAULT_TOLERANCE = 5e-7, LEAST_POWER = 0.1;
-enum { DEFAULT_ITERATIONS = 2000, SAMPLE_ITERATIONS = 12, MOST_RETREATS = 40 };
+enum {
+  DEFAULT_ITERATIONS = 2000,
+  NEWTON_ITERATIONS = 4,
+  SAMPLE_ITERATIONS = 12,
+  MOST_RETREATS = 40
+};
 
 gkl_control gkl_read_control(gkl_context *context, const gkl_value *arguments) {
   const gkl_value *control = gkl_get(arguments, "control");
@@ -63,9 +68,21 @@ static gkl_rule guarded_rule(const gkl_loop *loop) {
   return loop->control.method == GKL_METHOD_LAPLACE ? GKL_RULE_POINT : GKL_RULE_EXPECTED;
 }
 
+/* Newton's steps need no variances and no quadrature, so where they are safe they go first. */
+static void start(gkl_loop *loop, bool thinned) {
+  const gkl_form *form = loop->ascent->form;
+  bool is_smooth = gkl_is_log_concave(form->model);
+  for (size_t b = 0; b < form->model->block_count; b++)
+    is_smooth = is_smooth && !form->model->blocks[b].likelihood.has_kink;
+  gkl_ascent_start(loop->ascent, thinned);
+  if (is_smooth && guarded_rule(loop) != GKL_RULE_POINT && (thinned || !form->is_costly))
+    gkl_ascend(loop->ascent, &(gkl_stage){GKL_RULE_POINT, 1, thinned, 0.5, NEWTON_ITERATIONS});
+  loop->is_started = true;
+}
+
 void gkl_loop_sample(gkl_loop *loop) {
-  if (!loop->is_started) gkl_ascent_start(loop->ascent, true);
-  loop->is_started = loop->is_from_sample = true;
+  if (!loop->is_started) start(loop, true);
+  loop->is_from_sample = true;
   gkl_ascend(loop->ascent, &(gkl_stage){guarded_rule(loop), 1, true, 1, SAMPLE_ITERATIONS});
 }
 
@@ -74,8 +91,7 @@ static bool climb(gkl_loop *loop, double tolerance) {
   gkl_ascent *ascent = loop->ascent;
   const gkl_stage stage = {guarded_rule(loop), 1, false, tolerance, loop->control.max_iterations};
   if (!loop->is_started && ascent->form->can_thin) gkl_loop_sample(loop);
-  if (!loop->is_started) gkl_ascent_start(ascent, false);
-  loop->is_started = true;
+  if (!loop->is_started) start(loop, false);
   for (int retreats = 0; retreats < MOST_RETREATS; retreats++) {
     const bool converged = gkl_ascend(ascent, &stage);
     /* A sample can miss a rare column, and then start the fit far from the data. */
@@ -83,7 +99,7 @@ static bool climb(gkl_loop *loop, double tolerance) {
         loop->is_from_sample && !converged && ascent->trace_length < stage.max_iterations;
     loop->is_from_sample = false;
     if (misled)
-      gkl_ascent_start(ascent, false);
+      start(loop, false);
     else if (is_admissible(loop))
       return converged;
     else
