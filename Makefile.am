@@ -1,3 +1,5 @@
+ACLOCAL_AMFLAGS = -I build-aux/m4
+
 # Defines CORE_FILES, R_FILES, OCTAVE_FILES, OTHER_FILES and check_PROGRAMS.
 include build-aux/sources.am
 

@@ -56,7 +56,7 @@ AC_OUTPUT
 
 AC_MSG_NOTICE([gausskl $PACKAGE_VERSION will be built with
 
-  C library       yes (GSL `gsl-config --version`, $LIBS)
+  C library       yes, on GSL and $LIBS
   OpenMP          $gkl_openmp
   libmvec         $gkl_libmvec
   R package       $found_r
