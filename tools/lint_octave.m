@@ -17,7 +17,7 @@ end
 function problems = style_problems(file, portable)
   rules = {'#', 'a # comment'
            '"', 'a double-quoted string'
-           '!', 'the ! operator'
+           '[)\]][({]', 'an index on the result of an expression'
            '\<end(if|for|while|function|switch|_try_catch)\>', 'a long form of end'
            '(?<!\.)\<(unwind_protect|until)\>', 'a block that MATLAB lacks'
            '(?<!\.)\<(printf|puts|fputs|fdisp|print_usage)\>', 'a function that MATLAB lacks'};
@@ -29,6 +29,7 @@ function problems = style_problems(file, portable)
     end
     % A quote straight after a value is a transpose; any other opens a string.
     code = regexprep(lines{number}, '(?<![\w)\]}.''])''([^'']|'''')*''|(%|\.\.\.).*', '');
+    code = regexprep(code, '[@.]\((?:[^()]|\([^()]*\))*\)', '_');
     for rule = find(portable & ~cellfun(@isempty, regexp(code, rules(:, 1)', 'once')))
       problems = [problems sprintf('%s:%d: %s\n', file, number, rules{rule, 2})];
     end
