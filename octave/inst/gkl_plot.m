@@ -1,0 +1,30 @@
+function result = gkl_plot(fit, varargin)
+% GKL_PLOT  Draw a fit.
+%   GKL_PLOT(FIT) or GKL_PLOT(FIT, 'coefficients') draws each coefficient's posterior mean with its
+%   50% and 95% intervals.
+%   GKL_PLOT(FIT, 'prior') draws each coefficient's prior against its posterior.
+%   GKL_PLOT(FIT, 'prediction') draws the mean response and its band over the data, along one
+%   column of X, with the other columns and any offset held at their means.
+%   Other results of gausskl, such as a Gaussian process, have plots of their own.
+%
+%   Options, in any letter case:
+%     'which'  The coefficients to draw, by name or number; for 'prediction', the one whose column
+%              varies. By default the first 40 slopes, the first 9 coefficients, or the first slope.
+%     'level'  The probability of the intervals; 0.95 by default.
+%
+%   D = GKL_PLOT(...) also returns the numbers that were drawn.
+%
+%   Example:
+%     fit = gkl_glm((1:12)', [0 1 0 2 1 3 2 5 4 8 7 12]', 'poisson', 'names', {'week'});
+%     figure('visible', 'off');
+%     gkl_plot(fit, 'prediction');
+%     close
+%
+%   See also GKL_SUMMARY, GKL_PREDICT.
+narginchk(1, Inf);
+if nargout > 0
+  result = feval(method_for('plot', fit), fit, varargin{:});
+else
+  feval(method_for('plot', fit), fit, varargin{:});
+end
+end

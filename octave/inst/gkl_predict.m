@@ -1,0 +1,38 @@
+function [value, bounds, se] = gkl_predict(fit, varargin)
+% GKL_PREDICT  Predictions of a fit, with intervals.
+%   VALUE = GKL_PREDICT(FIT, X) is the mean response at each row of X, averaged over the posterior.
+%   X has the columns that the fit was given. Without X, or with [], the fit's own rows are used.
+%   A row with NaN gives NaN.
+%
+%   [VALUE, BOUNDS, SE] = GKL_PREDICT(...) also gives a central interval, in two columns, and the
+%   posterior sd.
+%
+%   Options, in any letter case:
+%     'type'      'response' (the default, as in GLMVAL), 'link' for the linear predictor, or
+%                 'observation' for a new response, noise included.
+%     'interval'  'credible' (the default) bounds the mean; 'prediction' bounds a new response.
+%     'level'     The probability of the interval; 0.95 by default.
+%     'offset'    Of the new rows. Required if the fit had one.
+%     'trials'    Of new binomial observations; 1 by default.
+%
+%   Example:
+%     fit = gkl_glm((1:12)', [0 1 0 2 1 3 2 5 4 8 7 12]', 'poisson');
+%     [rate, credible] = gkl_predict(fit, [13; 14])
+%     [~, counts] = gkl_predict(fit, [13; 14], 'interval', 'prediction')
+%
+%   See also GKL_GLM, GKL_GP, GKL_DRAWS.
+narginchk(1, Inf);
+options = with_default(varargin, 'type', 'response');
+if nargout > 1
+  options = with_default(options, 'interval', 'credible');
+end
+result = feval(method_for('predict', fit), fit, options{:}, 'se', nargout > 2);
+value = result.fit;
+bounds = [];
+if isfield(result, 'bounds')
+  bounds = result.bounds;
+end
+if nargout > 2
+  se = result.se;
+end
+end

@@ -1,0 +1,10 @@
+function name = method_for(action, fit)
+% The name of the private function <action>_<kind> that serves a fit of this kind.
+if ~isstruct(fit) || ~isscalar(fit) || ~isfield(fit, 'kind') || ~isvarname(fit.kind)
+  error('gausskl:type', 'gkl_%s needs a result of gausskl, such as a fit from gkl_glm.', action);
+end
+name = [action '_' fit.kind];
+if exist([fileparts(mfilename('fullpath')) filesep name '.m'], 'file') ~= 2
+  error('gausskl:unsupported', 'gkl_%s does not apply to a result of kind "%s".', action, fit.kind);
+end
+end

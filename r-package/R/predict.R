@@ -1,0 +1,103 @@
+# Predictions, fitted values and residuals.
+
+predict.gkl_fit <- function(object, newdata = NULL, type = NULL,
+                            se.fit = FALSE, # nolint: object_name_linter.
+                            interval = "none", level = 0.95, offset = NULL, trials = NULL,
+                            na.action = na.pass, ...) { # nolint: object_name_linter.
+  refuse_dots(...)
+  rows <- rows_for(object, newdata, offset, na_action = na.action)
+  result <- call_core("predict", c(rows$arguments, list(
+    type = type, interval = interval, level = level, se = is_flag(se.fit, "se.fit"), trials = trials
+  )))
+  as_prediction(result, rows$names, rows$omitted)
+}
+
+# The core's prediction in the shapes of predict.lm(). `omitted` is the rows' na.action.
+as_prediction <- function(result, rows = NULL, omitted = NULL) {
+  fit <- result[["fit"]]
+  if (is.null(result[["bounds"]])) {
+    names(fit) <- rows
+  } else {
+    fit <- cbind(fit, result[["bounds"]])
+    dimnames(fit) <- list(rows, c("fit", "lwr", "upr"))
+  }
+  fit <- stats::napredict(omitted, fit)
+  if (is.null(result[["se"]])) {
+    return(fit)
+  }
+  list(fit = fit, se.fit = stats::napredict(omitted, stats::setNames(result[["se"]], rows)))
+}
+
+# The core's `arguments` for the fit's own rows or for new ones, with their `names` and those
+# `omitted`. With `response`, the new rows' observed responses are read too.
+rows_for <- function(object, newdata, offset = NULL, response = FALSE, na_action = na.pass) {
+  arguments <- list(fit = object, offset = offset)
+  if (is.null(newdata)) {
+    return(list(
+      arguments = arguments, names = own_row_names(object), omitted = object[["na.action"]]
+    ))
+  }
+  if (!inherits(object, "gkl_glm")) {
+    arguments$newdata <- new_matrix(object, newdata)
+    return(list(arguments = arguments, names = rownames(arguments$newdata)))
+  }
+  frame <- new_frame(object, newdata, response)
+  if (is.null(offset)) offset <- new_offset(object, frame, newdata)
+  if (!identical(na_action, na.pass)) {
+    frame[["(offset)"]] <- offset
+    frame <- match.fun(na_action)(frame)
+    offset <- frame[["(offset)"]]
+  }
+  list(
+    arguments = list(
+      fit = object, newdata = new_design(object, frame), offset = offset,
+      y = if (response) frame_response(frame, object[["likelihood"]])
+    )[c(TRUE, TRUE, TRUE, response)],
+    names = row.names(frame), omitted = attr(frame, "na.action")
+  )
+}
+
+new_design <- function(object, frame) {
+  terms <- attr(frame, "terms")
+  if (!isS4(object[["data"]][["x"]])) {
+    return(design_matrix(terms, frame, object[["contrasts"]]))
+  }
+  # sparse.model.matrix() would take a missing level for the reference level.
+  incomplete <- which(!stats::complete.cases(frame))
+  x <- design_matrix(terms, frame, object[["contrasts"]], sparse = TRUE)
+  if (length(incomplete) > 0) x[incomplete, 1] <- NA
+  x
+}
+
+# Columns that carry the fit's names are matched by name, and a vector is one row.
+new_matrix <- function(object, newdata) {
+  x <- core_matrix(newdata, "newdata")
+  wanted <- object[["names"]]
+  if (is.atomic(x) && is.null(dim(x)) && length(wanted) > 1) x <- t(x)
+  by_name <- !anyDuplicated(wanted) && all(wanted %in% colnames(x))
+  if (by_name && !identical(wanted, colnames(x))) x[, wanted, drop = FALSE] else x
+}
+
+own_row_names <- function(object) {
+  frame <- object[["model"]]
+  if (is.null(frame)) rownames(object[["data"]][["x"]]) else row.names(frame)
+}
+
+fitted.gkl_fit <- function(object, ...) predict.gkl_fit(object, type = "response")
+
+residuals.gkl_fit <- function(object, type = "deviance", ...) {
+  refuse_dots(...)
+  residuals <- call_core("residuals", list(fit = object, type = type))
+  stats::naresid(object[["na.action"]], stats::setNames(residuals, own_row_names(object)))
+}
+
+# A misspelt argument would otherwise vanish into the dots of a method.
+refuse_dots <- function(...) {
+  if (...length() > 0) {
+    name <- c(...names(), "")[1]
+    text <- if (nzchar(name)) paste0("`", name, "` is not an argument") else "Too many arguments"
+    abort("argument", name, paste(text, "for this method."))
+  }
+}
+
+print_lines <- function(lines) writeLines(strwrap(lines, getOption("width"), exdent = 2))
