@@ -9,7 +9,7 @@
 #include "forms/form.h"
 #include "forms/gaussian_sums.h"
 #include "linalg/blas.h"
-#include "linalg/panel.h"
+#include "linalg/strip.h"
 
 #include <float.h>
 #include <string.h>
@@ -246,11 +246,12 @@ gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model) {
     const gkl_block *block = &model->blocks[b];
     const bool kept = block->likelihood.is_gaussian && block->design.rows >= size;
     self->gaussian[b] = kept ? gkl_new_gaussian_sums(context, block) : NULL;
-    if (!kept) summed_rows += (double)block->design.rows;
+    if (!kept && !gkl_stays_sparse(&block->design)) summed_rows += (double)block->design.rows;
     if (!kept && gkl_thinning(block) > 1) self->form.can_thin = true;
   }
   self->form.is_costly = size >= 40 && summed_rows * (double)(size * size) > 1e7;
   self->frame.packed = self->packed;
+  self->frame.covariance = self->covariance;
   if (self->form.is_costly) self->frame.variances = gkl_doubles(context, model->site_count, 1);
   set_prior(self);
   return &self->form;

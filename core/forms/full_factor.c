@@ -1,9 +1,12 @@
 #include "base/threads.h"
 #include "forms/factor.h"
 #include "linalg/blas.h"
-#include "linalg/panel.h"
+#include "linalg/structure.h"
 
 #include <string.h>
+
+/* A sum over the entries of S may lose this factor to cancellation. */
+static const double MOST_CANCELLATION = 1e6;
 
 typedef struct {
   gkl_factor factor;
@@ -17,42 +20,56 @@ static void multiply(gkl_context *context, const gkl_factor *factor, size_t coun
   (void)context;
 }
 
-typedef struct {
-  const gkl_design *design;
-  const double *packed;
-  gkl_panel *panels;
-  double *variance;
-} variance_job;
-
-static void panel_variances(void *data, size_t index, int worker) {
-  const variance_job *job = data;
-  gkl_panel *panel = &job->panels[worker];
-  const size_t first = index * panel->capacity, left = job->design->rows - first;
-  double variance[GKL_PANEL_ROWS];
-  gkl_panel_load(panel, job->design, first, left < panel->capacity ? left : panel->capacity);
-  gkl_panel_variances(panel, job->packed, variance);
-  memcpy(job->variance + first, variance, panel->rows * sizeof *variance);
-}
-
-static void variances(gkl_context *context, const gkl_factor *factor, const gkl_design *design,
-                      double *variance) {
-  const size_t size = factor->size, capacity = gkl_panel_capacity(design->rows, size);
-  const int threads = gkl_threads_for((double)(design->rows * size) * (0.3 + 0.01 * (double)size));
-  const gkl_mark mark = gkl_mark_now(context);
-  double *packed = gkl_doubles(context, gkl_packed_size(size), 1);
-  gkl_pack_triangle(size, ((const full_factor *)factor)->root, packed);
-  variance_job job = {design, packed, gkl_alloc(context, (size_t)threads, sizeof(gkl_panel)),
-                      variance};
-  for (int t = 0; t < threads; t++) job.panels[t] = gkl_new_panel(context, capacity, size);
-  gkl_parallel((design->rows + capacity - 1) / capacity, threads, panel_variances, &job);
-  gkl_release(context, mark);
-}
-
 static void diagonal(const gkl_factor *factor, double *variance) {
   for (size_t j = 0; j < factor->size; j++) {
     const double *column = ((const full_factor *)factor)->root + j + j * factor->size;
     variance[j] = gkl_dot(factor->size - j, column, column);
   }
+}
+
+typedef struct {
+  const double *packed;
+  double *variance;
+} variance_job;
+
+static void panel_variances(const void *data, const gkl_strip *strip, double *sums) {
+  const variance_job *job = data;
+  double variance[GKL_PANEL_ROWS];
+  gkl_panel_variances(strip->panel, job->packed, variance);
+  memcpy(job->variance + strip->first, variance, strip->count * sizeof *variance);
+  (void)sums;
+}
+
+/* From the entries of S. False if they cancel too much for some row. */
+static bool sparse_variances(gkl_context *context, const gkl_factor *factor,
+                             const gkl_design *design, double *variance) {
+  const size_t size = factor->size;
+  double *covariance = gkl_copy(context, ((const full_factor *)factor)->root, size * size);
+  double *own = gkl_doubles(context, size, 1), *scale = gkl_doubles(context, design->rows, 1);
+  gkl_set_blas_threads(gkl_threads_for(1e-3 * (double)size * (double)size * (double)size));
+  gkl_triangle_square(size, covariance);
+  diagonal(factor, own);
+  gkl_structure_variances(context, &(gkl_structure){{size, size, size}, covariance, .rank = 0},
+                          design, variance);
+  gkl_structure_variances(context, &(gkl_structure){{size, 1, 0}, own, .rank = 0}, design, scale);
+  for (size_t i = 0; i < design->rows; i++)
+    if (!(scale[i] <= MOST_CANCELLATION * variance[i])) return false;
+  return true;
+}
+
+static void variances(gkl_context *context, const gkl_factor *factor, const gkl_design *design,
+                      double *variance) {
+  const size_t size = factor->size;
+  const gkl_mark mark = gkl_mark_now(context);
+  if (!(design->rows > size && gkl_stays_sparse(design) &&
+        sparse_variances(context, factor, design, variance))) {
+    double *packed = gkl_doubles(context, gkl_packed_size(size), 1);
+    gkl_pack_triangle(size, ((const full_factor *)factor)->root, packed);
+    gkl_run_sweep(context,
+                  &(gkl_sweep){design, panel_variances, &(variance_job){packed, variance}, 0,
+                               (double)size * (0.3 + 0.01 * (double)size), .expands = true});
+  }
+  gkl_release(context, mark);
 }
 
 const gkl_value *gkl_full_factor_record(gkl_context *context, size_t size, double **root) {

@@ -13,7 +13,13 @@ typedef struct {
   const double *weights, *offset; /* NULL for all 1 and for all 0 */
   size_t first_site;              /* its place among the sites of all blocks */
   bool is_prior;
+  const gkl_design *filled; /* the design after gkl_fill_full_columns; may be NULL */
 } gkl_block;
+
+/* The rows as the sparse products should read them. */
+static inline const gkl_design *gkl_rows_of(const gkl_block *block) {
+  return block->filled ? block->filled : &block->design;
+}
 
 typedef struct {
   size_t size; /* of w */

@@ -7,9 +7,10 @@
 
 /* q in the coordinates u = basis' w, in which a row h becomes basis^-1 h. */
 typedef struct {
-  const double *basis;  /* lower triangular; NULL for the identity */
-  const double *packed; /* W with S = W' W, from gkl_pack_triangle */
-  double *variances;    /* one per site, kept between passes; may be NULL */
+  const double *basis;      /* lower triangular; NULL for the identity */
+  const double *packed;     /* W with S = W' W, from gkl_pack_triangle */
+  double *variances;        /* one per site, kept between passes; may be NULL */
+  const double *covariance; /* S itself, which lets sparse rows stay sparse; may be NULL */
 } gkl_frame;
 
 typedef struct {
@@ -17,6 +18,9 @@ typedef struct {
   double *gradient;
   double *gram; /* only its lower triangle has meaning */
 } gkl_sums;
+
+/* The totals lead the sums of a sweep. */
+enum { GKL_TOTALS_SIZE = sizeof(gkl_totals) / sizeof(double) };
 
 /* A thinned pass over this block takes one panel in so many. */
 size_t gkl_thinning(const gkl_block *block);

@@ -1,6 +1,7 @@
 #include "linalg/design.h"
 #include "base/simd.h"
 #include "base/threads.h"
+#include "linalg/sparse.h"
 
 #include <limits.h>
 #include <string.h>
@@ -31,39 +32,6 @@ static bool all_finite(gkl_context *context, const double *real, size_t count) {
   return !memchr(check.finite, false, chunks);
 }
 
-static void store_by_rows(gkl_context *context, const gkl_value *matrix, const char *name,
-                          gkl_design *design) {
-  const size_t rows = matrix->rows, given = (size_t)matrix->col_start[matrix->cols];
-  const size_t added = design->adds_intercept, count = given + added * rows;
-  /* Shifted by one, so that filling a row moves its start into place. */
-  size_t *start =
-      memset(gkl_alloc(context, rows + 2, sizeof *start), 0, (rows + 2) * sizeof *start);
-  int *col_index = gkl_alloc(context, count, sizeof *col_index);
-  double *nonzero = gkl_doubles(context, count, 1);
-  for (size_t k = 0; k < given; k++) start[matrix->row_index[k] + 2]++;
-  for (size_t i = 0; i < rows; i++) start[i + 2] += start[i + 1] + added;
-  for (size_t i = 0; added && i < rows; i++) {
-    col_index[start[i + 1]] = 0;
-    nonzero[start[i + 1]++] = 1;
-  }
-  for (size_t j = 0; j < matrix->cols; j++)
-    for (int k = matrix->col_start[j]; k < matrix->col_start[j + 1]; k++) {
-      const size_t at = start[matrix->row_index[k] + 1]++;
-      col_index[at] = (int)(j + added);
-      nonzero[at] = matrix->real[k];
-    }
-  if (!all_finite(context, nonzero, count))
-    for (size_t i = 0; i < rows; i++)
-      for (size_t k = start[i]; k < start[i + 1]; k++)
-        if (!isfinite(nonzero[k]))
-          gkl_fail(context, GKL_DOMAIN, name,
-                   "`%s` must be finite, but row %zu, column %zu is not.", name, i + 1,
-                   (size_t)col_index[k] + 1 - added);
-  design->row_start = start;
-  design->col_index = col_index;
-  design->nonzero = nonzero;
-}
-
 gkl_design gkl_read_design(gkl_context *context, const gkl_value *list, const char *name,
                            size_t stored_cols, bool adds_intercept) {
   const gkl_value *matrix = gkl_required(context, list, name);
@@ -76,7 +44,9 @@ gkl_design gkl_read_design(gkl_context *context, const gkl_value *list, const ch
              name);
   gkl_design design = {matrix->rows, matrix->cols + adds_intercept, adds_intercept, .dense = NULL};
   if (matrix->kind == GKL_SPARSE) {
-    store_by_rows(context, matrix, name, &design);
+    if (!all_finite(context, matrix->real, (size_t)matrix->col_start[matrix->cols]))
+      gkl_refuse_sparse(context, matrix, name);
+    gkl_store_by_rows(context, matrix, &design);
     return design;
   }
   if (!all_finite(context, matrix->real, matrix->rows * matrix->cols))
@@ -102,17 +72,7 @@ GKL_CLONES static void load_dense(const gkl_design *design, size_t first, size_t
 
 void gkl_load_rows(const gkl_design *design, size_t first, size_t count, double *panel,
                    size_t stride) {
-  if (design->dense) {
-    load_dense(design, first, count, panel, stride);
-    return;
-  }
-  for (size_t j = 0; j < design->cols; j++) {
-    const double background = design->centre ? -design->centre[j] : 0;
-    for (size_t i = 0; i < count; i++) panel[i + j * stride] = background;
-  }
-  for (size_t i = 0; i < count; i++)
-    for (size_t k = design->row_start[first + i]; k < design->row_start[first + i + 1]; k++)
-      panel[i + (size_t)design->col_index[k] * stride] += design->nonzero[k];
+  (design->dense ? load_dense : gkl_load_sparse_rows)(design, first, count, panel, stride);
 }
 
 typedef struct {
@@ -156,33 +116,6 @@ GKL_CLONES static void dense_moments(void *data, size_t stored, int worker) {
   (void)worker;
 }
 
-static void sparse_moments(gkl_context *context, const moments_job *job) {
-  const gkl_design *design = job->design;
-  double *origin = gkl_zeros(context, design->cols, 1),
-         *sum = gkl_doubles(context, design->cols, 3);
-  double *squares = sum + design->cols, *filled = squares + design->cols;
-  for (size_t k = design->row_start[job->counted_row]; k < design->row_start[job->counted_row + 1];
-       k++)
-    origin[design->col_index[k]] = design->nonzero[k];
-  for (int round = 0; round < 2; round++) {
-    memset(sum, 0, 3 * design->cols * sizeof *sum);
-    for (size_t i = 0; i < design->rows; i++)
-      for (size_t k = design->row_start[i]; k < design->row_start[i + 1]; k++) {
-        const int j = design->col_index[k];
-        const double weight = job->weights ? job->weights[i] : 1;
-        const double gap = design->nonzero[k] - origin[j];
-        sum[j] += weight * gap;
-        squares[j] += weight * gap * gap;
-        filled[j] += weight;
-      }
-    for (size_t j = 0; j < design->cols; j++) {
-      const double zeros = job->total - filled[j];
-      job->sd[j] = sqrt((squares[j] + zeros * origin[j] * origin[j]) / (job->total - 1));
-      job->mean[j] = origin[j] += (sum[j] - zeros * origin[j]) / job->total;
-    }
-  }
-}
-
 void gkl_column_moments(gkl_context *context, const gkl_design *design, const double *weights,
                         double *mean, double *sd) {
   moments_job job = {design, weights, weights ? 0 : (double)design->rows, mean, sd, 0};
@@ -197,5 +130,5 @@ void gkl_column_moments(gkl_context *context, const gkl_design *design, const do
                  gkl_threads_for(0.3 * (double)design->rows * (double)design->cols), dense_moments,
                  &job);
   else
-    sparse_moments(context, &job);
+    gkl_sparse_moments(context, design, weights, job.total, job.counted_row, mean, sd);
 }

@@ -1,5 +1,7 @@
 #include "models/assemble.h"
 #include "api/operations.h"
+#include "linalg/sparse.h"
+#include "linalg/strip.h"
 
 #include <math.h>
 #include <string.h>
@@ -117,6 +119,12 @@ gkl_model *gkl_new_model(gkl_context *context, const gkl_block *data, size_t dat
     if (is_site_prior(prior, j))
       model->blocks[model->block_count++] = prior_block(context, prior, j, run_end(prior, j));
   for (gkl_block *block = model->blocks; block < model->blocks + room; block++) {
+    block->filled = NULL;
+    if (gkl_pending_centre(&block->design)) {
+      gkl_design *filled = gkl_alloc(context, 1, sizeof *filled);
+      *filled = gkl_fill_full_columns(context, &block->design);
+      block->filled = filled;
+    }
     block->first_site = model->site_count;
     model->site_count += block->design.rows;
     if (!block->likelihood.aux_name || !isnan(block->likelihood.aux)) continue;

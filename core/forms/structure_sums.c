@@ -1,0 +1,72 @@
+#include "forms/structure_sums.h"
+
+#include <string.h>
+
+/* A sweep's sums are [totals | gradient | gram | product]. */
+typedef struct {
+  const gkl_block *block;
+  const gkl_pass *pass;
+  const gkl_structure_pass *frame;
+  const double *shift;
+  gkl_marginals marginals;
+  bool computes_variances;
+  size_t gram_at, product_at;
+} job;
+
+static void sum_strip(const void *data, const gkl_strip *strip, double *sums) {
+  const job *work = data;
+  const gkl_pass *pass = work->pass;
+  const gkl_structure_pass *frame = work->frame;
+  const size_t count = strip->count, site = work->block->first_site + strip->first;
+  const size_t rank = frame->covariance.rank, bytes = count * sizeof(double);
+  _Alignas(64) double eta[GKL_PANEL_ROWS], fresh[GKL_PANEL_ROWS];
+  _Alignas(64) double slope[GKL_PANEL_ROWS], curvature[GKL_PANEL_ROWS];
+
+  gkl_strip_apply(strip, 1, pass->mean, work->shift, eta);
+  if (work->computes_variances) gkl_strip_variances(strip, &work->marginals, fresh);
+  if (work->computes_variances && frame->variances) memcpy(frame->variances + site, fresh, bytes);
+  const double *variance = !gkl_rule_needs_variances(pass->rule) ? NULL
+                           : work->computes_variances            ? fresh
+                                                                 : frame->variances + site;
+  gkl_apply_rule(pass, work->block, strip->first, count, eta, variance, slope, curvature,
+                 (gkl_totals *)sums);
+  if (pass->rule == GKL_RULE_SPREAD) return;
+  gkl_strip_sum(strip, 1, slope, sums + GKL_TOTALS_SIZE);
+  if (frame->curvatures) memcpy(frame->curvatures + site, curvature, bytes);
+  if (!pass->with_curvature) return;
+  gkl_strip_gram(strip, frame->covariance.band, curvature, sums + work->gram_at);
+  if (rank == 0) return;
+  gkl_scale_lanes(strip, rank, curvature, strip->scratch);
+  gkl_strip_sum(strip, rank, strip->scratch, sums + work->product_at);
+}
+
+void gkl_sum_structured_rows(gkl_context *context, const gkl_block *block, const gkl_pass *pass,
+                             const gkl_structure_pass *frame, gkl_sums *sums) {
+  const gkl_design *design = gkl_rows_of(block);
+  const gkl_structure *covariance = &frame->covariance;
+  const size_t rank = covariance->rank, gram_at = GKL_TOTALS_SIZE + design->cols + 1;
+  const gkl_mark mark = gkl_mark_now(context);
+  job work = {block,
+              pass,
+              frame,
+              gkl_centre_shift(context, design, 1, pass->mean),
+              .gram_at = gram_at,
+              .product_at = gram_at + gkl_gram_size(covariance->band)};
+  work.computes_variances = rank > 0 || (gkl_rule_needs_variances(pass->rule) &&
+                                         !(pass->reuse_variances && frame->variances));
+  if (work.computes_variances) work.marginals = gkl_new_marginals(context, covariance, design);
+  const double nanoseconds = 10 + 2 * gkl_lanes_nanoseconds(design, 1) +
+                             (work.computes_variances + pass->with_curvature) *
+                                 gkl_structure_nanoseconds(covariance, design);
+  const size_t size = pass->with_curvature ? work.product_at + rank * (design->cols + 1) : gram_at;
+  const double *found =
+      gkl_run_sweep(context, &(gkl_sweep){design, sum_strip, &work, size,
+                                          block->likelihood.calls_host ? 0 : nanoseconds, rank,
+                                          .every = frame->every});
+  gkl_add_totals(&sums->totals, (const gkl_totals *)found, 1);
+  gkl_collect_sums(design, 1, found + GKL_TOTALS_SIZE, sums->gradient);
+  if (pass->with_curvature) gkl_collect_gram(design, covariance->band, found + gram_at, sums->gram);
+  if (pass->with_curvature && rank > 0)
+    gkl_collect_sums(design, rank, found + work.product_at, frame->product);
+  gkl_release(context, mark);
+}

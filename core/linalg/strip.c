@@ -1,0 +1,235 @@
+#include "linalg/strip.h"
+#include "base/simd.h"
+#include "linalg/blas.h"
+#include "linalg/sparse.h"
+
+#include <string.h>
+
+/* Per multiplication: sparse, dense through memory, and dense in register tiles. */
+static const double SPARSE_NANOSECONDS = 0.5, STREAM_NANOSECONDS = 0.15, TILE_NANOSECONDS = 0.025;
+
+typedef struct {
+  size_t length;
+  const int *col;
+  const double *x;
+} sparse_row;
+
+GKL_INLINE sparse_row row_of(const gkl_strip *strip, size_t i) {
+  const gkl_design *design = strip->design;
+  const size_t *start = design->row_start + strip->first + i;
+  return (sparse_row){start[1] - start[0], design->col_index + *start, design->nonzero + *start};
+}
+
+size_t gkl_band_entries(gkl_band band) { return band.width * band.size; }
+size_t gkl_gram_size(gkl_band band) { return gkl_band_entries(band) + band.size + 1; }
+
+const double *gkl_pending_centre(const gkl_design *design) {
+  return design->dense ? NULL : design->centre;
+}
+
+const double *gkl_centre_shift(gkl_context *context, const gkl_design *design, size_t lanes,
+                               const double *vectors) {
+  const double *centre = gkl_pending_centre(design);
+  if (!centre || lanes == 0) return NULL;
+  double *shift = gkl_doubles(context, lanes, 1);
+  if (lanes == 1)
+    *shift = -gkl_dot(design->cols, vectors, centre);
+  else
+    gkl_gemv('N', lanes, design->cols, -1, vectors, lanes, centre, 0, shift);
+  return shift;
+}
+
+/* Four running sums hide the latency of the additions. */
+GKL_INLINE double gather(sparse_row row, const double *vector, bool squared) {
+  double sum[4] = {0};
+  size_t k = 0;
+  for (; k + 4 <= row.length; k += 4)
+#pragma GCC unroll 4
+    for (size_t r = 0; r < 4; r++)
+      sum[r] += row.x[k + r] * (squared ? row.x[k + r] : 1) * vector[row.col[k + r]];
+  for (; k < row.length; k++) sum[0] += row.x[k] * (squared ? row.x[k] : 1) * vector[row.col[k]];
+  return (sum[0] + sum[1]) + (sum[2] + sum[3]);
+}
+
+GKL_INLINE void scatter(sparse_row row, double weight, double *sums, bool squared) {
+#pragma GCC unroll 4
+  for (size_t k = 0; k < row.length; k++)
+    sums[row.col[k]] += weight * row.x[k] * (squared ? row.x[k] : 1);
+}
+
+GKL_INLINE void add_lanes(size_t lanes, double scale, const double *from, double *to) {
+#pragma omp simd
+  for (size_t l = 0; l < lanes; l++) to[l] += scale * from[l];
+}
+
+GKL_CLONES static void sparse_apply(const gkl_strip *strip, size_t lanes, const double *vectors,
+                                    const double *shift, double *out) {
+  for (size_t i = 0; lanes == 1 && i < strip->count; i++)
+    out[i] = gather(row_of(strip, i), vectors, false) + (shift ? *shift : 0);
+  for (size_t i = 0; lanes > 1 && i < strip->count; i++, out += lanes) {
+    const sparse_row row = row_of(strip, i);
+    for (size_t l = 0; l < lanes; l++) out[l] = shift ? shift[l] : 0;
+    for (size_t k = 0; k < row.length; k++)
+      add_lanes(lanes, row.x[k], vectors + (size_t)row.col[k] * lanes, out);
+  }
+}
+
+void gkl_strip_apply(const gkl_strip *strip, size_t lanes, const double *vectors,
+                     const double *shift, double *out) {
+  const gkl_panel *panel = strip->panel;
+  if (!panel)
+    sparse_apply(strip, lanes, vectors, shift, out);
+  else if (lanes == 1)
+    gkl_panel_apply(panel, vectors, out);
+  else
+    gkl_gemm('N', 'T', lanes, panel->rows, panel->cols, 1, vectors, lanes, panel->x, panel->stride,
+             0, out, lanes);
+}
+
+void gkl_scale_lanes(const gkl_strip *strip, size_t lanes, const double *weights, double *rows) {
+  for (size_t i = 0; i < strip->count; i++)
+#pragma omp simd
+    for (size_t l = 0; l < lanes; l++) rows[l + i * lanes] *= weights[i];
+}
+
+GKL_CLONES static void sparse_sum(const gkl_strip *strip, size_t lanes, const double *weights,
+                                  double *sums) {
+  for (size_t i = 0; lanes == 1 && i < strip->count; i++)
+    scatter(row_of(strip, i), weights[i], sums, false);
+  for (size_t i = 0; lanes > 1 && i < strip->count; i++) {
+    const sparse_row row = row_of(strip, i);
+    for (size_t k = 0; k < row.length; k++)
+      add_lanes(lanes, row.x[k], weights + i * lanes, sums + (size_t)row.col[k] * lanes);
+  }
+  for (size_t i = 0; strip->design->centre && i < strip->count; i++)
+    add_lanes(lanes, 1, weights + i * lanes, sums + strip->design->cols * lanes);
+}
+
+static const double *padded(const gkl_strip *strip, double *weights) {
+  memset(weights + strip->count, 0, (GKL_PANEL_ROWS - strip->count) * sizeof *weights);
+  return weights;
+}
+
+void gkl_strip_sum(const gkl_strip *strip, size_t lanes, double *weights, double *sums) {
+  const gkl_panel *panel = strip->panel;
+  if (!panel)
+    sparse_sum(strip, lanes, weights, sums);
+  else if (lanes == 1)
+    gkl_panel_gradient(panel, padded(strip, weights), sums);
+  else
+    gkl_gemm('N', 'N', lanes, panel->cols, panel->rows, 1, weights, lanes, panel->x, panel->stride,
+             1, sums, lanes);
+}
+
+void gkl_collect_sums(const gkl_design *design, size_t lanes, const double *sums, double *total) {
+  const double *centre = gkl_pending_centre(design), *weight = sums + lanes * design->cols;
+  gkl_axpy(lanes * design->cols, 1, sums, total);
+  if (centre && lanes == 1) gkl_axpy(design->cols, -*weight, centre, total);
+  for (size_t j = 0; centre && lanes > 1 && j < design->cols; j++)
+    gkl_axpy(lanes, -centre[j], weight, total + j * lanes);
+}
+
+/* The row's entries from the k-th on that lie in the band with it. *end only moves forward. */
+GKL_INLINE sparse_row within_band(sparse_row row, gkl_band band, size_t k, size_t *end) {
+  const size_t limit = (size_t)row.col[k] + band.width;
+  if (limit >= band.size) *end = row.length;
+  while (*end < row.length && (size_t)row.col[*end] < limit) ++*end;
+  return (sparse_row){*end - k, row.col + k, row.x + k};
+}
+
+GKL_CLONES static void sparse_gram(const gkl_strip *strip, gkl_band band, const double *weights,
+                                   double *sums) {
+  for (size_t i = 0; i < strip->count; i++) {
+    const sparse_row row = row_of(strip, i);
+    if (band.width == 1) scatter(row, weights[i], sums, true);
+    for (size_t k = 0, end = 0; band.width > 1 && k < row.length; k++)
+      scatter(within_band(row, band, k, &end), weights[i] * row.x[k],
+              sums + (size_t)row.col[k] * band.stride, false);
+  }
+}
+
+GKL_CLONES static void dense_gram(const gkl_panel *panel, gkl_band band, const double *weights,
+                                  double *sums) {
+  for (size_t j = 0; j < band.size; j++)
+    for (size_t k = j; k < j + gkl_band_reach(band, j); k++) {
+      const double *a = panel->x + j * panel->stride, *b = panel->x + k * panel->stride;
+      double sum = 0;
+#pragma omp simd reduction(+ : sum)
+      for (size_t i = 0; i < panel->rows; i++) sum += weights[i] * a[i] * b[i];
+      sums[k + j * band.stride] += sum;
+    }
+}
+
+void gkl_strip_gram(const gkl_strip *strip, gkl_band band, double *weights, double *sums) {
+  if (!strip->panel)
+    sparse_gram(strip, band, weights, sums);
+  else if (band.stride == band.size)
+    gkl_panel_gram(strip->panel, padded(strip, weights), sums);
+  else
+    dense_gram(strip->panel, band, weights, sums);
+  if (gkl_pending_centre(strip->design))
+    sparse_sum(strip, 1, weights, sums + gkl_band_entries(band));
+}
+
+void gkl_collect_gram(const gkl_design *design, gkl_band band, const double *sums, double *total) {
+  const double *centre = gkl_pending_centre(design), *first = sums + gkl_band_entries(band);
+  gkl_axpy(gkl_band_entries(band), 1, sums, total);
+  for (size_t j = 0; centre && j < band.size; j++) {
+    const double centred = first[j] - first[band.size] * centre[j];
+    for (size_t i = j; i < j + gkl_band_reach(band, j); i++)
+      total[i + j * band.stride] -= centre[i] * centred + first[i] * centre[j];
+  }
+}
+
+GKL_CLONES static void sparse_quadratic(const gkl_strip *strip, gkl_band band,
+                                        const double *entries, double *out) {
+  for (size_t i = 0; i < strip->count; i++) {
+    const sparse_row row = row_of(strip, i);
+    double sum = band.width == 1 ? gather(row, entries, true) : 0;
+    for (size_t k = 0, end = 0; band.width > 1 && k < row.length; k++) {
+      const double *column = entries + (size_t)row.col[k] * band.stride;
+      sum += row.x[k] * (2 * gather(within_band(row, band, k, &end), column, false) -
+                         row.x[k] * column[row.col[k]]);
+    }
+    out[i] += sum;
+  }
+}
+
+GKL_CLONES static void dense_quadratic(const gkl_panel *panel, gkl_band band, const double *entries,
+                                       double *out) {
+  for (size_t j = 0; j < band.size; j++)
+    for (size_t k = j; k < j + gkl_band_reach(band, j); k++) {
+      const double *a = panel->x + j * panel->stride, *b = panel->x + k * panel->stride;
+      const double entry = (k == j ? 1 : 2) * entries[k + j * band.stride];
+#pragma omp simd
+      for (size_t i = 0; i < panel->rows; i++) out[i] += entry * a[i] * b[i];
+    }
+}
+
+void gkl_strip_quadratic(const gkl_strip *strip, gkl_band band, const double *entries,
+                         double *out) {
+  if (strip->panel)
+    dense_quadratic(strip->panel, band, entries, out);
+  else
+    sparse_quadratic(strip, band, entries, out);
+}
+
+double gkl_lanes_nanoseconds(const gkl_design *design, size_t lanes) {
+  return gkl_row_length(design) * (design->dense
+                                       ? STREAM_NANOSECONDS + TILE_NANOSECONDS * (double)lanes
+                                       : SPARSE_NANOSECONDS + STREAM_NANOSECONDS * (double)lanes);
+}
+
+double gkl_band_nanoseconds(const gkl_design *design, size_t width) {
+  const double length = gkl_row_length(design), share = (double)width / (double)design->cols;
+  const double pairs = length * (1 + length * share * (1 - share / 2));
+  return pairs * (!design->dense ? SPARSE_NANOSECONDS
+                  : share < 1    ? STREAM_NANOSECONDS
+                                 : TILE_NANOSECONDS);
+}
+
+bool gkl_stays_sparse(const gkl_design *design) {
+  const double cols = (double)design->cols;
+  return !design->dense && gkl_band_nanoseconds(design, design->cols) <
+                               cols * (STREAM_NANOSECONDS + TILE_NANOSECONDS * cols / 2);
+}

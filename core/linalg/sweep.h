@@ -1,0 +1,31 @@
+/* A sum over the rows of a design, strip by strip, on threads. Its order depends only on the thread
+ * count. */
+#ifndef GKL_LINALG_SWEEP_H
+#define GKL_LINALG_SWEEP_H
+
+#include "linalg/panel.h"
+
+/* At most GKL_PANEL_ROWS consecutive rows. */
+typedef struct {
+  const gkl_design *design;
+  size_t first, count;
+  const gkl_panel *panel; /* the rows, centred; NULL if they are left sparse */
+  double *scratch;
+} gkl_strip;
+
+typedef struct {
+  const gkl_design *design;
+  /* Adds the strip's terms. It runs in a parallel task, with the BLAS on one thread. */
+  void (*add)(const void *data, const gkl_strip *strip, double *sums);
+  const void *data;
+  size_t size;                /* of the sums */
+  double nanoseconds_per_row; /* 0 keeps the sweep on the calling thread */
+  size_t scratch_per_row;
+  bool expands; /* sparse rows go to a panel too */
+  size_t every; /* above 1: take one strip in so many, and scale the sums up */
+} gkl_sweep;
+
+/* Returns the sums. The caller releases them, and the working memory with them. */
+double *gkl_run_sweep(gkl_context *context, const gkl_sweep *sweep);
+
+#endif
