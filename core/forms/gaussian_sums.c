@@ -10,13 +10,11 @@ static const double MOST_CANCELLATION = 1e3;
 gkl_gaussian_sums *gkl_new_gaussian_sums(gkl_context *context, const gkl_block *block) {
   const size_t size = block->design.cols;
   gkl_gaussian_sums *kept = gkl_alloc(context, 1, sizeof *kept);
-  *kept = (gkl_gaussian_sums){.origin = gkl_doubles(context, size, 1),
+  *kept = (gkl_gaussian_sums){.count = gkl_observations(block), .origin = gkl_doubles(context, size, 1),
                               .gap = gkl_doubles(context, size, 1),
                               .slope = gkl_doubles(context, size, 1),
                               .at_origin = {.gradient = gkl_doubles(context, size, 1),
                                             .gram = gkl_doubles(context, size, size)}};
-  for (size_t i = 0; i < block->design.rows; i++)
-    kept->count += block->weights ? block->weights[i] : 1;
   return kept;
 }
 

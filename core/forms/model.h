@@ -14,6 +14,7 @@ typedef struct {
   size_t first_site;              /* its place among the sites of all blocks */
   bool is_prior;
   const gkl_design *filled; /* the design after gkl_fill_full_columns; may be NULL */
+  struct gkl_remote *remote; /* rows that are summed elsewhere, and so are not in `design`; or NULL */
 } gkl_block;
 
 /* The rows as the sparse products should read them. */
@@ -32,6 +33,12 @@ typedef struct {
   gkl_block *spread_block; /* the one whose `aux` is unknown, or NULL */
   double log_scale;        /* the Jacobian of the prior sites, which are standardised */
 } gkl_model;
+
+/* The number of rows, by weight. */
+double gkl_observations(const gkl_block *block);
+/* The part of the log joint density that the sites' values leave out. */
+double gkl_model_constant(const gkl_model *model);
+bool gkl_is_log_concave(const gkl_model *model);
 
 /* The rows from `first` of a response. */
 gkl_response gkl_response_rows(gkl_response all, size_t first, size_t count);

@@ -50,6 +50,7 @@ static void sum_panel(const void *data, const gkl_strip *strip, double *sums) {
 void gkl_sum_rows(gkl_context *context, const gkl_block *block, const gkl_pass *pass,
                   const gkl_frame *frame, gkl_sums *sums) {
   const size_t rows = block->design.rows, cols = block->design.cols;
+  if (block->remote) block->remote->sum(block, pass, frame, sums);
   if (rows == 0) return;
   const size_t every = pass->thinned ? gkl_thinning(block) : 1;
   if (frame->covariance && !frame->basis && gkl_stays_sparse(gkl_rows_of(block))) {

@@ -6,9 +6,7 @@ enum { CHUNK = 256 };
 /* A cavity this much wider than the marginal is as good as flat, and rounding hides its width. */
 static const double LEAST_CAVITY_SHARE = 1e-8;
 
-gkl_response gkl_response_rows(gkl_response all, size_t first, size_t count) {
-  return (gkl_response){count, all.y + first, all.trials ? all.trials + first : NULL};
-}
+
 
 bool gkl_rule_needs_variances(gkl_rule rule) {
   return rule != GKL_RULE_START && rule != GKL_RULE_POINT;

@@ -28,18 +28,7 @@ const gkl_value *gkl_control_record(gkl_context *context, gkl_control control) {
   return record;
 }
 
-double gkl_model_constant(const gkl_model *model) {
-  double sum = model->log_scale;
-  for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count; block++)
-    sum += gkl_site_constant_sum(&block->likelihood, block->response, block->weights);
-  return sum;
-}
 
-bool gkl_is_log_concave(const gkl_model *model) {
-  for (size_t b = 0; b < model->block_count; b++)
-    if (!model->blocks[b].likelihood.log_concave) return false;
-  return true;
-}
 
 gkl_loop *gkl_new_loop(gkl_form *form, gkl_control control) {
   const gkl_model *model = form->model;

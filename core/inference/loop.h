@@ -39,7 +39,6 @@ double gkl_loop_evidence(const gkl_loop *loop);
 double *gkl_loop_state(const gkl_loop *loop);
 void gkl_warn_unconverged(const gkl_loop *loop);
 
-double gkl_model_constant(const gkl_model *model);
-bool gkl_is_log_concave(const gkl_model *model);
+
 
 #endif

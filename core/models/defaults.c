@@ -26,7 +26,7 @@ static double log_rate(const gkl_block *block) {
 gkl_scale gkl_response_scale(gkl_context *context, const gkl_block *block) {
   const size_t rows = block->response.count;
   const double *y = block->response.y;
-  gkl_scale scale = {0, 1, 0};
+  gkl_scale scale = {.unit = 1};
   if (block->likelihood.link_kind == GKL_LINK_LOG) scale.centre = log_rate(block);
   if (block->likelihood.link_kind != GKL_LINK_IDENTITY) return scale;
   const gkl_mark mark = gkl_mark_now(context);
@@ -36,11 +36,20 @@ gkl_scale gkl_response_scale(gkl_context *context, const gkl_block *block) {
     if (!block->weights || block->weights[i] > 0)
       scale.largest = gkl_max(scale.largest, fabs(y[i]));
   }
-  gkl_column_moments(context, &(gkl_design){rows, 1, .dense = left}, block->weights, &scale.centre,
-                     &scale.unit);
+  gkl_column_moments(context, &(gkl_design){rows, 1, .dense = left}, block->weights, &scale.centre, &scale.unit);
+  for (size_t i = 0; i < rows; i++)
+    scale.squares += (block->weights ? block->weights[i] : 1) * (left[i] - scale.centre) * (left[i] - scale.centre);
   gkl_release(context, mark);
+  scale.count = gkl_observations(block);
   scale.unit = or_one(scale.unit);
   return scale;
+}
+
+gkl_scale gkl_pool_scales(gkl_scale a, gkl_scale b) {
+  const double count = a.count + b.count, gap = b.centre - a.centre;
+  const double share = count > 0 ? b.count / count : 0;
+  const double squares = a.squares + b.squares + gap * gap * a.count * share;
+  return (gkl_scale){a.centre + share * gap, or_one(sqrt(squares / (count - 1))), gkl_max(a.largest, b.largest), count, squares};
 }
 
 gkl_spread_prior gkl_read_spread_prior(gkl_context *context, const gkl_value *arguments,

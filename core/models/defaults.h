@@ -8,10 +8,13 @@
 /* Where the linear predictor lies, and how far it ranges. */
 typedef struct {
   double centre, unit;
-  double largest; /* |y| */
+  double largest;         /* |y| */
+  double count, squares; /* of y - offset about `centre`, under the identity link */
 } gkl_scale;
 
 gkl_scale gkl_response_scale(gkl_context *context, const gkl_block *block);
+/* The `unit` and `largest` of two sets of rows together. */
+gkl_scale gkl_pool_scales(gkl_scale a, gkl_scale b);
 
 /* Reads `prior_spread`, whose default is exponential with mean `unit`. */
 gkl_spread_prior gkl_read_spread_prior(gkl_context *context, const gkl_value *arguments,

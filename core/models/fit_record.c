@@ -117,6 +117,10 @@ gkl_value *gkl_fit_form(gkl_form *form, const gkl_settings *settings, const gkl_
     const double constant = mixture->log_evidence - ascent->outer.here.evidence;
     for (size_t k = 0; k < ascent->trace_length; k++) trace[k] = ascent->trace[k] + constant;
   }
+  double observations = 0;
+  for (size_t b = 0; b < model->block_count; b++)
+    if (!model->blocks[b].is_prior) observations += gkl_observations(&model->blocks[b]);
+  gkl_set_number(context, fit, "nobs", observations);
   gkl_set(context, fit, "posterior", record);
   return fit;
 }
