@@ -10,7 +10,8 @@ static const double MOST_CANCELLATION = 1e3;
 gkl_gaussian_sums *gkl_new_gaussian_sums(gkl_context *context, const gkl_block *block) {
   const size_t size = block->design.cols;
   gkl_gaussian_sums *kept = gkl_alloc(context, 1, sizeof *kept);
-  *kept = (gkl_gaussian_sums){.count = gkl_observations(block), .origin = gkl_doubles(context, size, 1),
+  *kept = (gkl_gaussian_sums){.count = gkl_observations(block),
+                              .origin = gkl_doubles(context, size, 1),
                               .gap = gkl_doubles(context, size, 1),
                               .slope = gkl_doubles(context, size, 1),
                               .at_origin = {.gradient = gkl_doubles(context, size, 1),

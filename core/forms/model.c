@@ -12,8 +12,9 @@ double gkl_observations(const gkl_block *block) {
 double gkl_model_constant(const gkl_model *model) {
   double sum = model->log_scale;
   for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count; block++)
-    sum += block->remote ? block->remote->constant(block)
-                         : gkl_site_constant_sum(&block->likelihood, block->response, block->weights);
+    sum += block->remote
+               ? block->remote->constant(block)
+               : gkl_site_constant_sum(&block->likelihood, block->response, block->weights);
   return sum;
 }
 

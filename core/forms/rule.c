@@ -6,8 +6,6 @@ enum { CHUNK = 256 };
 /* A cavity this much wider than the marginal is as good as flat, and rounding hides its width. */
 static const double LEAST_CAVITY_SHARE = 1e-8;
 
-
-
 bool gkl_rule_needs_variances(gkl_rule rule) {
   return rule != GKL_RULE_START && rule != GKL_RULE_POINT;
 }

@@ -28,8 +28,6 @@ const gkl_value *gkl_control_record(gkl_context *context, gkl_control control) {
   return record;
 }
 
-
-
 gkl_loop *gkl_new_loop(gkl_form *form, gkl_control control) {
   const gkl_model *model = form->model;
   bool is_gaussian = true;

@@ -39,6 +39,4 @@ double gkl_loop_evidence(const gkl_loop *loop);
 double *gkl_loop_state(const gkl_loop *loop);
 void gkl_warn_unconverged(const gkl_loop *loop);
 
-
-
 #endif

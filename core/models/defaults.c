@@ -36,9 +36,11 @@ gkl_scale gkl_response_scale(gkl_context *context, const gkl_block *block) {
     if (!block->weights || block->weights[i] > 0)
       scale.largest = gkl_max(scale.largest, fabs(y[i]));
   }
-  gkl_column_moments(context, &(gkl_design){rows, 1, .dense = left}, block->weights, &scale.centre, &scale.unit);
+  gkl_column_moments(context, &(gkl_design){rows, 1, .dense = left}, block->weights, &scale.centre,
+                     &scale.unit);
   for (size_t i = 0; i < rows; i++)
-    scale.squares += (block->weights ? block->weights[i] : 1) * (left[i] - scale.centre) * (left[i] - scale.centre);
+    scale.squares += (block->weights ? block->weights[i] : 1) * (left[i] - scale.centre) *
+                     (left[i] - scale.centre);
   gkl_release(context, mark);
   scale.count = gkl_observations(block);
   scale.unit = or_one(scale.unit);
@@ -49,7 +51,8 @@ gkl_scale gkl_pool_scales(gkl_scale a, gkl_scale b) {
   const double count = a.count + b.count, gap = b.centre - a.centre;
   const double share = count > 0 ? b.count / count : 0;
   const double squares = a.squares + b.squares + gap * gap * a.count * share;
-  return (gkl_scale){a.centre + share * gap, or_one(sqrt(squares / (count - 1))), gkl_max(a.largest, b.largest), count, squares};
+  return (gkl_scale){a.centre + share * gap, or_one(sqrt(squares / (count - 1))),
+                     gkl_max(a.largest, b.largest), count, squares};
 }
 
 gkl_spread_prior gkl_read_spread_prior(gkl_context *context, const gkl_value *arguments,

@@ -8,7 +8,7 @@
 /* Where the linear predictor lies, and how far it ranges. */
 typedef struct {
   double centre, unit;
-  double largest;         /* |y| */
+  double largest;        /* |y| */
   double count, squares; /* of y - offset about `centre`, under the identity link */
 } gkl_scale;
 

@@ -20,13 +20,16 @@ const gkl_value *gkl_read_names(gkl_context *context, const gkl_value *arguments
   return names;
 }
 
-gkl_value *gkl_fit_blocks(gkl_context *context, const gkl_value *arguments, const gkl_block *blocks, size_t count, const gkl_prior *prior, const gkl_value *names, const gkl_scale *scale) {
+gkl_value *gkl_fit_blocks(gkl_context *context, const gkl_value *arguments, const gkl_block *blocks,
+                          size_t count, const gkl_prior *prior, const gkl_value *names,
+                          const gkl_scale *scale) {
   const gkl_settings settings = gkl_read_settings(context, arguments);
   gkl_model *model = gkl_new_model(context, blocks, count, prior);
   gkl_spread_prior spread_prior = {0};
   if (model->spread_block)
-    spread_prior = gkl_read_spread_prior(context, arguments, &model->spread_block->likelihood,
-                                         scale ? *scale : gkl_response_scale(context, model->spread_block));
+    spread_prior =
+        gkl_read_spread_prior(context, arguments, &model->spread_block->likelihood,
+                              scale ? *scale : gkl_response_scale(context, model->spread_block));
   else if (gkl_get(arguments, "prior_spread"))
     gkl_fail(context, GKL_ARGUMENT, "prior_spread",
              "`prior_spread` is given, but the model has no unknown spread.");
@@ -36,7 +39,8 @@ gkl_value *gkl_fit_blocks(gkl_context *context, const gkl_value *arguments, cons
   if (check) gkl_check_proper(gkl_new_form(context, check, &settings));
   gkl_release(context, mark);
 
-  return gkl_fit_form(gkl_new_form(context, model, &settings), &settings, prior, spread_prior, names);
+  return gkl_fit_form(gkl_new_form(context, model, &settings), &settings, prior, spread_prior,
+                      names);
 }
 
 static gkl_block read_data(gkl_context *context, const gkl_value *arguments, bool adds_intercept) {
@@ -89,5 +93,6 @@ const gkl_value *gkl_op_latent(gkl_context *context, const gkl_value *arguments)
   const gkl_block *blocks = gkl_read_sites(context, arguments, &count);
   if (blocks->design.cols == 0) gkl_fail(context, GKL_SHAPE, "h", "`h` has no columns.");
   const gkl_prior prior = gkl_read_prior(context, arguments, "prior", blocks->design.cols);
-  return gkl_fit_blocks(context, arguments, blocks, count, &prior, gkl_read_names(context, arguments, prior.size, false), NULL);
+  return gkl_fit_blocks(context, arguments, blocks, count, &prior,
+                        gkl_read_names(context, arguments, prior.size, false), NULL);
 }

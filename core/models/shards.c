@@ -49,10 +49,11 @@ static void add_record(gkl_context *context, tally *sum, const gkl_value *record
   sum->summary.constant += part.constant;
   sum->summary.scale = gkl_pool_scales(sum->summary.scale, part.scale);
   gkl_add_totals(&sum->summary.totals, &part.totals, 1);
-  gkl_axpy(size, 1, gkl_read_vector(context, record, "gradient", &size, GKL_ANY_NUMBER), sum->gradient);
+  gkl_axpy(size, 1, gkl_read_vector(context, record, "gradient", &size, GKL_ANY_NUMBER),
+           sum->gradient);
   if (sum->gram)
-    gkl_axpy(size * size, 1, gkl_read_matrix(context, record, "gram", size, size, GKL_ANY_NUMBER)->real,
-             sum->gram);
+    gkl_axpy(size * size, 1,
+             gkl_read_matrix(context, record, "gram", size, size, GKL_ANY_NUMBER)->real, sum->gram);
 }
 
 /* ---- Where the shards are ---- */
@@ -68,7 +69,8 @@ static void sum_shard(gkl_context *context, const gkl_block *block, const gkl_va
   size_t size = block->design.cols;
   const gkl_value *mean = gkl_required(context, request, "mean");
   if (mean->rows != size)
-    gkl_fail(context, GKL_SHAPE, "x", "`x` has %zu columns, but had %zu at first.", size, mean->rows);
+    gkl_fail(context, GKL_SHAPE, "x", "`x` has %zu columns, but had %zu at first.", size,
+             mean->rows);
   const gkl_pass pass = {(gkl_rule)gkl_read_count(context, request, "rule", 0, GKL_RULE_SPREAD, 0),
                          gkl_read_vector(context, request, "mean", &size, GKL_ANY_NUMBER),
                          .with_curvature = sum->gram != NULL};
@@ -83,14 +85,16 @@ static void sum_shard(gkl_context *context, const gkl_block *block, const gkl_va
   gkl_sums sums = {.gradient = sum->gradient, .gram = sum->gram};
   gkl_sum_rows(context, block, &pass, &frame, &sums);
   sum->summary.totals = sums.totals;
-  sum->summary.constant = gkl_site_constant_sum(&block->likelihood, block->response, block->weights);
+  sum->summary.constant =
+      gkl_site_constant_sum(&block->likelihood, block->response, block->weights);
 }
 
 const gkl_value *gkl_op_add_shard(gkl_context *context, const gkl_value *arguments) {
   const gkl_value *request = gkl_read_kind(context, arguments, "request", GKL_LIST);
   const gkl_design design = gkl_read_design(context, arguments, "x", GKL_ANY_LENGTH, false);
   if (design.cols == 0) gkl_fail(context, GKL_SHAPE, "x", "`x` has no columns.");
-  const gkl_block block = gkl_read_block(context, arguments, design, gkl_read_likelihood(context, request));
+  const gkl_block block =
+      gkl_read_block(context, arguments, design, gkl_read_likelihood(context, request));
   const size_t size = design.cols;
   tally sum = new_tally(context, gkl_read_names(context, arguments, size, false),
                         gkl_read_flag(context, request, "with_curvature", false));
@@ -103,7 +107,8 @@ const gkl_value *gkl_op_add_shard(gkl_context *context, const gkl_value *argumen
 
   gkl_value *record = gkl_list(context);
   gkl_set(context, record, "names", sum.names);
-  memcpy(gkl_set_vector(context, record, "summary", SUMMARY_SIZE), &sum.summary, sizeof sum.summary);
+  memcpy(gkl_set_vector(context, record, "summary", SUMMARY_SIZE), &sum.summary,
+         sizeof sum.summary);
   gkl_set(context, record, "gradient", gkl_view(context, sum.gradient, size, 1));
   if (sum.gram) gkl_set(context, record, "gram", gkl_view(context, sum.gram, size, size));
   return record;
@@ -118,7 +123,8 @@ typedef struct {
   double last_aux, last_constant;
 } shards;
 
-static tally gather(shards *self, const gkl_likelihood *likelihood, gkl_value *request, bool with_gram) {
+static tally gather(shards *self, const gkl_likelihood *likelihood, gkl_value *request,
+                    bool with_gram) {
   gkl_context *context = self->context;
   gkl_set(context, request, "family", gkl_likelihood_record(context, likelihood));
   if (!isnan(likelihood->aux)) gkl_set_number(context, request, "aux", likelihood->aux);
@@ -129,7 +135,8 @@ static tally gather(shards *self, const gkl_likelihood *likelihood, gkl_value *r
   if (!self->names) {
     const gkl_value *first = gkl_read_kind(context, tallies->items[0], "names", GKL_TEXT);
     gkl_value *names = gkl_strings(context, first->rows);
-    for (size_t j = 0; j < first->rows; j++) names->text[j] = gkl_format(context, "%s", first->text[j]);
+    for (size_t j = 0; j < first->rows; j++)
+      names->text[j] = gkl_format(context, "%s", first->text[j]);
     self->names = names;
   }
   tally sum = new_tally(context, self->names, with_gram);
@@ -151,7 +158,8 @@ static void sum_shards(const gkl_block *block, const gkl_pass *pass, const gkl_f
     gkl_set(context, request, "whitener", gkl_view(context, frame->whitener, size, size));
   const tally sum = gather(self, &block->likelihood, request, pass->with_curvature);
   if (fabs(sum.summary.observations - self->remote.count) > 1e-12 * self->remote.count)
-    gkl_fail(context, GKL_CALLBACK, "read", "`read` must give the same rows each time it is called.");
+    gkl_fail(context, GKL_CALLBACK, "read",
+             "`read` must give the same rows each time it is called.");
   gkl_add_totals(&sums->totals, &sum.summary.totals, 1);
   gkl_axpy(size, 1, sum.gradient, sums->gradient);
   if (sum.gram) gkl_axpy(size * size, 1, sum.gram, sums->gram);
@@ -184,7 +192,9 @@ const gkl_value *gkl_op_fit_shards(gkl_context *context, const gkl_value *argume
   self.remote.count = survey.observations;
   block.design = (gkl_design){0, self.names->rows, .dense = gkl_doubles(context, 1, 1)};
   const gkl_prior prior = gkl_read_prior(context, arguments, "prior", block.design.cols);
-  const gkl_value *names = gkl_get(arguments, "names") ? gkl_read_names(context, arguments, prior.size, false) : self.names;
+  const gkl_value *names = gkl_get(arguments, "names")
+                               ? gkl_read_names(context, arguments, prior.size, false)
+                               : self.names;
   gkl_value *fit = gkl_fit_blocks(context, arguments, &block, 1, &prior, names, &survey.scale);
   gkl_set(context, fit, "likelihood", gkl_likelihood_record(context, &block.likelihood));
   return fit;
