@@ -6,7 +6,7 @@
 
 /* By the sd of t: below the first, one node may do; below the second, three Gauss-Hermite nodes;
  * above the third, the posterior is skewed enough to need a finer grid. */
-static const double ONE_NODE_SD = 0.012, THREE_NODE_SD = 0.04, SKEWED_SD = 0.2, WIDEST_SD = 1.5;
+static const double ONE_NODE_SD = 0.012, THREE_NODE_SD = 0.04, SKEWED_SD = 0.16, WIDEST_SD = 1.5;
 /* One node ignores how the mean drifts with t, in sds per sd, and the share of the rows that the
  * coefficients use up. */
 static const double MOST_DRIFT = 0.05, MOST_USED_SHARE = 0.005;
@@ -181,7 +181,7 @@ static void place_nodes(integral *self) {
   for (int round = 0; round <= RECENTRINGS; round++) {
     *mixture = (gkl_mixture){.converged = true};
     self->is_stretched = self->sd > THREE_NODE_SD || round == RECENTRINGS;
-    spacing = !self->is_stretched ? sqrt(3) : self->sd > SKEWED_SD ? 0.6 : 1;
+    spacing = !self->is_stretched ? sqrt(3) : gkl_max(0.35, gkl_min(SKEWED_SD / self->sd, 1));
     add_node(self, 0, 1);
     if (round == 0 && one_node_is_enough(self)) break;
     add_node(self, spacing, 0.25);
@@ -204,9 +204,15 @@ static void place_nodes(integral *self) {
   mixture->log_evidence = highest + log(total);
 }
 
+/* Too few nodes cannot show the skew, so it is taken to be that of a Gaussian's log sd. */
+static double usual_shape(const integral *self, double place) {
+  const double twice = 2 * self->sd;
+  return self->is_stretched ? 0 : -(expm1(-twice * place) + twice * place) / (twice * twice);
+}
+
 /* By the polynomial through the nearest nodes. */
-static double interpolate(const gkl_mixture *mixture, double place) {
-  if (mixture->count == 1) return mixture->nodes->log_density - 0.5 * place * place;
+static double interpolate(const integral *self, double place) {
+  const gkl_mixture *mixture = self->mixture;
   enum { ORDER = 4 };
   const size_t order = mixture->count < ORDER ? mixture->count : ORDER;
   size_t first = 0;
@@ -214,10 +220,11 @@ static double interpolate(const gkl_mixture *mixture, double place) {
   double places[ORDER], values[ORDER], differences[ORDER];
   for (size_t k = 0; k < order; k++) {
     places[k] = mixture->nodes[first + k].place;
-    values[k] = gkl_max(mixture->nodes[first + k].log_density, peak(mixture) - 40);
+    values[k] = gkl_max(mixture->nodes[first + k].log_density, peak(mixture) - 40) -
+                usual_shape(self, places[k]);
   }
   gsl_poly_dd_init(differences, places, values, order);
-  return gsl_poly_dd_eval(differences, places, order, place);
+  return gsl_poly_dd_eval(differences, places, order, place) + usual_shape(self, place);
 }
 
 static void tabulate_aux(const integral *self) {
@@ -230,7 +237,7 @@ static void tabulate_aux(const integral *self) {
   double mass = 0;
   for (size_t k = 0; k < GKL_AUX_POINTS; k++) {
     const double place = (power > 0 ? low : high) + step * (double)k;
-    if (k > 0) mass += exp(interpolate(mixture, place - step / 2) - highest);
+    if (k > 0) mass += exp(interpolate(self, place - step / 2) - highest);
     mixture->aux_grid[k] = exp(power * t_at(self, place));
     mixture->aux_cdf[k] = mass;
   }
