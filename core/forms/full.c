@@ -244,7 +244,8 @@ gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model) {
   double summed_rows = 0;
   for (size_t b = 0; b < model->block_count; b++) {
     const gkl_block *block = &model->blocks[b];
-    const bool kept = block->likelihood.is_gaussian && (block->remote || block->design.rows >= size);
+    const bool kept =
+        block->likelihood.is_gaussian && (block->remote || block->design.rows >= size);
     self->gaussian[b] = kept ? gkl_new_gaussian_sums(context, block) : NULL;
     if (!kept && !gkl_stays_sparse(&block->design)) summed_rows += (double)block->design.rows;
     if (!kept && gkl_thinning(block) > 1) self->form.can_thin = true;
@@ -252,7 +253,7 @@ gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model) {
   self->form.is_costly = size >= 40 && summed_rows * (double)(size * size) > 1e7;
   self->frame.packed = self->packed;
   self->frame.covariance = self->covariance;
- self->frame.whitener = self->whitener;
+  self->frame.whitener = self->whitener;
   if (self->form.is_costly) self->frame.variances = gkl_doubles(context, model->site_count, 1);
   set_prior(self);
   return &self->form;

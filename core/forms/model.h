@@ -14,7 +14,8 @@ typedef struct {
   size_t first_site;              /* its place among the sites of all blocks */
   bool is_prior;
   const gkl_design *filled; /* the design after gkl_fill_full_columns; may be NULL */
-  struct gkl_remote *remote; /* rows that are summed elsewhere, and so are not in `design`; or NULL */
+  struct gkl_remote
+      *remote; /* rows that are summed elsewhere, and so are not in `design`; or NULL */
 } gkl_block;
 
 /* The rows as the sparse products should read them. */

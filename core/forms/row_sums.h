@@ -11,7 +11,7 @@ typedef struct {
   const double *packed;     /* W with S = W' W, from gkl_pack_triangle */
   double *variances;        /* one per site, kept between passes; may be NULL */
   const double *covariance; /* S itself, which lets sparse rows stay sparse; may be NULL */
-  const double *whitener; /* W itself */
+  const double *whitener;   /* W itself */
 } gkl_frame;
 
 typedef struct {

@@ -82,6 +82,12 @@ static void sum_shard(gkl_context *context, const gkl_block *block, const gkl_va
     gkl_pack_triangle(size, frame.whitener, packed);
     frame.packed = packed;
   }
+  if (!block->design.dense) {
+    double *covariance = frame.whitener ? gkl_copy(context, frame.whitener, size * size)
+                                        : gkl_zeros(context, size, size);
+    if (frame.whitener) gkl_triangle_square(size, covariance);
+    frame.covariance = covariance;
+  }
   gkl_sums sums = {.gradient = sum->gradient, .gram = sum->gram};
   gkl_sum_rows(context, block, &pass, &frame, &sums);
   sum->summary.totals = sums.totals;
