@@ -3,12 +3,14 @@
  * includes a panel's ends, so a kink cannot hide between two panels. */
 #include "sites/custom.h"
 
+#include <float.h>
 #include <gsl/gsl_math.h>
 
-enum { ORDER = 16, NODES = ORDER + 1, PARTS = 4, ROUNDS = 24 };
+enum { ORDER = 16, NODES = ORDER + 1, PARTS = 4, ROUNDS = 30 };
 enum { CHUNK_ROWS = 2048, PANELS_PER_ROW = 48 };
 /* Bounds the last Chebyshev coefficients, so the integral's error is far smaller. */
 static const double TOLERANCE = 3e-8;
+static const double FURTHEST = 1e7;
 static const double EDGES[] = {-7.5, -4.5, -1.5, 1.5, 4.5, 7.5};
 enum { FIRST_PANELS = sizeof EDGES / sizeof *EDGES - 1 };
 
@@ -97,7 +99,7 @@ static void raise_level(const workspace *work, panel part, double *values) {
 /* Replaces `values` by the integrand, and adds its size to the row's. */
 GKL_CLONES static void make_integrand(const workspace *work, panel part, double *values) {
   integral *own = &work->rows[part.row];
-  const double level = own->level;
+  const double level = work->power > 0 ? gkl_max(-DBL_MAX, own->level) : own->level;
   if (work->power > 0) {
 #pragma omp simd
     for (size_t j = 0; j < NODES; j++) values[j] = gkl_decay(values[j] - level);
@@ -137,15 +139,27 @@ static void accept(const workspace *work, panel part, const double *values) {
 /* A steep site can pull the integrand out of the range, which then grows to follow it. */
 static void widen(workspace *work, panel part, const double *values) {
   integral *own = &work->rows[part.row];
-  const double negligible = 1e-9 * own->size + 1e-20;
-  if (part.from == own->low && fabs(values[0]) > negligible) {
-    add_panel(work, part.row, 2 * own->low, own->low);
-    own->low *= 2;
+  const bool unseen = work->power > 0 && own->level == -INFINITY;
+  const double negligible = unseen ? -1 : 1e-9 * own->size + 1e-20;
+  if (part.from == own->low && fabs(values[0]) > negligible && own->low > -FURTHEST) {
+    own->low *= gkl_max(2, -own->low / 15);
+    add_panel(work, part.row, own->low, part.from);
   }
-  if (part.to == own->high && fabs(values[ORDER]) > negligible) {
-    add_panel(work, part.row, own->high, 2 * own->high);
-    own->high *= 2;
+  if (part.to == own->high && fabs(values[ORDER]) > negligible && own->high < FURTHEST) {
+    own->high *= gkl_max(2, own->high / 15);
+    add_panel(work, part.row, part.to, own->high);
   }
+}
+
+/* The highest node becomes an edge, or else a sharp peak could fall between the new nodes. */
+static void split(workspace *work, panel part, const double *values) {
+  size_t edges[PARTS + 1] = {0, 5, 8, 11, ORDER}, top = 0;
+  for (size_t j = 1; j < NODES; j++)
+    if (values[j] > values[top]) top = j;
+  if (work->power > 0 && top > 0 && top < ORDER) edges[top < 7 ? 1 : top < 10 ? 2 : 3] = top;
+  for (size_t k = 0; k < PARTS; k++)
+    add_panel(work, part.row, z_at(work, part, edges[k]),
+              k + 1 < PARTS ? z_at(work, part, edges[k + 1]) : part.to);
 }
 
 static void settle(workspace *work, panel part, const double *values, bool last_round) {
@@ -160,9 +174,7 @@ static void settle(workspace *work, panel part, const double *values, bool last_
     accept(work, part, values);
     return;
   }
-  for (int k = 0; k < PARTS; k++)
-    add_panel(work, part.row, part.from + length * k / PARTS,
-              k + 1 < PARTS ? part.from + length * (k + 1) / PARTS : part.to);
+  split(work, part, values);
 }
 
 static void run_round(const gkl_likelihood *likelihood, workspace *work, size_t rows, int round) {

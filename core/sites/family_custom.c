@@ -83,7 +83,7 @@ GKL_INLINE double coefficient(size_t k, const double *values) {
 
 typedef struct {
   double at_mean, rise[NODES]; /* f(mean), and f - f(mean) at the nodes of the best probe */
-  double sd, error;            /* of that probe; the error is that of its curvature */
+  double sd, error; /* of that probe: its width, and the size of what its polynomial misses */
   double next_sd;
   bool resolved;
 } probe;
@@ -97,19 +97,23 @@ GKL_CLONES static bool judge(probe *best, const double *values, double marginal_
   const double first = coefficient(1, now.rise), second = coefficient(2, now.rise);
   const double third = coefficient(3, now.rise);
   const double rounding = DBL_EPSILON * (fabs(now.at_mean) + first);
-  now.resolved = tail <= 1e-7 * (second + third) + 1e-14 + 20 * rounding;
-  now.error = (tail + rounding) / (now.sd * now.sd);
-  const bool narrowed = now.sd<best->sd, widened = now.sd> best->sd;
-  const bool better = !(now.error >= best->error) || (now.resolved && !best->resolved);
-  if (best->resolved && !(better && now.resolved)) return false;
-  if (better) *best = now;
+  now.resolved = tail < INFINITY && tail <= 1e-7 * (second + third) + 1e-14 + 20 * rounding;
+  now.error = tail + rounding;
+  const double growth = now.sd / best->sd;
+  if (growth > 1 && !(now.resolved && now.error < best->error * growth * growth)) return false;
+  if (growth < 1 && now.error < 1e-6 && now.error > 4 * best->error * growth) {
+    /* Detail would have shrunk with the probe: this is the function's own rounding error. */
+    best->resolved = true;
+    return false;
+  }
+  *best = now;
   if (!now.resolved) {
     best->next_sd = gkl_max(marginal_sd, now.sd / 16);
     return now.sd > marginal_sd;
   }
   best->next_sd = now.sd * 64;
-  return !narrowed && first < 0.01 && tail + rounding > 1e-8 * second &&
-         (widened || third < 1e-3 * second + 10 * (tail + rounding));
+  return growth >= 1 && first < 0.01 && now.error > 1e-8 * second &&
+         (growth > 1 || third < 1e-3 * second + 10 * now.error);
 }
 
 static probe *probe_rows(const gkl_likelihood *likelihood, size_t count, const double *y,
@@ -123,7 +127,7 @@ static probe *probe_rows(const gkl_likelihood *likelihood, size_t count, const d
   double *values = gkl_doubles(context, count, POINTS);
   for (size_t i = 0; i < count; i++) {
     const double sd = gkl_max(sqrt(variance[i]), gkl_max(USUAL_PROBE, 1e-7 * fabs(mean[i])));
-    probes[i] = (probe){.sd = sd, .next_sd = sd, .error = NAN};
+    probes[i] = (probe){.sd = sd, .next_sd = sd};
     open[i] = i;
   }
   for (int round = 0; round < MOST_PROBES && count > 0; round++) {
@@ -173,7 +177,8 @@ GKL_CLONES static bool by_nodes(const probe *own, double power, size_t i, gkl_si
   for (size_t j = 0; j < NODES; j++)
     site[j] = exp(gkl_max(-300, gkl_min(300, power * own->rise[j])));
   const double mass = dot(transform.hermite[0], site);
-  if (!(coefficient(NODES - 1, site) + coefficient(NODES - 2, site) < 1e-6 * mass)) return false;
+  const double tail = coefficient(NODES - 1, site) + coefficient(NODES - 2, site);
+  if (!(tail < 1e-6 * mass && mass > 0.1)) return false;
   const double centre = dot(transform.hermite[1], site) / mass;
   const double shrinkage = centre * centre - sqrt(2) * dot(transform.hermite[2], site) / mass;
   gkl_store_terms(out, i, power * own->at_mean + log(mass), centre / own->sd,
@@ -193,8 +198,8 @@ static void chunk_terms(const gkl_likelihood *likelihood, size_t count, const do
   size_t *hard = gkl_alloc(likelihood->context, count, sizeof *hard), hard_count = 0;
   for (size_t i = 0; i < count; i++) {
     const double sd = sqrt(variance[i]);
-    /* Under a probe far wider than the marginal, a rough polynomial is still the best there is. */
-    const bool usable = probes[i].resolved || sd < 0.25 * probes[i].sd;
+    /* If the probes ran out before reaching the marginal, the last is the best there is. */
+    const bool usable = probes[i].resolved || sd < probes[i].sd;
     if (usable && !isnan(out.curvature[i])) continue;
     if (usable && power > 0 && sd == probes[i].sd && by_nodes(&probes[i], power, i, out)) continue;
     if (sd > 0)

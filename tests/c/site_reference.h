@@ -67,7 +67,8 @@ static jet density(const site *s, wide t) {
   if (is(s, "probit")) return mix(y, log_normal_cdf(t), rest, log_normal_cdf(-t));
   const wide u = expl(fminl(t, 5000)), v = expl(fminl(-t, 5000));
   if (is(s, "cloglog")) return mix(y, log_gumbel_cdf(t), rest, (jet){-u, u, -u});
-  if (is(s, "poisson")) return y > 0 ? (jet){y * (t + 1 - u), y * (1 - u), -y * u} : (jet){-u, -u, -u};
+  if (is(s, "poisson"))
+    return y > 0 ? (jet){y * (t + 1 - u), y * (1 - u), -y * u} : (jet){-u, -u, -u};
   if (is(s, "gamma")) return (jet){aux * (1 - t - v), aux * (v - 1), -aux * v};
   if (is(s, "gaussian")) return (jet){-t * t / (2 * aux * aux), -t / (aux * aux), -1 / (aux * aux)};
   if (is(s, "laplace")) {
@@ -113,7 +114,10 @@ static wide find_mode(const site *s, wide power, const mesh *grid) {
   wide low = grid->edge[best - 1], high = grid->edge[best + 1];
   for (int step = 0; step < 90; step++) {
     const wide a = (2 * low + high) / 3, b = (low + 2 * high) / 3;
-    if (tilted_height(s, power, a) < tilted_height(s, power, b)) low = a; else high = b;
+    if (tilted_height(s, power, a) < tilted_height(s, power, b))
+      low = a;
+    else
+      high = b;
   }
   return low;
 }
@@ -143,7 +147,8 @@ static reference by_brute_force(const site *s, wide power) {
     for (size_t j = 0; j < PANEL_NODES; j++) {
       double node, weight;
       gsl_integration_glfixed_point(0, 1, j, &node, &weight, table);
-      const wide length = grid.edge[k + 1] - grid.edge[k], d = (grid.edge[k] - mode) + length * node;
+      const wide length = grid.edge[k + 1] - grid.edge[k],
+                 d = (grid.edge[k] - mode) + length * node;
       const wide log_normal = -d * (d / 2 + (mode - centre)) / v;
       if (power == 0 && log_normal < -1000) continue;
       const jet at = density(s, grid.edge[k] + length * node);
@@ -160,11 +165,14 @@ static reference by_brute_force(const site *s, wide power) {
     const wide c = by_parts ? -dg / v : -h;
     return (reference){{f, g, c}, {fabsl(f), abs_g, by_parts ? fabsl(c) + abs_dg / v / 10 : abs_h}};
   }
-  const wide spread = d2 - d1 * d1, value = tilted_height(s, power, mode) + logl(mass / sd) - LOG_ROOT_2PI;
+  const wide spread = d2 - d1 * d1,
+             value = tilted_height(s, power, mode) + logl(mass / sd) - LOG_ROOT_2PI;
   const bool sharp = spread < v / 2;
   const wide c = sharp ? 1 / spread - 1 / v : power * (d1 * (g - top.g) - dg) / spread;
   const wide slope = sharp ? (mode - centre + d1) / v : power * g;
-  return (reference){{value, slope, c}, {1 + fabsl(value), sharp ? fabsl(slope) + sqrtl(spread) / v : power * abs_g, fabsl(c) + fminl(power * abs_h, 1 / v) + (sharp ? 0 : 1e-5L * abs_g / sd)}};
+  return (reference){{value, slope, c},
+                     {1 + fabsl(value), sharp ? fabsl(slope) + sqrtl(spread) / v : power * abs_g,
+                      fabsl(c) + fminl(power * abs_h, 1 / v) + (sharp ? 0 : 1e-5L * abs_g / sd)}};
 }
 
 #endif

@@ -1,0 +1,64 @@
+\name{family_negbin}
+\alias{family_negbin}
+\alias{family_student}
+\alias{family_laplace}
+\alias{family_custom}
+\alias{print.gkl_family}
+\title{Families of Responses}
+\description{
+Four families that \pkg{stats} lacks. They go wherever this package takes a \code{family}, as do
+\code{gaussian()}, \code{binomial()}, \code{poisson()} and \code{Gamma("log")}.
+}
+\usage{
+family_negbin()
+family_student(df = 4)
+family_laplace(quantile = 0.5)
+family_custom(log_density)
+
+\method{print}{gkl_family}(x, ...)
+}
+\arguments{
+  \item{df}{Degrees of freedom, above 0. With 1 the errors are Cauchy.}
+  \item{quantile}{The quantile of the response that the linear predictor models, between 0 and 1.}
+  \item{log_density}{A function of two numeric vectors of equal length, the linear predictor
+    \code{eta} and the response \code{y}, that returns the log density of each pair.}
+  \item{x}{A family.}
+  \item{...}{Ignored.}
+}
+\details{
+\tabular{lll}{
+  \strong{Family} \tab \strong{Links} \tab \strong{\code{aux}} \cr
+  \code{gaussian()} \tab identity \tab noise sd \cr
+  \code{binomial()} \tab logit, probit, cloglog \tab \cr
+  \code{poisson()} \tab log \tab \cr
+  \code{family_negbin()} \tab log \tab size: the variance is mu + mu^2 / size \cr
+  \code{Gamma("log")} \tab log \tab shape: the variance is mu^2 / shape \cr
+  \code{family_student()} \tab identity \tab scale \cr
+  \code{family_laplace()} \tab identity \tab scale \cr
+  \code{family_custom()} \tab none \tab
+}
+A family may be given as an object, as the function that makes it, or by name in any letter case.
+\code{MASS::negative.binomial(theta)} is the negative binomial with its size fixed at \code{theta}.
+Quasi families have no likelihood, and are refused.
+
+A binomial response is 0 or 1, logical, a factor (its first level is failure), proportions with the
+trials as weights, or \code{cbind(successes, failures)}.
+
+With \eqn{r = y - \eta}{r = y - eta}, quantile \eqn{q} and scale \eqn{b}, the Laplace density is
+\deqn{\frac{2q(1-q)}{b} \exp\{-2r(q - [r < 0]) / b\},}{2 q (1 - q) / b * exp(-2 r (q - [r < 0]) / b),}
+which at \eqn{q = 0.5} is \eqn{\exp(-|r|/b) / (2b)}{exp(-|r| / b) / (2 b)}.
+
+A custom log density needs no derivatives. It is called on many rows and many values of \code{eta}
+at once, so all that it knows of a row must come through \code{y}. It must return a number or
+\code{-Inf} for every real \code{eta}, far tails included: write \code{plogis(eta, log.p = TRUE)}, not
+\code{log(plogis(eta))}. Include its constants if the evidence is to be compared with other fits.
+}
+\value{An object of classes \code{"gkl_family"} and \code{"family"}. It is not meant for \code{glm}.}
+\seealso{\code{\link{expected_loglik}}}
+\examples{
+family_student(df = 3)
+
+# The binomial with a Cauchy link
+cauchit <- family_custom(function(eta, y) pcauchy((2 * y - 1) * eta, log.p = TRUE))
+expected_loglik(y = c(0, 1), mean = 0.5, sd = 2, family = cauchit)
+}
