@@ -32,7 +32,9 @@ site_cases <- list(
   ),
   negbin = alist(
     expected_loglik(count, m, s, family_negbin(), aux = 2),
-    hermite_terms(function(eta) log(4 * count + 4) + count * eta - (count + 2) * log(2 + exp(eta)), m, s)
+    hermite_terms(function(eta) {
+      log(4 * count + 4) + count * eta - (count + 2) * log(2 + exp(eta))
+    }, m, s)
   ),
   student = alist(
     expected_loglik(real, m, s, family_student(), aux = 1),
@@ -40,7 +42,10 @@ site_cases <- list(
   ),
   poisson = alist(
     expected_loglik(count, m, s, poisson()),
-    (function(rate) list(count * m - rate - lgamma(count + 1), count - rate, -s * rate))(exp(m + s^2 / 2))
+    {
+      rate <- exp(m + s^2 / 2)
+      list(count * m - rate - lgamma(count + 1), count - rate, -s * rate)
+    }
   ),
   custom = alist(
     expected_loglik(binary, m, s, function(eta, y) y * eta - log1p(exp(eta))),

@@ -8,8 +8,9 @@
 
 enum { ORDER = 16, NODES = ORDER + 1, PARTS = 4, ROUNDS = 30 };
 enum { CHUNK_ROWS = 2048, PANELS_PER_ROW = 48 };
-/* Bounds the last Chebyshev coefficients, so the integral's error is far smaller. */
-static const double TOLERANCE = 3e-8;
+/* Bounds the last Chebyshev coefficients, which a kink's error about equals. A smooth panel's is
+ * far smaller. */
+static const double TOLERANCE = 2e-8;
 static const double FURTHEST = 1e7;
 static const double EDGES[] = {-7.5, -4.5, -1.5, 1.5, 4.5, 7.5};
 enum { FIRST_PANELS = sizeof EDGES / sizeof *EDGES - 1 };
@@ -167,10 +168,13 @@ static void settle(workspace *work, panel part, const double *values, bool last_
   const double length = part.to - part.from;
   const double error =
       fabs(dot(work->last_terms[0], values)) + fabs(dot(work->last_terms[1], values));
+  /* The curvature magnifies an error by z^2. */
+  const double middle = part.from + length / 2,
+               leverage = work->power > 0 ? 1 : 1 + middle * middle;
   const double rounding = 1e-14 * (1 + fabs(own->level)) * (work->power > 0 ? own->size : 1);
   const bool may_grow = !last_round && work->next_count + PARTS + 2 <= work->capacity;
   if (may_grow) widen(work, part, values);
-  if (!may_grow || !(error * length > TOLERANCE * own->size + rounding)) {
+  if (!may_grow || !(error * length > TOLERANCE * own->size / leverage + rounding)) {
     accept(work, part, values);
     return;
   }

@@ -1,4 +1,4 @@
-/* f(x) = a x - b (exp(x) - 1) with a = b, or a = 0 and no constant: the Poisson and the gamma.
+/* f(x) = a (x + 1 - exp(x)), or -exp(x) if a = 0: the Poisson and the gamma.
  * Centred so, f is small near its peak however large `a` is. */
 #ifndef GKL_SITES_EXPONENTIAL_H
 #define GKL_SITES_EXPONENTIAL_H
@@ -24,7 +24,7 @@ GKL_INLINE void gkl_exponential_terms(double x, double variance, double a, doubl
                   rate);
 }
 
-/* Extends terms 0 to 2, as gkl_exponential_terms leaves them, to the whole series. */
+/* The series in eta, where x = sign eta plus a constant. */
 GKL_INLINE void gkl_exponential_taylor(double x, double a, double sign, size_t i, gkl_taylor *out) {
   gkl_exponential_terms(x, 0, a, sign, i,
                         (gkl_site_terms){out->term[0], out->term[1], out->term[2]});

@@ -40,14 +40,27 @@ static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, doubl
   return (gkl_landmarks){log(y + 1), log(y + 1), GKL_EXPONENTIAL_WIDTH};
 }
 
+/* y log y - y - log y! */
+GKL_INLINE double constant_of(double count) {
+  const double y = gkl_max(1, count);
+  return (count > 0 ? -1 : 0) * (0.5 * gkl_log(y) + GKL_LOG_SQRT_2PI + gkl_stirling_remainder(y));
+}
+
+enum { TABULATED = 256 };
+static double tabulated[TABULATED];
+
+__attribute__((constructor)) static void tabulate(void) {
+  for (int y = 0; y < TABULATED; y++) tabulated[y] = constant_of(y);
+}
+
 GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
   (void)likelihood;
+  size_t looked_up = 0;
+  for (; looked_up < rows.count && rows.y[looked_up] >= 0 && rows.y[looked_up] < TABULATED;
+       looked_up++)
+    out[looked_up] = tabulated[(int)rows.y[looked_up]];
 #pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) {
-    const double y = gkl_max(1, rows.y[i]);
-    out[i] = (rows.y[i] > 0 ? -1 : 0) *
-             (0.5 * gkl_log(y) + GKL_LOG_SQRT_2PI + gkl_stirling_remainder(y));
-  }
+  for (size_t i = looked_up; i < rows.count; i++) out[i] = constant_of(rows.y[i]);
 }
 
 GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,

@@ -57,10 +57,10 @@ void gkl_site_constants(const gkl_likelihood *likelihood, gkl_response rows, dou
 double gkl_site_constant_sum(const gkl_likelihood *likelihood, gkl_response rows,
                              const double *weights);
 
-/* The three site rules. They take any number of rows, allocate nothing, and are safe in parallel
- * tasks unless `calls_host`. A value that overflows is -Inf, never NaN. */
+/* The three site rules. They take any number of rows. Unless `calls_host`, they allocate nothing
+ * and are safe in parallel tasks. A value that overflows is -Inf, never NaN. */
 
-/* f(eta), f'(eta) and -f''(eta). `slope` and `curvature` may both be NULL, which is faster. */
+/* f(eta), f'(eta) and -f''(eta). `slope` and `curvature` may both be NULL. */
 void gkl_site_at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
                  gkl_site_terms out);
 /* E f, E f' and -E f'' under N(mean, variance), for any variance from 0 up. */

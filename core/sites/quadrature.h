@@ -11,7 +11,7 @@ gkl_tilted_rule gkl_tilted_by_quadrature;
 
 /* ---- Series (series.c) ---- */
 
-/* The series serve while sd / width is below this; their error is then under 3e-10. */
+/* The series serve while sd / width is below this; their error is then under 1e-9. */
 #define GKL_SERIES_REACH 0.073
 
 /* Both give a NaN curvature to the rows that they cannot serve, and return their number. */

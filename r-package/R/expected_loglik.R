@@ -1,5 +1,6 @@
 expected_loglik <- function(y, mean, sd, family, aux = NULL) {
   family <- core_family(family)
   y <- core_response(y, family)
-  list2DF(call_core("expected_loglik", list(y = y, mean = mean, sd = sd, family = family, aux = aux)))
+  arguments <- list(y = y, mean = mean, sd = sd, family = family, aux = aux)
+  list2DF(call_core("expected_loglik", arguments))
 }

@@ -7,7 +7,9 @@ test_that("both hosts give each family the same expected log-likelihood", {
     other <- in_octave(code, y = y, m = m, s = s)
     expect_equal(other[names(in_r)], as.list(in_r), tolerance = 1e-13, label = arguments)
   }
-  both <- function(family, aux, words) same(expected_loglik(y, m, s, family, aux), paste("y, m, s,", words))
+  both <- function(family, aux, words) {
+    same(expected_loglik(y, m, s, family, aux), paste("y, m, s,", words))
+  }
   both(gaussian(), 2, "'normal', 'aux', 2")
   both(poisson(), NULL, "'poisson'")
   both(family_negbin(), 3, "'negbin', 'aux', 3")

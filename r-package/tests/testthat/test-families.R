@@ -1,4 +1,6 @@
-binomial_density <- function(log_p, log_q) function(eta) lchoose(5, 2) + 2 * log_p(eta) + 3 * log_q(eta)
+binomial_density <- function(log_p, log_q) {
+  function(eta) lchoose(5, 2) + 2 * log_p(eta) + 3 * log_q(eta)
+}
 symmetric <- function(cdf) {
   binomial_density(function(x) cdf(x, log.p = TRUE), function(x) cdf(-x, log.p = TRUE))
 }
@@ -25,7 +27,8 @@ integrated <- function(density, mean, sd) {
   edges <- sort(c(-12, 0, 12, min(11, max(-11, (1 - mean) / sd))))
   moment <- function(weight) {
     integrand <- function(z) weight(z) * density(mean + sd * z) * dnorm(z)
-    sum(vapply(1:3, function(k) integrate(integrand, edges[k], edges[k + 1], rel.tol = 1e-11)$value, 0))
+    piece <- function(k) integrate(integrand, edges[k], edges[k + 1], rel.tol = 1e-11)$value
+    sum(vapply(1:3, piece, 0))
   }
   c(moment(function(z) 1), moment(identity) / sd, moment(function(z) z^2 - 1) / sd)
 }
@@ -51,12 +54,15 @@ test_that("with sd = 0 the value is the log density, even at huge counts and siz
   eta <- log(y + 1)
   expect_equal(value(y, eta, poisson), dpois(y, exp(eta), log = TRUE), tolerance = 1e-10)
   for (aux in c(1e-3, 1, 12, 1e4)) {
-    expect_equal(value(y, eta, "negbin", aux), dnbinom(y, aux, mu = y + 1, log = TRUE), tolerance = 1e-10)
-    expect_equal(value(y + 2, eta, Gamma("log"), aux), dgamma(y + 2, aux, aux / (y + 1), log = TRUE), tolerance = 1e-10)
+    wanted <- dnbinom(y, aux, mu = y + 1, log = TRUE)
+    expect_equal(value(y, eta, "negbin", aux), wanted, tolerance = 1e-10)
+    wanted <- dgamma(y + 2, aux, aux / (y + 1), log = TRUE)
+    expect_equal(value(y + 2, eta, Gamma("log"), aux), wanted, tolerance = 1e-10)
     expect_equal(value(y, 0, family_student(aux), 1), dt(y, aux, log = TRUE), tolerance = 1e-12)
   }
   expect_equal(value(0:5, 1, "negbin", 1e14), dpois(0:5, exp(1), log = TRUE), tolerance = 1e-12)
-  expect_equal(value(cbind(3e5, 7e5), qlogis(0.3), binomial), dbinom(3e5, 1e6, 0.3, log = TRUE), tolerance = 1e-9)
+  wanted <- dbinom(3e5, 1e6, 0.3, log = TRUE)
+  expect_equal(value(cbind(3e5, 7e5), qlogis(0.3), binomial), wanted, tolerance = 1e-9)
   expect_equal(value(cbind(0, 0), 1, binomial), 0)
 })
 
@@ -76,7 +82,8 @@ test_that("a family is taken as glm takes it", {
     expect_identical(expected_loglik(1, 0.3, 2, family), wanted)
   }
   expect_equal(expected_loglik(1, 0.3, 2, function(eta, y) plogis(eta, log.p = TRUE)), wanted)
-  expect_identical(expected_loglik(1, 0, 1, family_student, 1), expected_loglik(1, 0, 1, "Student", 1))
+  wanted <- expected_loglik(1, 0, 1, "Student", 1)
+  expect_identical(expected_loglik(1, 0, 1, family_student, 1), wanted)
   skip_if_not_installed("MASS")
   expect_identical(
     expected_loglik(4, 1, 1, MASS::negative.binomial(2.123456789)),
