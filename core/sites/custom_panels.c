@@ -11,7 +11,7 @@ enum { CHUNK_ROWS = 2048, PANELS_PER_ROW = 48 };
 /* Bounds the last Chebyshev coefficients, which a kink's error about equals. A smooth panel's is
  * far smaller. */
 static const double TOLERANCE = 2e-8;
-static const double FURTHEST = 1e7;
+static const double SECOND_MODE_REACH = 20, FURTHEST = 1e7;
 static const double EDGES[] = {-7.5, -4.5, -1.5, 1.5, 4.5, 7.5};
 enum { FIRST_PANELS = sizeof EDGES / sizeof *EDGES - 1 };
 
@@ -56,7 +56,7 @@ static void add_panel(workspace *work, size_t row, double from, double to) {
 
 /* Kinks and sharp peaks are most often at eta = y or eta = 0, so those start as edges. */
 static void add_first_panels(workspace *work, size_t row) {
-  const integral *own = &work->rows[row];
+  integral *own = &work->rows[row];
   const double cuts[] = {(gkl_min(0, own->y) - own->mean) / own->sd,
                          (gkl_max(0, own->y) - own->mean) / own->sd};
   for (size_t k = 0; k < FIRST_PANELS; k++) {
@@ -68,6 +68,13 @@ static void add_first_panels(workspace *work, size_t row) {
       }
     add_panel(work, row, from, EDGES[k + 1]);
   }
+  /* A heavy-tailed site can put a second mode out there. */
+  const double far = (own->y - own->mean) / own->sd;
+  if (work->power == 0 || fabs(far) > SECOND_MODE_REACH) return;
+  if (far < own->low) add_panel(work, row, far, own->low);
+  if (far > own->high) add_panel(work, row, own->high, far);
+  own->low = gkl_min(far, own->low);
+  own->high = gkl_max(far, own->high);
 }
 
 static double z_at(const workspace *work, panel part, size_t j) {

@@ -101,7 +101,8 @@ GKL_CLONES static bool judge(probe *best, const double *values, double marginal_
   now.error = tail + rounding;
   const double growth = now.sd / best->sd;
   if (growth > 1 && !(now.resolved && now.error < best->error * growth * growth)) return false;
-  if (growth < 1 && now.error < 1e-6 && now.error > 4 * best->error * growth) {
+  if (growth < 1 && now.error < gkl_min(1e-6, 1e-4 * (first + second)) &&
+      now.error > 4 * best->error * growth) {
     /* Detail would have shrunk with the probe: this is the function's own rounding error. */
     best->resolved = true;
     return false;
