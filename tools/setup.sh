@@ -15,7 +15,7 @@ TEST_PACKAGES=("${DEMO_PACKAGES[@]}" autoconf automake libtool pkgconf git ccach
   fonts-freefont-otf ghostscript texinfo
   r-cran-{lintr,remotes,jsonlite,processx,withr} $(suggested_packages))
 BENCH_PACKAGES=("${DEMO_PACKAGES[@]}" octave-statistics
-  r-cran-{glmnet,kernlab,mlbench,rstanarm,rcppeigen,bh})
+  r-cran-{quantreg,glmnet,kernlab,mlbench,rstanarm,rcppeigen,bh})
 BENCH_FROM_CRAN='c("fastglm", "speedglm")'
 
 install_missing() {
@@ -42,8 +42,9 @@ set_up() {
   test) install_missing "${TEST_PACKAGES[@]}" ;;
   bench)
     install_missing "${BENCH_PACKAGES[@]}"
+    # fastglm needs a newer Rcpp than Debian 12 has.
     Rscript -e "absent <- setdiff($BENCH_FROM_CRAN, rownames(installed.packages()))" \
-      -e 'if (length(absent)) install.packages(absent)'
+      -e 'if (length(absent)) install.packages(c("Rcpp", absent))'
     ;;
   *)
     usage >&2
