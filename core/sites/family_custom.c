@@ -8,7 +8,7 @@
 
 #include <float.h>
 
-enum { NODES = 16, POINTS = NODES + 1, CHUNK_ROWS = 16384, MOST_PROBES = 7 };
+enum { NODES = 16, POINTS = NODES + 1, CHUNK_ROWS = 16384, MOST_PROBES = 10 };
 /* The first probe of a narrower marginal. It suits a site of about unit scale. */
 static const double USUAL_PROBE = 0.0625;
 
