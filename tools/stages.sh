@@ -18,7 +18,7 @@ stage_lint() { lint; }
 stage_c() {
   configure_in build/strict --without-r --without-octave --disable-static --prefix="$work/c" \
     CFLAGS="-g -O2 $STRICT_WARNINGS"
-  make -s -C build/strict check install VERBOSE=1
+  make -k -s -C build/strict check install VERBOSE=1
   cc tests/installed/example.c -o "$work/c/example" \
     $(PKG_CONFIG_PATH=$work/c/lib/pkgconfig pkg-config --cflags --libs gausskl)
   LD_LIBRARY_PATH=$work/c/lib "$work/c/example"
@@ -77,8 +77,8 @@ stage_git() {
   "${git[@]}" -c user.name=test -c user.email=test commit -qm 'Copy the working tree'
   cd "$work/git"
   export R_LIBS=$PWD
-  Rscript -e 'remotes::install_git(commandArgs(TRUE), subdir = "r-package", git = "external")' \
-    "file://$PWD/source"
+  Rscript -e 'url <- paste0("file://", getwd(), "/source")' \
+    -e 'remotes::install_git(url, subdir = "r-package", git = "external", dependencies = FALSE)'
   Rscript -e 'library(gausskl); source(system.file("demo", "pima.R", package = "gausskl"))'
 }
 
@@ -126,7 +126,7 @@ run_stages() {
     else
       failed=$((failed + 1))
       echo "FAILED  $((SECONDS - start)) s; the end of build/test/$stage.log:"
-      grep -Ev ' -MMD | \.\.\. OK$' "$work/$stage.log" | tail -n 80 || true
+      grep -Ev ' -MMD |^checking |^  CC| \.\.\. OK$' "$work/$stage.log" | tail -n 80 || true
     fi
   done
   echo "$passed passed, $failed failed"
