@@ -52,9 +52,22 @@ int gkl_threads_for(double nanoseconds) {
 void gkl_parallel(size_t count, int threads, void (*task)(void *data, size_t index, int worker),
                   void *data) {
 #ifdef _OPENMP
-  if (threads > 1 && count > 1) {
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (size_t index = 0; index < count; index++) task(data, index, omp_get_thread_num());
+  /* On a busy machine, the wait for a thread that has lost its core can dwarf the job. After such
+   * a loss, the tasks run on this thread for a while. They are the same tasks, so results keep. */
+  static _Thread_local double alone_until;
+  const double notable_loss = 5e-4, patience = 10; /* seconds, and a multiple of the loss */
+  const double start = threads > 1 && count > 1 ? omp_get_wtime() : alone_until;
+  if (start > alone_until) {
+    double work = 0;
+#pragma omp parallel num_threads(threads) reduction(+ : work)
+    {
+      const double arrival = omp_get_wtime();
+#pragma omp for schedule(dynamic) nowait
+      for (size_t index = 0; index < count; index++) task(data, index, omp_get_thread_num());
+      work = omp_get_wtime() - arrival;
+    }
+    const double end = omp_get_wtime(), loss = end - start - work;
+    if (loss > notable_loss) alone_until = end + patience * (loss < 0.02 ? loss : 0.02);
     return;
   }
 #else
