@@ -1,6 +1,6 @@
 /* The asymmetric Laplace density 2 q (1 - q) / aux exp(f), whose quantile q = `shape` is eta.
  * f falls from 0 at eta = y with one slope on each side, so every rule has a closed form. */
-#include "sites/family.h"
+#include "sites/quadrature.h"
 #include "sites/truncated.h"
 
 /* How fast f falls for eta below y, and above it. */
@@ -41,13 +41,15 @@ GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response r
     const double unit = density / (z * tail.n0 + tail.n1);
     const double line = gap > 0 ? -rate.above : rate.below;
     gkl_store_terms(out, i, line * gap - sd * unit * tail.n1,
-                    line + (gap > 0 ? 1 : -1) * unit * tail.n0, density * inverse_sd);
+                    variance[i] > 0 ? line + (gap > 0 ? 1 : -1) * unit * tail.n0
+                                    : slope_at(rate, gap),
+                    density * inverse_sd);
   }
 }
 
 /* The tilted distribution is a mixture of two truncated normals, one on each side of the kink. */
 GKL_INLINE void tilted_row(rates rate, double gap, double variance, size_t i, gkl_site_terms out) {
-  const double sd = sqrt(gkl_max(1e-300, variance)), inverse_sd = 1 / sd;
+  const double sd = sqrt(variance), inverse_sd = 1 / sd;
   const double z = gkl_max(-1e100, gkl_min(1e100, gap * inverse_sd));
   const double a = rate.above * sd - z, b = rate.below * sd + z;
   const gkl_upper_tail upper = gkl_upper_tail_at(a), lower = gkl_upper_tail_at(b);
@@ -66,16 +68,31 @@ GKL_INLINE void tilted_row(rates rate, double gap, double variance, size_t i, gk
   const double by_mean = (p * upper.excess - q * lower.excess - z) * inverse_sd;
   const double by_score = q * rate.below - p * rate.above, sharp = spread < 0.5 ? 1 : 0;
   gkl_store_terms(out, i, value, sharp * by_mean + (1 - sharp) * by_score,
-                  (variance > 0 ? rate.below + rate.above : 0) * mixing * inverse_sd / spread);
+                  (rate.below + rate.above) * mixing * inverse_sd / spread);
 }
 
+/* In a large fit most rows lie so far from the kink that they see only one line. */
 GKL_CLONES static void tilted(const gkl_likelihood *likelihood, gkl_response rows,
                               const double *mean, const double *variance, double power,
                               gkl_site_terms out) {
   const rates rate = rates_of(likelihood, power);
 #pragma omp simd
-  for (size_t i = 0; i < rows.count; i++)
-    tilted_row(rate, mean[i] - rows.y[i], variance[i], i, out);
+  for (size_t i = 0; i < rows.count; i++) {
+    const double gap = mean[i] - rows.y[i], line = slope_at(rate, gap), shift = line * variance[i];
+    const double room = fabs(gap) - fabs(shift);
+    const bool far = (room >= 0) & (room * room >= 100 * variance[i]);
+    gkl_store_terms(out, i, line * (gap + 0.5 * shift), line, far ? 0 : NAN);
+  }
+  size_t near[GKL_SITE_BLOCK];
+  const size_t count = gkl_list_unserved(rows.count, out.curvature, near);
+  gkl_block_terms terms;
+  const size_t padded = (count + GKL_LANES - 1) / GKL_LANES * GKL_LANES;
+  for (size_t k = count; k < padded; k++) near[k] = near[0];
+#pragma omp simd
+  for (size_t k = 0; k < padded; k++)
+    tilted_row(rate, mean[near[k]] - rows.y[near[k]], variance[near[k]], k, gkl_terms_in(&terms));
+  for (size_t k = 0; k < count; k++)
+    gkl_store_terms(out, near[k], terms.value[k], terms.slope[k], terms.curvature[k]);
 }
 
 static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
