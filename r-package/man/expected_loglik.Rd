@@ -19,7 +19,7 @@ Each of \code{y}, \code{mean} and \code{sd} has length 1 or their common length.
 infinite value, or a response outside the family's support, is an error that names the row.
 
 The Gaussian, Poisson, gamma and Laplace families have closed forms. The other built-in families are
-integrated to about 1e-9 for any \code{sd}, and a custom family to about 1e-7.
+integrated to about 1e-9 for any \code{sd}, and a custom family to 1e-6 or better.
 }
 \value{A data frame with the columns \code{value}, \code{d_mean} and \code{d_sd}.}
 \examples{
