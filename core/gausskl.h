@@ -124,6 +124,62 @@ void gkl_set(gkl_context *context, gkl_value *list, const char *name, const gkl_
 /* The item of that name in any letter case; NULL if it is absent or GKL_NULL. */
 const gkl_value *gkl_get(const gkl_value *list, const char *name);
 
+/* ---- Element-wise closed forms ----
+ *
+ * These need no context and allocate nothing. An invalid element gives NaN. */
+
+/* Evaluates a closed form, such as "kl_normal", at `count` elements. `arguments` holds its first
+ * `given` arguments in the documented order: `count` numbers each, one number for a flag, or NULL
+ * for the default. `outputs` has an array, or NULL, for every result that the form can give. */
+gkl_status gkl_closed(const char *name, size_t count, size_t given, const double *const *arguments,
+                      double *const *outputs);
+
+/* The hosts take two steps: gkl_closed_plan checks a call and says what to allocate, and
+ * gkl_closed_run fills it. */
+
+enum { GKL_MAX_ARGUMENTS = 9, GKL_MAX_OUTPUTS = 6, GKL_MAX_RANK = 32 };
+
+typedef enum { GKL_DOUBLES, GKL_FLOATS, GKL_INTS /* INT_MIN is missing */ } gkl_storage;
+
+typedef struct {
+  gkl_kind kind;
+  gkl_storage storage;
+  const void *data; /* numbers by columns; `length` strings; for GKL_OTHER, the name of the type */
+  size_t length, rank; /* rank 0 is a plain vector */
+  const size_t *dims;
+} gkl_array;
+
+typedef enum {
+  GKL_RECYCLE,  /* R: arguments in order, each of length 1 or the common length */
+  GKL_BROADCAST /* Octave: arguments in order, then name-value pairs; sizes of 1 stretch */
+} gkl_convention;
+
+typedef struct {
+  /* The outputs: their common shape, and their names. Broadcasting alone sets `dims`. */
+  size_t length, rank, dims[GKL_MAX_RANK];
+  size_t output_count;
+  const char *output_names[GKL_MAX_OUTPUTS];
+  bool is_gradient;    /* the outputs are derivatives, and belong together */
+  gkl_storage storage; /* floats if any argument has them, else doubles */
+
+  gkl_message error, warnings[2];
+  size_t warning_count;
+
+  /* Private. */
+  const struct gkl_formula *formula;
+  gkl_convention convention;
+  const gkl_array *arguments[GKL_MAX_ARGUMENTS];
+  size_t output_slots[GKL_MAX_OUTPUTS], wrt;
+  unsigned flags;
+} gkl_closed_call;
+
+bool gkl_is_closed_form(const char *name);
+/* On failure `error` says why. The arrays must last until the run. */
+gkl_status gkl_closed_plan(gkl_closed_call *call, const char *name, gkl_convention convention,
+                           size_t count, const gkl_array *arguments);
+/* Writes `length` elements to each output that is not NULL, and sets the warnings. */
+void gkl_closed_run(gkl_closed_call *call, void *const *outputs);
+
 /* ---- Threads ---- */
 
 int gkl_threads(void);

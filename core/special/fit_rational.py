@@ -1,4 +1,4 @@
-"""Prints the coefficients of the rational approximations in normal.h. Needs mpmath."""
+"""Prints the coefficients of the rational approximations in this folder. Needs mpmath."""
 import mpmath as mp
 
 mp.mp.dps = 90
@@ -36,6 +36,14 @@ def tail_ratio(x):
     return now / before
 
 
+def deviate(y):
+    """The z at which 2 Phi(-z) = exp(-y)."""
+    return mp.findroot(lambda z: mp.log(2 * mp.ncdf(-z)) + y, mp.sqrt(2 * y))
+
+
 if __name__ == "__main__":
     grid = [5 * u / (1 - u) for u in chebyshev(120)]
     show("N_4 / N_3", *fit(grid, [tail_ratio(x) for x in grid], 10, 11))
+    grid = [mp.exp(u * mp.log(28.5)) - 1 for u in chebyshev(120)]
+    grid_y = [r * (r + 2) for r in grid]
+    show("z / y in sqrt(1 + y) - 1", *fit(grid, [deviate(y) / y for y in grid_y], 11, 12))

@@ -1,22 +1,10 @@
-/* The standard normal's density and tails, free of branches so that they vectorise. */
+/* The standard normal's density, tails and their inverse, free of branches. */
 #ifndef GKL_SPECIAL_NORMAL_H
 #define GKL_SPECIAL_NORMAL_H
 
-#include "base/simd.h"
+#include "special/elementary.h"
 
-/* c[0] + c[1] x + ..., for a degree known at compile time. */
-GKL_INLINE double gkl_polynomial(const double *c, int degree, double x) {
-  double sum = c[degree];
-#pragma GCC unroll 24
-  for (int k = degree - 1; k >= 0; k--) sum = sum * x + c[k];
-  return sum;
-}
-
-/* exp(x), at full speed where it underflows: libmvec takes such lanes one at a time. */
-GKL_INLINE double gkl_exp(double x) {
-  const double lift = x < -700 ? 64 : 0, drop = x < -700 ? 1.6038108905486378e-28 : 1;
-  return exp(gkl_max(-700, x + lift)) * drop;
-}
+#define GKL_SQRT_2PI 2.5066282746310005024
 
 GKL_INLINE double gkl_normal_pdf(double x) { return GKL_INV_SQRT_2PI * gkl_exp(-0.5 * x * x); }
 
@@ -74,6 +62,59 @@ GKL_INLINE double gkl_normal_tail(double x) { return gkl_normal_pdf(x) * gkl_mil
 GKL_INLINE double gkl_normal_cdf(double x) {
   const double tail = gkl_normal_tail(x);
   return (x > 0 ? 1 : 0) - (x > 0 ? 1 : -1) * tail;
+}
+
+/* The z >= 0 at which 2 Phi(-z) = exp(-y), for y from 0 to GKL_DEVIATE_LIMIT. */
+#define GKL_DEVIATE_LIMIT 800.0
+GKL_INLINE double gkl_deviate(double y) {
+  static const double top[] = {1.2533141373155001, 9.171615890063164, 27.055656315231477, 41.74499327973101, 36.82090605226071, 19.233959143344094, 5.989508943429946, 1.0772267682539698, 0.10449800688213946, 0.004931725314426582, 9.620657304624241e-05, 5.470260874869301e-07};
+  static const double bottom[] = {1.0, 8.317890716295608, 28.691316954746497, 53.663274443804326, 59.97475736827416, 41.78778177569935, 18.413178888998242, 5.077015291344917, 0.8407963543786724, 0.07751492855006488, 0.00355637084684836, 6.841570105050084e-05, 3.868051808557055e-07};
+  const double r = sqrt(1 + y) - 1;
+  return y * (gkl_polynomial(top, 11, r) / gkl_polynomial(bottom, 12, r));
+}
+
+/* The same past that limit: one Newton step on the tail's asymptotic series, in h = z^2 / 2. */
+GKL_INLINE double gkl_far_deviate(double y) {
+  static const double twice_log_mills[] = {-2, 5, -74.0 / 3, 176.5}; /* of z mills(z), in z^-2 */
+  const double target = y - 0.57236494292470008707;                  /* log sqrt(pi) */
+  const double h = target - 0.5 * log(target), v = 0.5 / h;
+  const double miss = (h - target) + 0.5 * (log(h) - v * gkl_polynomial(twice_log_mills, 3, v));
+  return 2 * sqrt(0.5 * (h - miss / (1 + v - 2 * v * v)));
+}
+
+/* One end of an interval under the curve exp(-slope t - (ratio t)^2 / 2): the curve's height
+ * there, and its area from there away from its peak. For the standard normal, slope = z. */
+typedef struct {
+  double slope, height, tail;
+} gkl_edge;
+
+/* Across a narrow interval the tails nearly cancel, and the curve hardly changes. */
+GKL_INLINE int gkl_is_narrow(double slope, double ratio, double width) {
+  return width * (ratio + fabs(slope)) < 0.08;
+}
+
+/* One end's share of the two-point Hermite rule, which uses three derivatives. */
+GKL_INLINE double gkl_hermite_share(double fall, double bend) {
+  const double square = fall * fall;
+  return 0.5 + (square - bend) * (1.0 / 84) -
+         fall * (3.0 / 28 + (square - 3 * bend) * (1.0 / 1680));
+}
+
+/* The area between two edges that are `width` apart. `whole` is the area under the entire curve. */
+GKL_INLINE double gkl_area_between(gkl_edge left, gkl_edge right, double width, double ratio,
+                                   double whole) {
+  const double bend = (ratio * width) * (ratio * width);
+  const double narrow = width * (left.height * gkl_hermite_share(left.slope * width, bend) +
+                                 right.height * gkl_hermite_share(-right.slope * width, bend));
+  const double from = left.slope < 0 ? -left.tail : left.tail;
+  const double to = right.slope < 0 ? -right.tail : right.tail;
+  const double peak = (left.slope < 0 ? whole : 0) - (right.slope < 0 ? whole : 0);
+  return gkl_is_narrow(left.slope, ratio, width) ? narrow : peak + (from - to);
+}
+
+GKL_INLINE gkl_edge gkl_normal_edge(double z) {
+  const double height = gkl_normal_pdf(z);
+  return (gkl_edge){z, height, height * gkl_mills(fabs(z))};
 }
 
 #endif

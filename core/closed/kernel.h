@@ -1,0 +1,56 @@
+/* The contract between the driver and the kernels of the element-wise closed forms.
+ *
+ * A kernel maps a block of valid elements to its outputs by a few branch-free loops over arrays
+ * that stay in the first cache. A new closed form is a kernel and a row in table.c. */
+#ifndef GKL_CLOSED_KERNEL_H
+#define GKL_CLOSED_KERNEL_H
+
+#include "gausskl.h"
+#include "special/normal.h"
+
+enum { GKL_BLOCK = 128, GKL_VECTOR = 8, GKL_STATE_ARRAYS = 28 };
+
+typedef double gkl_lanes[GKL_BLOCK] __attribute__((aligned(64)));
+
+/* Blocks are padded to whole vectors. The mask tells the compiler so. */
+#define GKL_WHOLE_VECTORS(count) ((count) & ~(size_t)(GKL_VECTOR - 1))
+#define GKL_EACH(i, count) _Pragma("omp simd") for (size_t i = 0; i < GKL_WHOLE_VECTORS(count); i++)
+
+enum { GKL_LOG = 1, GKL_LOWER_TAIL = 2, GKL_PUBLISHED = 4 };
+
+typedef struct {
+  size_t count;
+  const double *in[GKL_MAX_ARGUMENTS]; /* NULL for an argument that follows another */
+  double *out[GKL_MAX_OUTPUTS];        /* all may be written, wanted or not */
+  unsigned wanted, flags;              /* a bit for each output; the flags that are true */
+  size_t wrt;                          /* error_rates_grad: the position of the argument */
+  bool is_cut;                         /* a bound was given */
+
+  /* A kernel may point `doubt` at `state` and leave positive numbers there. Those elements come
+   * back later, packed together, with `is_careful` set. */
+  const double *doubt;
+  bool is_careful;
+
+  /* If `is_repeat`, only the first argument differs from the last block's, and `state` is as that
+   * block left it. */
+  void *state;
+  bool is_repeat;
+
+  bool is_unreached; /* set by a kernel if a curve never reaches its threshold */
+} gkl_block;
+
+typedef void gkl_kernel(gkl_block *block);
+
+gkl_kernel gkl_posterior_moments, gkl_posterior_pdf, gkl_posterior_cdf, gkl_posterior_quantile,
+    gkl_normal_cdf_grad, gkl_kl_normal, gkl_kl_normal_grad, gkl_kl_prior, gkl_kl_prior_grad,
+    gkl_kl_posterior, gkl_kl_posterior_grad, gkl_threshold_points, gkl_error_rates,
+    gkl_error_rates_grad;
+
+/* How many of a padded block's numbers lie in [least, most]. */
+size_t gkl_count_between(const double *lanes, size_t count, double least, double most);
+
+GKL_INLINE bool gkl_any_above(const double *lanes, size_t count, double limit) {
+  return gkl_count_between(lanes, count, -INFINITY, limit) < count;
+}
+
+#endif

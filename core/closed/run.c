@@ -1,0 +1,214 @@
+/* Running a kernel over all elements: in blocks, which make up tasks, which threads share.
+ *
+ * No element's result depends on its neighbours, so the thread count cannot change a bit. */
+#include "base/context.h"
+#include "base/threads.h"
+#include "closed/screen.h"
+#include "closed/source.h"
+
+#include <stdatomic.h>
+
+/* The longest task fills one huge page of each output, so threads do not wait on each other's page
+ * faults. */
+enum { LEAST_TASK = 16 * GKL_BLOCK, MOST_TASK = 1 << 18, TASKS_PER_THREAD = 8 };
+static const double NANOSECONDS_PER_CUT = 5;
+
+typedef struct {
+  const gkl_closed_call *call;
+  void *outputs[GKL_MAX_OUTPUTS]; /* by slot */
+  size_t numbers, task_length;
+  unsigned present, varying; /* a bit for each argument */
+  double constants[GKL_MAX_ARGUMENTS];
+  gkl_block pattern;
+  atomic_uint faults;
+} job;
+
+typedef struct {
+  const job *shared;
+  gkl_block block;
+  bool constants_valid;
+  unsigned faults;
+  gkl_lanes inputs[GKL_MAX_ARGUMENTS], results[GKL_MAX_OUTPUTS], state[GKL_STATE_ARRAYS];
+  /* The doubted elements, until they fill a block. */
+  gkl_lanes doubted[GKL_MAX_ARGUMENTS];
+  size_t positions[GKL_BLOCK], doubted_count;
+} worker;
+
+GKL_CLONES static void store(const job *shared, size_t slot, size_t first, size_t count,
+                             const double *lanes) {
+  if (shared->call->storage == GKL_FLOATS) {
+    float *to = (float *)shared->outputs[slot] + first;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) to[i] = (float)lanes[i];
+  } else {
+    double *to = (double *)shared->outputs[slot] + first;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) to[i] = lanes[i];
+  }
+}
+
+static void redo_doubted(worker *self) {
+  const job *shared = self->shared;
+  const size_t count = self->doubted_count;
+  gkl_block block = shared->pattern;
+  block.count = gkl_padded(count);
+  block.is_careful = true;
+  block.state = self->state;
+  for (size_t k = 0; k < shared->numbers; k++) {
+    if (!(shared->present >> k & 1)) continue;
+    block.in[k] = shared->varying >> k & 1 ? self->doubted[k] : self->inputs[k];
+    if (shared->varying >> k & 1)
+      gkl_fill(self->doubted[k] + count, block.count - count, self->doubted[k][0]);
+  }
+  for (size_t slot = 0; slot < GKL_MAX_OUTPUTS; slot++) block.out[slot] = self->results[slot];
+  shared->call->formula->kernel(&block);
+  for (size_t slot = 0; slot < GKL_MAX_OUTPUTS; slot++) {
+    void *output = shared->outputs[slot];
+    if (output && shared->call->storage == GKL_FLOATS)
+      for (size_t i = 0; i < count; i++)
+        ((float *)output)[self->positions[i]] = (float)self->results[slot][i];
+    else if (output)
+      for (size_t i = 0; i < count; i++)
+        ((double *)output)[self->positions[i]] = self->results[slot][i];
+  }
+  self->doubted_count = 0;
+  self->block.is_repeat = false;
+}
+
+/* `verdict` is NULL if every element is valid. */
+static void keep_doubted(worker *self, size_t first, size_t count, const double *verdict) {
+  const job *shared = self->shared;
+  const gkl_block *block = &self->block;
+  if (!block->doubt || !gkl_any_above(block->doubt, block->count, 0)) return;
+  size_t lanes[GKL_BLOCK], found = 0;
+  for (size_t i = 0; i < count; i++) {
+    lanes[found] = i;
+    found += (size_t)(block->doubt[i] > 0) & (size_t)(!verdict || verdict[i] == 0);
+  }
+  if (self->doubted_count + found > GKL_BLOCK) redo_doubted(self);
+  const size_t at = self->doubted_count;
+  for (size_t j = 0; j < found; j++) self->positions[at + j] = first + lanes[j];
+  for (size_t k = 0; k < shared->numbers; k++)
+    if (shared->varying >> k & 1)
+      for (size_t j = 0; j < found; j++) self->doubted[k][at + j] = block->in[k][lanes[j]];
+  self->doubted_count += found;
+}
+
+/* The kernel sees a valid element in place of each one that is not. */
+GKL_CLONES static void run_screened(worker *self, double *verdict) {
+  const job *shared = self->shared;
+  gkl_block *block = &self->block;
+  self->faults |= gkl_judge(shared->call->formula, block, verdict);
+  size_t valid = 0;
+  while (valid < block->count && verdict[valid] != 0) valid++;
+  if (valid < block->count) {
+    for (size_t k = 0; k < shared->numbers; k++) {
+      if (!(shared->varying >> k & 1)) continue;
+      const double *given = block->in[k], stand_in = given[valid];
+      GKL_EACH(i, block->count) {
+        const double own = given[i];
+        self->inputs[k][i] = verdict[i] == 0 ? own : stand_in;
+      }
+      block->in[k] = self->inputs[k];
+    }
+    shared->call->formula->kernel(block);
+  }
+  for (size_t slot = 0; slot < GKL_MAX_OUTPUTS; slot++) {
+    if (!shared->outputs[slot]) continue;
+    GKL_EACH(i, block->count) {
+      const double result = block->out[slot][i];
+      block->out[slot][i] = verdict[i] == 0 ? result : verdict[i];
+    }
+  }
+}
+
+static void run_block(worker *self, size_t first, size_t count) {
+  const job *shared = self->shared;
+  const gkl_closed_call *call = shared->call;
+  gkl_block *block = &self->block;
+  block->count = gkl_padded(count);
+  block->doubt = NULL;
+  for (size_t k = 0; k < shared->numbers; k++)
+    if (shared->varying >> k & 1)
+      block->in[k] = gkl_read_block(call, call->arguments[k], first, count, self->inputs[k]);
+  const bool in_place = call->storage == GKL_DOUBLES && count == block->count;
+  for (size_t slot = 0; slot < GKL_MAX_OUTPUTS; slot++)
+    block->out[slot] = in_place && shared->outputs[slot] ? (double *)shared->outputs[slot] + first
+                                                         : self->results[slot];
+  gkl_lanes verdict;
+  const bool all_valid =
+      self->constants_valid && gkl_all_valid(call->formula, block, shared->varying);
+  if (all_valid)
+    call->formula->kernel(block);
+  else
+    run_screened(self, verdict);
+  block->is_repeat = all_valid && shared->varying <= 1;
+  for (size_t slot = 0; !in_place && slot < GKL_MAX_OUTPUTS; slot++)
+    if (shared->outputs[slot]) store(shared, slot, first, count, self->results[slot]);
+  keep_doubted(self, first, count, all_valid ? NULL : verdict);
+}
+
+static void run_task(void *data, size_t index, int thread) {
+  (void)thread;
+  job *shared = data;
+  const size_t first = index * shared->task_length, rest = shared->call->length - first;
+  const size_t length = rest < shared->task_length ? rest : shared->task_length;
+  worker self;
+  self.shared = shared;
+  self.block = shared->pattern;
+  self.block.state = self.state;
+  self.faults = 0;
+  self.doubted_count = 0;
+
+  const unsigned constant = shared->present & ~shared->varying;
+  for (size_t k = 0; k < shared->numbers; k++) {
+    if (!(shared->present >> k & 1)) continue;
+    self.block.in[k] = self.inputs[k];
+    if (constant >> k & 1)
+      gkl_fill(self.inputs[k], length < GKL_BLOCK ? gkl_padded(length) : GKL_BLOCK,
+               shared->constants[k]);
+  }
+  self.constants_valid = gkl_constants_valid(shared->call, shared->constants, constant);
+
+  for (size_t done = 0; done < length; done += GKL_BLOCK)
+    run_block(&self, first + done, length - done < GKL_BLOCK ? length - done : GKL_BLOCK);
+  if (self.doubted_count > 0) redo_doubted(&self);
+  if (self.block.is_unreached) self.faults |= GKL_UNREACHED;
+  if (self.faults) atomic_fetch_or(&shared->faults, self.faults);
+}
+
+static void sort_arguments(job *shared) {
+  const gkl_closed_call *call = shared->call;
+  const gkl_parameter *parameters = call->formula->parameters;
+  for (size_t k = 0; gkl_is_number(&parameters[k]); shared->numbers = ++k) {
+    const gkl_array *array = call->arguments[k];
+    if (!array && isnan(parameters[k].fallback)) continue;
+    const bool varies = array && array->length > 1;
+    shared->present |= 1U << k;
+    shared->varying |= (unsigned)varies << k;
+    shared->constants[k] = array ? gkl_element(array, 0) : parameters[k].fallback;
+    if (gkl_is_bound(parameters[k].role) && (varies || !isinf(shared->constants[k])))
+      shared->pattern.is_cut = true;
+  }
+}
+
+void gkl_closed_run(gkl_closed_call *call, void *const *outputs) {
+  if (call->length == 0) return;
+  job shared = {.call = call, .pattern = {.flags = call->flags, .wrt = call->wrt}};
+  sort_arguments(&shared);
+  for (size_t j = 0; j < call->output_count; j++) {
+    if (!outputs[j]) continue;
+    shared.outputs[call->output_slots[j]] = outputs[j];
+    shared.pattern.wanted |= 1U << call->output_slots[j];
+    gkl_advise_huge(outputs[j], call->length * (call->storage == GKL_FLOATS ? sizeof(float) : sizeof(double)));
+  }
+  const double cost = call->formula->nanoseconds + (shared.pattern.is_cut ? NANOSECONDS_PER_CUT : 0);
+  const int threads = gkl_threads_for((double)call->length * cost);
+  shared.task_length = threads > 1 ? LEAST_TASK : call->length;
+  while (threads > 1 && shared.task_length < MOST_TASK &&
+         shared.task_length * 2 * TASKS_PER_THREAD * (size_t)threads <= call->length)
+    shared.task_length *= 2;
+  gkl_parallel((call->length + shared.task_length - 1) / shared.task_length, threads, run_task,
+               &shared);
+  gkl_word_warnings(call, atomic_load(&shared.faults));
+}

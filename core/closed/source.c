@@ -1,0 +1,89 @@
+#include "closed/source.h"
+#include "base/value.h"
+
+#include <limits.h>
+
+GKL_CLONES static void convert(const gkl_array *array, size_t first, size_t count, double *to) {
+  if (array->storage == GKL_DOUBLES) {
+    const double *from = (const double *)array->data + first;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) to[i] = from[i];
+  } else if (array->storage == GKL_FLOATS) {
+    const float *from = (const float *)array->data + first;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) to[i] = from[i];
+  } else {
+    const int *from = (const int *)array->data + first;
+    const double missing = gkl_missing();
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) to[i] = from[i] == INT_MIN ? missing : from[i];
+  }
+}
+
+double gkl_element(const gkl_array *array, size_t index) {
+  if (array->storage == GKL_DOUBLES) return ((const double *)array->data)[index];
+  double element;
+  convert(array, index, 1, &element);
+  return element;
+}
+
+GKL_CLONES static void fill(double *lanes, size_t count, double value) {
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) lanes[i] = value;
+}
+
+void gkl_fill(double *lanes, size_t count, double value) { fill(lanes, count, value); }
+
+/* The output's leading dimensions make runs, along which the array either advances or stands still.
+ * The other dimensions are counted like an odometer. */
+static const double *read_stretched(const gkl_closed_call *call, const gkl_array *array,
+                                    size_t first, size_t count, double *buffer) {
+  size_t steps[GKL_MAX_RANK], place[GKL_MAX_RANK], run = 1, outer = 0;
+  for (size_t d = 0, step = 1; d < call->rank; d++) {
+    const size_t extent = d < array->rank ? array->dims[d] : 1;
+    steps[d] = extent == 1 ? 0 : step;
+    step *= extent;
+  }
+  bool advances = false;
+  for (; outer < call->rank; run *= call->dims[outer++]) {
+    if (call->dims[outer] == 1) continue;
+    if (run > 1 && advances != (steps[outer] > 0)) break;
+    advances = steps[outer] > 0;
+  }
+  size_t along = first % run, start = 0;
+  for (size_t d = outer, rest = first / run; d < call->rank; rest /= call->dims[d++]) {
+    place[d] = rest % call->dims[d];
+    start += place[d] * steps[d];
+  }
+  if (advances && array->storage == GKL_DOUBLES && along + gkl_padded(count) <= run &&
+      count % GKL_VECTOR == 0)
+    return (const double *)array->data + start + along;
+  for (size_t done = 0; done < count; along = 0) {
+    const size_t length = run - along < count - done ? run - along : count - done;
+    if (advances)
+      convert(array, start + along, length, buffer + done);
+    else
+      fill(buffer + done, length, gkl_element(array, start));
+    done += length;
+    for (size_t d = outer; d < call->rank; d++) {
+      start += steps[d];
+      if (++place[d] < call->dims[d]) break;
+      start -= place[d] * steps[d];
+      place[d] = 0;
+    }
+  }
+  return buffer;
+}
+
+const double *gkl_read_block(const gkl_closed_call *call, const gkl_array *array, size_t first,
+                             size_t count, double *buffer) {
+  const double *lanes = buffer;
+  if (array->length != call->length)
+    lanes = read_stretched(call, array, first, count, buffer);
+  else if (array->storage == GKL_DOUBLES && count % GKL_VECTOR == 0)
+    lanes = (const double *)array->data + first;
+  else
+    convert(array, first, count, buffer);
+  for (size_t i = count; i % GKL_VECTOR; i++) buffer[i] = buffer[0];
+  return lanes;
+}
