@@ -12,9 +12,13 @@ enum { GKL_BLOCK = 128, GKL_VECTOR = 8, GKL_STATE_ARRAYS = 28 };
 
 typedef double gkl_lanes[GKL_BLOCK] __attribute__((aligned(64)));
 
-/* Blocks are padded to whole vectors. The mask tells the compiler so. */
-#define GKL_WHOLE_VECTORS(count) ((count) & ~(size_t)(GKL_VECTOR - 1))
-#define GKL_EACH(i, count) _Pragma("omp simd") for (size_t i = 0; i < GKL_WHOLE_VECTORS(count); i++)
+/* Rounds a count from 1 to GKL_BLOCK up to whole vectors, in a form from which the compiler can
+ * tell that a loop runs and has no remainder. */
+GKL_INLINE size_t gkl_padded(size_t count) {
+  return (((count - 1) & (GKL_BLOCK - 1)) / GKL_VECTOR + 1) * GKL_VECTOR;
+}
+
+#define GKL_EACH(i, count) _Pragma("omp simd") for (size_t i = 0; i < gkl_padded(count); i++)
 
 enum { GKL_LOG = 1, GKL_LOWER_TAIL = 2, GKL_PUBLISHED = 4 };
 

@@ -55,7 +55,7 @@ static const double *read_stretched(const gkl_closed_call *call, const gkl_array
     place[d] = rest % call->dims[d];
     start += place[d] * steps[d];
   }
-  if (advances && array->storage == GKL_DOUBLES && along + gkl_padded(count) <= run &&
+  if (advances && array->storage == GKL_DOUBLES && along + count <= run &&
       count % GKL_VECTOR == 0)
     return (const double *)array->data + start + along;
   for (size_t done = 0; done < count; along = 0) {

@@ -14,8 +14,4 @@ const double *gkl_read_block(const gkl_closed_call *call, const gkl_array *array
 
 void gkl_fill(double *lanes, size_t count, double value);
 
-GKL_INLINE size_t gkl_padded(size_t count) {
-  return (count + GKL_VECTOR - 1) / GKL_VECTOR * GKL_VECTOR;
-}
-
 #endif

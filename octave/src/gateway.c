@@ -30,6 +30,10 @@ void mexFunction(int output_count, mxArray *outputs[], int input_count, const mx
   char name[64];
   if (input_count < 1 || !mxIsChar(inputs[0]) || mxGetString(inputs[0], name, sizeof name) != 0)
     glue_abort(GKL_ARGUMENT, "The first argument must name an operation.");
+  if (gkl_is_closed_form(name)) {
+    closed_form(name, (size_t)output_count, outputs, (size_t)input_count - 1, inputs + 1);
+    return;
+  }
   if (output_count > 1) glue_abort(GKL_ARGUMENT, "An operation has one output.");
   glue_run(run_operation, &(request){name, (size_t)input_count - 1, inputs + 1, outputs});
 }

@@ -18,6 +18,12 @@ void glue_run(void (*body)(gkl_context *context, void *data), void *data);
 _Noreturn void glue_abort(gkl_status status, const char *text);
 void glue_warn(const char *topic, const char *text);
 
+/* ---- closed.c ---- */
+
+/* Runs an element-wise closed form. */
+void closed_form(const char *name, size_t output_count, mxArray *outputs[], size_t input_count,
+                 const mxArray *inputs[]);
+
 /* ---- convert.c ---- */
 
 /* The arrays made for the core that no result holds yet. */

@@ -17,6 +17,11 @@ void glue_warn(const char *topic, const char *text);
 
 SEXP call_core(SEXP operation, SEXP arguments);
 
+/* ---- closed.c ---- */
+
+/* For .External: the name of an element-wise closed form, then all of its arguments. */
+SEXP closed_form(SEXP arguments);
+
 /* ---- convert.c ---- */
 
 /* Fills `value` with a view of `object`, which must stay protected while the view is in use. */

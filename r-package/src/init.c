@@ -12,10 +12,12 @@ static const R_CallMethodDef ENTRIES[] = {
     {NULL, NULL, 0},
 };
 
+static const R_ExternalMethodDef VARIADIC_ENTRIES[] = {ENTRY(closed_form, -1), {NULL, NULL, 0}};
+
 attribute_visible void R_init_gausskl(DllInfo *library);
 
 void R_init_gausskl(DllInfo *library) {
-  R_registerRoutines(library, NULL, ENTRIES, NULL, NULL);
+  R_registerRoutines(library, NULL, ENTRIES, NULL, VARIADIC_ENTRIES);
   R_useDynamicSymbols(library, FALSE);
   R_forceSymbols(library, TRUE);
 }
