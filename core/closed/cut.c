@@ -1,4 +1,5 @@
-/* The mass and the moments of a cut normal: from its tails, or by a series if the range is narrow. */
+/* The mass and the moments of a cut normal: from its tails, or by a series if the range is narrow.
+ */
 #include "closed/cut.h"
 
 enum { SERIES_TERMS = 24 };
@@ -81,7 +82,7 @@ GKL_INLINE void from_tails(gkl_cut *cut, size_t i, double near_height, double fa
 }
 
 GKL_CLONES static void describe_wide(gkl_cut *cut, size_t count) {
-  gkl_lanes near_x, far_at, near_height, far_height;
+  gkl_reals near_x, far_at, near_height, far_height;
   GKL_EACH(i, count) {
     const double per_sd = 1 / cut->sd[i], ratio = cut->ratio[i];
     const double near = gkl_max(cut->below[i], -cut->above[i]) * per_sd;
@@ -122,7 +123,8 @@ GKL_INLINE double either(double is_first, double first, double second) {
   return is_first > 0 ? first : second;
 }
 
-/* The series is about the middle of the range, which lies `fall` below the anchor in the exponent. */
+/* The series is about the middle of the range, which lies `fall` below the anchor in the exponent.
+ */
 GKL_INLINE void from_series(gkl_cut *cut, size_t i, double is_narrow, double *fall) {
   const double ratio = cut->ratio[i], bend = ratio * ratio;
   const double tilt = middle_slope(cut->below[i], cut->above[i], 1 / cut->sd[i], ratio);
@@ -137,9 +139,9 @@ GKL_INLINE void from_series(gkl_cut *cut, size_t i, double is_narrow, double *fa
 }
 
 GKL_CLONES static void describe_narrow(gkl_cut *cut, size_t count, const double *is_narrow) {
-  gkl_lanes fall;
+  gkl_reals fall;
   GKL_EACH(i, count) from_series(cut, i, is_narrow[i], fall);
-  GKL_EACH(i, count) cut->mass[i] *= exp(fall[i]);
+  GKL_EACH(i, count) cut->mass[i] *= gkl_decay(fall[i]);
 }
 
 GKL_CLONES static void choose_units(gkl_cut *cut, size_t count, double *is_narrow) {
@@ -147,7 +149,7 @@ GKL_CLONES static void choose_units(gkl_cut *cut, size_t count, double *is_narro
 }
 
 void gkl_describe_cut(gkl_cut *cut, size_t count) {
-  gkl_lanes is_narrow;
+  gkl_reals is_narrow;
   choose_units(cut, count, is_narrow);
   const size_t narrow = gkl_count_between(is_narrow, count, 1, 1);
   if (narrow < count) describe_wide(cut, count);

@@ -14,11 +14,11 @@
 
 typedef struct {
   /* Given: lower - mean, upper - mean, upper - lower, and the sd, which is Inf if flat. */
-  gkl_lanes below, above, width, sd;
+  gkl_reals below, above, width, sd;
   /* unit = base^2 / reach, in factors because it can underflow. */
-  gkl_lanes base, reach, unit;
-  gkl_lanes slope, ratio, mass;
-  gkl_lanes mean, variance, third, fourth; /* of u; the last three are central */
+  gkl_reals base, reach, unit;
+  gkl_reals slope, ratio, mass;
+  gkl_reals mean, variance, third, fourth; /* of u; the last three are central */
 } gkl_cut;
 
 /* For the mean centre + pull. */
@@ -50,13 +50,13 @@ GKL_INLINE double gkl_cut_end(const gkl_cut *cut, size_t i) {
 
 GKL_INLINE double gkl_cut_units(const gkl_cut *cut, size_t i, double distance) {
   const double per_base = 1 / cut->base[i];
-  return gkl_times(distance * per_base, cut->reach[i] * per_base);
+  return gkl_scale(distance * per_base, cut->reach[i] * per_base);
 }
 
 /* The logarithm of the density at u, over that at the anchor. */
 GKL_INLINE double gkl_cut_exponent(const gkl_cut *cut, size_t i, double u) {
-  const double z = gkl_times(cut->ratio[i], u);
-  return -gkl_times(cut->slope[i], u) - 0.5 * z * z;
+  const double z = gkl_scale(cut->ratio[i], u);
+  return -gkl_scale(cut->slope[i], u) - 0.5 * z * z;
 }
 
 /* Its mean. */
@@ -67,8 +67,8 @@ GKL_INLINE double gkl_cut_mean_exponent(const gkl_cut *cut, size_t i) {
 
 /* log(length / (mass unit)). */
 GKL_INLINE double gkl_cut_log_peak(const gkl_cut *cut, size_t i, double length) {
-  return gkl_log_ratio(length, cut->base[i] * cut->mass[i]) +
-         gkl_log_ratio(cut->reach[i], cut->base[i]);
+  return gkl_log_quotient(length, cut->base[i] * cut->mass[i]) +
+         gkl_log_quotient(cut->reach[i], cut->base[i]);
 }
 
 #endif

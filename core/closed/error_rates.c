@@ -9,68 +9,68 @@ enum { FP, FN, TP, TN };
 
 /* The square of the region's half width in sds, which is negative if the region is empty. */
 GKL_INLINE double squared_reach(double sd, double threshold) {
-  return 2 * gkl_log_ratio(GKL_INV_SQRT_2PI / threshold, sd);
+  return 2 * gkl_log_quotient(GKL_INV_SQRT_2PI / threshold, sd);
 }
 
 static bool any_negative(const double *lanes, size_t count) {
   return gkl_count_between(lanes, count, 0, INFINITY) < count;
 }
 
-GKL_CLONES static void points(gkl_block *block) {
-  gkl_lanes square;
-  GKL_EACH(i, block->count) {
-    const double mean = block->in[0][i], sd = block->in[1][i];
-    square[i] = squared_reach(sd, block->in[2][i]);
+GKL_CLONES static void points(gkl_batch *batch) {
+  gkl_reals square;
+  GKL_EACH(i, batch->count) {
+    const double mean = batch->in[0][i], sd = batch->in[1][i];
+    square[i] = squared_reach(sd, batch->in[2][i]);
     const double half = square[i] < 0 ? NAN : sd * sqrt(fabs(square[i]));
-    block->out[0][i] = mean - half;
-    block->out[1][i] = mean + half;
+    batch->out[0][i] = mean - half;
+    batch->out[1][i] = mean + half;
   }
-  block->is_unreached |= any_negative(square, block->count);
+  batch->is_unreached |= any_negative(square, batch->count);
 }
 
-void gkl_threshold_points(gkl_block *block) { points(block); }
+void gkl_threshold_points(gkl_batch *batch) { points(batch); }
 
 /* Lengths are in the population's sds, and positions are its z values. */
 typedef struct {
   const double *assumed_sd, *population_sd;
-  gkl_lanes true_reach, assumed_reach; /* half widths, in each likelihood's own sds */
-  gkl_lanes growth;                    /* B's half width less A's, in the feature's units */
-  gkl_lanes true_half, assumed_half, true_centre, assumed_centre;
-  gkl_lanes left_move, right_move, overlap; /* B's ends less A's; negative overlap is a gap */
-  gkl_lanes z[4], height[4];
+  gkl_reals true_reach, assumed_reach; /* half widths, in each likelihood's own sds */
+  gkl_reals growth;                    /* B's half width less A's, in the feature's units */
+  gkl_reals true_half, assumed_half, true_centre, assumed_centre;
+  gkl_reals left_move, right_move, overlap; /* B's ends less A's; negative overlap is a gap */
+  gkl_reals z[4], height[4];
 } regions;
 
-GKL_CLONES static void find_reaches(regions *both, gkl_block *block) {
-  const size_t count = block->count;
-  const double *sd = block->in[LIK_SD], *assumed_sd = block->in[ASSUMED_SD];
-  gkl_lanes square;
+GKL_CLONES static void find_reaches(regions *both, gkl_batch *batch) {
+  const size_t count = batch->count;
+  const double *sd = batch->in[LIK_SD], *assumed_sd = batch->in[ASSUMED_SD];
+  gkl_reals square;
   GKL_EACH(i, count) {
-    square[i] = squared_reach(sd[i], block->in[THRESHOLD][i]);
+    square[i] = squared_reach(sd[i], batch->in[THRESHOLD][i]);
     both->true_reach[i] = both->assumed_reach[i] = sqrt(gkl_max(square[i], 0));
     both->growth[i] = 0;
   }
-  block->is_unreached |= any_negative(square, count);
+  batch->is_unreached |= any_negative(square, count);
   if (!assumed_sd) return;
   GKL_EACH(i, count) {
-    square[i] = squared_reach(assumed_sd[i], block->in[THRESHOLD][i]);
+    square[i] = squared_reach(assumed_sd[i], batch->in[THRESHOLD][i]);
     const double own = both->true_reach[i], other = sqrt(gkl_max(square[i], 0));
-    const double change = gkl_log_ratio(sd[i], assumed_sd[i]);
+    const double change = gkl_log_quotient(sd[i], assumed_sd[i]);
     const double close = (assumed_sd[i] - sd[i]) * other + 2 * sd[i] * change / (own + other);
     const double direct = assumed_sd[i] * other - sd[i] * own;
     both->assumed_reach[i] = other;
     both->growth[i] = fabs(change) < gkl_min(own * other, 0.5) ? close : direct;
   }
-  block->is_unreached |= any_negative(square, count);
+  batch->is_unreached |= any_negative(square, count);
 }
 
 /* Past 40 sds nothing is left, and the limit keeps infinities out of the sums. */
 GKL_INLINE double hold(double z) { return gkl_clamp(z, -40, 40); }
 
-GKL_INLINE void place_ends(regions *both, const gkl_block *block, size_t i) {
-  const double a = block->in[LIK_SD][i] * both->true_reach[i];
+GKL_INLINE void place_ends(regions *both, const gkl_batch *batch, size_t i) {
+  const double a = batch->in[LIK_SD][i] * both->true_reach[i];
   const double b = both->assumed_sd[i] * both->assumed_reach[i];
   /* An empty region is put out of the way: A to the far left, B to the far right. */
-  const double per_sd = 1 / both->population_sd[i], given = block->in[SHIFT][i];
+  const double per_sd = 1 / both->population_sd[i], given = batch->in[SHIFT][i];
   const double a_given = both->true_centre[i], b_given = both->assumed_centre[i];
   const double a_centre = a > 0 ? a_given : -INFINITY, b_centre = b > 0 ? b_given : INFINITY;
   const double shift = gkl_min(a, b) > 0 ? given : INFINITY;
@@ -87,12 +87,12 @@ GKL_INLINE void place_ends(regions *both, const gkl_block *block, size_t i) {
   both->overlap[i] = gkl_min(2 * gkl_min(a, b), a + b - fabs(shift)) * per_sd;
 }
 
-GKL_CLONES static void find_regions(regions *both, gkl_block *block) {
-  const double *const *in = block->in;
-  const size_t count = block->count;
+GKL_CLONES static void find_regions(regions *both, gkl_batch *batch) {
+  const double *const *in = batch->in;
+  const size_t count = batch->count;
   both->assumed_sd = in[ASSUMED_SD] ? in[ASSUMED_SD] : in[LIK_SD];
   both->population_sd = in[POPULATION_SD] ? in[POPULATION_SD] : both->assumed_sd;
-  find_reaches(both, block);
+  find_reaches(both, batch);
   if (in[POPULATION_MEAN]) {
     GKL_EACH(i, count) {
       both->true_centre[i] = in[LIK_MEAN][i] - in[POPULATION_MEAN][i];
@@ -104,7 +104,7 @@ GKL_CLONES static void find_regions(regions *both, gkl_block *block) {
       both->assumed_centre[i] = 0;
     }
   }
-  GKL_EACH(i, count) place_ends(both, block, i);
+  GKL_EACH(i, count) place_ends(both, batch, i);
   for (int k = 0; k < 4; k++) GKL_EACH(i, count) both->height[k][i] = gkl_normal_pdf(both->z[k][i]);
 }
 
@@ -115,13 +115,13 @@ GKL_INLINE double outer_width(const regions *both, size_t i, double outwards) {
   return gkl_min(fabs(outwards), 2 * (outwards > 0 ? b : a));
 }
 
-GKL_INLINE double piece(const regions *both, gkl_lanes tail[4], size_t i, int k, double width) {
+GKL_INLINE double piece(const regions *both, gkl_reals tail[4], size_t i, int k, double width) {
   return gkl_area_between((gkl_edge){both->z[k][i], both->height[k][i], tail[k][i]},
                           (gkl_edge){both->z[k + 1][i], both->height[k + 1][i], tail[k + 1][i]},
                           width, 1, 1);
 }
 
-GKL_INLINE void add_pieces(const regions *both, gkl_lanes tail[4], const gkl_block *block,
+GKL_INLINE void add_pieces(const regions *both, gkl_reals tail[4], const gkl_batch *batch,
                            size_t i) {
   const double left_out = -both->left_move[i], right_out = both->right_move[i];
   const double overlap = both->overlap[i], first = tail[0][i], last = tail[3][i];
@@ -130,35 +130,35 @@ GKL_INLINE void add_pieces(const regions *both, gkl_lanes tail[4], const gkl_blo
   const double right = piece(both, tail, i, 2, outer_width(both, i, right_out));
   const double outside =
       (both->z[0][i] < 0 ? first : 1 - first) + (both->z[3][i] < 0 ? 1 - last : last);
-  block->out[FP][i] = (left_out > 0 ? left : 0) + (right_out > 0 ? right : 0);
-  block->out[FN][i] = (left_out > 0 ? 0 : left) + (right_out > 0 ? 0 : right);
-  block->out[TP][i] = overlap > 0 ? middle : 0;
-  block->out[TN][i] = gkl_min(1, outside + (overlap > 0 ? 0 : middle));
+  batch->out[FP][i] = (left_out > 0 ? left : 0) + (right_out > 0 ? right : 0);
+  batch->out[FN][i] = (left_out > 0 ? 0 : left) + (right_out > 0 ? 0 : right);
+  batch->out[TP][i] = overlap > 0 ? middle : 0;
+  batch->out[TN][i] = gkl_min(1, outside + (overlap > 0 ? 0 : middle));
 }
 
-GKL_CLONES static void rates(gkl_block *block) {
+GKL_CLONES static void rates(gkl_batch *batch) {
   regions both;
-  gkl_lanes tail[4];
-  find_regions(&both, block);
+  gkl_reals tail[4];
+  find_regions(&both, batch);
   for (int k = 0; k < 4; k++)
-    GKL_EACH(i, block->count) tail[k][i] = both.height[k][i] * gkl_mills(fabs(both.z[k][i]));
-  GKL_EACH(i, block->count) add_pieces(&both, tail, block, i);
+    GKL_EACH(i, batch->count) tail[k][i] = both.height[k][i] * gkl_mills(fabs(both.z[k][i]));
+  GKL_EACH(i, batch->count) add_pieces(&both, tail, batch, i);
 }
 
-void gkl_error_rates(gkl_block *block) { rates(block); }
+void gkl_error_rates(gkl_batch *batch) { rates(batch); }
 
 /* How fast each argument moves with the one in `wrt`: 1 if it is that one or follows it, else 0. */
 typedef struct {
   double lik_mean, lik_sd, shift, threshold, assumed_sd, population_mean, population_sd;
 } speeds;
 
-static speeds speeds_of(const gkl_block *block) {
-  const size_t wrt = block->wrt;
+static speeds speeds_of(const gkl_batch *batch) {
+  const size_t wrt = batch->wrt;
   speeds of = {wrt == LIK_MEAN,   wrt == LIK_SD,          wrt == SHIFT,        wrt == THRESHOLD,
                wrt == ASSUMED_SD, wrt == POPULATION_MEAN, wrt == POPULATION_SD};
-  if (!block->in[ASSUMED_SD]) of.assumed_sd = of.lik_sd;
-  if (!block->in[POPULATION_MEAN]) of.population_mean = of.lik_mean + of.shift;
-  if (!block->in[POPULATION_SD]) of.population_sd = of.assumed_sd;
+  if (!batch->in[ASSUMED_SD]) of.assumed_sd = of.lik_sd;
+  if (!batch->in[POPULATION_MEAN]) of.population_mean = of.lik_mean + of.shift;
+  if (!batch->in[POPULATION_SD]) of.population_sd = of.assumed_sd;
   return of;
 }
 
@@ -168,7 +168,8 @@ GKL_INLINE double half_speed(double sd, double reach, double sd_speed, double lo
   return reach > 0 ? speed : 0;
 }
 
-/* The side that a quantity is on, or that it moves to if it is zero: derivatives are from the right. */
+/* The side that a quantity is on, or that it moves to if it is zero: derivatives are from the
+ * right. */
 GKL_INLINE double heading(double value, double speed) { return value == 0 ? speed : value; }
 
 /* The speed of a piece's area, times the population's sd. Its ends move at `from` and `to`, and its
@@ -180,19 +181,21 @@ GKL_INLINE double piece_speed(const regions *both, size_t i, int k, double width
   const double start = from - z0 * spread, fall = -0.5 * width * (z0 + z1);
   const double narrow =
       height1 * (growth - width * spread) + height0 * (fall + gkl_exp_excess(fall)) * start;
-  const double wide = gkl_times(height1, to - z1 * spread) - gkl_times(height0, start);
+  const double wide = gkl_scale(height1, to - z1 * spread) - gkl_scale(height0, start);
   return gkl_is_narrow(z0, 1, width) ? narrow : wide;
 }
 
-GKL_INLINE void add_speeds(const regions *both, const gkl_block *block, size_t i, const speeds *of) {
-  const double threshold = of->threshold / block->in[THRESHOLD][i], shift = of->shift;
-  const double a = half_speed(block->in[LIK_SD][i], both->true_reach[i], of->lik_sd, threshold);
-  const double b = half_speed(both->assumed_sd[i], both->assumed_reach[i], of->assumed_sd, threshold);
+GKL_INLINE void add_speeds(const regions *both, const gkl_batch *batch, size_t i,
+                           const speeds *of) {
+  const double threshold = of->threshold / batch->in[THRESHOLD][i], shift = of->shift;
+  const double a = half_speed(batch->in[LIK_SD][i], both->true_reach[i], of->lik_sd, threshold);
+  const double b =
+      half_speed(both->assumed_sd[i], both->assumed_reach[i], of->assumed_sd, threshold);
   const double a_centre = of->lik_mean - of->population_mean, b_centre = a_centre + shift;
   const double left_move = -both->left_move[i], right_move = both->right_move[i];
   const double left_out = heading(left_move, (b - a) - shift);
   const double right_out = heading(right_move, (b - a) + shift);
-  const double direction = block->in[SHIFT][i] < 0 ? -1 : 1;
+  const double direction = batch->in[SHIFT][i] < 0 ? -1 : 1;
   const double meets = heading(both->overlap[i], a + b - direction * shift);
   const double spread = of->population_sd, per_sd = 1 / both->population_sd[i];
 
@@ -200,24 +203,27 @@ GKL_INLINE void add_speeds(const regions *both, const gkl_block *block, size_t i
   const double left_centre = left_out > 0 ? b_centre : a_centre, left_half = left_out > 0 ? b : a;
   const double left_inner = left_out > 0 ? a_centre - a : b_centre - b;
   const double left_growth = (left_out > 0 ? 1 : -1) * ((b - a) - shift);
-  const double right_centre = right_out > 0 ? b_centre : a_centre, right_half = right_out > 0 ? b : a;
+  const double right_centre = right_out > 0 ? b_centre : a_centre,
+               right_half = right_out > 0 ? b : a;
   const double right_inner = right_out > 0 ? a_centre + a : b_centre + b;
   const double right_growth = (right_out > 0 ? 1 : -1) * ((b - a) + shift);
-  const double left = piece_speed(both, i, 0, outer_width(both, i, left_move), left_centre - left_half,
+  const double left =
+      piece_speed(both, i, 0, outer_width(both, i, left_move), left_centre - left_half,
                   meets > 0 ? left_inner : left_centre + left_half,
                   meets > 0 ? left_growth : 2 * left_half, spread);
-  const double right = piece_speed(both, i, 2, outer_width(both, i, right_move),
+  const double right =
+      piece_speed(both, i, 2, outer_width(both, i, right_move),
                   meets > 0 ? right_inner : right_centre - right_half, right_centre + right_half,
                   meets > 0 ? right_growth : 2 * right_half, spread);
-  block->out[FP][i] = ((left_out > 0 ? left : 0) + (right_out > 0 ? right : 0)) * per_sd;
-  block->out[FN][i] = ((left_out > 0 ? 0 : left) + (right_out > 0 ? 0 : right)) * per_sd;
+  batch->out[FP][i] = ((left_out > 0 ? left : 0) + (right_out > 0 ? right : 0)) * per_sd;
+  batch->out[FN][i] = ((left_out > 0 ? 0 : left) + (right_out > 0 ? 0 : right)) * per_sd;
 }
 
-GKL_CLONES static void rate_slopes(gkl_block *block) {
-  const speeds of = speeds_of(block);
+GKL_CLONES static void rate_slopes(gkl_batch *batch) {
+  const speeds of = speeds_of(batch);
   regions both;
-  find_regions(&both, block);
-  GKL_EACH(i, block->count) add_speeds(&both, block, i, &of);
+  find_regions(&both, batch);
+  GKL_EACH(i, batch->count) add_speeds(&both, batch, i, &of);
 }
 
-void gkl_error_rates_grad(gkl_block *block) { rate_slopes(block); }
+void gkl_error_rates_grad(gkl_batch *batch) { rate_slopes(batch); }

@@ -1,6 +1,6 @@
 /* The contract between the driver and the kernels of the element-wise closed forms.
  *
- * A kernel maps a block of valid elements to its outputs by a few branch-free loops over arrays
+ * A kernel maps a batch of valid elements to its outputs by a few branch-free loops over arrays
  * that stay in the first cache. A new closed form is a kernel and a row in table.c. */
 #ifndef GKL_CLOSED_KERNEL_H
 #define GKL_CLOSED_KERNEL_H
@@ -8,14 +8,14 @@
 #include "gausskl.h"
 #include "special/normal.h"
 
-enum { GKL_BLOCK = 128, GKL_VECTOR = 8, GKL_STATE_ARRAYS = 28 };
+enum { GKL_BATCH = 128, GKL_VECTOR = 8, GKL_STATE_ARRAYS = 28 };
 
-typedef double gkl_lanes[GKL_BLOCK] __attribute__((aligned(64)));
+typedef double gkl_reals[GKL_BATCH] __attribute__((aligned(64)));
 
-/* Rounds a count from 1 to GKL_BLOCK up to whole vectors, in a form from which the compiler can
+/* Rounds a count from 1 to GKL_BATCH up to whole vectors, in a form from which the compiler can
  * tell that a loop runs and has no remainder. */
 GKL_INLINE size_t gkl_padded(size_t count) {
-  return (((count - 1) & (GKL_BLOCK - 1)) / GKL_VECTOR + 1) * GKL_VECTOR;
+  return ((count - 1) & (GKL_BATCH - GKL_VECTOR)) + GKL_VECTOR;
 }
 
 #define GKL_EACH(i, count) _Pragma("omp simd") for (size_t i = 0; i < gkl_padded(count); i++)
@@ -35,22 +35,22 @@ typedef struct {
   const double *doubt;
   bool is_careful;
 
-  /* If `is_repeat`, only the first argument differs from the last block's, and `state` is as that
-   * block left it. */
+  /* If `is_repeat`, only the first argument differs from the last batch's, and `state` is as that
+   * batch left it. */
   void *state;
   bool is_repeat;
 
   bool is_unreached; /* set by a kernel if a curve never reaches its threshold */
-} gkl_block;
+} gkl_batch;
 
-typedef void gkl_kernel(gkl_block *block);
+typedef void gkl_kernel(gkl_batch *batch);
 
 gkl_kernel gkl_posterior_moments, gkl_posterior_pdf, gkl_posterior_cdf, gkl_posterior_quantile,
     gkl_normal_cdf_grad, gkl_kl_normal, gkl_kl_normal_grad, gkl_kl_prior, gkl_kl_prior_grad,
     gkl_kl_posterior, gkl_kl_posterior_grad, gkl_threshold_points, gkl_error_rates,
     gkl_error_rates_grad;
 
-/* How many of a padded block's numbers lie in [least, most]. */
+/* How many of a padded batch's numbers lie in [least, most]. */
 size_t gkl_count_between(const double *lanes, size_t count, double least, double most);
 
 GKL_INLINE bool gkl_any_above(const double *lanes, size_t count, double limit) {

@@ -5,29 +5,29 @@
 enum { PRIOR_MEAN, PRIOR_SD, LIK_MEAN, LIK_SD, SHIFT, ASSUMED_SD, LOWER, UPPER };
 
 typedef struct {
-  gkl_lanes centre, pull, sd; /* the true posterior */
-  gkl_lanes gap, sd_gap;      /* the assumed mean less the true one; the true sd less the assumed */
-  gkl_lanes prior_root, lik_root;
+  gkl_reals centre, pull, sd; /* the true posterior */
+  gkl_reals gap, sd_gap;      /* the assumed mean less the true one; the true sd less the assumed */
+  gkl_reals prior_root, lik_root;
   const double *assumed_sd;
 } comparison;
 
-GKL_INLINE void compare_one(comparison *both, const gkl_block *block, size_t i) {
-  const gkl_product_normal truth = gkl_multiply_normals(block->in, i);
+GKL_INLINE void compare_one(comparison *both, const gkl_batch *batch, size_t i) {
+  const gkl_product_normal truth = gkl_multiply_normals(batch->in, i);
   both->centre[i] = truth.centre;
   both->pull[i] = truth.pull;
   both->sd[i] = truth.sd;
-  both->gap[i] = ((block->in[LIK_MEAN][i] - truth.centre) + block->in[SHIFT][i]) - truth.pull;
+  both->gap[i] = ((batch->in[LIK_MEAN][i] - truth.centre) + batch->in[SHIFT][i]) - truth.pull;
   both->sd_gap[i] = (truth.sharp - both->assumed_sd[i]) - truth.loss;
   both->prior_root[i] = truth.prior_root;
   both->lik_root[i] = truth.lik_root;
 }
 
-GKL_CLONES static void compare(comparison *both, gkl_pair *pair, const gkl_block *block) {
-  const double *const *in = block->in;
+GKL_CLONES static void compare(comparison *both, gkl_pair *pair, const gkl_batch *batch) {
+  const double *const *in = batch->in;
   both->assumed_sd = in[ASSUMED_SD] ? in[ASSUMED_SD] : in[LIK_SD];
-  GKL_EACH(i, block->count) compare_one(both, block, i);
-  if (!block->is_cut) return;
-  GKL_EACH(i, block->count) {
+  GKL_EACH(i, batch->count) compare_one(both, batch, i);
+  if (!batch->is_cut) return;
+  GKL_EACH(i, batch->count) {
     const double lower = in[LOWER][i], upper = in[UPPER][i], assumed_sd = both->assumed_sd[i];
     const double excess = both->sd_gap[i] / assumed_sd;
     gkl_place_cut(&pair->p, i, lower, upper, both->centre[i], both->pull[i], both->sd[i]);
@@ -35,31 +35,32 @@ GKL_CLONES static void compare(comparison *both, gkl_pair *pair, const gkl_block
     pair->gap[i] = both->gap[i];
     pair->flattening[i] = -excess * (2 + excess);
   }
-  gkl_compare_pair(pair, block->count);
+  gkl_compare_pair(pair, batch->count);
 }
 
-GKL_CLONES static void divergence(gkl_block *block) {
+GKL_CLONES static void divergence(gkl_batch *batch) {
   comparison both;
   gkl_pair pair;
-  compare(&both, &pair, block);
-  if (block->is_cut) {
-    gkl_cut_divergence(block, &pair, block->out[0], NULL, NULL);
+  compare(&both, &pair, batch);
+  if (batch->is_cut) {
+    gkl_cut_divergence(batch, &pair, batch->out[0], NULL, NULL);
     return;
   }
-  GKL_EACH(i, block->count)
-  block->out[0][i] = gkl_whole_divergence(both.gap[i], both.sd[i], both.assumed_sd[i], both.sd_gap[i]);
+  GKL_EACH(i, batch->count)
+  batch->out[0][i] =
+      gkl_whole_divergence(both.gap[i], both.sd[i], both.assumed_sd[i], both.sd_gap[i]);
 }
 
-void gkl_kl_posterior(gkl_block *block) { divergence(block); }
+void gkl_kl_posterior(gkl_batch *batch) { divergence(batch); }
 
 /* Derivatives for the true posterior's mean and sd, and for moving both normals together:
  * drift = d mean1 + d mean2, and stretch = (sd1 d sd1 + sd2 d sd2) / sd2. Under a nearly flat prior
  * those sums are far smaller than their terms, so they are found another way. */
 typedef struct {
-  gkl_lanes mean1, sd1, drift, stretch;
+  gkl_reals mean1, sd1, drift, stretch;
 } partials;
 
-GKL_INLINE void whole_partials(partials *by, const comparison *both, const gkl_block *block,
+GKL_INLINE void whole_partials(partials *by, const comparison *both, const gkl_batch *batch,
                                size_t i) {
   const double gap = both->gap[i], assumed_sd = both->assumed_sd[i];
   const gkl_whole_slopes slopes = gkl_whole_gradient(gap, both->sd[i], assumed_sd, both->sd_gap[i]);
@@ -67,86 +68,86 @@ GKL_INLINE void whole_partials(partials *by, const comparison *both, const gkl_b
   by->sd1[i] = slopes.sd1;
   by->drift[i] = 0;
   by->stretch[i] = -gap / assumed_sd * slopes.mean2;
-  block->out[SHIFT][i] = slopes.mean2;
-  block->out[ASSUMED_SD][i] = slopes.sd2;
+  batch->out[SHIFT][i] = slopes.mean2;
+  batch->out[ASSUMED_SD][i] = slopes.sd2;
 }
 
 /* Moving or scaling both normals is the same as moving or scaling the range the other way. Of that
  * sum and the direct one, the one with the smaller terms is the more accurate. */
-GKL_INLINE void cut_sums(partials *by, const gkl_pair *pair, const gkl_block *block, size_t i,
+GKL_INLINE void cut_sums(partials *by, const gkl_pair *pair, const gkl_batch *batch, size_t i,
                          double lower, double upper) {
-  const double mean2 = block->out[SHIFT][i], sd2 = block->out[ASSUMED_SD][i];
+  const double mean2 = batch->out[SHIFT][i], sd2 = batch->out[ASSUMED_SD][i];
   const double per_sd = 1 / pair->q.sd[i], direct = by->mean1[i] + mean2;
   by->drift[i] = fabs(lower) + fabs(upper) < fabs(mean2) ? lower - upper : direct;
-  const double left = gkl_times(lower, pair->p.below[i] * per_sd);
-  const double right = gkl_times(upper, pair->p.above[i] * per_sd);
+  const double left = gkl_scale(lower, pair->p.below[i] * per_sd);
+  const double right = gkl_scale(upper, pair->p.above[i] * per_sd);
   const double apart = pair->gap[i] * per_sd * mean2;
   const double sum = pair->p.sd[i] * per_sd * by->sd1[i] + sd2;
   by->stretch[i] = fabs(left) + fabs(right) + fabs(apart) < fabs(sd2) ? left - right - apart : sum;
 }
 
-GKL_CLONES static void cut_partials(partials *by, gkl_pair *pair, gkl_block *block) {
-  const size_t count = block->count;
-  gkl_lanes value, lower, upper;
+GKL_CLONES static void cut_partials(partials *by, gkl_pair *pair, gkl_batch *batch) {
+  const size_t count = batch->count;
+  gkl_reals value, lower, upper;
   gkl_first_slopes(pair, count, by->mean1, by->sd1);
-  if (!(block->wanted & ~(1U << PRIOR_MEAN | 1U << PRIOR_SD))) return;
-  gkl_cut_divergence(block, pair, value, block->out[SHIFT], block->out[ASSUMED_SD]);
-  if (!(block->wanted & (1U << LIK_MEAN | 1U << LIK_SD))) return;
-  if (block->is_careful) gkl_describe_cut(&pair->q, count);
+  if (!(batch->wanted & ~(1U << PRIOR_MEAN | 1U << PRIOR_SD))) return;
+  gkl_cut_divergence(batch, pair, value, batch->out[SHIFT], batch->out[ASSUMED_SD]);
+  if (!(batch->wanted & (1U << LIK_MEAN | 1U << LIK_SD))) return;
+  if (batch->is_careful) gkl_describe_cut(&pair->q, count);
   gkl_bound_slopes(pair, count, value, lower, upper);
-  GKL_EACH(i, count) cut_sums(by, pair, block, i, lower[i], upper[i]);
+  GKL_EACH(i, count) cut_sums(by, pair, batch, i, lower[i], upper[i]);
 }
 
 /* weight * slope, for weight = root^2, which may underflow though the product does not. */
-GKL_INLINE double weigh(double root, double slope) { return gkl_times(root, slope) * root; }
+GKL_INLINE double weigh(double root, double slope) { return gkl_scale(root, slope) * root; }
 
 /* What an sd does through the posterior's mean, which it pushes towards the other mean:
  * 2 w_prior w_lik (prior_mean - lik_mean) d mean1 / sd. */
-GKL_INLINE double through_mean(const comparison *both, const gkl_block *block, size_t i,
+GKL_INLINE double through_mean(const comparison *both, const gkl_batch *batch, size_t i,
                                double mean1, double sd) {
   const double root = both->prior_root[i] * both->lik_root[i];
-  const double apart = block->in[PRIOR_MEAN][i] - block->in[LIK_MEAN][i];
-  return 2 * gkl_times(gkl_times(root, apart / sd), gkl_times(root, mean1));
+  const double apart = batch->in[PRIOR_MEAN][i] - batch->in[LIK_MEAN][i];
+  return 2 * gkl_scale(gkl_scale(root, apart / sd), gkl_scale(root, mean1));
 }
 
-GKL_INLINE double lik_sd_slope(const comparison *both, const partials *by, const gkl_block *block,
+GKL_INLINE double lik_sd_slope(const comparison *both, const partials *by, const gkl_batch *batch,
                                size_t i, double follows) {
   const double prior = both->prior_root[i], lik = both->lik_root[i];
-  const double sd1 = gkl_times(lik, by->sd1[i]);
-  const double direct = weigh(lik, sd1) + gkl_times(follows, block->out[ASSUMED_SD][i]);
+  const double sd1 = gkl_scale(lik, by->sd1[i]);
+  const double direct = weigh(lik, sd1) + gkl_scale(follows, batch->out[ASSUMED_SD][i]);
   const double together = by->stretch[i] - weigh(prior, sd1);
-  return through_mean(both, block, i, by->mean1[i], block->in[LIK_SD][i]) +
+  return through_mean(both, batch, i, by->mean1[i], batch->in[LIK_SD][i]) +
          (prior < follows * lik ? together : direct);
 }
 
-GKL_CLONES static void gradient(gkl_block *block) {
-  const size_t count = block->count;
-  double *const *out = block->out;
+GKL_CLONES static void gradient(gkl_batch *batch) {
+  const size_t count = batch->count;
+  double *const *out = batch->out;
   comparison both;
   gkl_pair pair;
   partials by;
-  compare(&both, &pair, block);
-  if (block->is_cut) {
-    cut_partials(&by, &pair, block);
+  compare(&both, &pair, batch);
+  if (batch->is_cut) {
+    cut_partials(&by, &pair, batch);
   } else {
-    GKL_EACH(i, count) whole_partials(&by, &both, block, i);
+    GKL_EACH(i, count) whole_partials(&by, &both, batch, i);
   }
-  if (block->wanted & 1U << PRIOR_MEAN)
+  if (batch->wanted & 1U << PRIOR_MEAN)
     GKL_EACH(i, count) out[PRIOR_MEAN][i] = weigh(both.prior_root[i], by.mean1[i]);
-  if (block->wanted & 1U << PRIOR_SD) GKL_EACH(i, count) {
+  if (batch->wanted & 1U << PRIOR_SD) GKL_EACH(i, count) {
       const double root = both.prior_root[i];
-      out[PRIOR_SD][i] = weigh(root, gkl_times(root, by.sd1[i])) -
-                         through_mean(&both, block, i, by.mean1[i], block->in[PRIOR_SD][i]);
+      out[PRIOR_SD][i] = weigh(root, gkl_scale(root, by.sd1[i])) -
+                         through_mean(&both, batch, i, by.mean1[i], batch->in[PRIOR_SD][i]);
     }
-  if (block->wanted & 1U << LIK_MEAN) GKL_EACH(i, count) {
+  if (batch->wanted & 1U << LIK_MEAN) GKL_EACH(i, count) {
       const double prior = both.prior_root[i], lik = both.lik_root[i];
       const double direct = weigh(lik, by.mean1[i]) + out[SHIFT][i];
       const double together = by.drift[i] - weigh(prior, by.mean1[i]);
       out[LIK_MEAN][i] = prior < lik ? together : direct;
     }
-  const double follows = block->in[ASSUMED_SD] ? 0 : 1;
-  if (block->wanted & 1U << LIK_SD)
-    GKL_EACH(i, count) out[LIK_SD][i] = lik_sd_slope(&both, &by, block, i, follows);
+  const double follows = batch->in[ASSUMED_SD] ? 0 : 1;
+  if (batch->wanted & 1U << LIK_SD)
+    GKL_EACH(i, count) out[LIK_SD][i] = lik_sd_slope(&both, &by, batch, i, follows);
 }
 
-void gkl_kl_posterior_grad(gkl_block *block) { gradient(block); }
+void gkl_kl_posterior_grad(gkl_batch *batch) { gradient(batch); }

@@ -14,10 +14,10 @@ GKL_INLINE double second_mean(const gkl_pair *pair, size_t i) {
 GKL_INLINE void compare(gkl_pair *pair, size_t i) {
   const gkl_cut *p = &pair->p;
   const double per_sd = 1 / pair->q.sd[i], shrink = p->base[i] / p->reach[i];
-  const double ratio = gkl_times(shrink, p->base[i] * per_sd), flattening = pair->flattening[i];
-  const double slope = -gkl_times(ratio, second_mean(pair, i) * per_sd);
+  const double ratio = gkl_scale(shrink, p->base[i] * per_sd), flattening = pair->flattening[i];
+  const double slope = -gkl_scale(ratio, second_mean(pair, i) * per_sd);
   const double own_slope = p->slope[i], own_bend = p->ratio[i] * p->ratio[i];
-  const double close = own_slope * flattening + gkl_times(ratio, pair->gap[i] * per_sd);
+  const double close = own_slope * flattening + gkl_scale(ratio, pair->gap[i] * per_sd);
   pair->q_slope[i] = slope;
   pair->q_ratio[i] = ratio;
   pair->tilt[i] = fabs(flattening) < 0.5 ? close : own_slope - slope;
@@ -44,9 +44,9 @@ GKL_INLINE covariances covary(const gkl_cut *cut, size_t i, double anchor, doubl
   const double square = unit * unit, mean = anchor + unit * cut->mean[i];
   const double variance = square * cut->variance[i], third = square * unit * cut->third[i];
   const double spread = square * square * cut->fourth[i] - variance * variance;
-  const double slope = tilt + gkl_times(mean, bend);
-  const double linear = slope * variance + 0.5 * gkl_times(third, bend);
-  return (covariances){linear, gkl_times(mean, linear) + 0.5 * gkl_times(third, slope) +
+  const double slope = tilt + gkl_scale(mean, bend);
+  const double linear = slope * variance + 0.5 * gkl_scale(third, bend);
+  return (covariances){linear, gkl_scale(mean, linear) + 0.5 * gkl_scale(third, slope) +
                                    0.25 * bend * spread};
 }
 
@@ -55,8 +55,9 @@ GKL_INLINE void first_slopes(const gkl_pair *pair, size_t i, double *mean1, doub
   const gkl_cut *p = &pair->p;
   const covariances with = covary(p, i, 0, 1, pair->tilt[i], pair->bend[i]);
   const double per_sd = 1 / p->sd[i], ratio = p->ratio[i];
-  mean1[i] = -gkl_times(ratio, with.linear) * per_sd;
-  sd1[i] = -2 * (gkl_times(p->slope[i], with.linear) + gkl_times(ratio * ratio, with.square)) * per_sd;
+  mean1[i] = -gkl_scale(ratio, with.linear) * per_sd;
+  sd1[i] =
+      -2 * (gkl_scale(p->slope[i], with.linear) + gkl_scale(ratio * ratio, with.square)) * per_sd;
 }
 
 GKL_CLONES static void all_first_slopes(const gkl_pair *pair, size_t count, double *mean1,
@@ -73,21 +74,21 @@ GKL_INLINE void cross_means(const gkl_pair *pair, size_t i, double *z, double *e
   const gkl_cut *p = &pair->p, *q = &pair->q;
   const double apart = -anchor_gap(pair, i, second_mean(pair, i)), ratio = pair->q_ratio[i];
   const double bases = p->base[i] / q->base[i];
-  const double units = gkl_times(bases, gkl_times(bases, q->reach[i] / p->reach[i]));
-  const double u = gkl_cut_units(q, i, apart) + gkl_times(p->mean[i], units);
-  const double mean = apart / q->sd[i] + gkl_times(p->mean[i], ratio);
+  const double units = gkl_scale(bases, gkl_scale(bases, q->reach[i] / p->reach[i]));
+  const double u = gkl_cut_units(q, i, apart) + gkl_scale(p->mean[i], units);
+  const double mean = apart / q->sd[i] + gkl_scale(p->mean[i], ratio);
   z[i] = mean;
-  exponent[i] = -gkl_times(q->slope[i], u) - 0.5 * (mean * mean + ratio * ratio * p->variance[i]);
+  exponent[i] = -gkl_scale(q->slope[i], u) - 0.5 * (mean * mean + ratio * ratio * p->variance[i]);
 }
 
 GKL_CLONES static void distant(const gkl_pair *pair, size_t count, double *value, double *mean2,
                                double *sd2) {
   const gkl_cut *p = &pair->p, *q = &pair->q;
-  gkl_lanes z, exponent;
+  gkl_reals z, exponent;
   GKL_EACH(i, count) cross_means(pair, i, z, exponent);
   GKL_EACH(i, count) {
-    const double peaks = gkl_cut_log_peak(p, i, q->base[i] * q->mass[i]) -
-                         gkl_log_ratio(q->reach[i], q->base[i]);
+    const double peaks =
+        gkl_cut_log_peak(p, i, q->base[i] * q->mass[i]) - gkl_log_quotient(q->reach[i], q->base[i]);
     const double sum = peaks + gkl_cut_mean_exponent(p, i) - exponent[i];
     value[i] = sum == sum ? sum : INFINITY; /* only terms that overflow can clash */
   }
@@ -113,7 +114,7 @@ static const double WEIGHT[NODES] = {0.11846344252809454, 0.23931433524968323, 0
 
 typedef struct {
   gkl_cut cut; /* in p's units */
-  gkl_lanes start, end, anchor, linear, square;
+  gkl_reals start, end, anchor, linear, square;
 } path;
 
 /* A curvature of 1e-100 stands for none. */
@@ -175,7 +176,7 @@ GKL_INLINE double bound_slope(const gkl_pair *pair, size_t i, double value, doub
       y * (pair->tilt[i] + bend * p->mean[i]) + 0.5 * bend * (y * y - p->variance[i]);
   const double log_ratio = centred - value, height = density_at(p, i, u);
   const double distant =
-      density_at(q, i, gkl_cut_units(q, i, from_q)) - gkl_times(height, 1 + centred);
+      density_at(q, i, gkl_cut_units(q, i, from_q)) - gkl_scale(height, 1 + centred);
   return fabs(log_ratio) < 0.25 ? height * (gkl_exp_excess(log_ratio) - value) : distant;
 }
 
@@ -197,18 +198,18 @@ GKL_CLONES static void mark_small(double *doubt, const double *value, size_t cou
   GKL_EACH(i, count) doubt[i] = GKL_SMALL_DIVERGENCE - value[i];
 }
 
-void gkl_doubt_small(gkl_block *block, const double *value) {
-  mark_small(block->state, value, block->count);
-  block->doubt = block->state;
+void gkl_doubt_small(gkl_batch *batch, const double *value) {
+  mark_small(batch->state, value, batch->count);
+  batch->doubt = batch->state;
 }
 
-void gkl_cut_divergence(gkl_block *block, gkl_pair *pair, double *value, double *mean2,
+void gkl_cut_divergence(gkl_batch *batch, gkl_pair *pair, double *value, double *mean2,
                         double *sd2) {
-  if (block->is_careful) {
-    follow_path(pair, block->count, value, mean2, sd2);
+  if (batch->is_careful) {
+    follow_path(pair, batch->count, value, mean2, sd2);
     return;
   }
-  gkl_describe_cut(&pair->q, block->count);
-  distant(pair, block->count, value, mean2, sd2);
-  gkl_doubt_small(block, value);
+  gkl_describe_cut(&pair->q, batch->count);
+  distant(pair, batch->count, value, mean2, sd2);
+  gkl_doubt_small(batch, value);
 }

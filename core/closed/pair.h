@@ -7,7 +7,7 @@
 /* gap = mean2 - mean1 and sd_gap = sd1 - sd2, each to full relative accuracy. */
 GKL_INLINE double gkl_whole_divergence(double gap, double sd1, double sd2, double sd_gap) {
   const double per_sd = 1 / sd2, z = gap * per_sd, excess = sd_gap * per_sd;
-  return 0.5 * z * z + 0.5 * excess * excess + gkl_log_ratio_excess(sd1, sd2, excess);
+  return 0.5 * z * z + 0.5 * excess * excess + gkl_log_quotient_excess(sd1, sd2, excess);
 }
 
 /* The derivative for mean1 is minus that for mean2. */
@@ -25,10 +25,10 @@ typedef struct {
   /* Given: both ranges and sds, and how q differs from p to full relative accuracy, as
    * gap = mean2 - mean1 and flattening = 1 - (sd1 / sd2)^2. */
   gkl_cut p, q;
-  gkl_lanes gap, flattening;
+  gkl_reals gap, flattening;
   /* With u in p's units, -log q has this slope at u = 0 and the curvature ratio^2, and
    * log(q / p) = tilt u + bend u^2 / 2 + constant. */
-  gkl_lanes q_slope, q_ratio, tilt, bend;
+  gkl_reals q_slope, q_ratio, tilt, bend;
 } gkl_pair;
 
 /* Below this, the difference of terms of order 1 has fewer than 12 digits. */
@@ -38,9 +38,9 @@ typedef struct {
 void gkl_compare_pair(gkl_pair *pair, size_t count);
 /* The derivatives for p. These keep their accuracy however close q is. */
 void gkl_first_slopes(const gkl_pair *pair, size_t count, double *mean1, double *sd1);
-/* The divergence, and the derivatives for q, which may both be NULL. A block that is not careful
+/* The divergence, and the derivatives for q, which may both be NULL. A batch that is not careful
  * describes q, and doubts the small divergences. */
-void gkl_cut_divergence(gkl_block *block, gkl_pair *pair, double *value, double *mean2,
+void gkl_cut_divergence(gkl_batch *batch, gkl_pair *pair, double *value, double *mean2,
                         double *sd2);
 /* Its careful path, for divergences below GKL_SMALL_DIVERGENCE. */
 void gkl_close_divergence(const gkl_pair *pair, size_t count, double *value, double *mean2,
@@ -49,6 +49,6 @@ void gkl_close_divergence(const gkl_pair *pair, size_t count, double *value, dou
 void gkl_bound_slopes(const gkl_pair *pair, size_t count, const double *value, double *lower,
                       double *upper);
 /* Hands the small divergences back to the driver, to be redone carefully. */
-void gkl_doubt_small(gkl_block *block, const double *value);
+void gkl_doubt_small(gkl_batch *batch, const double *value);
 
 #endif

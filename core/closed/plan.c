@@ -21,10 +21,11 @@ static gkl_status refuse(gkl_closed_call *call, gkl_status status, const char *a
 }
 
 static const char *describe(const gkl_array *array) {
-  return array->kind == GKL_OTHER ? array->data
-         : array->kind == GKL_TEXT ? "text"
-         : array->kind == GKL_NULL ? "NULL"
-         : array->kind == GKL_LOGICAL ? "logical" : "numeric";
+  return array->kind == GKL_OTHER     ? array->data
+         : array->kind == GKL_TEXT    ? "text"
+         : array->kind == GKL_NULL    ? "NULL"
+         : array->kind == GKL_LOGICAL ? "logical"
+                                      : "numeric";
 }
 
 typedef struct {
@@ -57,8 +58,8 @@ static const char *word_at(const gkl_array *text, size_t index) {
 }
 
 static bool is_absent(const gkl_array *array) {
-  return array->kind == GKL_NULL ||
-         (array->rank == 2 && array->dims[0] == 0 && array->dims[1] == 0 && array->kind == GKL_REAL);
+  return array->kind == GKL_NULL || (array->rank == 2 && array->dims[0] == 0 &&
+                                     array->dims[1] == 0 && array->kind == GKL_REAL);
 }
 
 static gkl_status match_pairs(gkl_closed_call *call, size_t count, const gkl_array *arguments,
@@ -106,14 +107,12 @@ static gkl_status check_number(gkl_closed_call *call, const gkl_parameter *param
   if (array->kind == GKL_LOGICAL && gkl_is_bound(parameter->role))
     for (size_t i = 0; i < array->length; i++)
       if (!isnan(gkl_element(array, i)))
-        return refuse(call, GKL_TYPE, name,
-                      "`%s` is a bound of the range, so it must be a number, not true or false.%s",
-                      name,
-                      !call->formula->parameters[find_parameter(call->formula, "lower_tail")].name
-                          ? ""
-                      : call->convention == GKL_RECYCLE
-                          ? " For the upper tail, write `lower.tail = FALSE`."
-                          : " For the upper tail, set `lower_tail` to false.");
+        return refuse(
+            call, GKL_TYPE, name,
+            "`%s` is a bound of the range, so it must be a number, not true or false.%s", name,
+            !call->formula->parameters[find_parameter(call->formula, "lower_tail")].name ? ""
+            : call->convention == GKL_RECYCLE ? " For the upper tail, write `lower.tail = FALSE`."
+                                              : " For the upper tail, set `lower_tail` to false.");
   return GKL_OK;
 }
 
@@ -128,8 +127,11 @@ static gkl_status read_flag(gkl_closed_call *call, const gkl_parameter *paramete
       snprintf(name, sizeof name, "%s", parameter->name);
       char *joint = strchr(name, '_');
       if (joint && call->convention == GKL_RECYCLE) *joint = '.';
-      return refuse(call, !is_number ? GKL_TYPE : array->length != 1 ? GKL_SHAPE : GKL_DOMAIN, name,
-                    "`%s` must be one value, true or false.", name);
+      return refuse(call,
+                    !is_number           ? GKL_TYPE
+                    : array->length != 1 ? GKL_SHAPE
+                                         : GKL_DOMAIN,
+                    name, "`%s` must be one value, true or false.", name);
     }
   }
   if (value == 1) call->flags |= parameter->flag;
@@ -202,7 +204,8 @@ static gkl_status recycle(gkl_closed_call *call) {
     if (array->rank < 2) continue;
     if (shaped == GKL_MAX_ARGUMENTS) shaped = k;
     const gkl_array *first = call->arguments[shaped];
-    if (first->rank != array->rank || memcmp(first->dims, array->dims, array->rank * sizeof(size_t)) != 0)
+    if (first->rank != array->rank ||
+        memcmp(first->dims, array->dims, array->rank * sizeof(size_t)) != 0)
       return refuse_sizes(call, k, shaped);
   }
   return GKL_OK;
@@ -215,8 +218,8 @@ static gkl_status broadcast(gkl_closed_call *call) {
     const gkl_array *array = call->arguments[k];
     if (!array) continue;
     if (array->rank > GKL_MAX_RANK)
-      return refuse(call, GKL_TOO_LARGE, parameters[k].name,
-                    "`%s` has more than %d dimensions.", parameters[k].name, GKL_MAX_RANK);
+      return refuse(call, GKL_TOO_LARGE, parameters[k].name, "`%s` has more than %d dimensions.",
+                    parameters[k].name, GKL_MAX_RANK);
     for (size_t d = 0; d < array->rank; d++) {
       if (d == call->rank) call->dims[call->rank++] = 1;
       if (call->dims[d] == 1) call->dims[d] = array->dims[d], set_by[d] = k;
@@ -225,7 +228,7 @@ static gkl_status broadcast(gkl_closed_call *call) {
     }
   }
   double length = 1;
-  for (size_t d = 0; d < call->rank; d++) length = gkl_times((double)call->dims[d], length);
+  for (size_t d = 0; d < call->rank; d++) length = gkl_scale((double)call->dims[d], length);
   if (length > 0x1p48)
     return refuse(call, GKL_TOO_LARGE, "", "The arguments broadcast to %.3g elements.", length);
   call->length = (size_t)length;

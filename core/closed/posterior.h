@@ -7,8 +7,8 @@
 /* The sharper of the two normals, and the correction that the other makes to it. Keeping these
  * apart preserves a correction that is below rounding. */
 typedef struct {
-  double centre, pull;  /* mean = centre + pull */
-  double sharp, loss;   /* sd = sharp - loss */
+  double centre, pull; /* mean = centre + pull */
+  double sharp, loss;  /* sd = sharp - loss */
   double sd;
   double prior_root, lik_root; /* sd / prior_sd and sd / lik_sd: the roots of the two weights */
 } gkl_product_normal;
@@ -33,25 +33,25 @@ GKL_INLINE gkl_product_normal gkl_multiply_normals(const double *const *in, size
 
 /* A point x is (x - origin) - nudge from the anchor, which is the mean if nothing is cut. */
 typedef struct {
-  gkl_lanes origin, nudge;
-  gkl_lanes per_base, stretch; /* 1 / unit, in two factors */
+  gkl_reals origin, nudge;
+  gkl_reals per_base, stretch; /* 1 / unit, in two factors */
   gkl_cut cut;                 /* if nothing is cut, only `sd` is set */
-} gkl_posterior;
+} gkl_conjugate;
 
 /* `in` holds the four parameters, then the bounds. */
-void gkl_describe_posterior(gkl_posterior *posterior, const gkl_block *block,
+void gkl_describe_conjugate(gkl_conjugate *posterior, const gkl_batch *batch,
                             const double *const *in);
 
-GKL_INLINE double gkl_posterior_z(const gkl_posterior *posterior, size_t i, double x) {
+GKL_INLINE double gkl_conjugate_z(const gkl_conjugate *posterior, size_t i, double x) {
   return ((x - posterior->origin[i]) - posterior->nudge[i]) * posterior->per_base[i];
 }
 
 /* The rest is for cut posteriors. */
-GKL_INLINE double gkl_posterior_u(const gkl_posterior *posterior, size_t i, double x) {
-  return gkl_posterior_z(posterior, i, x) * posterior->stretch[i];
+GKL_INLINE double gkl_conjugate_u(const gkl_conjugate *posterior, size_t i, double x) {
+  return gkl_conjugate_z(posterior, i, x) * posterior->stretch[i];
 }
 
-GKL_INLINE double gkl_posterior_units(const gkl_posterior *posterior, size_t i, double distance) {
+GKL_INLINE double gkl_conjugate_units(const gkl_conjugate *posterior, size_t i, double distance) {
   return distance * posterior->per_base[i] * posterior->stretch[i];
 }
 
@@ -68,10 +68,10 @@ GKL_INLINE gkl_edge gkl_cut_edge(double slope, double height, double sd) {
 GKL_INLINE double gkl_area_beyond(const gkl_cut *cut, size_t i, double u, double side,
                                   double span) {
   const double ratio = cut->ratio[i], bend = ratio * ratio, sd = gkl_sd_in_units(ratio);
-  const double slope = gkl_min(side * (cut->slope[i] + gkl_times(bend, u)), 1e200);
+  const double slope = gkl_min(side * (cut->slope[i] + gkl_scale(bend, u)), 1e200);
   const double width = gkl_min(span, 1e100);
   const double fall = width * (slope + 0.5 * bend * width);
-  const double whole = sd * GKL_SQRT_2PI * exp(gkl_min(-gkl_cut_exponent(cut, i, u), 50));
+  const double whole = sd * GKL_SQRT_2PI * gkl_decay(gkl_min(-gkl_cut_exponent(cut, i, u), 50));
   return gkl_area_between(gkl_cut_edge(slope, 1, sd),
                           gkl_cut_edge(slope + bend * width, gkl_exp(-fall), sd), width, ratio,
                           whole);

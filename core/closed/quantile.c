@@ -10,32 +10,33 @@ enum { P, PRIOR_MEAN, PRIOR_SD, LIK_MEAN, LIK_SD, LOWER, UPPER };
 #define LOG_2_REMAINDER 2.3190468138462995584e-17
 
 typedef struct {
-  gkl_posterior posterior;
-  gkl_lanes left, right; /* the uncut curve's area beyond each bound; see area_past */
-  gkl_lanes sd, distance; /* the sd in units, and the anchor's z */
-  gkl_lanes doubt;
+  gkl_conjugate posterior;
+  gkl_reals left, right;  /* the uncut curve's area beyond each bound; see area_past */
+  gkl_reals sd, distance; /* the sd in units, and the anchor's z */
+  gkl_reals doubt;
 } quantile_state;
-_Static_assert(sizeof(quantile_state) <= GKL_STATE_ARRAYS * sizeof(gkl_lanes), "state too large");
+_Static_assert(sizeof(quantile_state) <= GKL_STATE_ARRAYS * sizeof(gkl_reals), "state too large");
 
 /* The smaller tail lies to the right if side is 1. Its probability is exp(-depth) / 2. */
 typedef struct {
-  gkl_lanes side, probability, depth;
+  gkl_reals side, probability, depth;
 } target;
 
-GKL_CLONES static void find_target(target *aim, const gkl_block *block, bool needs_depth) {
-  const double asked = block->flags & GKL_LOWER_TAIL ? -1 : 1, *p = block->in[P];
-  const size_t count = block->count;
-  if (block->flags & GKL_LOG) {
+GKL_CLONES static void find_target(target *aim, const gkl_batch *batch, bool needs_depth) {
+  const double asked = batch->flags & GKL_LOWER_TAIL ? -1 : 1, *p = batch->in[P];
+  const size_t count = batch->count;
+  if (batch->flags & GKL_LOG) {
     /* With t = log(2 p), the other tail has 2 (1 - p) = 1 - expm1(t), which is exact near 1/2. */
     GKL_EACH(i, count) {
-      const double t = (p[i] + GKL_LOG_2) + LOG_2_REMAINDER, near_one = -2 * expm1(gkl_max(p[i], -1));
+      const double t = (p[i] + GKL_LOG_2) + LOG_2_REMAINDER,
+                   near_one = -2 * expm1(gkl_max(p[i], -1));
       const double excess = expm1(gkl_clamp(t, 0, 0.25)), other = t < 0.25 ? 1 - excess : near_one;
       const double rounding = t < 0.25 ? (1 - other) - excess : 0;
       const double depth = other > 0 ? -log(other > 0 ? other : 1) - rounding : INFINITY;
       aim->side[i] = t > 0 ? -asked : asked;
       aim->depth[i] = t > 0 ? depth : -t;
     }
-    if (block->is_cut) GKL_EACH(i, count) aim->probability[i] = gkl_exp_times(-aim->depth[i], 0.5);
+    if (batch->is_cut) GKL_EACH(i, count) aim->probability[i] = gkl_exp_times(-aim->depth[i], 0.5);
     return;
   }
   GKL_EACH(i, count) {
@@ -53,19 +54,20 @@ GKL_CLONES static void find_deviates(double *z, const double *depth, size_t coun
   GKL_EACH(i, count) z[i] = gkl_deviate(gkl_min(depth[i], GKL_DEVIATE_LIMIT));
   if (!gkl_any_above(depth, count, GKL_DEVIATE_LIMIT)) return;
   GKL_EACH(i, count) {
-    const double near = z[i], far = gkl_far_deviate(gkl_clamp(depth[i], GKL_DEVIATE_LIMIT, DBL_MAX));
+    const double near = z[i],
+                 far = gkl_far_deviate(gkl_clamp(depth[i], GKL_DEVIATE_LIMIT, DBL_MAX));
     z[i] = depth[i] > DBL_MAX ? INFINITY : depth[i] > GKL_DEVIATE_LIMIT ? far : near;
   }
 }
 
 /* The bound on one side, in units from the anchor, mirrored to the right. */
-GKL_INLINE double end_of(const gkl_posterior *posterior, size_t i, double side) {
+GKL_INLINE double end_of(const gkl_conjugate *posterior, size_t i, double side) {
   const double start = gkl_cut_start(&posterior->cut, i), end = gkl_cut_end(&posterior->cut, i);
-  return gkl_posterior_units(posterior, i, side > 0 ? end : -start);
+  return gkl_conjugate_units(posterior, i, side > 0 ? end : -start);
 }
 
 GKL_INLINE double slope_at(const gkl_cut *cut, size_t i, double side, double u) {
-  return side * cut->slope[i] + gkl_times(cut->ratio[i] * cut->ratio[i], u);
+  return side * cut->slope[i] + gkl_scale(cut->ratio[i] * cut->ratio[i], u);
 }
 
 /* The area past a bound where the curve has that height. If the curve rises there, this is minus
@@ -76,12 +78,12 @@ GKL_INLINE double area_past(const quantile_state *state, size_t i, double side, 
   return slope < 0 ? -area : area;
 }
 
-GKL_INLINE double end_exponent(const gkl_posterior *posterior, size_t i, double side) {
+GKL_INLINE double end_exponent(const gkl_conjugate *posterior, size_t i, double side) {
   return gkl_cut_exponent(&posterior->cut, i, side * end_of(posterior, i, side));
 }
 
 GKL_CLONES static void prepare_cut(quantile_state *state, size_t count) {
-  const gkl_posterior *posterior = &state->posterior;
+  const gkl_conjugate *posterior = &state->posterior;
   GKL_EACH(i, count) {
     state->sd[i] = gkl_sd_in_units(posterior->cut.ratio[i]);
     state->distance[i] = posterior->cut.slope[i] * state->sd[i];
@@ -95,28 +97,28 @@ GKL_CLONES static void prepare_cut(quantile_state *state, size_t count) {
  * `scale` is NULL if it is 0 throughout. */
 GKL_CLONES static void invert_areas(double *u, const quantile_state *state, const double *side,
                                     const double *area, const double *scale, size_t count) {
-  gkl_lanes depth, direction;
+  gkl_reals depth, direction;
   GKL_EACH(i, count) {
     const double half = 0.5 * GKL_SQRT_2PI * state->sd[i], distance = state->distance[i];
     const double tail = gkl_min(fabs(area[i]), 2 * half - area[i]);
     direction[i] = gkl_min(area[i], half - area[i]) < 0 ? -1 : 1;
-    depth[i] = 0.5 * distance * distance + gkl_log_ratio(half, gkl_max(tail, DBL_MIN));
+    depth[i] = 0.5 * distance * distance + gkl_log_quotient(half, gkl_max(tail, DBL_MIN));
   }
   if (scale) GKL_EACH(i, count) depth[i] -= scale[i];
   find_deviates(u, depth, count);
   GKL_EACH(i, count) u[i] = (direction[i] * u[i] - side[i] * state->distance[i]) * state->sd[i];
 }
 
-GKL_INLINE double point_at(const gkl_posterior *posterior, size_t i, double u) {
+GKL_INLINE double point_at(const gkl_conjugate *posterior, size_t i, double u) {
   return posterior->origin[i] + (posterior->nudge[i] + u * posterior->cut.unit[i]);
 }
 
 /* The error in z is a few roundings of 1 + |z|. It must be small beside the distance to the bound
  * and beside the unit. */
-GKL_CLONES static void quick_quantiles(gkl_block *block, quantile_state *state, const target *aim) {
-  const gkl_posterior *posterior = &state->posterior;
-  const size_t count = block->count;
-  gkl_lanes area, u;
+GKL_CLONES static void quick_quantiles(gkl_batch *batch, quantile_state *state, const target *aim) {
+  const gkl_conjugate *posterior = &state->posterior;
+  const size_t count = batch->count;
+  gkl_reals area, u;
   GKL_EACH(i, count) {
     const double left = state->left[i], right = state->right[i];
     area[i] = (aim->side[i] > 0 ? right : left) + aim->probability[i] * posterior->cut.mass[i];
@@ -125,16 +127,16 @@ GKL_CLONES static void quick_quantiles(gkl_block *block, quantile_state *state, 
   GKL_EACH(i, count) {
     const double room = gkl_min(end_of(posterior, i, aim->side[i]) - u[i], 1);
     const double margin = 256 * room * posterior->cut.ratio[i] - fabs(state->distance[i]);
-    block->out[0][i] = point_at(posterior, i, aim->side[i] * u[i]);
+    batch->out[0][i] = point_at(posterior, i, aim->side[i] * u[i]);
     state->doubt[i] = gkl_min(aim->probability[i] * 1e290, margin) > 1 ? 0 : 1;
   }
-  block->doubt = state->doubt;
+  batch->doubt = state->doubt;
 }
 
 /* A first guess, as both u and its distance from the bound, `span`. */
 GKL_INLINE void guess(const quantile_state *state, size_t i, double side, double log_area,
                       double log_total, double *u, double *span) {
-  const gkl_posterior *posterior = &state->posterior;
+  const gkl_conjugate *posterior = &state->posterior;
   const double ratio = posterior->cut.ratio[i], bend = ratio * ratio;
   const double end = end_of(posterior, i, side), slope = slope_at(&posterior->cut, i, side, end);
 
@@ -153,23 +155,23 @@ GKL_INLINE void guess(const quantile_state *state, size_t i, double side, double
   span[i] = is_close ? close : gkl_max(end - general, 0);
 }
 
-GKL_INLINE void polish(const gkl_block *block, const gkl_posterior *posterior, size_t i,
+GKL_INLINE void polish(const gkl_batch *batch, const gkl_conjugate *posterior, size_t i,
                        double side, double log_area, double u, double span) {
   const gkl_cut *cut = &posterior->cut;
-  const double lower = block->in[LOWER][i], upper = block->in[UPPER][i];
+  const double lower = batch->in[LOWER][i], upper = batch->in[UPPER][i];
   const double beyond = gkl_area_beyond(cut, i, side * u, side, span);
   const double miss = gkl_cut_exponent(cut, i, side * u) + log(gkl_max(beyond, DBL_MIN)) - log_area;
   const double step = fabs(miss) < 0.1 ? miss * beyond : 0, bound = side > 0 ? upper : lower;
   const double from_bound = bound - side * (span - step) * cut->unit[i];
   const double x = span < 1 ? from_bound : point_at(posterior, i, side * (u + step));
-  block->out[0][i] = log_area < -DBL_MAX ? bound : gkl_clamp(x, lower, upper);
+  batch->out[0][i] = log_area < -DBL_MAX ? bound : gkl_clamp(x, lower, upper);
 }
 
-GKL_CLONES static void careful_quantiles(const gkl_block *block, const quantile_state *state,
+GKL_CLONES static void careful_quantiles(const gkl_batch *batch, const quantile_state *state,
                                          const target *aim) {
-  const gkl_posterior *posterior = &state->posterior;
-  const size_t count = block->count;
-  gkl_lanes log_area, scale, area, u, span;
+  const gkl_conjugate *posterior = &state->posterior;
+  const size_t count = batch->count;
+  gkl_reals log_area, scale, area, u, span;
   GKL_EACH(i, count) {
     log_area[i] = log(0.5 * posterior->cut.mass[i]) - aim->depth[i];
     const double own = gkl_max(log_area[i], -DBL_MAX);
@@ -180,30 +182,30 @@ GKL_CLONES static void careful_quantiles(const gkl_block *block, const quantile_
   invert_areas(u, state, aim->side, area, scale, count);
   GKL_EACH(i, count)
   guess(state, i, aim->side[i], log_area[i], log(fabs(area[i])) + scale[i], u, span);
-  GKL_EACH(i, count) polish(block, posterior, i, aim->side[i], log_area[i], u[i], span[i]);
+  GKL_EACH(i, count) polish(batch, posterior, i, aim->side[i], log_area[i], u[i], span[i]);
 }
 
-GKL_CLONES static void whole_quantiles(const gkl_block *block, const gkl_posterior *posterior,
+GKL_CLONES static void whole_quantiles(const gkl_batch *batch, const gkl_conjugate *posterior,
                                        const target *aim) {
-  gkl_lanes z;
-  find_deviates(z, aim->depth, block->count);
-  GKL_EACH(i, block->count)
-  block->out[0][i] =
+  gkl_reals z;
+  find_deviates(z, aim->depth, batch->count);
+  GKL_EACH(i, batch->count)
+  batch->out[0][i] =
       posterior->origin[i] + (posterior->nudge[i] + aim->side[i] * z[i] * posterior->cut.sd[i]);
 }
 
-void gkl_posterior_quantile(gkl_block *block) {
-  quantile_state *state = block->state;
-  if (!block->is_repeat) {
-    gkl_describe_posterior(&state->posterior, block, block->in + PRIOR_MEAN);
-    if (block->is_cut) prepare_cut(state, block->count);
+void gkl_posterior_quantile(gkl_batch *batch) {
+  quantile_state *state = batch->state;
+  if (!batch->is_repeat) {
+    gkl_describe_conjugate(&state->posterior, batch, batch->in + PRIOR_MEAN);
+    if (batch->is_cut) prepare_cut(state, batch->count);
   }
   target aim;
-  find_target(&aim, block, !block->is_cut || block->is_careful);
-  if (!block->is_cut)
-    whole_quantiles(block, &state->posterior, &aim);
-  else if (block->is_careful)
-    careful_quantiles(block, state, &aim);
+  find_target(&aim, batch, !batch->is_cut || batch->is_careful);
+  if (!batch->is_cut)
+    whole_quantiles(batch, &state->posterior, &aim);
+  else if (batch->is_careful)
+    careful_quantiles(batch, state, &aim);
   else
-    quick_quantiles(block, state, &aim);
+    quick_quantiles(batch, state, &aim);
 }

@@ -1,4 +1,4 @@
-/* Running a kernel over all elements: in blocks, which make up tasks, which threads share.
+/* Running a kernel over all elements: in batches, which make up tasks, which threads share.
  *
  * No element's result depends on its neighbours, so the thread count cannot change a bit. */
 #include "base/context.h"
@@ -10,7 +10,7 @@
 
 /* The longest task fills one huge page of each output, so threads do not wait on each other's page
  * faults. */
-enum { LEAST_TASK = 16 * GKL_BLOCK, MOST_TASK = 1 << 18, TASKS_PER_THREAD = 8 };
+enum { LEAST_TASK = 16 * GKL_BATCH, MOST_TASK = 1 << 18, TASKS_PER_THREAD = 8 };
 static const double NANOSECONDS_PER_CUT = 5;
 
 typedef struct {
@@ -19,19 +19,19 @@ typedef struct {
   size_t numbers, task_length;
   unsigned present, varying; /* a bit for each argument */
   double constants[GKL_MAX_ARGUMENTS];
-  gkl_block pattern;
+  gkl_batch pattern;
   atomic_uint faults;
 } job;
 
 typedef struct {
   const job *shared;
-  gkl_block block;
+  gkl_batch batch;
   bool constants_valid;
   unsigned faults;
-  gkl_lanes inputs[GKL_MAX_ARGUMENTS], results[GKL_MAX_OUTPUTS], state[GKL_STATE_ARRAYS];
-  /* The doubted elements, until they fill a block. */
-  gkl_lanes doubted[GKL_MAX_ARGUMENTS];
-  size_t positions[GKL_BLOCK], doubted_count;
+  gkl_reals inputs[GKL_MAX_ARGUMENTS], results[GKL_MAX_OUTPUTS], state[GKL_STATE_ARRAYS];
+  /* The doubted elements, until they fill a batch. */
+  gkl_reals doubted[GKL_MAX_ARGUMENTS];
+  size_t positions[GKL_BATCH], doubted_count;
 } worker;
 
 GKL_CLONES static void store(const job *shared, size_t slot, size_t first, size_t count,
@@ -50,18 +50,18 @@ GKL_CLONES static void store(const job *shared, size_t slot, size_t first, size_
 static void redo_doubted(worker *self) {
   const job *shared = self->shared;
   const size_t count = self->doubted_count;
-  gkl_block block = shared->pattern;
-  block.count = gkl_padded(count);
-  block.is_careful = true;
-  block.state = self->state;
+  gkl_batch batch = shared->pattern;
+  batch.count = gkl_padded(count);
+  batch.is_careful = true;
+  batch.state = self->state;
   for (size_t k = 0; k < shared->numbers; k++) {
     if (!(shared->present >> k & 1)) continue;
-    block.in[k] = shared->varying >> k & 1 ? self->doubted[k] : self->inputs[k];
+    batch.in[k] = shared->varying >> k & 1 ? self->doubted[k] : self->inputs[k];
     if (shared->varying >> k & 1)
-      gkl_fill(self->doubted[k] + count, block.count - count, self->doubted[k][0]);
+      gkl_repeat(self->doubted[k] + count, batch.count - count, self->doubted[k][0]);
   }
-  for (size_t slot = 0; slot < GKL_MAX_OUTPUTS; slot++) block.out[slot] = self->results[slot];
-  shared->call->formula->kernel(&block);
+  for (size_t slot = 0; slot < GKL_MAX_OUTPUTS; slot++) batch.out[slot] = self->results[slot];
+  shared->call->formula->kernel(&batch);
   for (size_t slot = 0; slot < GKL_MAX_OUTPUTS; slot++) {
     void *output = shared->outputs[slot];
     if (output && shared->call->storage == GKL_FLOATS)
@@ -72,77 +72,77 @@ static void redo_doubted(worker *self) {
         ((double *)output)[self->positions[i]] = self->results[slot][i];
   }
   self->doubted_count = 0;
-  self->block.is_repeat = false;
+  self->batch.is_repeat = false;
 }
 
 /* `verdict` is NULL if every element is valid. */
 static void keep_doubted(worker *self, size_t first, size_t count, const double *verdict) {
   const job *shared = self->shared;
-  const gkl_block *block = &self->block;
-  if (!block->doubt || !gkl_any_above(block->doubt, block->count, 0)) return;
-  size_t lanes[GKL_BLOCK], found = 0;
+  const gkl_batch *batch = &self->batch;
+  if (!batch->doubt || !gkl_any_above(batch->doubt, batch->count, 0)) return;
+  size_t lanes[GKL_BATCH], found = 0;
   for (size_t i = 0; i < count; i++) {
     lanes[found] = i;
-    found += (size_t)(block->doubt[i] > 0) & (size_t)(!verdict || verdict[i] == 0);
+    found += (size_t)(batch->doubt[i] > 0) & (size_t)(!verdict || verdict[i] == 0);
   }
-  if (self->doubted_count + found > GKL_BLOCK) redo_doubted(self);
+  if (self->doubted_count + found > GKL_BATCH) redo_doubted(self);
   const size_t at = self->doubted_count;
   for (size_t j = 0; j < found; j++) self->positions[at + j] = first + lanes[j];
   for (size_t k = 0; k < shared->numbers; k++)
     if (shared->varying >> k & 1)
-      for (size_t j = 0; j < found; j++) self->doubted[k][at + j] = block->in[k][lanes[j]];
+      for (size_t j = 0; j < found; j++) self->doubted[k][at + j] = batch->in[k][lanes[j]];
   self->doubted_count += found;
 }
 
 /* The kernel sees a valid element in place of each one that is not. */
 GKL_CLONES static void run_screened(worker *self, double *verdict) {
   const job *shared = self->shared;
-  gkl_block *block = &self->block;
-  self->faults |= gkl_judge(shared->call->formula, block, verdict);
+  gkl_batch *batch = &self->batch;
+  self->faults |= gkl_judge(shared->call->formula, batch, verdict);
   size_t valid = 0;
-  while (valid < block->count && verdict[valid] != 0) valid++;
-  if (valid < block->count) {
+  while (valid < batch->count && verdict[valid] != 0) valid++;
+  if (valid < batch->count) {
     for (size_t k = 0; k < shared->numbers; k++) {
       if (!(shared->varying >> k & 1)) continue;
-      const double *given = block->in[k], stand_in = given[valid];
-      GKL_EACH(i, block->count) {
+      const double *given = batch->in[k], stand_in = given[valid];
+      GKL_EACH(i, batch->count) {
         const double own = given[i];
         self->inputs[k][i] = verdict[i] == 0 ? own : stand_in;
       }
-      block->in[k] = self->inputs[k];
+      batch->in[k] = self->inputs[k];
     }
-    shared->call->formula->kernel(block);
+    shared->call->formula->kernel(batch);
   }
   for (size_t slot = 0; slot < GKL_MAX_OUTPUTS; slot++) {
     if (!shared->outputs[slot]) continue;
-    GKL_EACH(i, block->count) {
-      const double result = block->out[slot][i];
-      block->out[slot][i] = verdict[i] == 0 ? result : verdict[i];
+    GKL_EACH(i, batch->count) {
+      const double result = batch->out[slot][i];
+      batch->out[slot][i] = verdict[i] == 0 ? result : verdict[i];
     }
   }
 }
 
-static void run_block(worker *self, size_t first, size_t count) {
+static void run_batch(worker *self, size_t first, size_t count) {
   const job *shared = self->shared;
   const gkl_closed_call *call = shared->call;
-  gkl_block *block = &self->block;
-  block->count = gkl_padded(count);
-  block->doubt = NULL;
+  gkl_batch *batch = &self->batch;
+  batch->count = gkl_padded(count);
+  batch->doubt = NULL;
   for (size_t k = 0; k < shared->numbers; k++)
     if (shared->varying >> k & 1)
-      block->in[k] = gkl_read_block(call, call->arguments[k], first, count, self->inputs[k]);
-  const bool in_place = call->storage == GKL_DOUBLES && count == block->count;
+      batch->in[k] = gkl_read_batch(call, call->arguments[k], first, count, self->inputs[k]);
+  const bool in_place = call->storage == GKL_DOUBLES && count == batch->count;
   for (size_t slot = 0; slot < GKL_MAX_OUTPUTS; slot++)
-    block->out[slot] = in_place && shared->outputs[slot] ? (double *)shared->outputs[slot] + first
+    batch->out[slot] = in_place && shared->outputs[slot] ? (double *)shared->outputs[slot] + first
                                                          : self->results[slot];
-  gkl_lanes verdict;
+  gkl_reals verdict;
   const bool all_valid =
-      self->constants_valid && gkl_all_valid(call->formula, block, shared->varying);
+      self->constants_valid && gkl_all_valid(call->formula, batch, shared->varying);
   if (all_valid)
-    call->formula->kernel(block);
+    call->formula->kernel(batch);
   else
     run_screened(self, verdict);
-  block->is_repeat = all_valid && shared->varying <= 1;
+  batch->is_repeat = all_valid && shared->varying <= 1;
   for (size_t slot = 0; !in_place && slot < GKL_MAX_OUTPUTS; slot++)
     if (shared->outputs[slot]) store(shared, slot, first, count, self->results[slot]);
   keep_doubted(self, first, count, all_valid ? NULL : verdict);
@@ -155,25 +155,25 @@ static void run_task(void *data, size_t index, int thread) {
   const size_t length = rest < shared->task_length ? rest : shared->task_length;
   worker self;
   self.shared = shared;
-  self.block = shared->pattern;
-  self.block.state = self.state;
+  self.batch = shared->pattern;
+  self.batch.state = self.state;
   self.faults = 0;
   self.doubted_count = 0;
 
   const unsigned constant = shared->present & ~shared->varying;
   for (size_t k = 0; k < shared->numbers; k++) {
     if (!(shared->present >> k & 1)) continue;
-    self.block.in[k] = self.inputs[k];
+    self.batch.in[k] = self.inputs[k];
     if (constant >> k & 1)
-      gkl_fill(self.inputs[k], length < GKL_BLOCK ? gkl_padded(length) : GKL_BLOCK,
-               shared->constants[k]);
+      gkl_repeat(self.inputs[k], length < GKL_BATCH ? gkl_padded(length) : GKL_BATCH,
+                 shared->constants[k]);
   }
   self.constants_valid = gkl_constants_valid(shared->call, shared->constants, constant);
 
-  for (size_t done = 0; done < length; done += GKL_BLOCK)
-    run_block(&self, first + done, length - done < GKL_BLOCK ? length - done : GKL_BLOCK);
+  for (size_t done = 0; done < length; done += GKL_BATCH)
+    run_batch(&self, first + done, length - done < GKL_BATCH ? length - done : GKL_BATCH);
   if (self.doubted_count > 0) redo_doubted(&self);
-  if (self.block.is_unreached) self.faults |= GKL_UNREACHED;
+  if (self.batch.is_unreached) self.faults |= GKL_UNREACHED;
   if (self.faults) atomic_fetch_or(&shared->faults, self.faults);
 }
 
@@ -200,9 +200,11 @@ void gkl_closed_run(gkl_closed_call *call, void *const *outputs) {
     if (!outputs[j]) continue;
     shared.outputs[call->output_slots[j]] = outputs[j];
     shared.pattern.wanted |= 1U << call->output_slots[j];
-    gkl_advise_huge(outputs[j], call->length * (call->storage == GKL_FLOATS ? sizeof(float) : sizeof(double)));
+    gkl_advise_huge(outputs[j],
+                    call->length * (call->storage == GKL_FLOATS ? sizeof(float) : sizeof(double)));
   }
-  const double cost = call->formula->nanoseconds + (shared.pattern.is_cut ? NANOSECONDS_PER_CUT : 0);
+  const double cost =
+      call->formula->nanoseconds + (shared.pattern.is_cut ? NANOSECONDS_PER_CUT : 0);
   const int threads = gkl_threads_for((double)call->length * cost);
   shared.task_length = threads > 1 ? LEAST_TASK : call->length;
   while (threads > 1 && shared.task_length < MOST_TASK &&

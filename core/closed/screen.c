@@ -60,15 +60,15 @@ bool gkl_constants_valid(const gkl_closed_call *call, const double *values, unsi
   return true;
 }
 
-bool gkl_all_valid(const gkl_formula *formula, const gkl_block *block, unsigned arguments) {
-  const size_t count = block->count;
+bool gkl_all_valid(const gkl_formula *formula, const gkl_batch *batch, unsigned arguments) {
+  const size_t count = batch->count;
   for (size_t k = 0; arguments >> k; k++) {
-    const gkl_role role = role_of(&formula->parameters[k], block->flags);
+    const gkl_role role = role_of(&formula->parameters[k], batch->flags);
     if (arguments >> k & 1 &&
-        count_between(block->in[k], count, DOMAINS[role].least, DOMAINS[role].most) < count)
+        count_between(batch->in[k], count, DOMAINS[role].least, DOMAINS[role].most) < count)
       return false;
     if (is_lower(role) && arguments >> k & 3 &&
-        count_ranges(block->in[k], block->in[k + 1], count) < count)
+        count_ranges(batch->in[k], batch->in[k + 1], count) < count)
       return false;
   }
   return true;
@@ -77,27 +77,29 @@ bool gkl_all_valid(const gkl_formula *formula, const gkl_block *block, unsigned 
 /* R tells its NA from other NaNs by the low half of the bits. */
 GKL_INLINE double merge_missing(double so_far, double x, uint64_t missing) {
   const double first = so_far == so_far ? x : so_far;
-  const double chosen = (gkl_bits(x) & UINT32_MAX) == missing ? x : first;
+  const double chosen = (gkl_bits_of(x) & UINT32_MAX) == missing ? x : first;
   return x == x ? so_far : chosen;
 }
 
-GKL_CLONES static unsigned judge(const gkl_formula *formula, const gkl_block *block,
+GKL_CLONES static unsigned judge(const gkl_formula *formula, const gkl_batch *batch,
                                  double *verdict) {
-  const size_t count = block->count;
-  const uint64_t missing = gkl_bits(gkl_missing()) & UINT32_MAX;
-  gkl_lanes absent, wrong;
+  const size_t count = batch->count;
+  const uint64_t missing = gkl_bits_of(gkl_missing()) & UINT32_MAX;
+  gkl_reals absent, wrong;
   GKL_EACH(i, count) absent[i] = 0;
   for (size_t k = 0; gkl_is_number(&formula->parameters[k]); k++)
-    if (block->in[k]) GKL_EACH(i, count) absent[i] = merge_missing(absent[i], block->in[k][i], missing);
+    if (batch->in[k])
+      GKL_EACH(i, count) absent[i] = merge_missing(absent[i], batch->in[k][i], missing);
   GKL_EACH(i, count) verdict[i] = absent[i];
 
   unsigned faults = 0;
   for (size_t k = 0; gkl_is_number(&formula->parameters[k]); k++) {
-    const gkl_role role = role_of(&formula->parameters[k], block->flags);
-    const double *x = block->in[k], least = DOMAINS[role].least, most = DOMAINS[role].most;
+    const gkl_role role = role_of(&formula->parameters[k], batch->flags);
+    const double *x = batch->in[k], least = DOMAINS[role].least, most = DOMAINS[role].most;
     for (int of_range = 0; x && of_range <= is_lower(role); of_range++) {
       if (of_range) {
-        GKL_EACH(i, count) wrong[i] = (block->in[k + 1][i] - x[i] >= LEAST_WIDTH ? 0 : 1) + absent[i];
+        GKL_EACH(i, count)
+        wrong[i] = (batch->in[k + 1][i] - x[i] >= LEAST_WIDTH ? 0 : 1) + absent[i];
       } else {
         GKL_EACH(i, count) wrong[i] = (gkl_clamp(x[i], least, most) == x[i] ? 0 : 1) + absent[i];
       }
@@ -112,8 +114,8 @@ GKL_CLONES static unsigned judge(const gkl_formula *formula, const gkl_block *bl
   return faults;
 }
 
-unsigned gkl_judge(const gkl_formula *formula, const gkl_block *block, double *verdict) {
-  return judge(formula, block, verdict);
+unsigned gkl_judge(const gkl_formula *formula, const gkl_batch *batch, double *verdict) {
+  return judge(formula, batch, verdict);
 }
 
 void gkl_word_warnings(gkl_closed_call *call, unsigned faults) {

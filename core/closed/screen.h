@@ -9,12 +9,12 @@ enum { GKL_EMPTY_RANGE = 1 << GKL_MAX_ARGUMENTS, GKL_UNREACHED = GKL_EMPTY_RANGE
 
 /* Whether the arguments whose bits are set are valid at these values, one for each. */
 bool gkl_constants_valid(const gkl_closed_call *call, const double *values, unsigned arguments);
-/* Whether every element of the block is valid, judging only the arguments whose bits are set. */
-bool gkl_all_valid(const gkl_formula *formula, const gkl_block *block, unsigned arguments);
+/* Whether every element of the batch is valid, judging only the arguments whose bits are set. */
+bool gkl_all_valid(const gkl_formula *formula, const gkl_batch *batch, unsigned arguments);
 
 /* Sets `verdict` to 0 for a valid element, and to its result otherwise: a missing argument's own
  * NaN, or a plain one. Returns the faults, which missing elements do not add to. */
-unsigned gkl_judge(const gkl_formula *formula, const gkl_block *block, double *verdict);
+unsigned gkl_judge(const gkl_formula *formula, const gkl_batch *batch, double *verdict);
 
 void gkl_word_warnings(gkl_closed_call *call, unsigned faults);
 

@@ -32,7 +32,7 @@ GKL_CLONES static void fill(double *lanes, size_t count, double value) {
   for (size_t i = 0; i < count; i++) lanes[i] = value;
 }
 
-void gkl_fill(double *lanes, size_t count, double value) { fill(lanes, count, value); }
+void gkl_repeat(double *lanes, size_t count, double value) { fill(lanes, count, value); }
 
 /* The output's leading dimensions make runs, along which the array either advances or stands still.
  * The other dimensions are counted like an odometer. */
@@ -55,8 +55,7 @@ static const double *read_stretched(const gkl_closed_call *call, const gkl_array
     place[d] = rest % call->dims[d];
     start += place[d] * steps[d];
   }
-  if (advances && array->storage == GKL_DOUBLES && along + count <= run &&
-      count % GKL_VECTOR == 0)
+  if (advances && array->storage == GKL_DOUBLES && along + count <= run && count % GKL_VECTOR == 0)
     return (const double *)array->data + start + along;
   for (size_t done = 0; done < count; along = 0) {
     const size_t length = run - along < count - done ? run - along : count - done;
@@ -75,7 +74,7 @@ static const double *read_stretched(const gkl_closed_call *call, const gkl_array
   return buffer;
 }
 
-const double *gkl_read_block(const gkl_closed_call *call, const gkl_array *array, size_t first,
+const double *gkl_read_batch(const gkl_closed_call *call, const gkl_array *array, size_t first,
                              size_t count, double *buffer) {
   const double *lanes = buffer;
   if (array->length != call->length)

@@ -9,8 +9,8 @@
 #ifndef GKL_SITES_FAMILY_H
 #define GKL_SITES_FAMILY_H
 
-#include "sites/elementary.h"
 #include "sites/likelihood.h"
+#include "special/elementary.h"
 
 enum { GKL_SITE_BLOCK = 128, GKL_TAYLOR_DEGREE = 14 };
 

@@ -3,7 +3,7 @@
 #ifndef GKL_SITES_STIRLING_H
 #define GKL_SITES_STIRLING_H
 
-#include "sites/elementary.h"
+#include "special/elementary.h"
 #include "special/normal.h"
 
 /* Smaller arguments are first raised by this much, which leaves an error under 1e-15. */

@@ -2,7 +2,7 @@
 #ifndef GKL_SITES_TRUNCATED_H
 #define GKL_SITES_TRUNCATED_H
 
-#include "sites/elementary.h"
+#include "special/elementary.h"
 #include "special/normal.h"
 
 typedef struct {

@@ -1,105 +1,92 @@
-/* Exponentials and logarithms that keep their accuracy and their speed at the extremes. */
+/* exp and log as inline arithmetic, good to about two units in the last place.
+ *
+ * The kernels spend their time in short chains of these. A call to libmvec spills every vector
+ * register and takes extreme arguments one lane at a time; these do neither. Each polynomial is a
+ * Chebyshev fit, as mpmath's chebyfit gives it, to the function and range named beside it. */
 #ifndef GKL_SPECIAL_ELEMENTARY_H
 #define GKL_SPECIAL_ELEMENTARY_H
 
 #include "base/simd.h"
 
-#include <float.h>
 #include <stdint.h>
+#include <string.h>
 
-#define GKL_LOG_2 0.69314718055994530942
+#define GKL_LOG_2_HIGH 0x1.62e42fee00000p-1
+#define GKL_LOG_2_LOW 0x1.a39ef35793c76p-33
 
-/* A NaN passes through. */
-GKL_INLINE double gkl_clamp(double x, double least, double most) {
-  return gkl_min(most, gkl_max(least, x));
-}
-
-/* a * b, except that a zero `a` wins over an infinite `b`. */
-GKL_INLINE double gkl_times(double a, double b) { return a == 0 ? 0 : a * b; }
-
-/* c[0] + c[1] x + ..., for a degree known at compile time. The even and the odd terms are two
- * chains, which run side by side. */
-GKL_INLINE double gkl_polynomial(const double *c, int degree, double x) {
-  const double square = x * x;
-  double high = c[degree], low = degree > 0 ? c[degree - 1] : 0;
-#pragma GCC unroll 12
-  for (int k = degree - 2; k >= 0; k -= 2) {
-    high = high * square + c[k];
-    if (k > 0) low = low * square + c[k - 1];
-  }
-  return degree % 2 ? high * x + low : low * x + high;
-}
-
-/* factor * exp(x), right even if exp(x) alone underflows. libmvec never sees such an argument,
- * which it would take one lane at a time. */
-GKL_INLINE double gkl_exp_times(double x, double factor) {
-  const double lift = x < -700 ? 700 : 0;
-  const double drop = x < -1400 ? 0 : x < -700 ? 9.8596765437597708567e-305 : 1;
-  return exp(x < -1400 ? 0 : x + lift) * factor * drop;
-}
-
-GKL_INLINE double gkl_exp(double x) { return gkl_exp_times(x, 1); }
-
-/* exp(x) - 1 - x, for |x| below 1/4. */
-GKL_INLINE double gkl_exp_excess(double x) {
-  static const double series[] = {1.0 / 2,      1.0 / 6,       1.0 / 24,       1.0 / 120,
-                                  1.0 / 720,    1.0 / 5040,    1.0 / 40320,    1.0 / 362880,
-                                  1.0 / 3628800, 1.0 / 39916800, 1.0 / 479001600};
-  return x * x * gkl_polynomial(series, 10, x);
-}
-
-GKL_INLINE uint64_t gkl_bits(double x) {
-  const union {
-    double real;
-    uint64_t bits;
-  } both = {.real = x};
-  return both.bits;
+GKL_INLINE uint64_t gkl_bits_of(double x) {
+  uint64_t bits;
+  memcpy(&bits, &x, sizeof bits);
+  return bits;
 }
 
 GKL_INLINE double gkl_from_bits(uint64_t bits) {
-  const union {
-    uint64_t bits;
-    double real;
-  } both = {.bits = bits};
-  return both.real;
+  double x;
+  memcpy(&x, &bits, sizeof x);
+  return x;
 }
 
-/* a / b = 2^power top / bottom, with top / bottom between 2/3 and 3/2. */
-typedef struct {
-  double power, top, bottom;
-} gkl_ratio;
-
-/* For finite a and b of at least DBL_MIN. The bits of a double are close to its binary logarithm,
- * so their difference gives the power with no division that could overflow. */
-GKL_INLINE gkl_ratio gkl_split_ratio(double a, double b) {
-  const uint64_t one = UINT64_C(1) << 52, offset = 2048 * one;
-  const uint64_t biased = (gkl_bits(a) - gkl_bits(b) + offset + one / 2) >> 52;
-  const uint64_t top = (gkl_bits(a) & (one - 1)) | gkl_bits(1);
-  const uint64_t bottom = top - (gkl_bits(a) - gkl_bits(b)) + (biased << 52) - offset;
-  return (gkl_ratio){gkl_from_bits(biased | gkl_bits(0x1p52)) - (0x1p52 + 2048),
-                     gkl_from_bits(top), gkl_from_bits(bottom)};
+/* c[0] + c[1] x + ..., as two interleaved chains, which halves the wait. */
+GKL_INLINE double gkl_polynomial(const double *c, int degree, double x) {
+  const double square = x * x;
+  double top = c[degree], next = c[degree - 1];
+#pragma GCC unroll 12
+  for (int k = degree - 2; k >= 0; k -= 2) {
+    top = top * square + c[k];
+    if (k > 0) next = next * square + c[k - 1];
+  }
+  return degree % 2 ? next + x * top : top + x * next;
 }
 
-/* log((1 + t) / (1 - t)) - 2 t, for |t| up to 0.201. */
-GKL_INLINE double gkl_log_series(double t) {
-  static const double series[] = {2.0 / 3,  2.0 / 5,  2.0 / 7,  2.0 / 9,  2.0 / 11, 2.0 / 13,
-                                  2.0 / 15, 2.0 / 17, 2.0 / 19, 2.0 / 21, 2.0 / 23};
-  return t * (t * t) * gkl_polynomial(series, 10, t * t);
+/* exp(x) for x up to 709, and 0 below -708. */
+GKL_INLINE double gkl_decay(double x) {
+  /* (exp(r) - 1 - r) / r^2 for |r| < log(2) / 2 */
+  static const double series[] = {0.5000000000000001,     0.16666666666666669,
+                                  0.04166666666662416,    0.008333333333330063,
+                                  0.0013888888917199863,  0.00019841269863042963,
+                                  2.4801521317484083e-05, 2.7557268476553695e-06,
+                                  2.7620078203806394e-07, 2.5100377619606372e-08};
+  const double shifter = 0x1.8p52 + 1023, shifted = x * 1.4426950408889634 + shifter;
+  const double k = shifted - shifter, r = (x - k * GKL_LOG_2_HIGH) - k * GKL_LOG_2_LOW;
+  const double scale = gkl_from_bits(gkl_bits_of(shifted) << 52);
+  const double result = scale * (1 + (r + r * r * gkl_polynomial(series, 9, r)));
+  return x < -708 ? 0 : result;
 }
 
-/* log(a / b), also where a / b would overflow or is close to 1. */
-GKL_INLINE double gkl_log_ratio(double a, double b) {
-  const gkl_ratio ratio = gkl_split_ratio(a, b);
-  const double t = (ratio.top - ratio.bottom) / (ratio.top + ratio.bottom);
-  return ratio.power * GKL_LOG_2 + (2 * t + gkl_log_series(t));
+/* exp(x) for any x. */
+GKL_INLINE double gkl_growth(double x) { return x > 709 ? INFINITY : gkl_decay(x); }
+
+/* log(x + small), for a finite x of at least DBL_MIN, and a `small` below its rounding error. */
+GKL_INLINE double gkl_log_plus(double x, double small) {
+  /* (2 atanh(t) / t - 2) / t^2 in t^2, for |t| < 3 - sqrt(8) */
+  static const double series[] = {0.666666666666667,  0.39999999999899505, 0.28571428625975487,
+                                  0.2222221113479508, 0.18182889125261723, 0.15331721600556042,
+                                  0.14616449685043406};
+  const uint64_t one = gkl_bits_of(1),
+                 raised = gkl_bits_of(x) + (one - gkl_bits_of(0.7071067811865476));
+  const uint64_t exponent = raised >> 52;
+  const double k = gkl_from_bits(exponent | gkl_bits_of(0x1p52)) - (0x1p52 + 1023);
+  const double m = gkl_from_bits(gkl_bits_of(x) - (exponent << 52) + one);
+  const double t = ((m - 1) + (k == 0 ? small : 0)) / (m + 1), square = t * t;
+  return k * GKL_LOG_2_HIGH +
+         (2 * t + (t * square * gkl_polynomial(series, 6, square) + k * GKL_LOG_2_LOW));
 }
 
-/* y - log(a / b), given y = a / b - 1 to full relative accuracy. It is never negative. */
-GKL_INLINE double gkl_log_ratio_excess(double a, double b, double y) {
-  const gkl_ratio ratio = gkl_split_ratio(a, b);
-  const double t = (ratio.power == 0 ? y : ratio.top - ratio.bottom) /
-                   (ratio.power == 0 ? 2 + y : ratio.top + ratio.bottom);
-  return (ratio.power == 0 ? y * t : y - ratio.power * GKL_LOG_2 - 2 * t) - gkl_log_series(t);
+GKL_INLINE double gkl_log(double x) { return gkl_log_plus(x, 0); }
+
+/* log(1 + x), for a finite x above -1. */
+GKL_INLINE double gkl_log1p(double x) { return gkl_log_plus(1 + x, x - ((1 + x) - 1)); }
+
+/* log((1 + t) / (1 - t)) for |t| <= 1/3, which is log(1 + x) at t = x / (2 + x). */
+GKL_INLINE double gkl_log_ratio(double t) {
+  /* (2 atanh(t) / t - 2) / t^2 in t^2 */
+  static const double series[] = {0.6666666666666666,  0.40000000000014585, 0.2857142856710876,
+                                  0.22222222717427864, 0.18181789436132859, 0.15385570064958623,
+                                  0.13314144209654935, 0.12001072809590713, 0.08800738486144674,
+                                  0.1616404561194353};
+  return t * (2 + t * t * gkl_polynomial(series, 9, t * t));
 }
+
+GKL_INLINE double gkl_bell(double z) { return GKL_INV_SQRT_2PI * gkl_decay(-0.5 * z * z); }
 
 #endif

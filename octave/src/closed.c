@@ -34,7 +34,8 @@ static void read_argument(const mxArray *object, gkl_array *array) {
   if (!is_number || mxIsComplex(object)) {
     if (read_words(object, array)) return;
     char *description = mxMalloc(80);
-    snprintf(description, 80, is_number ? "complex %.60s" : "of class %.60s", mxGetClassName(object));
+    snprintf(description, 80, is_number ? "complex %.60s" : "of class %.60s",
+             mxGetClassName(object));
     *array = (gkl_array){.kind = GKL_OTHER, .data = description};
     return;
   }

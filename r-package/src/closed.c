@@ -18,11 +18,13 @@ static void read_argument(SEXP object, gkl_array *array) {
   *array = (gkl_array){.kind = GKL_NULL};
   const int type = TYPEOF(object);
   if (type == NILSXP) return;
-  if (Rf_isObject(object) || (type != REALSXP && type != INTSXP && type != LGLSXP && type != STRSXP)) {
+  if (Rf_isObject(object) ||
+      (type != REALSXP && type != INTSXP && type != LGLSXP && type != STRSXP)) {
     const SEXP obstacle = PROTECT(glue_run(describe_obstacle, object));
     if (obstacle != R_NilValue) {
       array->kind = GKL_OTHER;
-      array->data = memcpy(R_alloc((size_t)LENGTH(obstacle) + 1, 1), CHAR(obstacle), (size_t)LENGTH(obstacle) + 1);
+      array->data = memcpy(R_alloc((size_t)LENGTH(obstacle) + 1, 1), CHAR(obstacle),
+                           (size_t)LENGTH(obstacle) + 1);
     }
     UNPROTECT(1);
     if (array->kind == GKL_OTHER) return;
