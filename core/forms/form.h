@@ -18,7 +18,8 @@ struct gkl_form {
   /* Variances and curvature cost far more than a gradient. The loop then settles the mean with
    * passes that reuse the variances, each time before it asks for the curvature. */
   bool is_costly;
-  bool can_thin; /* a sample of the rows would give a good start */
+  bool is_precision; /* the curvature is all of A, in the coordinates of the mean */
+  bool can_thin;     /* a sample of the rows would give a good start */
 
   /* Set by `factor`: */
   double log_volume; /* log|S| / 2 - log|Sigma| / 2, with 2 pi for each dimension not in Sigma */

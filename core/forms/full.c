@@ -225,6 +225,7 @@ gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model) {
                                .model = model,
                                .mean_size = size,
                                .curvature_size = size * size,
+                               .is_precision = true,
                                .begin = begin,
                                .factor = factor,
                                .pass = pass_rows,

@@ -35,15 +35,20 @@ gkl_ascent *gkl_new_ascent(gkl_form *form, bool with_sites) {
   gkl_ascent *ascent = gkl_alloc(form->context, 1, sizeof *ascent);
   const size_t sites = with_sites ? form->model->site_count : 0;
   const size_t curvature_at = sites + form->mean_size;
-  const size_t precision_at = curvature_at + form->curvature_size;
-  *ascent = (gkl_ascent){form,
-                         sites,
-                         curvature_at,
-                         precision_at,
-                         precision_at + sites,
-                         .outer = new_level(form->context, precision_at + sites),
-                         .inner_rate = 0.5,
-                         .trace = gkl_doubles(form->context, GKL_TRACE_SIZE, 1)};
+  const size_t natural_at = curvature_at + form->curvature_size;
+  const size_t natural_size = form->is_precision ? form->mean_size : 0;
+  const size_t precision_at = natural_at + natural_size;
+  double *scratch = gkl_doubles(form->context, natural_size, 2);
+  *ascent = (gkl_ascent){
+      form,
+      sites,
+      curvature_at,
+      precision_at,
+      precision_at + sites,
+      .chart = {natural_size, sites, curvature_at, natural_at, scratch, scratch + natural_size},
+      .outer = new_level(form->context, precision_at + sites),
+      .inner_rate = 0.5,
+      .trace = gkl_doubles(form->context, GKL_TRACE_SIZE, 1)};
   if (form->is_costly) ascent->inner = new_level(form->context, curvature_at);
   return ascent;
 }
@@ -80,7 +85,7 @@ void gkl_ascent_start(gkl_ascent *ascent, bool thinned) {
 void gkl_ascent_retreat(gkl_ascent *ascent) {
   double *state = ascent->outer.here.vectors.state;
   for (size_t i = ascent->mean_at; i < ascent->curvature_at; i++) state[i] /= 4;
-  for (size_t i = ascent->curvature_at; i < ascent->precision_at; i++) state[i] *= 16;
+  for (size_t i = ascent->curvature_at; i < ascent->chart.natural_at; i++) state[i] *= 16;
   if (!factor(ascent, state)) gkl_ascent_start(ascent, false);
 }
 
@@ -126,6 +131,7 @@ static bool measure(run *self, gkl_point *point) {
   gkl_axpy(window.end - curvature, -1, at->state + curvature, at->step + curvature);
   form->solve(form, at->gradient + mean, at->step + mean);
   if (is_outer) form->weigh(form, at->step + curvature, at->gradient + curvature);
+  if (is_outer) gkl_chart_iterate(&ascent->chart, at);
   point->length = sqrt(fabs(gkl_window_dot(window, at->gradient, at->step)));
   return isfinite(point->length);
 }
@@ -169,8 +175,10 @@ static bool evaluate(run *self, gkl_point *point) {
   return true;
 }
 
-/* Puts `trial` a fraction of the way along the direction, and makes its S current. */
-static bool move(run *self, const double *direction, double fraction) {
+/* Puts `trial` a fraction of the way along the direction, and makes its S current. The mean moves
+ * by the new S times the pull, if there is one, as in Newton's method. */
+static bool move(run *self, const double *direction, const double *pull, double fraction) {
+  gkl_form *form = self->ascent->form;
   const gkl_window window = self->level->secant.window;
   const double *from = self->level->here.vectors.state;
   double *to = self->level->trial.vectors.state;
@@ -178,7 +186,16 @@ static bool move(run *self, const double *direction, double fraction) {
   for (size_t i = window.first; i < window.end; i++) to[i] = from[i] + fraction * direction[i];
   if (self->outer_state) return true;
   self->fresh_factor = true;
-  return factor(self->ascent, to);
+  if (!factor(self->ascent, to)) return false;
+  if (!pull) return true;
+  const size_t mean = self->ascent->mean_at;
+  form->solve(form, pull, to + mean);
+  for (size_t i = mean; i < mean + form->mean_size; i++) to[i] = from[i] + fraction * to[i];
+  return true;
+}
+
+static bool is_charted(const run *self) {
+  return !self->outer_state && self->ascent->chart.size > 0;
 }
 
 static void accept(gkl_level *level) {
@@ -197,6 +214,9 @@ static bool improves(const run *self) {
     if (fabs(gain) > here->noise) return gain > 0;
   }
   double start_slope = 0, end_slope = 0;
+  if (is_charted(self))
+    gkl_chart_slopes(&self->ascent->chart, &here->vectors, &trial->vectors, &start_slope,
+                     &end_slope);
   for (size_t i = window.dual_first; i < window.dual_end; i++) {
     const double change = trial->vectors.state[i] - here->vectors.state[i];
     start_slope += here->vectors.gradient[i] * change;
@@ -212,39 +232,34 @@ static bool try_accelerated_step(run *self, double *length) {
   const double slope =
       gkl_window_dot(level->secant.window, level->here.vectors.gradient, level->direction);
   *length = sqrt(fabs(slope));
+  const double *pull = is_charted(self) ? level->direction + self->ascent->chart.natural_at : NULL;
   double fraction = 1;
-  for (int tries = 0; slope > 0 && tries < 3; tries++, fraction *= 0.3)
-    if (move(self, level->direction, fraction) && evaluate(self, &level->trial) && improves(self))
+  for (int tries = 0; slope > 0 && tries < 6; tries++, fraction *= 0.3)
+    if (move(self, level->direction, pull, fraction) && evaluate(self, &level->trial) &&
+        improves(self))
       return true;
   level->secant.count = 0;
   return false;
 }
 
-/* The natural step, damped until it improves. The mean moves by the new S, as in Newton's method.
- */
+/* The natural step, damped until it improves. */
 static bool try_plain_step(run *self, double *fraction) {
-  gkl_form *form = self->ascent->form;
   gkl_level *level = self->level;
-  const size_t mean = self->ascent->mean_at;
-  for (double cut = 0.5; *fraction * level->here.length > 1e-13; *fraction *= cut, cut *= 0.8) {
-    if (!move(self, level->here.vectors.step, *fraction)) continue;
-    if (!self->outer_state) {
-      double *moved = level->trial.vectors.state + mean;
-      form->solve(form, level->here.vectors.gradient + mean, level->direction);
-      memcpy(moved, level->here.vectors.state + mean, form->mean_size * sizeof *moved);
-      gkl_axpy(form->mean_size, *fraction, level->direction, moved);
-    }
-    if (evaluate(self, &level->trial) && improves(self)) return true;
-  }
+  const gkl_iterate *at = &level->here.vectors;
+  *fraction = gkl_min(gkl_max(4 * *fraction, 1 / level->here.length), 1);
+  for (double cut = 0.5; *fraction * level->here.length > 1e-13; *fraction *= cut, cut *= 0.8)
+    if (move(self, at->step, at->gradient + self->ascent->mean_at, *fraction) &&
+        evaluate(self, &level->trial) && improves(self))
+      return true;
   return false;
 }
 
 /* The last step is short enough to need no pass to confirm it. */
-static void take_last_step(run *self, const double *direction) {
+static void take_last_step(run *self) {
   gkl_level *level = self->level;
   gkl_form *form = self->ascent->form;
   const double volume = form->log_volume;
-  if (!move(self, direction, 1)) {
+  if (!move(self, level->here.vectors.step, NULL, 1)) {
     factor(self->ascent, level->here.vectors.state);
     return;
   }
@@ -285,7 +300,7 @@ static bool iterate(run *self) {
   for (size_t done = 1;; done++) {
     note_iterate(self);
     if (is_last_step(self, here->length * stretch, rate)) {
-      if (stretch < 1.5 && fraction == 1) take_last_step(self, here->vectors.step);
+      if (stretch < 1.5 && fraction == 1) take_last_step(self);
       return true;
     }
     /* Steps whose gain is lost in rounding, and which have stopped shrinking, are noise. */
@@ -294,21 +309,25 @@ static bool iterate(run *self) {
     if (since_best == 0) best = here->length;
     if (in_noise && since_best >= STALL_ITERATIONS) return true;
     if (done >= self->stage->max_iterations) return false;
+    if (self->stage->patience && since_best > self->stage->patience) return false;
 
     double reach = here->length;
     const bool accelerated = level->secant.count > 0 && try_accelerated_step(self, &reach);
-    fraction = accelerated ? 1 : gkl_min(1, 4 * fraction);
+    if (accelerated) fraction = 1;
     if (!accelerated && !try_plain_step(self, &fraction)) {
       if (!is_inner) factor(ascent, here->vectors.state);
       return in_noise;
     }
     stretch = accelerated ? gkl_max(1, reach / here->length) : 1;
     rate = level->trial.length / here->length;
-    /* Newton's method needs no help, and far from the optimum old slopes mislead. */
-    const bool is_slow =
-        self->stage->rule != GKL_RULE_POINT && rate > SLOW_RATE && here->length < 2;
-    if (is_inner || accelerated || is_slow)
+    /* Newton's method needs no help, and while the gains are large, old slopes mislead. */
+    const bool is_slow = self->stage->rule != GKL_RULE_POINT && rate > SLOW_RATE &&
+                         (here->length < 2 || fabs(level->trial.evidence - here->evidence) < 1);
+    if (is_inner || accelerated || is_slow) {
+      if (is_charted(self))
+        gkl_chart_follow(&ascent->chart, &here->vectors, &level->trial.vectors, &level->secant);
       gkl_secant_add(ascent->form->context, &level->secant, &here->vectors, &level->trial.vectors);
+    }
     accept(level);
     if (!is_inner && recondition(ascent, here->vectors.state)) {
       level->secant.count = 0;
@@ -322,7 +341,9 @@ bool gkl_ascend(gkl_ascent *ascent, const gkl_stage *stage) {
   run outer = {ascent, stage, &ascent->outer, NULL, true};
   const size_t first = stage->thinned ? ascent->mean_at : 0;
   const size_t end = stage->thinned ? ascent->precision_at : ascent->size;
-  ascent->outer.secant.window = (gkl_window){first, end, ascent->mean_at, ascent->precision_at};
+  ascent->outer.secant.window =
+      (gkl_window){first, end, is_charted(&outer) ? ascent->curvature_at : ascent->mean_at,
+                   ascent->precision_at};
   /* A thinned stage swaps the two states without writing EP's part of either. */
   for (size_t i = 0; stage->thinned && i < first; i++)
     ascent->outer.trial.vectors.state[i] = ascent->outer.trial.vectors.state[end + i] = 0;

@@ -1,14 +1,14 @@
 /* The iteration that all methods and forms share: a safeguarded natural-gradient ascent.
  *
- * A state is [EP's shifts | mean | curvature | EP's precisions]. A pass gives the natural step
- * (S gradient, asked curvature - curvature), whose squared length in the Fisher metric is twice the
- * KL divergence between successive Gaussians. That length, in posterior sds, is the only measure of
- * convergence. */
+ * A state is [EP's shifts | mean | curvature | nu of natural.h | EP's precisions]. A pass gives the
+ * natural step (S gradient, asked curvature - curvature), whose squared length in the Fisher metric
+ * is twice the KL divergence between successive Gaussians. That length, in posterior sds, is the
+ * only measure of convergence. */
 #ifndef GKL_INFERENCE_ASCENT_H
 #define GKL_INFERENCE_ASCENT_H
 
 #include "forms/form.h"
-#include "inference/secant.h"
+#include "inference/natural.h"
 
 typedef struct {
   gkl_iterate vectors;
@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
   gkl_form *form;
   size_t mean_at, curvature_at, precision_at, size; /* the layout of a state */
+  gkl_chart chart;
   gkl_level outer, inner; /* the inner one moves the mean alone, for a costly form */
   double inner_rate;      /* by how much its first step should shrink the next */
   size_t iterations;
@@ -41,6 +42,7 @@ typedef struct {
   bool thinned;
   double tolerance; /* on the distance left to the fixed point */
   size_t max_iterations;
+  size_t patience; /* if not 0, give up after so many iterations with no shorter step */
 } gkl_stage;
 
 enum { GKL_TRACE_SIZE = 256 };

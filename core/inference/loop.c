@@ -7,7 +7,8 @@ enum {
   DEFAULT_ITERATIONS = 2000,
   NEWTON_ITERATIONS = 4,
   SAMPLE_ITERATIONS = 12,
-  MOST_RETREATS = 40
+  MOST_RETREATS = 40,
+  EP_PATIENCE = 60
 };
 
 gkl_control gkl_read_control(gkl_context *context, const gkl_value *arguments) {
@@ -105,8 +106,12 @@ static bool propagate(gkl_loop *loop, double tolerance) {
   for (;;) {
     const bool was_warm = loop->has_sites;
     if (!was_warm) climb(loop, is_concave ? 0.5 : 1e-3);
-    const gkl_stage stage = {GKL_RULE_TILTED, loop->power, false, tolerance,
-                             loop->control.max_iterations};
+    const gkl_stage stage = {GKL_RULE_TILTED,
+                             loop->power,
+                             false,
+                             tolerance,
+                             loop->control.max_iterations,
+                             is_concave ? 0 : EP_PATIENCE};
     loop->has_sites = gkl_ascend(loop->ascent, &stage);
     if (loop->has_sites) return true;
     if (was_warm) continue;
@@ -133,12 +138,12 @@ double *gkl_loop_state(const gkl_loop *loop) {
 
 void gkl_warn_unconverged(const gkl_loop *loop) {
   const gkl_ascent *ascent = loop->ascent;
-  const bool is_fragile =
-      loop->control.method != GKL_METHOD_KL && !gkl_is_log_concave(ascent->form->model);
+  const char *advice = "Raise `maxit` in `control`, or use a narrower prior.";
+  if (loop->control.method == GKL_METHOD_KL)
+    advice = "Raise `maxit` in `control`, use a narrower prior, or try `method` = \"ep\".";
+  else if (!gkl_is_log_concave(ascent->form->model))
+    advice = "This method can fail on sites that are not log-concave: use `method` = \"kl\".";
   gkl_warn(ascent->form->context, "convergence",
            "The fit did not converge in %zu iterations, so it is not to be trusted. %s",
-           ascent->iterations,
-           is_fragile ? "This method can fail on sites that are not log-concave: use `method` = "
-                        "\"kl\"."
-                      : "Raise `maxit` in `control`, or use a narrower prior.");
+           ascent->iterations, advice);
 }

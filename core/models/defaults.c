@@ -5,8 +5,10 @@
 
 static const double PRIOR_WIDTH = 2.5; /* in units of the linear predictor */
 /* A residual sd below this share of |y| is rounding. A size or a shape is the spread^-2, so its
- * floor is far higher. */
-static const double ROUNDING_SHARE = 1e-13, LEAST_RELATIVE_SPREAD = 1e-6;
+ * floor is far higher. Counts are never fitted exactly: as their spread vanishes they are Poisson.
+ */
+static const double ROUNDING_SHARE = 1e-13, LEAST_RELATIVE_SPREAD = 1e-6,
+                    LEAST_COUNT_SPREAD = 1e-12;
 
 static double or_one(double sd) { return sd > 0 && isfinite(sd) ? sd : 1; }
 
@@ -59,7 +61,9 @@ gkl_spread_prior gkl_read_spread_prior(gkl_context *context, const gkl_value *ar
                                        const gkl_likelihood *likelihood, gkl_scale scale) {
   const double rate = gkl_read_spread_rate(context, arguments, 1 / scale.unit);
   if (likelihood->link_kind != GKL_LINK_IDENTITY)
-    return (gkl_spread_prior){rate, 0.5, LEAST_RELATIVE_SPREAD};
+    return (gkl_spread_prior){rate, 0.5,
+                              strcmp(likelihood->name, "negbin") == 0 ? LEAST_COUNT_SPREAD
+                                                                      : LEAST_RELATIVE_SPREAD};
   return (gkl_spread_prior){rate, scale.unit, ROUNDING_SHARE * gkl_max(scale.largest, scale.unit)};
 }
 

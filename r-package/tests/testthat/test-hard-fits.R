@@ -190,3 +190,20 @@ test_that("a slice of the seeded sweep converges, and the KL bound never falls",
     if (length(trace) > 1) expect_gt(min(diff(trace) / (1 + abs(trace[-1]))), -1e-8)
   }
 })
+
+test_that("a group of zero counts converges under a vague prior", {
+  group <- cbind(1, rep(0:1, each = 4), sin(1:8))
+  for (method in fit_methods) {
+    fit <- gkl_fit(group, c(2, 0, 1, 3, 0, 0, 0, 0), poisson(), prior_normal(0, 1e4), method = method)
+    expect_true(fit$converged)
+  }
+})
+
+test_that("counts in the millions with no extra spread give the Poisson fit", {
+  set.seed(7)
+  x <- cbind(1, rnorm(200))
+  y <- rpois(200, exp(15 + x[, 2] / 10))
+  plain <- gkl_fit(x, y, poisson(), prior_normal(0, 20))
+  fit <- gkl_fit(x, y, family_negbin(), prior_normal(0, 20))
+  expect_lt(max(abs(fit$mean - plain$mean) / plain$sd, abs(fit$sd / plain$sd - 1)), 0.1)
+})
