@@ -40,7 +40,8 @@ GKL_CLONES static void tilted_rule(const gkl_pass *pass, const chunk *at) {
   const double *shift = pass->shift + at->site, *precision = pass->precision + at->site;
   const double *eta = at->eta, *marginal = at->variance;
   const gkl_site_terms out = at->out;
-  const double least = at->likelihood->log_concave ? -1e-3 : 0;
+  /* Below this the cavity is improper; above it, a share of 0 or less is rounding. */
+  const double least = at->likelihood->log_concave ? -1e-3 : -1e-6;
   double power[CHUNK], mean[CHUNK], variance[CHUNK], removed[CHUNK];
   /* A weight below 1 is less than one copy, so only that much can be removed. */
   for (size_t i = 0; i < count; i++)

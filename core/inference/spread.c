@@ -251,7 +251,11 @@ const gkl_mixture *gkl_fit_mixture(gkl_loop *loop, gkl_spread_prior prior) {
   if (block) {
     integral self = {loop, form, &block->likelihood, prior, .mixture = mixture};
     find_mode(&self);
-    place_nodes(&self);
+    /* Evidences under different fractions of EP cannot be weighed against each other. */
+    for (double power = 0; power != loop->power;) {
+      power = loop->power;
+      place_nodes(&self);
+    }
     tabulate_aux(&self);
   } else {
     mixture->count = 1;
