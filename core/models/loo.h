@@ -15,6 +15,7 @@ typedef struct {
   size_t rows;
   double *weights, *elpd, *fitted_density, *leverage, *mean, *sd; /* per row */
   bool *is_unreliable;
+  gkl_value *result;
 } gkl_loo;
 
 gkl_loo gkl_new_loo(gkl_context *context, size_t rows, gkl_method method, double ep_power);

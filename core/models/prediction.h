@@ -28,5 +28,10 @@ void gkl_predict_rows(gkl_context *context, const gkl_prediction *prediction,
 
 /* The probability beyond each end of a central interval, from the argument `level`. */
 double gkl_read_tail(gkl_context *context, const gkl_value *arguments);
+/* The argument `trials`, which only the binomial takes; NULL if it is absent. */
+const double *gkl_read_trials(gkl_context *context, const gkl_value *arguments,
+                              const gkl_likelihood *likelihood, size_t rows);
+/* Refuses a family that does not say how its responses are distributed. */
+void gkl_require_observations(gkl_context *context, const gkl_likelihood *likelihood);
 
 #endif
