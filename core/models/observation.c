@@ -1,19 +1,25 @@
 #include "models/observation.h"
-#include "sites/quadrature.h"
+#include "sites/family.h"
 #include "special/normal.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_integration.h>
 
 enum { MOST_POINTS = 32, MOST_INTERVALS = 60, MOST_STEPS = 300, SECANT_STEPS = 8 };
-enum { LONGEST_SUM = 2000 };
+enum { LANES = 8, LONGEST_SUM = 2000 };
 
-/* Hermite rules integrate the cdf to about 1e-6 while the sd of eta is below these multiples of
- * the scale on which the cdf changes. */
-static const double REACH_OF_3 = 0.12, REACH_OF_8 = 0.55, REACH_OF_32 = 1.5;
-static const gkl_rule THREE_POINTS = {.count = 3,
-                                      .node = {-1.7320508075688772, 0, 1.7320508075688772},
-                                      .weight = {1.0 / 6, 2.0 / 3, 1.0 / 6}};
+/* Gauss-Hermite rules. Each integrates the cdf to about 1e-6 while the sd of eta is below `reach`
+ * times the scale on which the cdf changes. */
+static const struct {
+  size_t count;
+  double reach;
+} RULES[] = {{3, 0.12}, {LANES, 0.55}, {MOST_POINTS, 1.5}};
+enum { RULE_COUNT = sizeof RULES / sizeof *RULES };
+
+typedef struct {
+  size_t count;
+  double node[MOST_POINTS], weight[MOST_POINTS];
+} hermite_rule;
 
 bool gkl_is_discrete(const gkl_likelihood *likelihood) {
   return likelihood->family->support == GKL_COUNTS || likelihood->family->support == GKL_SUCCESSES;
@@ -35,6 +41,7 @@ struct gkl_quantile_search {
   bool is_discrete;
   gsl_integration_workspace *workspace;
   double *mass, *ratio, *growth; /* per node and point */
+  hermite_rule rules[RULE_COUNT];
   /* The row at hand. */
   size_t row;
   double trials, steepness;
@@ -44,6 +51,19 @@ struct gkl_quantile_search {
 };
 
 static void free_workspace(void *workspace) { gsl_integration_workspace_free(workspace); }
+
+static void free_rule(void *rule) { gsl_integration_fixed_free(rule); }
+
+static void fill_rule(gkl_context *context, size_t count, hermite_rule *rule) {
+  const gsl_integration_fixed_workspace *made = gkl_own(
+      context, gsl_integration_fixed_alloc(gsl_integration_fixed_hermite, count, 0, 0.5, 0, 0),
+      free_rule);
+  rule->count = count;
+  for (size_t j = 0; j < count; j++) {
+    rule->node[j] = gsl_integration_fixed_nodes(made)[j];
+    rule->weight[j] = gsl_integration_fixed_weights(made)[j] * GKL_INV_SQRT_2PI;
+  }
+}
 
 gkl_quantile_search *gkl_new_quantile_search(gkl_context *context, const gkl_marginals *marginals,
                                              double tail) {
@@ -58,6 +78,7 @@ gkl_quantile_search *gkl_new_quantile_search(gkl_context *context, const gkl_mar
       gkl_doubles(context, marginals->nodes, MOST_POINTS),
       gkl_doubles(context, marginals->nodes, MOST_POINTS),
       .row = 0};
+  for (size_t k = 0; k < RULE_COUNT; k++) fill_rule(context, RULES[k].count, &self->rules[k]);
   return self;
 }
 
@@ -69,10 +90,11 @@ static void choose_node(gkl_quantile_search *self, size_t node) {
 }
 
 /* NULL if the cdf is too much like a step for any of the rules. */
-static const gkl_rule *rule_for(const gkl_quantile_search *self) {
-  const double reach = self->sd * self->steepness;
-  if (reach > REACH_OF_32) return NULL;
-  return gkl_hermite_rule_of(reach > REACH_OF_8 ? MOST_POINTS : GKL_LANES);
+static const hermite_rule *rule_for(const gkl_quantile_search *self, size_t least_points) {
+  for (size_t k = 0; k < RULE_COUNT; k++)
+    if (RULES[k].count >= least_points && self->sd * self->steepness <= RULES[k].reach)
+      return &self->rules[k];
+  return NULL;
 }
 
 static double cdf_at_score(const gkl_quantile_search *self, double z) {
@@ -87,7 +109,7 @@ static double predictive_cdf(gkl_quantile_search *self, double y) {
   for (size_t k = 0; k < self->marginals->nodes; k++) {
     choose_node(self, k);
     const double weight = self->marginals->weight[k];
-    const gkl_rule *rule = self->sd * self->steepness < REACH_OF_3 ? &THREE_POINTS : rule_for(self);
+    const hermite_rule *rule = rule_for(self, 1);
     double part = 0, error;
     for (size_t j = 0; rule && j < rule->count; j++)
       part += rule->weight[j] * cdf_at_score(self, rule->node[j]);
@@ -134,7 +156,7 @@ static double find_quantile(gkl_quantile_search *self, double side, double x, do
 
 /* The three count families share P(y + 1) = P(y) (ratio + growth y) / (y + 1). This starts that
  * recursion at each point of the rule, and returns the lowest log P(0). */
-GKL_INLINE double start_counts(gkl_quantile_search *self, const gkl_rule *rule, double weight,
+GKL_INLINE double start_counts(gkl_quantile_search *self, const hermite_rule *rule, double weight,
                                size_t first) {
   double *mass = self->mass + first, *ratio = self->ratio + first, *growth = self->growth + first;
   double mu[MOST_POINTS], lowest = 0;
@@ -169,7 +191,7 @@ GKL_CLONES static bool sum_counts(gkl_quantile_search *self, double bounds[2]) {
   size_t points = 0;
   for (size_t k = 0; k < self->marginals->nodes; k++) {
     choose_node(self, k);
-    const gkl_rule *rule = rule_for(self);
+    const hermite_rule *rule = rule_for(self, LANES);
     if (!rule || start_counts(self, rule, self->marginals->weight[k], points) < -650) return false;
     points += rule->count;
   }
@@ -177,14 +199,15 @@ GKL_CLONES static bool sum_counts(gkl_quantile_search *self, double bounds[2]) {
   const double *ratio = self->ratio, *growth = self->growth;
   for (int count = 0; count < LONGEST_SUM; count++) {
     const double y = count, share = 1 / (y + 1);
-    double lanes[GKL_LANES] = {0};
-    for (size_t first = 0; first < points; first += GKL_LANES)
+    double lanes[LANES] = {0};
+    for (size_t first = 0; first < points; first += LANES)
 #pragma omp simd
-      for (size_t j = first; j < first + GKL_LANES; j++) {
+      for (size_t j = first; j < first + LANES; j++) {
         lanes[j - first] += mass[j];
         mass[j] *= (ratio[j] + growth[j] * y) * share;
       }
-    cdf += gkl_lane_sum(lanes);
+    cdf += ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) +
+           ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]));
     lower += cdf < self->tail;
     if (cdf >= 1 - self->tail) {
       bounds[0] = lower;

@@ -85,3 +85,20 @@ const gkl_value *gkl_op_residuals(gkl_context *context, const gkl_value *argumen
   }
   return gkl_get(fitted.result, "fit");
 }
+
+/* The fit's own responses, as counts or numbers, with their trials and frequencies. */
+const gkl_value *gkl_op_observed(gkl_context *context, const gkl_value *arguments) {
+  const gkl_posterior posterior = gkl_read_posterior(context, arguments);
+  const gkl_rows rows = gkl_own_rows(context, gkl_get(arguments, "fit"), &posterior);
+  gkl_value *result = gkl_list(context);
+  double *y = gkl_set_vector(context, result, "y", rows.count);
+  double *trials = gkl_set_vector(context, result, "trials", rows.count);
+  double *weights = gkl_set_vector(context, result, "weights", rows.count);
+  for (const gkl_block *block = rows.blocks; block < rows.blocks + rows.block_count; block++)
+    for (size_t i = 0; i < block->design.rows; i++) {
+      *y++ = block->response.y[i];
+      *trials++ = block->response.trials ? block->response.trials[i] : 1;
+      *weights++ = block->weights ? block->weights[i] : 1;
+    }
+  return result;
+}

@@ -90,7 +90,7 @@ gkl_rows gkl_asked_rows(gkl_context *context, const gkl_value *arguments,
              "The fit has an offset, so new rows need their own `offset`. Give 0 for none.");
   if (gkl_get(arguments, "y"))
     block->response = gkl_read_response(context, &block->likelihood, arguments, count, NULL);
-  return (gkl_rows){block, 1, count, true};
+  return (gkl_rows){block, 1, count};
 }
 
 typedef struct {

@@ -5,10 +5,10 @@
 #include "models/marginals.h"
 #include "models/posterior.h"
 
+/* A new row with a missing value has a NaN offset. */
 typedef struct {
   const gkl_block *blocks; /* several only for the own rows of a latent model */
   size_t block_count, count;
-  bool is_new; /* a new row with a missing value has a NaN offset */
 } gkl_rows;
 
 gkl_rows gkl_own_rows(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior);

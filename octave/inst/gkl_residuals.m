@@ -1,0 +1,14 @@
+function residuals = gkl_residuals(fit, varargin)
+% GKL_RESIDUALS  The residuals of the rows that were fitted.
+%   R = GKL_RESIDUALS(FIT, TYPE) measures each response against its posterior mean. TYPE is
+%   'deviance' (the default), 'pearson' or 'response'. A binomial response counts as a share of
+%   its trials.
+%
+%   Example:
+%     fit = gkl_glm((1:12)', [0 1 0 2 1 3 2 5 4 8 7 12]', 'poisson');
+%     disp(sum(gkl_residuals(fit, 'pearson') .^ 2))
+%
+%   See also GKL_PREDICT, GKL_LOO.
+narginchk(1, 3);
+residuals = gkl_core('residuals', fit, varargin{:});
+end

@@ -1,0 +1,9 @@
+function [values, aux] = draws_fit(fit, varargin)
+% The core's draws for a linear model.
+if nargin <= 2
+  fit = without_rows(fit);
+end
+draws = gkl_core('draws', fit, varargin{:});
+values = draws.values;
+aux = draws.aux;
+end

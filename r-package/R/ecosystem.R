@@ -1,0 +1,144 @@
+# Methods for the generics of other packages, which are registered when those are loaded.
+# nolint start: object_name_linter.
+
+# ---- broom ----
+
+as_tidy <- function(table) {
+  row.names(table) <- NULL
+  class(table) <- c("tbl_df", "tbl", "data.frame")
+  table
+}
+
+tidy.gkl_fit <- function(x, conf.int = FALSE, conf.level = 0.95, exponentiate = FALSE, ...) {
+  table <- summary(x, level = conf.level)$coefficients
+  if (exponentiate) table[, c("mean", "lower", "upper")] <- exp(table[, c("mean", "lower", "upper")])
+  as_tidy(data.frame(
+    term = rownames(table), estimate = table[, "mean"], std.error = table[, "sd"],
+    p.sign = table[, "p_sign"], conf.low = table[, "lower"], conf.high = table[, "upper"],
+    row.names = NULL
+  )[seq_len(if (conf.int) 6 else 4)])
+}
+
+glance.gkl_fit <- function(x, ...) {
+  as_tidy(data.frame(
+    log_evidence = x[["log_evidence"]], aux = c(x[["aux"]], NA_real_)[1], method = x[["method"]],
+    converged = x[["converged"]], iterations = x[["iterations"]], nobs = x[["nobs"]]
+  ))
+}
+
+augment.gkl_glm <- function(x, data = model.frame(x), newdata = NULL, type.predict = "link",
+                            type.residuals = "deviance", se_fit = FALSE, interval = "none",
+                            conf.level = 0.95, ...) {
+  table <- as.data.frame(if (is.null(newdata)) data else newdata)
+  if (is.null(newdata)) {
+    # Data that still hold the incomplete rows get missing values there.
+    is_whole <- nrow(table) > nrow(model.frame(x))
+    if (!is.null(x[["na.action"]])) class(x$na.action) <- if (is_whole) "exclude" else "omit"
+    if (nrow(table) != nrow(model.frame(x)) + is_whole * length(x[["na.action"]])) {
+      abort("shape", "data", "`data` must have the rows that were fitted. For others use `newdata`.")
+    }
+  }
+  predicted <- predict(x, newdata, type.predict, TRUE, interval, conf.level)
+  fitted <- unname(as.matrix(predicted$fit))
+  if (is.character(attr(table, "row.names"))) table <- cbind(.rownames = row.names(table), table)
+  table[c(".fitted", ".lower", ".upper")[seq_len(ncol(fitted))]] <- as.data.frame(fitted)
+  if (se_fit) table$.se.fit <- unname(predicted$se.fit)
+  if (is.null(newdata)) table$.resid <- unname(residuals(x, type.residuals))
+  attr(table, "terms") <- attr(table, "na.action") <- NULL
+  as_tidy(table)
+}
+
+# ---- emmeans ----
+
+recover_data.gkl_glm <- function(object, ...) {
+  emmeans::recover_data(
+    object[["call"]], stats::delete.response(object[["terms"]]), object[["na.action"]],
+    frame = object[["model"]], ...
+  )
+}
+
+emm_basis.gkl_glm <- function(object, trms, xlev, grid, ...) {
+  frame <- stats::model.frame(trms, grid, na.action = na.pass, xlev = xlev)
+  family <- family(object)
+  list(
+    X = stats::model.matrix(trms, frame, object[["contrasts"]]), bhat = unname(coef(object)),
+    nbasis = matrix(NA), V = vcov(object), dffun = function(k, dfargs) Inf, dfargs = list(),
+    misc = emmeans::.std.link.labels(family, list())
+  )
+}
+
+# ---- posterior, rstantools, loo and bayesplot ----
+
+as_draws.gkl_fit <- function(x, ndraws = 4000, ...) posterior::as_draws_matrix(gkl_draws(x, ndraws))
+
+as.matrix.gkl_fit <- function(x, ndraws = 4000, ...) gkl_draws(x, ndraws)
+
+# rstanarm calls the number of draws `draws`, and brms `ndraws`.
+draw_rows <- function(object, type, newdata, ndraws = draws, draws = 4000, seed = NULL, ...) {
+  values <- with_seed(seed, gkl_draws(object, ndraws, type, newdata, ...))
+  attr(values, "seed") <- NULL
+  values
+}
+
+posterior_linpred.gkl_fit <- function(object, transform = FALSE, newdata = NULL, ...) {
+  draw_rows(object, if (transform) "response" else "link", newdata, ...)
+}
+
+posterior_epred.gkl_fit <- function(object, newdata = NULL, ...) {
+  draw_rows(object, "response", newdata, ...)
+}
+
+posterior_predict.gkl_fit <- function(object, newdata = NULL, ...) {
+  draw_rows(object, "observation", newdata, ...)
+}
+
+log_lik.gkl_fit <- function(object, newdata = NULL, ...) {
+  values <- draw_rows(object, "log_lik", newdata, ...)
+  weights <- if (is.null(newdata)) call_core("observed", list(fit = object))$weights
+  if (all(weights == 1)) values else sweep(values, 2, weights, "*")
+}
+
+posterior_interval.gkl_fit <- function(object, prob = 0.9, ...) {
+  summary <- summary(object, level = prob)
+  aux <- if (!is.null(object[["prior_spread"]])) summary[["aux"]][-1]
+  bounds <- rbind(summary$coefficients[, c("lower", "upper"), drop = FALSE], aux = aux)
+  colnames(bounds) <- paste0(tail_percentages(prob), "%")
+  bounds
+}
+
+# The rows, each as many times as its frequency.
+row_copies <- function(observed) {
+  if (any(observed$weights != round(observed$weights))) {
+    abort("unsupported", "weights", "This needs `weights` that are whole numbers of copies.")
+  }
+  rep(seq_along(observed$weights), observed$weights)
+}
+
+loo.gkl_fit <- function(x, ndraws = 4000, ...) {
+  copies <- row_copies(call_core("observed", list(fit = x)))
+  values <- gkl_draws(x, ndraws, "log_lik")[, copies, drop = FALSE]
+  loo::loo(values, r_eff = rep(1, length(copies)), ...)
+}
+
+pp_check.gkl_fit <- function(object, fun = "dens_overlay", ndraws = 50, ...) {
+  if (is.character(fun)) fun <- getExportedValue("bayesplot", sub("^(ppc_)?", "ppc_", fun))
+  observed <- call_core("observed", list(fit = object))
+  copies <- row_copies(observed)
+  replicates <- if (identical(copies, seq_along(observed$y)) || is.null(object[["likelihood"]])) {
+    gkl_draws(object, ndraws, "observation")[, copies, drop = FALSE]
+  } else {
+    draw_copies(object, ndraws, copies, observed$trials)
+  }
+  fun(observed$y[copies], replicates, ...)
+}
+
+# Each copy of a row gets a response of its own.
+draw_copies <- function(object, n, copies, trials) {
+  data <- object[["data"]]
+  call_core("draws", list(
+    fit = object, n = n, type = "observation", newdata = cbind(data[["x"]])[copies, , drop = FALSE],
+    offset = if (!is.null(data[["offset"]])) rep_len(data[["offset"]], length(trials))[copies],
+    trials = if (any(trials != 1)) trials[copies]
+  ))$values
+}
+# nolint end

@@ -1,0 +1,159 @@
+# The three plots of a fit. Each returns the numbers that it drew.
+
+plot.gkl_fit <- function(x, type = "coefficients", which = NULL, level = 0.95, ...) {
+  plots <- list(coefficients = plot_intervals, prior = plot_densities, prediction = plot_band)
+  chosen <- if (is.character(type) && length(type) == 1) pmatch(tolower(type), names(plots))
+  if (!isTRUE(chosen > 0)) {
+    abort("domain", "type", "`type` must be \"coefficients\", \"prior\" or \"prediction\".")
+  }
+  invisible(plots[[chosen]](x, which, level, ...))
+}
+
+# Empty axes, on which the user's settings override ours.
+open_plot <- function(settings, ...) {
+  do.call(graphics::plot.default, utils::modifyList(c(list(NA, NA), settings), list(...)))
+}
+
+plot_intervals <- function(fit, which, level, ...) {
+  drawn <- call_core("plot_intervals", list(fit = fit, which = which, level = level))
+  height <- rev(seq_along(drawn$mean))
+  margins <- graphics::par("mai")
+  widest <- max(graphics::strwidth(drawn$names, "inches"))
+  margins[2] <- min(widest + 0.35, graphics::par("fin")[1] / 2)
+  before <- graphics::par(mai = margins)
+  on.exit(graphics::par(before))
+  open_plot(list(
+    xlim = range(drawn$outer, 0), ylim = c(0.5, max(height) + 0.5), yaxt = "n", ylab = "",
+    xlab = drawn$label
+  ), ...)
+  graphics::axis(2, height, drawn$names, las = 1)
+  graphics::abline(v = 0, lty = "dotted")
+  graphics::segments(drawn$outer[, 1], height, drawn$outer[, 2])
+  graphics::segments(drawn$inner[, 1], height, drawn$inner[, 2], lwd = 4, lend = "butt")
+  graphics::points(drawn$mean, height, pch = 21, bg = "white")
+  drawn
+}
+
+plot_densities <- function(fit, which, level, ...) {
+  drawn <- call_core("plot_densities", list(fit = fit, which = which))
+  if (length(drawn$names) > 1) {
+    panels <- rev(grDevices::n2mfrow(length(drawn$names)))
+    before <- graphics::par(mfrow = panels, mar = c(4, 4, 1, 1))
+    on.exit(graphics::par(before))
+  }
+  for (k in seq_along(drawn$names)) {
+    curves <- cbind(drawn$posterior[, k], drawn$prior[, k])
+    open_plot(list(
+      xlim = range(drawn$x[, k]), ylim = c(0, 1.25 * max(curves)), xlab = drawn$names[k],
+      ylab = "Density"
+    ), ...)
+    graphics::matlines(drawn$x[, k], curves, lty = 1:2, lwd = 2:1, col = "black")
+    if (k == 1) {
+      graphics::legend("topleft", c("Posterior", "Prior"), lty = 1:2, lwd = 2:1, bty = "n")
+    }
+  }
+  drawn
+}
+
+plot_band <- function(fit, which, level, ...) {
+  drawn <- if (inherits(fit, "gkl_glm")) {
+    band_along_variable(fit, which, level)
+  } else {
+    call_core("plot_band", list(fit = fit, which = which, level = level))
+  }
+  is_discrete <- is.factor(drawn$x)
+  # A level's band is a short bar, and its data are spread evenly across it.
+  along <- if (is_discrete) rep(seq_along(drawn$grid), each = 2) + c(-0.3, 0.3) else drawn$grid
+  parts <- if (is_discrete) rep(seq_along(drawn$grid), each = 2) else seq_along(along)
+  x <- as.numeric(drawn$x) + is_discrete * ((seq_along(drawn$x) * 0.618) %% 1 - 0.5) * 0.4
+  heights <- range(drawn$y, drawn$credible, drawn$predictive, finite = TRUE)
+  open_plot(list(
+    xlim = range(along), ylim = heights + c(0, 0.22) * diff(heights), xlab = drawn$names,
+    ylab = if (inherits(fit, "gkl_glm")) response_label(fit) else "y", xaxt = "n"
+  ), ...)
+  if (is_discrete) {
+    graphics::axis(1, seq_along(drawn$grid), drawn$grid)
+  } else {
+    graphics::Axis(drawn$grid, side = 1)
+  }
+  for (piece in split(seq_along(along), if (is_discrete) parts else 1)) {
+    at <- as.numeric(along[piece])
+    rows <- parts[piece]
+    edge <- c(drawn$credible[rows, 1], rev(drawn$credible[rows, 2]))
+    graphics::polygon(c(at, rev(at)), edge, col = "grey80", border = NA)
+    graphics::lines(at, drawn$fit[rows], lwd = 2)
+    if (!is.null(drawn$predictive)) {
+      graphics::matlines(at, drawn$predictive[rows, ], lty = 2, col = "black")
+    }
+  }
+  graphics::points(x, drawn$y, cex = 0.7)
+  graphics::legend("topleft", drawn$legend,
+    pch = c(1, NA, 15, NA), pt.cex = c(0.7, 1, 2, 1), lty = c(NA, 1, NA, 2), lwd = c(1, 2, 1, 1),
+    col = c("black", "black", "grey80", "black"), ncol = 2, bty = "n", cex = 0.85
+  )
+  drawn
+}
+
+response_label <- function(fit) {
+  response <- fit[["model"]][[1]]
+  name <- names(fit[["model"]])[1]
+  if (is.matrix(response) && ncol(response) == 2) {
+    return("Share of successes")
+  }
+  if (is.factor(response)) paste0("P(", name, " = ", toString(levels(response)[-1]), ")") else name
+}
+
+# The variables behind the predictors, before any transformation, for the rows that were fitted.
+fitted_variables <- function(fit) {
+  terms <- stats::delete.response(fit[["terms"]])
+  values <- lapply(stats::setNames(nm = all.vars(terms)), function(name) {
+    eval(as.name(name), fit[["source"]], environment(terms))
+  })
+  response <- eval(fit[["terms"]][[2]], fit[["source"]], environment(terms))
+  rows <- source_rows(fit, if (is.null(dim(response))) names(response) else rownames(response))
+  values <- values[vapply(values, NROW, 0) == NROW(response)]
+  lapply(values, function(value) if (is.matrix(value)) value[rows, , drop = FALSE] else value[rows])
+}
+
+# The positions in the user's data of the rows that were fitted.
+source_rows <- function(fit, labels = NULL) {
+  if (is.data.frame(fit[["source"]])) labels <- attr(fit[["source"]], "row.names")
+  rows <- attr(fit[["model"]], "row.names")
+  if (is.null(labels)) as.integer(rows) else match(rows, labels)
+}
+
+band_along_variable <- function(fit, which, level) {
+  variables <- fitted_variables(fit)
+  # A number that enters only as a factor is discrete too.
+  in_factors <- unlist(lapply(
+    as.list(attr(fit[["terms"]], "variables"))[-1][names(fit[["model"]]) %in% names(fit[["xlevels"]])],
+    all.vars
+  ))
+  is_discrete <- vapply(variables, is.logical, NA) | names(variables) %in% in_factors
+  in_terms <- all.vars(str2expression(attr(fit[["terms"]], "term.labels")))
+  choices <- names(variables)[order(is_discrete)]
+  choices <- choices[choices %in% in_terms & !vapply(variables[choices], is.matrix, NA)]
+  if (is.null(which)) which <- choices[1]
+  if (length(which) != 1 || !which %in% choices) {
+    abort("domain", "which", paste0(
+      "`which` must name one of the predictors: ", toString(c(choices, "none")[seq_len(max(
+        1, length(choices)
+      ))], width = 200), "."
+    ))
+  }
+  x <- variables[[which]]
+  grid <- if (is_discrete[[which]]) sort(unique(x)) else seq(min(x), max(x), length.out = 101)
+  rows <- Map(typical_value, variables, is_discrete, length(grid))
+  rows[[which]] <- grid
+  design <- new_design(fit, new_frame(fit, rows))
+  band <- call_core("plot_band", list(fit = fit, newdata = design, level = level))
+  if (is_discrete[[which]]) x <- factor(x, grid)
+  c(list(names = which, x = x, grid = grid), band)
+}
+
+typical_value <- function(values, is_discrete, count) {
+  if (is.matrix(values)) {
+    return(t(colMeans(values))[rep(1, count), , drop = FALSE])
+  }
+  rep(if (is_discrete) values[which.max(tabulate(match(values, values)))] else mean(values), count)
+}

@@ -1,0 +1,91 @@
+# Printing a fit, and reading its coefficients.
+
+print.gkl_fit <- function(x, digits = max(3, getOption("digits") - 3), ...) {
+  summary <- summary.gkl_fit(x)
+  print_summary(summary, as.data.frame(summary$coefficients[, 1:2, drop = FALSE]), NULL, digits)
+  invisible(x)
+}
+
+summary.gkl_fit <- function(object, level = 0.95, ...) {
+  refuse_dots(...)
+  summary <- call_core("summary", list(fit = object, level = level))
+  columns <- c("mean", "sd", "lower", "upper", "p_sign")
+  table <- matrix(unlist(summary[columns]), ncol = 5, dimnames = list(summary$names, columns))
+  names(summary$prior) <- summary$names
+  if (!is.null(summary[["aux"]])) names(summary$aux) <- c("median", "lower", "upper")
+  rest <- summary[setdiff(names(summary), c("names", columns))]
+  structure(c(list(call = object[["call"]], coefficients = table), rest), class = "summary.gkl_fit")
+}
+
+print.summary.gkl_fit <- function(x, digits = max(3, getOption("digits") - 3), ...) {
+  table <- as.data.frame(x$coefficients)
+  table$p_sign <- sprintf("%.3f", table$p_sign)
+  table$prior <- x$prior
+  print_summary(x, table, x$legend, digits)
+  invisible(x)
+}
+
+print_summary <- function(summary, table, legend, digits) {
+  # A call made by do.call() holds all its data.
+  if (!is.null(summary$call)) writeLines(c("Call:", deparse(summary$call, nlines = 5), ""))
+  print_lines(c(summary$heading, ""))
+  print(table[seq_len(summary$shown), , drop = FALSE], digits = digits)
+  print_lines(c(summary[["omitted"]], "", if (length(legend) > 0) c(legend, ""), summary$notes))
+}
+
+coef.gkl_fit <- function(object, ...) object[["mean"]]
+
+vcov.gkl_fit <- function(object, ...) {
+  cov <- call_core("vcov", list(fit = object))
+  dimnames(cov) <- list(object[["names"]], object[["names"]])
+  cov
+}
+
+confint.gkl_fit <- function(object, parm, level = 0.95, ...) {
+  refuse_dots(...)
+  bounds <- summary.gkl_fit(object, level)$coefficients[, c("lower", "upper"), drop = FALSE]
+  colnames(bounds) <- paste(tail_percentages(level), "%")
+  if (missing(parm)) {
+    return(bounds)
+  }
+  rows <- stats::setNames(seq_len(nrow(bounds)), rownames(bounds))[parm]
+  if (anyNA(rows)) {
+    abort("domain", "parm", paste0(
+      "`parm` has \"", parm[is.na(rows)][1], "\", which is not a coefficient."
+    ))
+  }
+  bounds[rows, , drop = FALSE]
+}
+
+tail_percentages <- function(level) {
+  format(50 + c(-50, 50) * level, trim = TRUE, scientific = FALSE, digits = 3)
+}
+
+nobs.gkl_fit <- function(object, ...) object[["nobs"]]
+
+sigma.gkl_fit <- function(object, ...) {
+  if (isTRUE(object[["aux_name"]] %in% c("sd", "scale"))) object[["aux"]] else 1
+}
+
+model.matrix.gkl_fit <- function(object, ...) {
+  x <- object[["data"]][["x"]]
+  if (is.null(x)) abort("unsupported", "object", "`object` holds no single design matrix.")
+  x
+}
+
+family.gkl_fit <- function(object, ...) {
+  record <- object[["likelihood"]]
+  if (is.null(record)) abort("unsupported", "object", "A latent model has a family for each site.")
+  if (is.function(record$family)) {
+    return(family_custom(record$family))
+  }
+  switch(record$family,
+    gaussian = gaussian(),
+    binomial = stats::binomial(record$link),
+    poisson = stats::poisson(),
+    gamma = stats::Gamma("log"),
+    negbin = family_negbin(),
+    student = family_student(record$df),
+    laplace = family_laplace(record$quantile)
+  )
+}
