@@ -2,7 +2,7 @@
 #include "api/operations.h"
 #include "models/coefficients.h"
 #include "models/rows.h"
-#include "special/normal.h"
+#include "base/simd.h"
 
 #include <gsl/gsl_randist.h>
 #include <string.h>
@@ -67,7 +67,7 @@ const gkl_value *gkl_op_plot_intervals(gkl_context *context, const gkl_value *ar
 static double prior_density(const gkl_prior *prior, size_t j, double x) {
   if (prior->kind[j] == GKL_PRIOR_FLAT) return 0;
   const double z = (x - prior->location[j]) / prior->scale[j];
-  if (prior->kind[j] == GKL_PRIOR_NORMAL) return gkl_normal_pdf(z) / prior->scale[j];
+  if (prior->kind[j] == GKL_PRIOR_NORMAL) return gsl_ran_ugaussian_pdf(z) / prior->scale[j];
   if (prior->kind[j] == GKL_PRIOR_LAPLACE) return gsl_ran_laplace_pdf(z, 1) / prior->scale[j];
   return gsl_ran_tdist_pdf(z, prior->df[j]) / prior->scale[j];
 }
@@ -101,7 +101,7 @@ const gkl_value *gkl_op_plot_densities(gkl_context *context, const gkl_value *ar
       for (size_t k = 0; k < marginals.nodes; k++) {
         const double sd = sqrt(marginals.variance[j + k * marginals.rows]);
         const double z = (x[at] - marginals.mean[j + k * marginals.rows]) / sd;
-        after[at] += marginals.weight[k] * gkl_normal_pdf(z) / sd;
+        after[at] += marginals.weight[k] * gsl_ran_ugaussian_pdf(z) / sd;
       }
     }
   }

@@ -1,7 +1,9 @@
 /* The table and the wording of a fit's summary. */
 #include "api/operations.h"
 #include "models/coefficients.h"
-#include "special/normal.h"
+#include "base/simd.h"
+
+#include <gsl/gsl_cdf.h>
 
 enum { MOST_LINES = 8, LONGEST_TABLE = 60, SHORTENED_TABLE = 30 };
 
@@ -38,7 +40,7 @@ static void sign_probabilities(const gkl_marginals *marginals, double *probabili
     double positive = 0;
     for (size_t k = 0, at = j; k < marginals->nodes; k++, at += marginals->rows)
       positive += marginals->weight[k] *
-                  gkl_normal_cdf(marginals->mean[at] / sqrt(marginals->variance[at]));
+                  gsl_cdf_ugaussian_P(marginals->mean[at] / sqrt(marginals->variance[at]));
     probability[j] = gkl_min(gkl_max(positive, 1 - positive), 1);
   }
 }
