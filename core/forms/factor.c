@@ -7,6 +7,7 @@ static const struct {
   const gkl_factor *(*read)(gkl_context *context, const gkl_value *record, size_t size);
 } KINDS[] = {
     {"full", gkl_read_full_factor},
+    {"structured", gkl_read_structured_factor},
 };
 
 const gkl_factor *gkl_read_factor(gkl_context *context, const gkl_value *record, size_t size) {

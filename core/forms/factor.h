@@ -3,7 +3,7 @@
 #ifndef GKL_FORMS_FACTOR_H
 #define GKL_FORMS_FACTOR_H
 
-#include "linalg/design.h"
+#include "linalg/strip.h"
 
 typedef struct gkl_factor gkl_factor;
 struct gkl_factor {
@@ -24,5 +24,12 @@ const gkl_factor *gkl_read_factor(gkl_context *context, const gkl_value *record,
 /* The kind "full": `root` is lower triangular, and F is its transpose. The caller fills it. */
 const gkl_value *gkl_full_factor_record(gkl_context *context, size_t size, double **root);
 const gkl_factor *gkl_read_full_factor(gkl_context *context, const gkl_value *record, size_t size);
+
+/* The kind "structured": `rank` dense columns, as lanes, and then those of a banded `root`. */
+const gkl_value *gkl_structured_factor_record(gkl_context *context, gkl_band band,
+                                              const double *root, size_t rank,
+                                              const double *columns);
+const gkl_factor *gkl_read_structured_factor(gkl_context *context, const gkl_value *record,
+                                             size_t size);
 
 #endif

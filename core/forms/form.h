@@ -10,6 +10,11 @@
 
 #include "forms/rule.h"
 
+/* Bounds on the inflation A_jj S_jj: past the first a form changes its coordinates, and past the
+ * second a factor is lost in rounding. */
+#define GKL_POOR_INFLATION 1e7
+#define GKL_USELESS_INFLATION 1e13
+
 typedef struct gkl_form gkl_form;
 struct gkl_form {
   gkl_context *context;
@@ -18,8 +23,9 @@ struct gkl_form {
   /* Variances and curvature cost far more than a gradient. The loop then settles the mean with
    * passes that reuse the variances, each time before it asks for the curvature. */
   bool is_costly;
-  bool is_precision; /* the curvature is all of A, in the coordinates of the mean */
-  bool can_thin;     /* a sample of the rows would give a good start */
+  bool is_precision;   /* the curvature is all of A, in the coordinates of the mean */
+  bool can_thin;       /* a sample of the rows would give a good start */
+  bool solves_by_pass; /* `solve` uses the curvature of the last pass, so a new S changes nothing */
 
   /* Set by `factor`: */
   double log_volume; /* log|S| / 2 - log|Sigma| / 2, with 2 pi for each dimension not in Sigma */
@@ -50,5 +56,9 @@ struct gkl_form {
 };
 
 gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model);
+/* The Cholesky factor of S has `rank` dense columns and a diagonal, or else a band of that width.
+ */
+gkl_form *gkl_new_structured_form(gkl_context *context, gkl_model *model, size_t width,
+                                  size_t rank);
 
 #endif

@@ -16,7 +16,6 @@
 
 /* Bounds on the inflation A_jj S_jj. The relative error of a variance is about epsilon times the
  * inflation in the working coordinates, plus epsilon^2 times that in the user's. */
-static const double POOR_INFLATION = 1e7, USELESS_INFLATION = 1e13;
 static const double FLAT_INFLATION = 1e25, HOPELESS_INFLATION = 1e30;
 
 typedef struct {
@@ -98,7 +97,7 @@ static bool factor_shifted(full_form *self, const double *precision, double shif
 
 static bool factor(gkl_form *form, const double *precision) {
   full_form *self = (full_form *)form;
-  return factor_shifted(self, precision, 0) && self->inflation < USELESS_INFLATION;
+  return factor_shifted(self, precision, 0) && self->inflation < GKL_USELESS_INFLATION;
 }
 
 static gkl_totals pass_rows(gkl_form *form, const gkl_pass *pass, double *gradient,
@@ -182,11 +181,11 @@ static void check_basis(const full_form *self) {
 static bool recondition(gkl_form *form, double *mean, double *precision) {
   full_form *self = (full_form *)form;
   const size_t size = self->size;
-  if (self->inflation < POOR_INFLATION) return false;
+  if (self->inflation < GKL_POOR_INFLATION) return false;
   for (size_t j = 0; j < size; j++)
     if (!(precision[j + j * size] > DBL_MIN && precision[j + j * size] < DBL_MAX))
       refuse_column(self, j);
-  for (double shift = 1 / USELESS_INFLATION; !(self->inflation < 2 * USELESS_INFLATION);
+  for (double shift = 1 / GKL_USELESS_INFLATION; !(self->inflation < 2 * GKL_USELESS_INFLATION);
        shift *= 10)
     if (!factor_shifted(self, precision, shift) && shift > 1) refuse_column(self, 0);
   gkl_trmm('L', 'T', size, 1, self->lower, size, mean, size);

@@ -24,6 +24,32 @@ bool gkl_is_log_concave(const gkl_model *model) {
   return true;
 }
 
+bool gkl_is_smooth(const gkl_model *model) {
+  for (size_t b = 0; b < model->block_count; b++)
+    if (model->blocks[b].likelihood.has_kink) return false;
+  return gkl_is_log_concave(model);
+}
+
+gkl_block gkl_prior_sites(gkl_context *context, gkl_likelihood likelihood, size_t size,
+                          const double *location, const double *scale, size_t first, size_t end) {
+  const size_t count = end - first;
+  size_t *row_start = gkl_alloc(context, count + 1, sizeof *row_start);
+  int *col_index = gkl_alloc(context, count, sizeof *col_index);
+  double *nonzero = gkl_doubles(context, count, 1), *offset = gkl_doubles(context, count, 1);
+  for (size_t k = 0; k <= count; k++) row_start[k] = k;
+  for (size_t k = 0; k < count; k++) {
+    col_index[k] = (int)(first + k);
+    nonzero[k] = 1 / scale[first + k];
+    offset[k] = -location[first + k] * nonzero[k];
+  }
+  return (gkl_block){
+      {count, size, .row_start = row_start, .col_index = col_index, .nonzero = nonzero},
+      likelihood,
+      {count, gkl_zeros(context, count, 1), NULL},
+      .offset = offset,
+      .is_prior = true};
+}
+
 gkl_response gkl_response_rows(gkl_response all, size_t first, size_t count) {
   return (gkl_response){count, all.y + first, all.trials ? all.trials + first : NULL};
 }

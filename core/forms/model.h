@@ -40,6 +40,12 @@ double gkl_observations(const gkl_block *block);
 /* The part of the log joint density that the sites' values leave out. */
 double gkl_model_constant(const gkl_model *model);
 bool gkl_is_log_concave(const gkl_model *model);
+/* Log-concave with no kink, so that Newton's steps are safe. */
+bool gkl_is_smooth(const gkl_model *model);
+
+/* The sites (w_j - location_j) / scale_j with response 0, for j from `first` up to `end`. */
+gkl_block gkl_prior_sites(gkl_context *context, gkl_likelihood likelihood, size_t size,
+                          const double *location, const double *scale, size_t first, size_t end);
 
 /* The rows from `first` of a response. */
 gkl_response gkl_response_rows(gkl_response all, size_t first, size_t count);

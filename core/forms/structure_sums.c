@@ -1,5 +1,7 @@
 #include "forms/structure_sums.h"
 
+#include <float.h>
+#include <math.h>
 #include <string.h>
 
 /* A sweep's sums are [totals | gradient | gram | product]. */
@@ -12,6 +14,19 @@ typedef struct {
   bool computes_variances;
   size_t gram_at, product_at;
 } job;
+
+/* As in reweighted least squares: |c| is that weight in a Student's tail, and away from a kink,
+ * where c vanishes, it is the slope over the distance. */
+static void be_cautious(const gkl_block *block, const gkl_strip *strip, const double *eta,
+                        const double *variance, const double *slope, double *curvature) {
+  const double *y = block->response.y + strip->first;
+  for (size_t i = 0; i < strip->count; i++) {
+    curvature[i] = fabs(curvature[i]);
+    if (block->likelihood.has_kink && variance)
+      curvature[i] =
+          fmax(curvature[i], fabs(slope[i]) / sqrt(pow(y[i] - eta[i], 2) + variance[i] + DBL_MIN));
+  }
+}
 
 static void sum_strip(const void *data, const gkl_strip *strip, double *sums) {
   const job *work = data;
@@ -33,6 +48,9 @@ static void sum_strip(const void *data, const gkl_strip *strip, double *sums) {
   if (pass->rule == GKL_RULE_SPREAD) return;
   gkl_strip_sum(strip, 1, slope, sums + GKL_TOTALS_SIZE);
   if (frame->curvatures) memcpy(frame->curvatures + site, curvature, bytes);
+  if (frame->cautious)
+    be_cautious(work->block, strip, eta, variance, slope,
+                memcpy(frame->cautious + site, curvature, bytes));
   if (!pass->with_curvature) return;
   gkl_strip_gram(strip, frame->covariance.band, curvature, sums + work->gram_at);
   if (rank == 0) return;

@@ -11,6 +11,7 @@ typedef struct {
   size_t every;       /* as in gkl_sweep */
   double *variances;  /* one per site, kept between passes; may be NULL */
   double *curvatures; /* receives c for each site; may be NULL */
+  double *cautious;   /* and a positive curvature that is safe far from the optimum; may be NULL */
   double *product;    /* H' C H F is added here, as lanes, in a pass with curvature */
 } gkl_structure_pass;
 

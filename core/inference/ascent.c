@@ -187,7 +187,7 @@ static bool move(run *self, const double *direction, const double *pull, double 
   if (self->outer_state) return true;
   self->fresh_factor = true;
   if (!factor(self->ascent, to)) return false;
-  if (!pull) return true;
+  if (!pull || form->solves_by_pass) return true;
   const size_t mean = self->ascent->mean_at;
   form->solve(form, pull, to + mean);
   for (size_t i = mean; i < mean + form->mean_size; i++) to[i] = from[i] + fraction * to[i];

@@ -56,14 +56,13 @@ static gkl_rule guarded_rule(const gkl_loop *loop) {
   return loop->control.method == GKL_METHOD_LAPLACE ? GKL_RULE_POINT : GKL_RULE_EXPECTED;
 }
 
-/* Newton's steps need no variances and no quadrature, so where they are safe they go first. */
+/* Newton's steps need no variances and no quadrature, so where they are safe they go first,
+ * unless the solves are what costs. */
 static void start(gkl_loop *loop, bool thinned) {
   const gkl_form *form = loop->ascent->form;
-  bool is_smooth = gkl_is_log_concave(form->model);
-  for (size_t b = 0; b < form->model->block_count; b++)
-    is_smooth = is_smooth && !form->model->blocks[b].likelihood.has_kink;
   gkl_ascent_start(loop->ascent, thinned);
-  if (is_smooth && guarded_rule(loop) != GKL_RULE_POINT && (thinned || !form->is_costly))
+  if (gkl_is_smooth(form->model) && !form->solves_by_pass && guarded_rule(loop) != GKL_RULE_POINT &&
+      (thinned || !form->is_costly))
     gkl_ascend(loop->ascent, &(gkl_stage){GKL_RULE_POINT, 1, thinned, 0.5, NEWTON_ITERATIONS});
   loop->is_started = true;
 }

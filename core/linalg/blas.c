@@ -17,6 +17,8 @@ void dtrmm_(letter, letter, letter, letter, integer, integer, reals, reals, inte
             integer, size_t, size_t, size_t, size_t);
 void dtrsm_(letter, letter, letter, letter, integer, integer, reals, reals, integer, double *,
             integer, size_t, size_t, size_t, size_t);
+void dtrsv_(letter, letter, letter, integer, reals, integer, double *, integer, size_t, size_t,
+            size_t);
 void dpotrf_(letter, integer, double *, integer, int *, size_t);
 void dlauum_(letter, integer, double *, integer, int *, size_t);
 void dtrtri_(letter, letter, integer, double *, integer, int *, size_t, size_t);
@@ -58,6 +60,16 @@ void gkl_trsm(char side, char trans, size_t m, size_t n, const double *l, size_t
               size_t ldb) {
   dtrsm_(&side, "L", &trans, "N", SIZE(m), SIZE(n), &ONE, l, LEADING(ldl), b, LEADING(ldb), 1, 1, 1,
          1);
+}
+
+void gkl_solve_lanes(size_t n, size_t lanes, const double *l, double *b) {
+  if (lanes == 1) {
+    dtrsv_("L", "N", "N", SIZE(n), l, LEADING(n), b, SIZE(1), 1, 1, 1);
+    dtrsv_("L", "T", "N", SIZE(n), l, LEADING(n), b, SIZE(1), 1, 1, 1);
+  } else {
+    gkl_trsm('R', 'T', lanes, n, l, n, b, lanes);
+    gkl_trsm('R', 'N', lanes, n, l, n, b, lanes);
+  }
 }
 
 bool gkl_cholesky(size_t n, double *a) {

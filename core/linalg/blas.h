@@ -21,6 +21,8 @@ void gkl_trmm(char side, char trans, size_t m, size_t n, const double *l, size_t
 /* The same with the inverse of L. */
 void gkl_trsm(char side, char trans, size_t m, size_t n, const double *l, size_t ldl, double *b,
               size_t ldb);
+/* B = B (L L')^-1, for B of `lanes` by n. */
+void gkl_solve_lanes(size_t n, size_t lanes, const double *l, double *b);
 
 /* These work in place on the lower triangle of an n by n matrix. */
 /* A = L L'. False if A is not positive definite or not finite. Clears the upper triangle. */

@@ -1,7 +1,11 @@
 #include "linalg/sparse.h"
+#include "base/threads.h"
 
 #include <math.h>
 #include <string.h>
+
+/* Each part of a transposition scans all the row indices. */
+enum { MOST_PARTS = 4 };
 
 void gkl_refuse_sparse(gkl_context *context, const gkl_value *matrix, const char *name) {
   size_t k = 0, j = 0;
@@ -9,6 +13,32 @@ void gkl_refuse_sparse(gkl_context *context, const gkl_value *matrix, const char
   while ((size_t)matrix->col_start[j + 1] <= k) j++;
   gkl_fail(context, GKL_DOMAIN, name, "`%s` must be finite, but row %d, column %zu is not.", name,
            matrix->row_index[k] + 1, j + 1);
+}
+
+typedef struct {
+  const gkl_value *matrix;
+  size_t added, parts, *next;
+  int *col_index;
+  double *nonzero;
+} transposition;
+
+static void fill_rows(void *data, size_t part, int worker) {
+  const transposition job = *(const transposition *)data;
+  const gkl_value matrix = *job.matrix;
+  const size_t first = matrix.rows * part / job.parts, end = matrix.rows * (part + 1) / job.parts;
+  for (size_t i = first; job.added && i < end; i++) {
+    job.col_index[job.next[i]] = 0;
+    job.nonzero[job.next[i]++] = 1;
+  }
+  for (size_t j = 0; j < matrix.cols; j++)
+    for (int k = matrix.col_start[j], stop = matrix.col_start[j + 1]; k < stop; k++) {
+      const size_t i = (size_t)matrix.row_index[k];
+      if (i < first || i >= end) continue;
+      const size_t at = job.next[i]++;
+      job.col_index[at] = (int)(j + job.added);
+      job.nonzero[at] = matrix.real[k];
+    }
+  (void)worker;
 }
 
 void gkl_store_by_rows(gkl_context *context, const gkl_value *matrix, gkl_design *design) {
@@ -21,16 +51,10 @@ void gkl_store_by_rows(gkl_context *context, const gkl_value *matrix, gkl_design
   double *nonzero = gkl_doubles(context, count, 1);
   for (size_t k = 0; k < given; k++) start[matrix->row_index[k] + 2]++;
   for (size_t i = 0; i < rows; i++) start[i + 2] += start[i + 1] + added;
-  for (size_t i = 0; added && i < rows; i++) {
-    col_index[start[i + 1]] = 0;
-    nonzero[start[i + 1]++] = 1;
-  }
-  for (size_t j = 0; j < matrix->cols; j++)
-    for (int k = matrix->col_start[j]; k < matrix->col_start[j + 1]; k++) {
-      const size_t at = start[matrix->row_index[k] + 1]++;
-      col_index[at] = (int)(j + added);
-      nonzero[at] = matrix->real[k];
-    }
+  const int threads = gkl_threads_for(3 * (double)count);
+  transposition job = {matrix,    added,     threads < MOST_PARTS ? (size_t)threads : MOST_PARTS,
+                       start + 1, col_index, nonzero};
+  gkl_parallel(job.parts, threads, fill_rows, &job);
   design->row_start = start;
   design->col_index = col_index;
   design->nonzero = nonzero;
@@ -110,6 +134,25 @@ gkl_design gkl_fill_full_columns(gkl_context *context, const gkl_design *design)
                       .row_start = start,
                       .col_index = col_index,
                       .nonzero = nonzero};
+}
+
+void gkl_select_columns(gkl_context *context, const gkl_design *design, const int *place,
+                        gkl_design *part) {
+  size_t count = 0;
+  for (size_t k = 0; k < design->row_start[design->rows]; k++)
+    count += place[design->col_index[k]] >= 0;
+  size_t *start = gkl_alloc(context, design->rows + 1, sizeof *start), at = start[0] = 0;
+  int *col_index = gkl_alloc(context, count, sizeof *col_index);
+  double *nonzero = gkl_doubles(context, count, 1);
+  for (size_t i = 0; i < design->rows; start[++i] = at)
+    for (size_t k = design->row_start[i]; k < design->row_start[i + 1]; k++) {
+      if (place[design->col_index[k]] < 0) continue;
+      col_index[at] = place[design->col_index[k]];
+      nonzero[at++] = design->nonzero[k];
+    }
+  part->row_start = start;
+  part->col_index = col_index;
+  part->nonzero = nonzero;
 }
 
 double gkl_row_length(const gkl_design *design) {

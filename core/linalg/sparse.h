@@ -20,6 +20,10 @@ void gkl_sparse_moments(gkl_context *context, const gkl_design *design, const do
  * column is at most its sd, so it can be taken off after a product without cancellation. */
 gkl_design gkl_fill_full_columns(gkl_context *context, const gkl_design *design);
 
+/* Fills the sparse fields of `part` with each column j whose new place[j] is not negative. */
+void gkl_select_columns(gkl_context *context, const gkl_design *design, const int *place,
+                        gkl_design *part);
+
 /* The mean number of entries that a row stores, dense or sparse. */
 double gkl_row_length(const gkl_design *design);
 

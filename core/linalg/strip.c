@@ -8,6 +8,8 @@
 /* Per multiplication: sparse, dense through memory, and dense in register tiles. */
 static const double SPARSE_NANOSECONDS = 0.5, STREAM_NANOSECONDS = 0.15, TILE_NANOSECONDS = 0.025;
 
+enum { FETCH_AHEAD = 400 };
+
 typedef struct {
   size_t length;
   const int *col;
@@ -39,6 +41,15 @@ const double *gkl_centre_shift(gkl_context *context, const gkl_design *design, s
   return shift;
 }
 
+/* A strip's first product reads its rows from memory, between gathers that hide the pattern. */
+GKL_INLINE sparse_row fetched(sparse_row row) {
+  for (size_t k = 0; k < row.length; k += 8) {
+    __builtin_prefetch(row.x + k + FETCH_AHEAD);
+    __builtin_prefetch(row.col + k + FETCH_AHEAD);
+  }
+  return row;
+}
+
 /* Four running sums hide the latency of the additions. */
 GKL_INLINE double gather(sparse_row row, const double *vector, bool squared) {
   double sum[4] = {0};
@@ -65,7 +76,7 @@ GKL_INLINE void add_lanes(size_t lanes, double scale, const double *from, double
 GKL_CLONES static void sparse_apply(const gkl_strip *strip, size_t lanes, const double *vectors,
                                     const double *shift, double *out) {
   for (size_t i = 0; lanes == 1 && i < strip->count; i++)
-    out[i] = gather(row_of(strip, i), vectors, false) + (shift ? *shift : 0);
+    out[i] = gather(fetched(row_of(strip, i)), vectors, false) + (shift ? *shift : 0);
   for (size_t i = 0; lanes > 1 && i < strip->count; i++, out += lanes) {
     const sparse_row row = row_of(strip, i);
     for (size_t l = 0; l < lanes; l++) out[l] = shift ? shift[l] : 0;

@@ -74,24 +74,11 @@ static size_t run_end(const gkl_prior *prior, size_t first) {
 
 static gkl_block prior_block(gkl_context *context, const gkl_prior *prior, size_t first,
                              size_t end) {
-  const size_t count = end - first;
-  size_t *row_start = gkl_alloc(context, count + 1, sizeof *row_start);
-  int *col_index = gkl_alloc(context, count, sizeof *col_index);
-  double *nonzero = gkl_doubles(context, count, 1), *offset = gkl_doubles(context, count, 1);
-  for (size_t k = 0; k <= count; k++) row_start[k] = k;
-  for (size_t k = 0; k < count; k++) {
-    col_index[k] = (int)(first + k);
-    nonzero[k] = 1 / prior->scale[first + k];
-    offset[k] = -prior->location[first + k] * nonzero[k];
-  }
   const bool is_student = prior->kind[first] == GKL_PRIOR_STUDENT;
-  return (gkl_block){
-      {count, prior->size, .row_start = row_start, .col_index = col_index, .nonzero = nonzero},
-      gkl_named_likelihood(context, is_student ? "student" : "laplace",
-                           is_student ? prior->df[first] : 0.5, 1),
-      {count, gkl_zeros(context, count, 1), NULL},
-      .offset = offset,
-      .is_prior = true};
+  const gkl_likelihood likelihood = gkl_named_likelihood(
+      context, is_student ? "student" : "laplace", is_student ? prior->df[first] : 0.5, 1);
+  return gkl_prior_sites(context, likelihood, prior->size, prior->location, prior->scale, first,
+                         end);
 }
 
 gkl_model *gkl_new_model(gkl_context *context, const gkl_block *data, size_t data_count,

@@ -35,7 +35,9 @@ gkl_value *gkl_fit_blocks(gkl_context *context, const gkl_value *arguments, cons
              "`prior_spread` is given, but the model has no unknown spread.");
 
   const gkl_mark mark = gkl_mark_now(context);
-  gkl_model *check = gkl_flat_check_model(context, model, prior);
+  const bool is_full = settings.covariance == GKL_FULL;
+  if (!is_full) gkl_check_flat_columns(context, model);
+  gkl_model *check = is_full ? gkl_flat_check_model(context, model, prior) : NULL;
   if (check) gkl_check_proper(gkl_new_form(context, check, &settings));
   gkl_release(context, mark);
 

@@ -27,6 +27,8 @@ gkl_form *gkl_new_form(gkl_context *context, gkl_model *model, const gkl_setting
 gkl_model *gkl_flat_check_model(gkl_context *context, const gkl_model *model,
                                 const gkl_prior *prior);
 void gkl_check_proper(gkl_form *form);
+/* The same for a structured covariance, collinear columns included. */
+void gkl_check_flat_columns(gkl_context *context, const gkl_model *model);
 
 /* The names of the coefficients: the argument `names`, or x1, x2 and so on, after any added
  * intercept. */

@@ -20,6 +20,10 @@ gkl_settings gkl_read_settings(gkl_context *context, const gkl_value *arguments)
 }
 
 gkl_form *gkl_new_form(gkl_context *context, gkl_model *model, const gkl_settings *settings) {
-  (void)settings;
+  const bool is_chevron = settings->covariance == GKL_CHEVRON;
+  const size_t width = settings->covariance == GKL_DIAGONAL ? 1 : settings->width;
+  /* Any wider, and the structure is the whole triangle. */
+  if (settings->covariance != GKL_FULL && width + is_chevron < model->size)
+    return gkl_new_structured_form(context, model, is_chevron ? 1 : width, is_chevron ? width : 0);
   return gkl_new_full_form(context, model);
 }
