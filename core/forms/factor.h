@@ -20,6 +20,8 @@ struct gkl_factor {
 
 /* Checks the record, which may have been damaged. */
 const gkl_factor *gkl_read_factor(gkl_context *context, const gkl_value *record, size_t size);
+/* Each item of `factor` in a fit's posterior. Those of the wide form share its `columns`. */
+const gkl_factor **gkl_read_factors(gkl_context *context, const gkl_value *posterior, size_t size);
 
 /* The kind "full": `root` is lower triangular, and F is its transpose. The caller fills it. */
 const gkl_value *gkl_full_factor_record(gkl_context *context, size_t size, double **root);

@@ -26,6 +26,7 @@ struct gkl_form {
   bool is_precision;   /* the curvature is all of A, in the coordinates of the mean */
   bool can_thin;       /* a sample of the rows would give a good start */
   bool solves_by_pass; /* `solve` uses the curvature of the last pass, so a new S changes nothing */
+  const gkl_value *columns; /* what the wide form's records share; otherwise NULL */
 
   /* Set by `factor`: */
   double log_volume; /* log|S| / 2 - log|Sigma| / 2, with 2 pi for each dimension not in Sigma */
@@ -55,6 +56,7 @@ struct gkl_form {
   const gkl_value *(*record)(gkl_form *form, const double *mean, double *coefficients);
 };
 
+enum { GKL_FULL_SQUARES = 16 }; /* the full form's memory, with the loop's, in matrices like S */
 gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model);
 /* The Cholesky factor of S has `rank` dense columns and a diagonal, or else a band of that width.
  */

@@ -217,7 +217,7 @@ static const gkl_value *record(gkl_form *form, const double *mean, double *coeff
 
 gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model) {
   const size_t size = model->size;
-  gkl_require_memory(context, 16 * (double)size * (double)size, "covariance",
+  gkl_require_memory(context, GKL_FULL_SQUARES * (double)size * (double)size, "covariance",
                      "Choose `covariance` = \"diagonal\", \"banded\" or \"chevron\".");
   full_form *self = gkl_alloc(context, 1, sizeof *self);
   *self = (full_form){.form = {.context = context,

@@ -17,8 +17,11 @@ void dtrmm_(letter, letter, letter, letter, integer, integer, reals, reals, inte
             integer, size_t, size_t, size_t, size_t);
 void dtrsm_(letter, letter, letter, letter, integer, integer, reals, reals, integer, double *,
             integer, size_t, size_t, size_t, size_t);
+void dsymv_(letter, integer, reals, reals, integer, reals, integer, reals, double *, integer,
+            size_t);
 void dtrsv_(letter, letter, letter, integer, reals, integer, double *, integer, size_t, size_t,
             size_t);
+void dpstrf_(letter, integer, double *, integer, int *, int *, reals, double *, int *, size_t);
 void dpotrf_(letter, integer, double *, integer, int *, size_t);
 void dlauum_(letter, integer, double *, integer, int *, size_t);
 void dtrtri_(letter, letter, integer, double *, integer, int *, size_t, size_t);
@@ -64,22 +67,44 @@ void gkl_trsm(char side, char trans, size_t m, size_t n, const double *l, size_t
 
 void gkl_solve_lanes(size_t n, size_t lanes, const double *l, double *b) {
   if (lanes == 1) {
-    dtrsv_("L", "N", "N", SIZE(n), l, LEADING(n), b, SIZE(1), 1, 1, 1);
-    dtrsv_("L", "T", "N", SIZE(n), l, LEADING(n), b, SIZE(1), 1, 1, 1);
+    gkl_trsv('N', n, l, b);
+    gkl_trsv('T', n, l, b);
   } else {
     gkl_trsm('R', 'T', lanes, n, l, n, b, lanes);
     gkl_trsm('R', 'N', lanes, n, l, n, b, lanes);
   }
 }
 
-bool gkl_cholesky(size_t n, double *a) {
+void gkl_symv(size_t n, const double *a, const double *x, double *y) {
+  dsymv_("L", SIZE(n), &ONE, a, LEADING(n), x, SIZE(1), &(const double){0}, y, SIZE(1), 1);
+}
+
+void gkl_trsv(char trans, size_t n, const double *l, double *x) {
+  dtrsv_("L", &trans, "N", SIZE(n), l, LEADING(n), x, SIZE(1), 1, 1, 1);
+}
+
+bool gkl_cholesky_block(size_t n, double *a, size_t lda) {
   int info;
-  dpotrf_("L", SIZE(n), a, LEADING(n), &info, 1);
-  for (size_t j = 0; j < n; j++) {
-    memset(a + j * n, 0, j * sizeof *a);
-    if (!isfinite(a[j + j * n])) return false;
-  }
+  dpotrf_("L", SIZE(n), a, LEADING(lda), &info, 1);
+  for (size_t j = 0; j < n; j++)
+    if (!isfinite(a[j + j * lda])) return false;
   return info == 0;
+}
+
+bool gkl_cholesky(size_t n, double *a) {
+  for (size_t j = 0; j < n; j++) memset(a + j * n, 0, j * sizeof *a);
+  return gkl_cholesky_block(n, a, n);
+}
+
+size_t gkl_pivoted_cholesky(gkl_context *context, size_t n, double *a, double tolerance,
+                            size_t *order) {
+  const gkl_mark mark = gkl_mark_now(context);
+  int *pivots = gkl_alloc(context, n, sizeof *pivots), rank = 0, info;
+  dpstrf_("L", SIZE(n), a, LEADING(n), pivots, &rank, &tolerance, gkl_doubles(context, n, 2), &info,
+          1);
+  for (size_t j = 0; j < n; j++) order[j] = (size_t)pivots[j] - 1;
+  gkl_release(context, mark);
+  return (size_t)rank;
 }
 
 void gkl_invert_triangle(size_t n, double *l) {

@@ -23,10 +23,20 @@ void gkl_trsm(char side, char trans, size_t m, size_t n, const double *l, size_t
               size_t ldb);
 /* B = B (L L')^-1, for B of `lanes` by n. */
 void gkl_solve_lanes(size_t n, size_t lanes, const double *l, double *b);
+/* y = A x, from the lower triangle of A. */
+void gkl_symv(size_t n, const double *a, const double *x, double *y);
+/* x = op(L)^-1 x */
+void gkl_trsv(char trans, size_t n, const double *l, double *x);
 
 /* These work in place on the lower triangle of an n by n matrix. */
 /* A = L L'. False if A is not positive definite or not finite. Clears the upper triangle. */
 bool gkl_cholesky(size_t n, double *a);
+/* The same for a block of a larger matrix, whose upper triangle is left alone. */
+bool gkl_cholesky_block(size_t n, double *a, size_t lda);
+/* For a semi-definite A: rows and columns order[] of A equal L L', to within `tolerance`. Returns
+ * the number of columns of L, and leaves junk in the others and above the diagonal. */
+size_t gkl_pivoted_cholesky(gkl_context *context, size_t n, double *a, double tolerance,
+                            size_t *order);
 void gkl_invert_triangle(size_t n, double *l);
 /* From L to all of L' L. */
 void gkl_triangle_square(size_t n, double *l);

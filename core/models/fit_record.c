@@ -21,15 +21,14 @@ static void record_nodes(gkl_context *context, const gkl_mixture *mixture, gkl_p
   double *aux = gkl_set_vector(context, record, "aux", count);
   double *mean = gkl_set_matrix(context, record, "mean", size, count);
   gkl_value *factors = gkl_list(context);
-  posterior->factor = gkl_alloc(context, count, sizeof(const gkl_factor *));
   for (size_t k = 0; k < count; k++) {
     weight[k] = kept[k]->weight / total;
     aux[k] = kept[k]->aux;
     memcpy(mean + k * size, kept[k]->mean, size * sizeof *mean);
     gkl_set(context, factors, NULL, kept[k]->factor);
-    posterior->factor[k] = gkl_read_factor(context, kept[k]->factor, size);
   }
   gkl_set(context, record, "factor", factors);
+  posterior->factor = gkl_read_factors(context, record, size);
   posterior->count = count;
   posterior->weight = weight;
   posterior->mean = mean;
@@ -83,6 +82,7 @@ gkl_value *gkl_fit_form(gkl_form *form, const gkl_settings *settings, const gkl_
   const gkl_design *design = &model->blocks->design;
   gkl_posterior posterior = {.size = model->size, .centre = design->centre};
   gkl_value *fit = gkl_list(context), *record = gkl_list(context);
+  if (form->columns) gkl_set(context, record, "columns", form->columns);
   record_nodes(context, mixture, &posterior, record);
   if (design->centre)
     gkl_set(context, record, "centre", gkl_view(context, design->centre, model->size, 1));

@@ -11,8 +11,7 @@ typedef struct {
   gkl_model *model;
 } reading;
 
-static void read_checked(gkl_context *context, void (*body)(gkl_context *, void *),
-                         reading *state) {
+void gkl_read_checked(gkl_context *context, void (*body)(gkl_context *, void *), void *state) {
   const gkl_status status = gkl_guard(context, body, state);
   if (status == GKL_TOO_LARGE) gkl_pass_on(context, status);
   if (status != GKL_OK)
@@ -35,9 +34,7 @@ static void read_nodes(gkl_context *context, const gkl_value *record, gkl_poster
   const gkl_value *factors = gkl_read_kind(context, record, "factor", GKL_LIST);
   if (factors->rows != count)
     gkl_fail(context, GKL_SHAPE, "", "`factor` must have %zu items.", count);
-  posterior->factor = gkl_alloc(context, count, sizeof(const gkl_factor *));
-  for (size_t k = 0; k < count; k++)
-    posterior->factor[k] = gkl_read_factor(context, factors->items[k], posterior->size);
+  posterior->factor = gkl_read_factors(context, record, posterior->size);
 }
 
 static void read_posterior(gkl_context *context, void *data) {
@@ -64,18 +61,22 @@ static void read_posterior(gkl_context *context, void *data) {
   if (!posterior->is_spread_unknown) posterior->likelihood.aux = posterior->aux[0];
 }
 
-gkl_posterior gkl_posterior_of(gkl_context *context, const gkl_value *fit) {
+void gkl_check_fit_kind(gkl_context *context, const gkl_value *fit, const char *wanted,
+                        const char *makers) {
   const gkl_value *kind = gkl_get(fit, "kind");
-  if (!kind || kind->kind != GKL_TEXT || kind->rows != 1 || strcmp(kind->text[0], "fit") != 0)
-    gkl_fail(context, GKL_TYPE, "fit",
-             "`fit` must come from gkl_fit, gkl_glm, gkl_latent or gkl_fit_shards.");
+  if (!kind || kind->kind != GKL_TEXT || kind->rows != 1 || strcmp(kind->text[0], wanted) != 0)
+    gkl_fail(context, GKL_TYPE, "fit", "`fit` must come from %s.", makers);
   const double format = gkl_read_number(context, fit, "format", GKL_ANY_NUMBER, NAN);
   if (format != GKL_FORMAT)
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "`fit` has format %g, but this version of gausskl reads format %d.", format,
              GKL_FORMAT);
+}
+
+gkl_posterior gkl_posterior_of(gkl_context *context, const gkl_value *fit) {
+  gkl_check_fit_kind(context, fit, "fit", "gkl_fit, gkl_glm, gkl_latent or gkl_fit_shards");
   reading state = {.fit = fit};
-  read_checked(context, read_posterior, &state);
+  gkl_read_checked(context, read_posterior, &state);
   return state.posterior;
 }
 
@@ -115,7 +116,7 @@ gkl_model *gkl_model_of(gkl_context *context, const gkl_value *fit,
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "This needs the data, and `fit` holds none. A fit from gkl_fit_shards never does.");
   reading state = {fit, *posterior, NULL};
-  read_checked(context, read_model, &state);
+  gkl_read_checked(context, read_model, &state);
   return state.model;
 }
 

@@ -24,6 +24,11 @@ typedef struct {
   const gkl_value *names;
 } gkl_posterior;
 
+/* For any kind of fit: checks its `kind` and `format`, and reports a reader's failure as damage. */
+void gkl_check_fit_kind(gkl_context *context, const gkl_value *fit, const char *wanted,
+                        const char *makers);
+void gkl_read_checked(gkl_context *context, void (*body)(gkl_context *, void *), void *state);
+
 /* From the argument `fit`. */
 gkl_posterior gkl_read_posterior(gkl_context *context, const gkl_value *arguments);
 /* From a fit that is already at hand. */

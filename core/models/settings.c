@@ -1,4 +1,5 @@
 /* What a fit is asked to do, and the form that does it. */
+#include "forms/wide.h"
 #include "models/fit.h"
 
 #include <limits.h>
@@ -25,5 +26,6 @@ gkl_form *gkl_new_form(gkl_context *context, gkl_model *model, const gkl_setting
   /* Any wider, and the structure is the whole triangle. */
   if (settings->covariance != GKL_FULL && width + is_chevron < model->size)
     return gkl_new_structured_form(context, model, is_chevron ? 1 : width, is_chevron ? width : 0);
-  return gkl_new_full_form(context, model);
+  gkl_form *wide = gkl_new_wide_form(context, model);
+  return wide ? wide : gkl_new_full_form(context, model);
 }

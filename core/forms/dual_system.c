@@ -1,0 +1,210 @@
+#include "forms/dual_system.h"
+#include "base/simd.h"
+#include "base/threads.h"
+#include "linalg/blas.h"
+#include "linalg/strips.h"
+
+#include <float.h>
+#include <string.h>
+
+/* A curvature of 0 is taken as this one, so that D can be divided by. */
+static const double LEAST_SCALE = 1e-75;
+/* Once c K_ii passes this, the rounding of K can outweigh the identity in B. */
+static const double JITTER_ONSET = 1e12, MOST_JITTER = 1e-9;
+
+gkl_dual_system gkl_new_dual_system(gkl_context *context, size_t size, double *lower) {
+  return (gkl_dual_system){.size = size,
+                           .order = gkl_alloc(context, size, sizeof(size_t)),
+                           .scale = gkl_doubles(context, size, 1),
+                           .lower = lower};
+}
+
+void gkl_dual_arrange(gkl_dual_system *system, const double *curvature) {
+  size_t place = 0;
+  for (int negative = 0; negative < 2; negative++) {
+    system->positives = place;
+    for (size_t i = 0; i < system->size; i++) {
+      if ((curvature[i] < 0) != negative) continue;
+      system->order[place] = i;
+      system->scale[place++] = gkl_max(LEAST_SCALE, sqrt(fabs(curvature[i])));
+    }
+  }
+}
+
+/* c_i K_ii, without its sign, at a place. */
+static double load_at(const gkl_dual_system *system, const double *kernel, size_t place) {
+  const double scale = system->scale[place];
+  return scale * kernel[system->order[place] * (system->size + 1)] * scale;
+}
+
+typedef struct {
+  const gkl_dual_system *system;
+  const double *source;
+  double *target, *variance;
+} column_job;
+
+enum { COLUMNS_PER_TASK = 32 };
+
+static void for_each_column(void (*task)(void *, size_t, int), column_job job) {
+  const size_t size = job.system->size;
+  gkl_parallel((size + COLUMNS_PER_TASK - 1) / COLUMNS_PER_TASK,
+               gkl_threads_for(0.1 * (double)size * (double)size), task, &job);
+}
+
+#define EACH_COLUMN(j, index, size)                                                                \
+  for (size_t j = (index)*COLUMNS_PER_TASK; j < (size) && j / COLUMNS_PER_TASK == (index); j++)
+
+/* B, but with the sign of its last block changed. */
+GKL_CLONES static void fill_columns(void *data, size_t index, int worker) {
+  const column_job *job = data;
+  const gkl_dual_system *system = job->system;
+  const size_t size = system->size, *order = system->order;
+  const double *scale = system->scale, *kernel = job->source;
+  EACH_COLUMN(j, index, size) {
+    double *column = job->target + j * size;
+    const double factor = j < system->positives ? scale[j] : -scale[j];
+    if (system->positives == size) {
+#pragma omp simd
+      for (size_t i = j; i < size; i++) column[i] = scale[i] * kernel[i + j * size] * factor;
+    } else {
+      for (size_t i = j; i < size; i++) {
+        const size_t a = order[i], b = order[j];
+        column[i] = scale[i] * kernel[a > b ? a + b * size : b + a * size] * factor;
+      }
+    }
+    column[j] += 1 + system->jitter * column[j];
+  }
+  (void)worker;
+}
+
+bool gkl_dual_factor(gkl_dual_system *system, const double *kernel, const double *curvature) {
+  const size_t size = system->size;
+  gkl_dual_arrange(system, curvature);
+  const size_t positives = system->positives, negatives = size - positives;
+  double load = 0, *lower = system->lower;
+  for (size_t j = 0; j < size; j++) load = gkl_max(load, load_at(system, kernel, j));
+  if (!isfinite(load)) return false;
+  const double least_jitter = 4 * DBL_EPSILON * sqrt((double)size);
+  for (system->jitter = 0;; system->jitter = gkl_max(8 * system->jitter, least_jitter)) {
+    for_each_column(fill_columns, (column_job){system, kernel, lower, NULL});
+    if (gkl_strip_cholesky(positives, lower, size)) break;
+    if (load * (double)size < JITTER_ONSET || system->jitter > MOST_JITTER) return false;
+  }
+  if (negatives == 0) return true;
+  double *side = lower + positives, *corner = side + positives * size;
+  gkl_trsm('R', 'T', negatives, positives, lower, size, side, size);
+  gkl_syrk('N', negatives, positives, 1, side, size, 1, corner, size);
+  return gkl_strip_cholesky(negatives, corner, size);
+}
+
+void gkl_dual_whiten(gkl_context *context, const gkl_dual_system *system, size_t count, double *b) {
+  const size_t size = system->size;
+  const gkl_mark mark = gkl_mark_now(context);
+  double *given = gkl_doubles(context, size, 1);
+  for (double *column = b; column < b + size * count; column += size) {
+    memcpy(given, column, size * sizeof *given);
+    for (size_t i = 0; i < size; i++) column[i] = system->scale[i] * given[system->order[i]];
+  }
+  gkl_release(context, mark);
+  gkl_strip_solve(size, system->lower, count, b);
+}
+
+/* x' J x over the places from `first`. */
+static double signed_square(const gkl_dual_system *system, size_t first, const double *x) {
+  const size_t split = first > system->positives ? first : system->positives;
+  return gkl_dot(split - first, x + first, x + first) -
+         gkl_dot(system->size - split, x + split, x + split);
+}
+
+void gkl_dual_explain(gkl_context *context, const gkl_dual_system *system, size_t count, double *b,
+                      double *variance) {
+  gkl_dual_whiten(context, system, count, b);
+  for (size_t j = 0; j < count; j++)
+    variance[j] = gkl_max(DBL_EPSILON * variance[j],
+                          variance[j] - signed_square(system, 0, b + j * system->size));
+}
+
+typedef struct {
+  const gkl_dual_system *system;
+  const double *whitener, *b;
+  size_t count;
+  double *blocks, *out;
+} quadratics_job;
+
+enum { BLOCK_COLUMNS = 256 };
+
+GKL_CLONES static void block_quadratics(void *data, size_t index, int worker) {
+  const quadratics_job *job = data;
+  const gkl_dual_system *system = job->system;
+  const size_t size = system->size, first = index * BLOCK_COLUMNS;
+  const size_t count = job->count - first < BLOCK_COLUMNS ? job->count - first : BLOCK_COLUMNS;
+  double *block = job->blocks + (size_t)worker * size * BLOCK_COLUMNS;
+  const double *b = job->b + first * size;
+  if (system->positives == size)
+    memcpy(block, b, size * count * sizeof *b);
+  else
+    for (size_t j = 0; j < count; j++)
+      for (size_t i = 0; i < size; i++) block[i + j * size] = b[system->order[i] + j * size];
+  gkl_trmm('L', 'N', size, count, job->whitener, size, block, size);
+  for (size_t j = 0; j < count; j++)
+    job->out[first + j] = signed_square(system, 0, block + j * size);
+}
+
+void gkl_dual_column_quadratics(gkl_context *context, const gkl_dual_system *system, size_t count,
+                                const double *b, double *out) {
+  const size_t size = system->size;
+  const int threads = gkl_threads_for(0.02 * (double)(size * size) * (double)count);
+  const gkl_mark mark = gkl_mark_now(context);
+  double *whitener = gkl_doubles(context, size, size);
+  gkl_strip_invert(size, system->lower, whitener);
+  for (size_t j = 0; j < size; j++)
+    for (size_t i = j; i < size; i++) whitener[i + j * size] *= system->scale[j];
+  quadratics_job job = {
+      system, whitener, b, count, gkl_doubles(context, size * BLOCK_COLUMNS, (size_t)threads), out};
+  gkl_parallel((count + BLOCK_COLUMNS - 1) / BLOCK_COLUMNS, threads, block_quadratics, &job);
+  gkl_release(context, mark);
+}
+
+/* |c_i| S_ii = J_i - (B^-1)_ii = e_i / L_ii^2 - sum over k > i of J_k (L^-1)_ki^2, where
+ * e_i = J_i (L_ii^2 - 1) comes in as the variance. Each term shrinks with c_i, so none cancels. */
+static void column_variances(void *data, size_t index, int worker) {
+  const column_job *job = data;
+  const gkl_dual_system *system = job->system;
+  EACH_COLUMN(j, index, system->size) {
+    const double *column = job->source + j * system->size;
+    double *variance = job->variance + system->order[j];
+    const double first = *variance * column[j] * column[j];
+    *variance = gkl_max(DBL_EPSILON * fabs(first), first - signed_square(system, j + 1, column)) /
+                system->scale[j] / system->scale[j];
+  }
+  (void)worker;
+}
+
+GKL_CLONES static void subtract_squares(size_t count, double sign, const double *x, double *sum) {
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) sum[i] -= sign * x[i] * x[i];
+}
+
+void gkl_dual_variances(const gkl_dual_system *system, const double *kernel, double *inverse,
+                        double *variance) {
+  const size_t size = system->size;
+  const double *lower = system->lower;
+  double *excess = inverse; /* free until L is inverted */
+  for (size_t j = 0; j < size; j++) excess[j] = load_at(system, kernel, j);
+  for (size_t j = 0; j < size; j++) {
+    const double sign = j < system->positives ? 1 : -1, pivot = lower[j + j * size];
+    subtract_squares(size - j - 1, sign, lower + j * (size + 1) + 1, excess + j + 1);
+    variance[system->order[j]] =
+        load_at(system, kernel, j) < 1 ? excess[j] : sign * (pivot * pivot - 1);
+  }
+  gkl_strip_invert(size, lower, inverse);
+  for_each_column(column_variances, (column_job){system, inverse, NULL, variance});
+}
+
+void gkl_dual_complete_inverse(const gkl_dual_system *system, double *inverse) {
+  const size_t size = system->size;
+  for (size_t j = 0; j < size; j++)
+    for (size_t i = j > system->positives ? j : system->positives; i < size; i++)
+      inverse[i + j * size] *= -1;
+  gkl_strip_solve_back(size, system->lower, inverse);
+}

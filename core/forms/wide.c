@@ -1,0 +1,146 @@
+#include "forms/wide.h"
+#include "base/simd.h"
+#include "forms/dual.h"
+#include "linalg/blas.h"
+
+#include <float.h>
+#include <gsl/gsl_statistics_double.h>
+#include <string.h>
+
+/* Up to this many columns, the full form takes no time, and it copes with any scaling. */
+enum { FEW_COLUMNS = 100, AFFORDABLE_COLUMNS = 1500 };
+
+/* K squares the scales of the columns. The relative error of a variance is about epsilon times the
+ * inflation B_ii (B^-1)_ii; more of it is borne when the full form would be very slow. */
+static const double POOR_INFLATION = 1e7, USELESS_INFLATION = 1e12;
+/* The inflation is judged before the fit, with an unknown noise at this share of the sd of y. */
+static const double TRIAL_NOISE = 0.1;
+
+typedef struct {
+  gkl_dual dual;
+  gkl_columns columns;
+} wide_form;
+
+/* g' R g for each column g. */
+static void explained_shares(wide_form *self, double *share) {
+  gkl_context *context = self->dual.form.context;
+  const gkl_columns *g = &self->columns;
+  const gkl_dual_system *system = &self->dual.system;
+  const size_t size = g->rows;
+  if (g->start) {
+    double *square = gkl_doubles(context, size, size);
+    const double *inverse = gkl_dual_inverse(&self->dual);
+    double *row_sums = gkl_zeros(context, size, 1);
+    for (size_t b = 0; b < size; b++)
+      for (size_t a = 0; a < size; a++) {
+        const double entry = inverse[a > b ? a + b * size : b + a * size];
+        row_sums[system->order[b]] += square[system->order[a] + system->order[b] * size] =
+            system->scale[a] * entry * system->scale[b];
+      }
+    gkl_columns_quadratics(g, square, row_sums, share);
+    return;
+  }
+  gkl_dual_column_quadratics(context, system, g->cols, g->values, share);
+}
+
+static const gkl_value *record(gkl_form *form, const double *mean, double *coefficients) {
+  wide_form *self = (wide_form *)form;
+  gkl_context *context = form->context;
+  const gkl_columns *g = &self->columns;
+  const size_t size = g->rows;
+  memset(coefficients, 0, g->cols * sizeof *coefficients);
+  gkl_columns_add_back(g, 1, 1, mean + size, coefficients);
+  for (size_t j = 0; j < g->cols; j++)
+    coefficients[j] = form->model->prior_mean[j] + g->scale[j] * coefficients[j];
+
+  gkl_value *saved = gkl_list(context);
+  gkl_set_string(context, saved, "kind", "wide");
+  memcpy(gkl_set_vector(context, saved, "curvature", size), self->dual.curvature,
+         size * sizeof(double));
+  double *root = gkl_set_matrix(context, saved, "root", size, size);
+  for (size_t j = 0; j < size; j++)
+    for (size_t i = 0; i < size; i++)
+      root[i + j * size] = i < j ? 0 : self->dual.system.lower[i + j * size];
+  double *at_rows = gkl_set_matrix(context, saved, "at_rows", size, 2);
+  for (size_t i = 0; i < size; i++) at_rows[i] = self->dual.kernel[i + i * size];
+  memcpy(at_rows + size, gkl_dual_marginals(&self->dual), size * sizeof *at_rows);
+  double *variance = gkl_set_vector(context, saved, "variance", g->cols);
+  const gkl_mark mark = gkl_mark_now(context);
+  explained_shares(self, variance);
+  gkl_release(context, mark);
+  for (size_t j = 0; j < g->cols; j++)
+    variance[j] = g->scale[j] * gkl_max(1 - variance[j], DBL_EPSILON) * g->scale[j];
+  return saved;
+}
+
+static double trial_aux(gkl_context *context, const gkl_block *block) {
+  if (block->likelihood.link_kind != GKL_LINK_IDENTITY) return 1;
+  double mean, sd;
+  gkl_column_moments(context, &(gkl_design){block->response.count, 1, .dense = block->response.y},
+                     NULL, &mean, &sd);
+  return TRIAL_NOISE * (sd > 0 ? sd : 1);
+}
+
+/* At the curvatures that the fit will start from. A column that only one row uses leaves B well
+ * conditioned however large it is, but its variance is then a small difference. */
+static bool is_accurate(wide_form *self, double limit) {
+  gkl_dual *dual = &self->dual;
+  gkl_form *form = &dual->form;
+  const size_t size = dual->size;
+  gkl_likelihood *likelihood = &form->model->blocks->likelihood;
+  double *mean = gkl_zeros(form->context, size, 5), *gradient = mean + 2 * size;
+  double *curvature = gradient + 2 * size, worst = 1;
+  const double aux = likelihood->aux;
+  if (form->model->spread_block) likelihood->aux = trial_aux(form->context, form->model->blocks);
+  form->pass(form, &(gkl_pass){GKL_RULE_START, mean, .with_curvature = true}, gradient, curvature);
+  likelihood->aux = aux;
+  if (!form->factor(form, curvature) || dual->system.jitter > 0) return false;
+  const double *inverse = gkl_dual_inverse(dual);
+  double total_load = 0;
+  for (size_t i = 0; i < size; i++) {
+    const double load = 1 + curvature[i] * dual->kernel[i + i * size];
+    worst = gkl_max(worst, load * inverse[i + i * size]);
+    total_load += load;
+  }
+  if (total_load < limit || worst >= limit) return worst < limit;
+  double *share = gkl_doubles(form->context, self->columns.cols, 1);
+  explained_shares(self, share);
+  return (1 - gsl_stats_max(share, 1, self->columns.cols)) * limit > 1;
+}
+
+static bool has_plain_prior(const gkl_model *model) {
+  for (size_t j = 0; j < model->size; j++)
+    if (!isfinite(model->prior_sd[j])) return false;
+  return !model->prior_factor;
+}
+
+/* If the full form will not fit in memory, says what would make it needless. */
+static gkl_form *leave_to_full_form(gkl_context *context, const gkl_model *model) {
+  gkl_require_memory(context, GKL_FULL_SQUARES * (double)model->size * (double)model->size,
+                     "covariance",
+                     "The rows-by-rows form would fit, but it needs independent normal priors, "
+                     "under which the columns are on comparable scales. Or choose `covariance` = "
+                     "\"diagonal\", \"banded\" or \"chevron\".");
+  return NULL;
+}
+
+gkl_form *gkl_new_wide_form(gkl_context *context, gkl_model *model) {
+  const bool has_one_block = model->block_count == 1 || model->blocks[1].is_prior;
+  const size_t rows = model->blocks->design.rows;
+  if (!has_one_block || model->size <= FEW_COLUMNS || rows == 0 || rows >= model->size) return NULL;
+  if (model->block_count > 1 || !has_plain_prior(model)) return leave_to_full_form(context, model);
+  gkl_require_memory(context, (GKL_DUAL_SQUARES + 2) * (double)rows * (double)rows, "covariance",
+                     "Choose `covariance` = \"diagonal\", \"banded\" or \"chevron\".");
+  const gkl_value *columns = gkl_scale_columns(context, &model->blocks->design, model->prior_sd);
+  wide_form *self = gkl_alloc(context, 1, sizeof *self);
+  self->columns = gkl_columns_of(columns);
+  gkl_init_dual(&self->dual, context, model, rows, NULL);
+  self->dual.form.record = record;
+  self->dual.form.columns = columns;
+  gkl_columns_gram(context, &self->columns, self->dual.kernel);
+  double *standard = gkl_doubles(context, model->size, 1);
+  for (size_t j = 0; j < model->size; j++) standard[j] = model->prior_mean[j] / model->prior_sd[j];
+  gkl_columns_apply(&self->columns, 1, standard, self->dual.prior_mean);
+  const double limit = model->size <= AFFORDABLE_COLUMNS ? POOR_INFLATION : USELESS_INFLATION;
+  return is_accurate(self, limit) ? &self->dual.form : leave_to_full_form(context, model);
+}

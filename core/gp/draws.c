@@ -1,0 +1,100 @@
+/* Joint draws of a Gaussian process at a set of rows. */
+#include "api/operations.h"
+#include "base/simd.h"
+#include "base/threads.h"
+#include "gp/distinct.h"
+#include "gp/saved.h"
+#include "linalg/blas.h"
+#include "models/prediction.h"
+
+#include <float.h>
+#include <gsl/gsl_randist.h>
+#include <limits.h>
+
+enum { DEFAULT_DRAWS = 4000 };
+
+/* The posterior at the points is mean + root z. The root has `rank` columns, and the row of point i
+ * is at place[i]. */
+typedef struct {
+  double *mean, *root;
+  size_t rank, *place;
+} joint;
+
+static joint joint_posterior(gkl_context *context, const gkl_saved_gp *gp,
+                             const gkl_points *points) {
+  const size_t size = gp->points.count, count = points->count;
+  joint self = {gkl_doubles(context, count, 1), gkl_doubles(context, count, count), 0,
+                gkl_alloc(context, count, sizeof(size_t))};
+  const gkl_mark mark = gkl_mark_now(context);
+  const gkl_dual_system system = gkl_gp_system(context, gp);
+  double *cross = gkl_doubles(context, size, count), *cov = self.root, largest = 0;
+  gkl_kernel_matrix(gp->kernel, &gp->points, points, cross);
+  gkl_kernel_matrix(gp->kernel, points, points, cov);
+  for (size_t j = 0; j < count; j++) {
+    self.mean[j] = gkl_dot(size, cross + j * size, gp->alpha);
+    largest = gkl_max(largest, cov[j + j * count]);
+  }
+  gkl_dual_whiten(context, &system, count, cross);
+  gkl_set_blas_threads(gkl_threads_for(2e-3 * (double)(count * count) * (double)(size + count)));
+  gkl_syrk('T', count, system.positives, -1, cross, size, 1, cov, count);
+  gkl_syrk('T', count, size - system.positives, 1, cross + system.positives, size, 1, cov, count);
+  /* Smooth kernels make the covariance singular, to the rounding of the prior variance. */
+  size_t *order = gkl_alloc(context, count, sizeof *order);
+  self.rank = gkl_pivoted_cholesky(context, count, cov, 32 * DBL_EPSILON * largest, order);
+  for (size_t j = 0; j < count; j++) {
+    self.place[order[j]] = j;
+    for (size_t i = 0; j < self.rank && i < j; i++) cov[i + j * count] = 0;
+  }
+  gkl_release(context, mark);
+  return self;
+}
+
+/* A row for each draw. */
+static void draw_function(gkl_context *context, const gkl_saved_gp *gp, const gkl_gp_rows *rows,
+                          size_t draws, double *eta) {
+  size_t *latent = gkl_alloc(context, rows->count, sizeof *latent);
+  const gkl_design x = {rows->count, gp->names->rows, .dense = rows->x};
+  const gkl_points points = gkl_distinct_points(context, gp->kernel, &x, "newdata", latent);
+  const joint posterior = joint_posterior(context, gp, &points);
+  double *z = gkl_doubles(context, draws, posterior.rank);
+  double *f = gkl_doubles(context, draws, points.count);
+  gsl_rng *random = gkl_random(context);
+  for (size_t k = 0; k < draws * posterior.rank; k++) z[k] = gsl_ran_gaussian_ziggurat(random, 1);
+  gkl_set_blas_threads(
+      gkl_threads_for(4e-3 * (double)(draws * posterior.rank) * (double)points.count));
+  gkl_gemm('N', 'T', draws, points.count, posterior.rank, 1, z, draws, posterior.root, points.count,
+           0, f, draws);
+  for (size_t n = 0; n < rows->count; n++) {
+    const double mean = rows->base[n] + posterior.mean[latent[n]];
+    const double *column = f + posterior.place[latent[n]] * draws;
+    for (size_t k = 0; k < draws; k++) eta[k + n * draws] = mean + column[k];
+  }
+}
+
+const gkl_value *gkl_op_gp_draws(gkl_context *context, const gkl_value *arguments) {
+  const gkl_saved_gp gp = gkl_read_gp(context, arguments);
+  const gkl_likelihood *likelihood = &gp.data.likelihood;
+  const gkl_gp_rows rows = gkl_read_gp_rows(context, arguments, &gp);
+  const size_t draws = gkl_read_count(context, arguments, "n", 1, INT_MAX, DEFAULT_DRAWS);
+  const int type =
+      gkl_read_choice(context, arguments, "type", GKL_PREDICTED_NAMES, GKL_PREDICT_LINK);
+  if (type == GKL_PREDICT_OBSERVATION) gkl_require_observations(context, likelihood);
+  const double *trials = gkl_read_trials(context, arguments, likelihood, rows.count);
+  if (!trials && rows.are_own) trials = gp.data.response.trials;
+  gkl_require_memory(context, 3 * (double)draws * (double)rows.count, "n", "Ask for fewer draws.");
+  const gkl_value *result = gkl_matrix(context, draws, rows.count);
+  if (rows.count > 0) draw_function(context, &gp, &rows, draws, result->real);
+  for (size_t n = 0; n < rows.count; n++) {
+    gkl_progress(context, "Row %zu of %zu", n + 1, rows.count);
+    double *column = result->real + n * draws;
+    if (isnan(rows.base[n]))
+      for (size_t k = 0; k < draws; k++) column[k] = gkl_missing();
+    else if (type == GKL_PREDICT_RESPONSE)
+      gkl_inverse_link(likelihood, draws, column, column);
+    else if (type == GKL_PREDICT_OBSERVATION)
+      for (size_t k = 0; k < draws; k++)
+        column[k] =
+            gkl_site_draw(likelihood, gkl_random(context), column[k], trials ? trials[n] : 1);
+  }
+  return result;
+}

@@ -1,0 +1,78 @@
+/* Predictions and leave-one-out estimates of a Gaussian process. */
+#include "api/operations.h"
+#include "base/threads.h"
+#include "gp/saved.h"
+#include "linalg/blas.h"
+#include "models/loo.h"
+#include "models/prediction.h"
+
+#include <math.h>
+
+/* New rows are taken in runs whose cross-covariances hold about this many numbers. */
+enum { RUN_DOUBLES = 1 << 20, LEAST_RUN = 512 };
+
+static const double WHOLE = 1;
+
+static gkl_marginals own_marginals(gkl_context *context, const gkl_saved_gp *gp,
+                                   const gkl_gp_rows *rows) {
+  double *mean = gkl_doubles(context, rows->count, 2), *variance = mean + rows->count;
+  for (size_t n = 0; n < rows->count; n++) {
+    mean[n] = gp->mean[n] + (rows->base[n] - gp->prior_mean);
+    variance[n] = gp->sd[n] * gp->sd[n];
+  }
+  return (gkl_marginals){gp->data.likelihood, rows->count, 1, &WHOLE, NULL, mean, variance};
+}
+
+static void predict_new_rows(gkl_context *context, const gkl_saved_gp *gp, const gkl_gp_rows *rows,
+                             const gkl_prediction *prediction) {
+  const gkl_likelihood *likelihood = &gp->data.likelihood;
+  const bool is_linear = prediction->type == GKL_PREDICT_LINK || likelihood->is_gaussian;
+  const bool needs_variances = prediction->se || prediction->bounds || !is_linear;
+  const gkl_dual_system system =
+      needs_variances ? gkl_gp_system(context, gp) : (gkl_dual_system){0};
+  const size_t size = gp->points.count, most = LEAST_RUN + RUN_DOUBLES / size;
+  const size_t run = rows->count < most ? rows->count : most;
+  double *cross = gkl_doubles(context, size, run);
+  double *mean = gkl_zeros(context, run, 2), *variance = mean + run;
+  for (size_t first = 0; first < rows->count; first += run) {
+    gkl_progress(context, "Predicting row %zu of %zu", first + 1, rows->count);
+    const size_t count = rows->count - first < run ? rows->count - first : run;
+    const gkl_mark mark = gkl_mark_now(context);
+    const gkl_points points =
+        gkl_new_points(context, gp->kernel, rows->x + first, count, rows->count);
+    gkl_kernel_matrix(gp->kernel, &gp->points, &points, cross);
+    for (size_t n = 0; n < count; n++)
+      mean[n] = rows->base[first + n] + gkl_dot(size, cross + n * size, gp->alpha);
+    if (needs_variances) {
+      gkl_kernel_diagonal(gp->kernel, &points, variance);
+      gkl_dual_explain(context, &system, count, cross, variance);
+    }
+    gkl_release(context, mark);
+    gkl_predict_rows(context, prediction,
+                     &(gkl_marginals){*likelihood, count, 1, &WHOLE, NULL, mean, variance}, first);
+  }
+}
+
+const gkl_value *gkl_op_gp_predict(gkl_context *context, const gkl_value *arguments) {
+  const gkl_saved_gp gp = gkl_read_gp(context, arguments);
+  const gkl_gp_rows rows = gkl_read_gp_rows(context, arguments, &gp);
+  gkl_prediction prediction =
+      gkl_new_prediction(context, arguments, &gp.data.likelihood, rows.count);
+  if (!rows.are_own) {
+    predict_new_rows(context, &gp, &rows, &prediction);
+    return prediction.result;
+  }
+  if (!gkl_get(arguments, "trials")) prediction.trials = gp.data.response.trials;
+  const gkl_marginals marginals = own_marginals(context, &gp, &rows);
+  gkl_predict_rows(context, &prediction, &marginals, 0);
+  return prediction.result;
+}
+
+const gkl_value *gkl_op_gp_loo(gkl_context *context, const gkl_value *arguments) {
+  const gkl_saved_gp gp = gkl_read_gp(context, arguments);
+  const gkl_gp_rows rows = gkl_read_gp_rows(context, arguments, &gp);
+  const gkl_marginals marginals = own_marginals(context, &gp, &rows);
+  const gkl_loo loo = gkl_new_loo(context, rows.count, gp.method, gp.ep_power);
+  gkl_loo_rows(context, &loo, &marginals, gp.data.response, gp.data.weights, 0);
+  return gkl_loo_result(context, &loo);
+}

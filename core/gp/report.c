@@ -1,0 +1,182 @@
+/* What the hosts print and plot of a Gaussian process. */
+#include "api/operations.h"
+#include "gp/saved.h"
+#include "models/posterior.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <string.h>
+
+enum { LINE_POINTS = 301, SIDE_POINTS = 61, MOST_NOTES = 5 };
+
+typedef struct {
+  const gkl_saved_gp *gp;
+  gkl_value *result;
+} report;
+
+static const char *describe_family(gkl_context *context, const gkl_likelihood *likelihood) {
+  if (strcmp(likelihood->name, "student") == 0)
+    return gkl_format(context, "student, df %g", likelihood->shape);
+  if (strcmp(likelihood->name, "laplace") == 0)
+    return gkl_format(context, "laplace, quantile %g", likelihood->shape);
+  if (likelihood->calls_host || likelihood->is_gaussian) return likelihood->name;
+  return gkl_format(context, "%s, %s link", likelihood->name, likelihood->link);
+}
+
+static const gkl_value *heading(gkl_context *context, const gkl_saved_gp *gp) {
+  static const char *const methods[] = {[GKL_METHOD_KL] = "Gaussian KL",
+                                        [GKL_METHOD_EP] = "expectation propagation",
+                                        [GKL_METHOD_LAPLACE] = "Laplace's approximation"};
+  const gkl_design *x = &gp->data.design;
+  const char *distinct =
+      gp->points.count < x->rows ? gkl_format(context, " (%zu distinct)", gp->points.count) : "";
+  gkl_value *lines = gkl_strings(context, 4);
+  lines->text[0] = gkl_format(context, "Gaussian process on %zu row%s%s and %zu input%s", x->rows,
+                              x->rows == 1 ? "" : "s", distinct, x->cols, x->cols == 1 ? "" : "s");
+  lines->text[1] =
+      gkl_format(context, "Family: %s", describe_family(context, &gp->data.likelihood));
+  lines->text[2] = gkl_format(context, "Kernel: %s", gkl_kernel_formula(context, gp->kernel));
+  lines->text[3] = gkl_format(context, "Method: %s",
+                              gp->data.likelihood.is_gaussian ? "exact" : methods[gp->method]);
+  return lines;
+}
+
+static double read_one(gkl_context *context, const gkl_value *fit, const char *name) {
+  return *gkl_read_vector(context, fit, name, &(size_t){1}, GKL_FINITE);
+}
+
+static void write_report(gkl_context *context, void *data) {
+  const report *self = data;
+  const gkl_saved_gp *gp = self->gp;
+  const gkl_value *table = gkl_read_kind(context, gp->fit, "hyperparameters", GKL_LIST);
+  const gkl_value *names = gkl_read_kind(context, table, "name", GKL_TEXT);
+  size_t count = names->rows;
+  const double *learned = gkl_read_vector(context, table, "learned", &count, GKL_FINITE);
+  const double *at_limit = gkl_read_vector(context, table, "at_limit", &count, GKL_FINITE);
+  gkl_read_vector(context, table, "value", &count, GKL_FINITE);
+  gkl_value *sources = gkl_strings(context, count), *notes = gkl_strings(context, MOST_NOTES);
+  bool any_learned = false;
+  for (size_t k = 0; k < count; k++) {
+    sources->text[k] = at_limit[k] > 0  ? "learned, at its limit"
+                       : learned[k] > 0 ? "learned"
+                                        : "fixed";
+    any_learned = any_learned || learned[k] > 0;
+  }
+  const bool is_bound = gp->method == GKL_METHOD_KL && !gp->data.likelihood.is_gaussian;
+  const double jitter = read_one(context, gp->fit, "jitter");
+  notes->rows = 0;
+  notes->text[notes->rows++] =
+      gkl_format(context, "Log evidence%s: %.4f", is_bound ? " (a lower bound)" : "",
+                 read_one(context, gp->fit, "log_evidence"));
+  notes->text[notes->rows++] =
+      gkl_format(context, "Effective degrees of freedom: %.2f", read_one(context, gp->fit, "edf"));
+  if (any_learned)
+    notes->text[notes->rows++] =
+        "Learned values maximise the evidence, and are then taken as known.";
+  if (jitter > 0)
+    notes->text[notes->rows++] = gkl_format(
+        context, "The noise is below the kernel's rounding, so a jitter of %.1g sds was added.",
+        sqrt(jitter));
+  if (!gkl_read_flag(context, gp->fit, "converged", false))
+    notes->text[notes->rows++] = "The fit did NOT converge, so it is not to be trusted.";
+  gkl_set(context, self->result, "heading", heading(context, gp));
+  gkl_set(context, self->result, "names", names);
+  gkl_set(context, self->result, "value", gkl_get(table, "value"));
+  gkl_set(context, self->result, "source", sources);
+  gkl_set(context, self->result, "notes", notes);
+}
+
+const gkl_value *gkl_op_gp_summary(gkl_context *context, const gkl_value *arguments) {
+  const gkl_saved_gp gp = gkl_read_gp(context, arguments);
+  report self = {&gp, gkl_list(context)};
+  gkl_read_checked(context, write_report, &self);
+  return self.result;
+}
+
+/* One or two inputs, by name or position. By default the first two, or the only one. */
+static size_t read_which(gkl_context *context, const gkl_value *arguments, const gkl_value *names,
+                         size_t which[2]) {
+  const gkl_value *given = gkl_get(arguments, "which");
+  which[0] = 0;
+  which[1] = 1;
+  if (!given) return names->rows > 1 ? 2 : 1;
+  size_t count = given->kind == GKL_TEXT ? given->rows : GKL_ANY_LENGTH;
+  const double *positions = given->kind == GKL_TEXT
+                                ? NULL
+                                : gkl_read_vector(context, arguments, "which", &count, GKL_FINITE);
+  bool is_valid = count == 1 || count == 2;
+  for (size_t k = 0; is_valid && k < count; k++) {
+    for (which[k] = 0; which[k] < names->rows; which[k]++)
+      if (positions ? positions[k] == (double)which[k] + 1
+                    : strcmp(given->text[k], names->text[which[k]]) == 0)
+        break;
+    is_valid = which[k] < names->rows && (k == 0 || which[1] != which[0]);
+  }
+  if (!is_valid)
+    gkl_fail(context, GKL_DOMAIN, "which",
+             "`which` must give the names or positions of one or two of the %zu inputs.",
+             names->rows);
+  return count;
+}
+
+/* On the scale of the mean response at that offset. */
+static void scale_responses(const gkl_block *data, double offset, double *observed) {
+  const gkl_response response = data->response;
+  for (size_t n = 0; n < response.count; n++) {
+    const double shift = data->offset ? offset - data->offset[n] : 0;
+    observed[n] = response.y[n] / (response.trials ? response.trials[n] : 1);
+    if (data->likelihood.link_kind == GKL_LINK_LOG) observed[n] *= exp(shift);
+    if (data->likelihood.link_kind == GKL_LINK_IDENTITY) observed[n] += shift;
+  }
+}
+
+static void predict_grid(gkl_context *context, const gkl_value *arguments, const gkl_value *grid,
+                         double offset, bool bounds_observations, gkl_value *result) {
+  gkl_value *request = gkl_list(context);
+  gkl_set(context, request, "fit", gkl_get(arguments, "fit"));
+  gkl_set(context, request, "level", gkl_get(arguments, "level"));
+  gkl_set(context, request, "newdata", grid);
+  gkl_set_number(context, request, "offset", offset);
+  gkl_set_string(context, request, "type", "response");
+  gkl_set_string(context, request, "interval", "credible");
+  const gkl_value *band = gkl_op_gp_predict(context, request);
+  gkl_set(context, result, "fit", gkl_get(band, "fit"));
+  gkl_set(context, result, "bounds", gkl_get(band, "bounds"));
+  if (!bounds_observations) return;
+  gkl_set_string(context, request, "interval", "prediction");
+  gkl_set(context, result, "prediction", gkl_get(gkl_op_gp_predict(context, request), "bounds"));
+}
+
+/* The mean response on a grid over one or two inputs, the first varying fastest, with the other
+ * inputs and any offset at their means. */
+const gkl_value *gkl_op_gp_plot(gkl_context *context, const gkl_value *arguments) {
+  const gkl_saved_gp gp = gkl_read_gp(context, arguments);
+  const gkl_design *x = &gp.data.design;
+  size_t which[2];
+  const size_t count = read_which(context, arguments, gp.names, which);
+  const size_t side = count == 1 ? LINE_POINTS : SIDE_POINTS,
+               rows = count == 1 ? side : side * side;
+  gkl_value *result = gkl_list(context);
+  double *positions = gkl_set_vector(context, result, "which", count);
+  double *axes = gkl_set_matrix(context, result, "axes", side, count);
+  double *grid = gkl_doubles(context, rows, x->cols);
+  for (size_t d = 0; d < x->cols; d++) {
+    const double mean = gsl_stats_mean(x->dense + d * x->rows, 1, x->rows);
+    for (size_t n = 0; n < rows; n++) grid[n + d * rows] = mean;
+  }
+  for (size_t k = 0; k < count; k++) {
+    double low, high, *axis = axes + k * side;
+    gsl_stats_minmax(&low, &high, x->dense + which[k] * x->rows, 1, x->rows);
+    const double margin = high > low ? 0.04 * (high - low) : 1 + 0.01 * fabs(low);
+    for (size_t i = 0; i < side; i++)
+      axis[i] = low - margin + (high - low + 2 * margin) * (double)i / (double)(side - 1);
+    for (size_t n = 0; n < rows; n++)
+      grid[n + which[k] * rows] = axis[k == 0 ? n % side : n / side];
+    positions[k] = (double)which[k] + 1;
+  }
+  const double offset = gp.data.offset ? gsl_stats_mean(gp.data.offset, 1, x->rows) : 0;
+  scale_responses(&gp.data, offset, gkl_set_vector(context, result, "observed", x->rows));
+  predict_grid(context, arguments, gkl_view(context, grid, rows, x->cols), offset,
+               count == 1 && gp.data.likelihood.link_kind == GKL_LINK_IDENTITY, result);
+  return result;
+}

@@ -1,0 +1,208 @@
+#include "linalg/scaled_columns.h"
+#include "base/simd.h"
+#include "base/threads.h"
+#include "linalg/blas.h"
+
+#include <string.h>
+
+enum { COLUMNS_PER_TASK = 256 };
+
+typedef struct {
+  const gkl_design *design;
+  const double *scale;
+  double *values;
+} dense_job;
+
+GKL_CLONES static void scale_dense(void *data, size_t index, int worker) {
+  const dense_job *job = data;
+  const gkl_design *design = job->design;
+  const size_t rows = design->rows, added = design->adds_intercept;
+  for (size_t j = index * COLUMNS_PER_TASK; j < design->cols && j / COLUMNS_PER_TASK == index;
+       j++) {
+    const double centre = design->centre ? design->centre[j] : 0, scale = job->scale[j];
+    double *column = job->values + j * rows;
+    if (j < added)
+      for (size_t i = 0; i < rows; i++) column[i] = scale;
+    else
+#pragma omp simd
+      for (size_t i = 0; i < rows; i++)
+        column[i] = (design->dense[i + (j - added) * rows] - centre) * scale;
+  }
+  (void)worker;
+}
+
+/* A column that is over half full is stored whole, and centred here. The mean of any other is no
+ * larger than its sd, so nothing cancels when that is subtracted later. */
+static void scale_sparse(gkl_context *context, const gkl_design *design, const double *scale,
+                         gkl_value *record) {
+  const size_t rows = design->rows, cols = design->cols;
+  double *start = gkl_set_vector(context, record, "start", cols + 1);
+  double *shift = gkl_set_vector(context, record, "shift", cols);
+  size_t *next = memset(gkl_alloc(context, cols, sizeof *next), 0, cols * sizeof *next), total = 0;
+  for (size_t k = 0; k < design->row_start[rows]; k++) next[design->col_index[k]]++;
+  for (size_t j = 0; j < cols; j++) {
+    const size_t count = 2 * next[j] > rows ? rows : next[j];
+    start[j] = (double)(next[j] = total);
+    total += count;
+  }
+  start[cols] = (double)total;
+  double *row = gkl_set_vector(context, record, "row", total);
+  double *values = gkl_set_vector(context, record, "values", total);
+  for (size_t j = 0; j < cols; j++) {
+    shift[j] = design->centre ? design->centre[j] * scale[j] : 0;
+    if (start[j + 1] - start[j] < (double)rows) continue;
+    for (size_t i = 0; i < rows; i++) {
+      row[next[j] + i] = (double)i;
+      values[next[j] + i] = -shift[j];
+    }
+    shift[j] = 0;
+  }
+  for (size_t i = 0; i < rows; i++)
+    for (size_t k = design->row_start[i]; k < design->row_start[i + 1]; k++) {
+      const size_t j = (size_t)design->col_index[k];
+      const bool is_whole = start[j + 1] - start[j] == (double)rows;
+      const size_t at = is_whole ? next[j] + i : next[j]++;
+      row[at] = (double)i;
+      values[at] =
+          (design->nonzero[k] - (is_whole && design->centre ? design->centre[j] : 0)) * scale[j];
+    }
+}
+
+const gkl_value *gkl_scale_columns(gkl_context *context, const gkl_design *design,
+                                   const double *scale) {
+  gkl_value *record = gkl_list(context);
+  gkl_set_number(context, record, "rows", (double)design->rows);
+  memcpy(gkl_set_vector(context, record, "scale", design->cols), scale,
+         design->cols * sizeof *scale);
+  if (!design->dense) {
+    scale_sparse(context, design, scale, record);
+    return record;
+  }
+  dense_job job = {design, scale,
+                   gkl_set_matrix(context, record, "values", design->rows, design->cols)};
+  gkl_parallel((design->cols + COLUMNS_PER_TASK - 1) / COLUMNS_PER_TASK,
+               gkl_threads_for((double)(design->rows * design->cols)), scale_dense, &job);
+  return record;
+}
+
+static const double *numbers(const gkl_value *record, const char *name) {
+  const gkl_value *item = gkl_get(record, name);
+  return item ? item->real : NULL;
+}
+
+gkl_columns gkl_columns_of(const gkl_value *record) {
+  const gkl_value *scale = gkl_get(record, "scale");
+  return (gkl_columns){(size_t)gkl_get(record, "rows")->real[0],
+                       scale->rows * scale->cols,
+                       scale->real,
+                       numbers(record, "values"),
+                       numbers(record, "start"),
+                       numbers(record, "row"),
+                       numbers(record, "shift")};
+}
+
+static void check_sparse(gkl_context *context, const gkl_value *record, size_t rows, size_t cols) {
+  size_t edges = cols + 1, total = 0;
+  const double *start = gkl_read_vector(context, record, "start", &edges, GKL_NON_NEGATIVE);
+  gkl_read_vector(context, record, "shift", &cols, GKL_FINITE);
+  bool is_inside = true;
+  if (start[cols] > 0) { /* Octave reads an empty vector as absent */
+    total = GKL_ANY_LENGTH;
+    gkl_read_vector(context, record, "values", &total, GKL_FINITE);
+    const double *row = gkl_read_vector(context, record, "row", &total, GKL_NON_NEGATIVE);
+    for (size_t k = 0; k < total; k++) is_inside = is_inside && row[k] < (double)rows;
+  }
+  for (size_t j = 0; j <= cols; j++) is_inside = is_inside && start[j] <= (double)total;
+  if (!is_inside) gkl_fail(context, GKL_DOMAIN, "", "`start` or `row` is out of range.");
+}
+
+gkl_columns gkl_read_columns(gkl_context *context, const gkl_value *record, size_t cols) {
+  gkl_required(context, record, "rows");
+  const size_t rows = gkl_read_count(context, record, "rows", 1, cols, 0);
+  gkl_read_vector(context, record, "scale", &cols, GKL_POSITIVE);
+  if (gkl_get(record, "start")) {
+    check_sparse(context, record, rows, cols);
+  } else {
+    gkl_read_matrix(context, record, "values", rows, cols, GKL_ANY_NUMBER);
+    gkl_read_design(context, record, "values", cols, false); /* the threaded check for NaN */
+  }
+  return gkl_columns_of(record);
+}
+
+#define EACH_ENTRY(k, g, j)                                                                        \
+  for (size_t k = (size_t)(g)->start[j]; k < (size_t)(g)->start[(j) + 1]; k++)
+
+static void use_threads(const gkl_columns *g, size_t count) {
+  gkl_set_blas_threads(gkl_threads_for((double)(g->rows * g->cols) * (0.2 + 0.02 * (double)count)));
+}
+
+void gkl_columns_apply(const gkl_columns *g, size_t count, const double *v, double *out) {
+  if (!g->start) {
+    use_threads(g, count);
+    gkl_gemm('N', 'N', g->rows, count, g->cols, 1, g->values, g->rows, v, g->cols, 0, out, g->rows);
+    return;
+  }
+  for (size_t c = 0; c < count; c++, v += g->cols, out += g->rows) {
+    const double shift = gkl_dot(g->cols, g->shift, v);
+    for (size_t i = 0; i < g->rows; i++) out[i] = -shift;
+    for (size_t j = 0; j < g->cols; j++)
+      EACH_ENTRY(k, g, j) out[(size_t)g->row[k]] += g->values[k] * v[j];
+  }
+}
+
+void gkl_columns_add_back(const gkl_columns *g, size_t count, double factor, const double *z,
+                          double *v) {
+  if (!g->start) {
+    use_threads(g, count);
+    if (count == 1)
+      gkl_gemv('T', g->rows, g->cols, factor, g->values, g->rows, z, 1, v);
+    else
+      gkl_gemm('T', 'N', g->cols, count, g->rows, factor, g->values, g->rows, z, g->rows, 1, v,
+               g->cols);
+    return;
+  }
+  for (size_t c = 0; c < count; c++, v += g->cols, z += g->rows) {
+    double total = 0;
+    for (size_t i = 0; i < g->rows; i++) total += z[i];
+    for (size_t j = 0; j < g->cols; j++) {
+      double sum = -g->shift[j] * total;
+      EACH_ENTRY(k, g, j) sum += g->values[k] * z[(size_t)g->row[k]];
+      v[j] += factor * sum;
+    }
+  }
+}
+
+void gkl_columns_gram(gkl_context *context, const gkl_columns *g, double *gram) {
+  const size_t rows = g->rows;
+  if (!g->start) {
+    use_threads(g, rows / 2);
+    gkl_syrk('N', rows, g->cols, 1, g->values, rows, 0, gram, rows);
+    return;
+  }
+  double *along = gkl_doubles(context, rows, 1);
+  gkl_columns_apply(g, 1, g->shift, along);
+  const double square = gkl_dot(g->cols, g->shift, g->shift);
+  for (size_t j = 0; j < rows; j++)
+    for (size_t i = j; i < rows; i++) gram[i + j * rows] = -along[i] - along[j] - square;
+  for (size_t j = 0; j < g->cols; j++) EACH_ENTRY(k, g, j) {
+      double *column = gram + (size_t)g->row[k] * rows;
+      for (size_t l = k; l < (size_t)g->start[j + 1]; l++)
+        column[(size_t)g->row[l]] += g->values[k] * g->values[l];
+    }
+}
+
+void gkl_columns_quadratics(const gkl_columns *g, const double *a, const double *row_sums,
+                            double *out) {
+  double total = 0;
+  for (size_t i = 0; i < g->rows; i++) total += row_sums[i];
+  for (size_t j = 0; j < g->cols; j++) {
+    out[j] = g->shift[j] * total * g->shift[j];
+    EACH_ENTRY(k, g, j) {
+      const size_t i = (size_t)g->row[k];
+      double half = 0.5 * a[i + i * g->rows] * g->values[k] - g->shift[j] * row_sums[i];
+      for (size_t l = k + 1; l < (size_t)g->start[j + 1]; l++)
+        half += a[(size_t)g->row[l] + i * g->rows] * g->values[l];
+      out[j] += 2 * half * g->values[k];
+    }
+  }
+}

@@ -1,0 +1,33 @@
+/* G: a design with its columns centred and scaled, held by columns, for designs far wider than
+ * they are long. A sparse one stays sparse: G is then what is stored, less `shift` in every row. */
+#ifndef GKL_LINALG_SCALED_COLUMNS_H
+#define GKL_LINALG_SCALED_COLUMNS_H
+
+#include "linalg/design.h"
+
+typedef struct {
+  size_t rows, cols;
+  const double *scale, *values;
+  const double *start, *row, *shift; /* NULL if dense. Positions are doubles, as they are saved. */
+} gkl_columns;
+
+/* Makes the record that a fit saves. */
+const gkl_value *gkl_scale_columns(gkl_context *context, const gkl_design *design,
+                                   const double *scale);
+/* Of a record that was just made. */
+gkl_columns gkl_columns_of(const gkl_value *record);
+/* Checks the record, which may have been damaged. */
+gkl_columns gkl_read_columns(gkl_context *context, const gkl_value *record, size_t cols);
+
+/* out = G V, for V of `cols` by `count`. */
+void gkl_columns_apply(const gkl_columns *g, size_t count, const double *v, double *out);
+/* V += factor G' Z, for Z of `rows` by `count`. */
+void gkl_columns_add_back(const gkl_columns *g, size_t count, double factor, const double *z,
+                          double *v);
+/* The lower triangle of G G'. */
+void gkl_columns_gram(gkl_context *context, const gkl_columns *g, double *gram);
+/* g' A g for each column g of a sparse G, given the symmetric A and its row sums. */
+void gkl_columns_quadratics(const gkl_columns *g, const double *a, const double *row_sums,
+                            double *out);
+
+#endif

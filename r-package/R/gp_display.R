@@ -1,0 +1,71 @@
+# Printing and plotting Gaussian processes.
+
+summary.gkl_gp <- function(object, ...) {
+  refuse_dots(...)
+  about <- call_core("gp_summary", list(fit = object))
+  structure(list(
+    call = object[["call"]], heading = about$heading,
+    hyperparameters = data.frame(
+      value = about$value, source = about$source, row.names = make.unique(about$names)
+    ),
+    notes = c(about$notes, Filter(nzchar, stats::naprint(object[["na.action"]])))
+  ), class = "summary.gkl_gp")
+}
+
+print.summary.gkl_gp <- function(x, digits = 4, ...) {
+  if (!is.null(x$call)) cat("Call:", deparse(x$call, nlines = 4), "", sep = "\n")
+  print_lines(x$heading)
+  table <- x$hyperparameters
+  values <- format(vapply(table$value, format, "", digits = digits), justify = "right")
+  writeLines(c("", paste("", format(row.names(table)), values, table$source, sep = "  "), ""))
+  print_lines(x$notes)
+  invisible(x)
+}
+
+print.gkl_gp <- function(x, digits = 4, ...) {
+  print(replace(summary(x), "call", list(NULL)), digits = digits)
+  invisible(x)
+}
+
+plot.gkl_gp <- function(x, which = NULL, level = 0.95, ...) {
+  grid <- call_core("gp_plot", list(fit = x, which = which, level = level))
+  labels <- c(x$names[grid$which], if (is.null(x[["model"]])) "y" else names(x$model)[1])
+  draw <- if (length(grid$which) == 1) draw_gp_line else draw_gp_surface
+  draw(grid, x$data$x[, grid$which, drop = FALSE], labels, list(...))
+  drawn <- data.frame(expand.grid(as.data.frame(grid$axes)), grid$fit, grid$bounds)
+  invisible(stats::setNames(drawn, c(x$names[grid$which], "fit", "lwr", "upr")))
+}
+
+draw_gp_line <- function(grid, inputs, labels, settings) {
+  along <- grid$axes[, 1]
+  do.call(plot, utils::modifyList(list(
+    x = range(along), y = range(grid$observed, grid$bounds, grid$prediction, finite = TRUE), type = "n",
+    xlab = labels[1], ylab = labels[2], xaxs = "i"
+  ), settings))
+  shade <- function(bounds, colour) {
+    graphics::polygon(c(along, rev(along)), c(bounds[, 1], rev(bounds[, 2])),
+      col = colour, border = NA
+    )
+  }
+  if (!is.null(grid$prediction)) shade(grid$prediction, "#E4EDF6")
+  shade(grid$bounds, "#AECBE6")
+  graphics::points(inputs, grid$observed, pch = 20, col = "grey30")
+  graphics::lines(along, grid$fit, lwd = 2, col = "#14528C")
+  graphics::box()
+}
+
+# The data share the surface's colours, so a point stands out where the fit misses it.
+draw_gp_surface <- function(grid, inputs, labels, settings) {
+  fit <- grid$fit
+  surface <- list(x = grid$axes[, 1], y = grid$axes[, 2], z = matrix(fit, nrow(grid$axes)))
+  limits <- range(fit, grid$observed, finite = TRUE)
+  colours <- grDevices::hcl.colors(64, "YlGnBu", rev = TRUE)[1:52]
+  do.call(graphics::image, utils::modifyList(c(surface, list(
+    zlim = limits, col = colours, xlab = labels[1], ylab = labels[2],
+    main = paste("Mean of", labels[3])
+  )), settings))
+  if (diff(range(fit)) > 0) graphics::contour(surface, add = TRUE, col = "grey15", labcex = 0.8)
+  shades <- findInterval(grid$observed, seq(limits[1], limits[2], length.out = 53), all.inside = TRUE)
+  graphics::points(inputs, pch = 21, bg = colours[shades])
+  graphics::box()
+}

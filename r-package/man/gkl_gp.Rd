@@ -1,0 +1,55 @@
+\name{gkl_gp}
+\alias{gkl_gp}
+\alias{gkl_gp.default}
+\alias{gkl_gp.formula}
+\title{Gaussian process regression and classification}
+\description{
+Fits \eqn{y \sim family(f(x) + offset)}{y ~ family(f(x) + offset)}, where \eqn{f} is a Gaussian
+process with a constant mean. Hyperparameters left \code{NULL} are learned by maximising the
+evidence.
+}
+\usage{
+gkl_gp(x, ...)
+
+\method{gkl_gp}{default}(x, y, family = gaussian(), kernel = kernel_se(), mean = NULL,
+       weights = NULL, offset = NULL, aux = NULL, method = "kl", control = list(), ...)
+
+\method{gkl_gp}{formula}(formula, data = NULL, family = gaussian(), kernel = kernel_se(), ...,
+       weights, subset, na.action, offset)
+}
+\arguments{
+\item{x}{The inputs: a vector, a matrix or a numeric data frame, with at most 20,000 distinct rows.
+  They are used as given, so for inputs in different units use a kernel with \code{ard = TRUE}.}
+\item{y, family, weights, offset, control}{As in \code{\link{gkl_fit}}. Weights are frequencies.}
+\item{kernel}{See \code{\link{kernel_se}}.}
+\item{mean}{The constant mean of \eqn{f}.}
+\item{aux}{The noise sd, size, shape or scale.}
+\item{method}{\code{"kl"}, \code{"ep"} or \code{"laplace"}. All are exact for the Gaussian family.}
+\item{formula, data, subset, na.action}{As in \code{\link{glm}}. The terms are the inputs of the
+  kernel, and a factor gives an indicator for each of its levels.}
+\item{...}{With a formula, the other arguments of the default method.}
+}
+\details{
+Learned hyperparameters are then taken as known, so with few rows the intervals run narrow, and
+the evidence favours kernels that have more of them. The search starts from a scan over
+lengthscales, periods and noise levels on the scale of the data. A value that reaches a bound, as the
+noise does for exact data, is marked in the summary.
+
+Time grows with the cube of the number of distinct rows, and memory with its square. Repeated rows
+cost almost nothing.
+}
+\value{
+A list of class \code{"gkl_gp"}, with the posterior \code{mean} and \code{sd} of \eqn{f} at each
+row, \code{log_evidence}, \code{converged} and \code{iterations}. \code{kernel}, \code{prior_mean}
+and \code{aux} hold the hyperparameters, and can be given to another call.
+}
+\seealso{\code{\link{predict.gkl_gp}}, \code{\link{gkl_loo}}, \code{\link{gkl_compare}}}
+\examples{
+fit <- gkl_gp(dist ~ speed, cars)
+fit
+predict(fit, data.frame(speed = c(10, 30)), interval = "prediction")
+
+flowers <- gkl_gp(Species == "versicolor" ~ Petal.Length + Sepal.Width, iris,
+                  binomial("probit"), method = "ep")
+plot(flowers)
+}
