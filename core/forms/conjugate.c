@@ -9,10 +9,13 @@
 
 /* The squared length of the residual that is left, over that of the solution. */
 static const double FORCING = 0.03;
-/* A diagonal hides the error along a direction of small curvature. The prior's variance bounds it,
- * and a step short enough to end the fit goes on until that bound is within HIDDEN_FACTOR of the
- * forcing. Where there is no prior, the variance may be WIDEST_PRIOR over the diagonal. */
+/* A diagonal, or an old factor, hides the error where it overstates the curvature. The prior's
+ * variance bounds it, and a step short enough to end the fit goes on until that bound is within
+ * HIDDEN_FACTOR of the forcing. Where there is no prior, the variance may be WIDEST_PRIOR over the
+ * diagonal. */
 static const double SHORT_STEP = 0.05, HIDDEN_FACTOR = 1e4, WIDEST_PRIOR = 1e16;
+/* A factor is dropped once it overstates an entry of the diagonal by this much. */
+static const double MOST_STALENESS = 30;
 /* Keeps a factor positive definite under rounding. */
 static const double LEAST_SHIFT = 1e-14;
 enum { SMALL_SIZE = 2000, MOST_ITERATIONS = 50000 };
@@ -24,7 +27,7 @@ gkl_solver gkl_new_solver(gkl_context *context, gkl_precision *precision, size_t
                      precision,
                      first,
                      lanes,
-                     .iteration_cost = 2 * size * (double)lanes,
+                     .iteration_cost = 1000 + 2 * size * (double)lanes,
                      .factor_cost = size * size * (2 + 0.01 * size)};
   double stored = 0;
   for (size_t b = 0; b < precision->block_count; b++) {
@@ -35,8 +38,10 @@ gkl_solver gkl_new_solver(gkl_context *context, gkl_precision *precision, size_t
     self.iteration_cost += 2 * rows * gkl_lanes_nanoseconds(design, lanes);
     self.factor_cost += rows * gkl_band_nanoseconds(design, design->cols);
   }
-  if (size <= SMALL_SIZE || 4 * size * size <= stored)
+  if (size <= SMALL_SIZE || 4 * size * size <= stored) {
     self.lower = gkl_doubles(context, precision->size, precision->size);
+    self.factored_diagonal = gkl_doubles(context, precision->size, 1);
+  }
   return self;
 }
 
@@ -124,8 +129,18 @@ static void refactor(gkl_solver *self) {
       self->lower[j + j * size] += gkl_max(precision->ridge[j], 0) + shift * precision->diagonal[j];
     self->has_factor = gkl_cholesky(size, self->lower);
   }
-  self->spent = 0;
+  memcpy(self->factored_diagonal, precision->diagonal, size * sizeof(double));
   gkl_release(self->context, start);
+}
+
+/* Charges for the next iteration. True if that has paid for a new factor. */
+static bool renews_factor(gkl_solver *self) {
+  self->spent += self->iteration_cost;
+  if (!self->lower || self->is_fresh || self->spent < self->factor_cost) return false;
+  refactor(self);
+  self->spent = 0;
+  self->is_fresh = true;
+  return true;
 }
 
 /* One run of the iteration. `work` holds the preconditioned residual and the product in turn. */
@@ -151,7 +166,7 @@ static double precondition(const run *at) {
 }
 
 static bool may_hide_error(const run *at) {
-  if (at->solver->has_factor || at->gain > SHORT_STEP * SHORT_STEP) return false;
+  if (at->solver->is_fresh || at->gain > SHORT_STEP * SHORT_STEP) return false;
   scale_entries(at->solver, at->widest_variance, at->residual, at->work);
   return gkl_dot(at->count, at->residual, at->work) > HIDDEN_FACTOR * FORCING * at->gain;
 }
@@ -162,8 +177,8 @@ GKL_CLONES static void turn(const run *at, double keep) {
 }
 
 static bool iterate(run *at, double longest) {
-  bool is_fresh = false;
   gkl_solver *self = at->solver;
+  renews_factor(self);
   double length = precondition(at);
   memcpy(at->direction, at->work, at->count * sizeof *at->work);
   for (int k = 0; length > 0; k++) {
@@ -181,13 +196,8 @@ static bool iterate(run *at, double longest) {
     const bool hides = may_hide_error(at);
     length = precondition(at);
     if (!hides && length <= FORCING * at->gain) break;
-    self->spent += self->iteration_cost;
-    const bool restarts = self->lower && !is_fresh && self->spent > self->factor_cost;
-    if (restarts) {
-      refactor(self);
-      is_fresh = true;
-      length = precondition(at);
-    }
+    const bool restarts = renews_factor(self);
+    if (restarts) length = precondition(at);
     turn(at, restarts ? 0 : length / last);
     gkl_progress(self->context, "Solving for a step: iteration %d", k + 1);
   }
@@ -209,7 +219,11 @@ double gkl_solve(gkl_solver *solver, double *right, double longest, double *solu
             gkl_doubles(context, size, 1),
             0};
   memset(right, 0, solver->first * solver->lanes * sizeof *right);
+  solver->is_fresh = false;
   for (size_t j = 0; j < size; j++) {
+    if (solver->has_factor &&
+        solver->factored_diagonal[j] > MOST_STALENESS * precision->diagonal[j])
+      solver->has_factor = false;
     at.inverse_diagonal[j] = 1 / precision->diagonal[j];
     at.widest_variance[j] = 1 / gkl_max(precision->ridge[j], precision->diagonal[j] / WIDEST_PRIOR);
   }

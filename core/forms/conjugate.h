@@ -21,7 +21,8 @@ typedef struct {
   gkl_precision *precision;
   size_t first, lanes;
   double *lower; /* NULL if A is too large to hold */
-  bool has_factor;
+  double *factored_diagonal;
+  bool has_factor, is_fresh;                 /* fresh: of this very A */
   double iteration_cost, factor_cost, spent; /* in nanoseconds */
 } gkl_solver;
 
