@@ -58,7 +58,7 @@ frame_levels <- function(frame) {
 }
 
 design_matrix <- function(terms, frame, contrasts = NULL, sparse = FALSE) {
-  if (!sparse) {
+  if (!sparse || nrow(frame) == 0) {
     return(stats::model.matrix(terms, frame, contrasts))
   }
   Matrix::sparse.model.matrix(terms, frame, contrasts, row.names = FALSE)
@@ -77,6 +77,11 @@ new_frame <- function(object, newdata, response = FALSE) {
     abort("argument", "newdata", paste0("`newdata` has no column `", absent[1], "`."))
   }
   frame <- stats::model.frame(terms, newdata, na.action = stats::na.pass)
+  if (is.data.frame(newdata) && nrow(frame) != nrow(newdata)) {
+    abort("argument", "newdata", paste0(
+      "The formula's variables do not come from `newdata`. It needs: ", toString(all.vars(terms)), "."
+    ))
+  }
   for (name in names(object[["xlevels"]])) {
     frame[[name]] <- with_levels(frame[[name]], object[["xlevels"]][[name]], name)
   }
@@ -123,7 +128,8 @@ new_offset <- function(object, frame, newdata) {
     return(offset)
   }
   variables <- all.vars(given)
-  is_found <- all(intersect(variables, object[["columns"]]) %in% names(newdata))
+  is_found <- all(intersect(variables, object[["columns"]]) %in% names(newdata)) &&
+    !"$" %in% all.names(given)
   value <- if (is_found) eval(given, newdata, environment(object[["terms"]]))
   if (!any(variables %in% names(newdata)) && length(unique(value)) != 1) value <- NULL
   if (length(value) == 0 || length(value) != nrow(frame) && any(value != value[1])) {

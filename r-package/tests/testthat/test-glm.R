@@ -1,0 +1,223 @@
+# The formula interface, and data as users hold it.
+
+same_fit <- function(a, b, tolerance = 1e-6) {
+  expect_equal(unname(coef(a)), unname(coef(b)), tolerance = tolerance)
+  expect_equal(unname(a$sd), unname(b$sd), tolerance = tolerance)
+  expect_equal(a$log_evidence, b$log_evidence, tolerance = tolerance)
+}
+
+# Under flat priors Laplace's method is maximum likelihood.
+like_glm <- function(fit) {
+  call <- fit$call
+  call[[1]] <- quote(gkl_glm)
+  call[c("prior", "prior_intercept", "method")] <- list(prior_flat(), prior_flat(), "laplace")
+  eval(call, parent.frame())
+}
+
+test_that("formulas mean what they do in glm, for old and new rows", {
+  cars <- transform(mtcars, cyl = factor(cyl), gear = ordered(gear), manual = am == 1)
+  exact <- glm.control(1e-13)
+  references <- list(
+    glm(carb ~ cyl * wt + gear, poisson, cars, control = exact),
+    glm(carb ~ poly(wt, 2) + scale(hp) + manual, poisson, cars, subset = mpg > 14, control = exact),
+    glm(carb ~ splines::ns(wt, 3) + offset(log(hp)), "poisson", cars, control = exact),
+    glm(vs ~ wt, binomial("probit"), cars, weights = carb, offset = qsec / 10, control = exact),
+    glm(carb ~ cyl, poisson(), cars, contrasts = list(cyl = "contr.sum"), control = exact)
+  )
+  for (reference in references) {
+    fit <- like_glm(reference)
+    expect_equal(coef(fit), coef(reference), tolerance = 1e-5)
+    expect_equal(model.matrix(fit), model.matrix(reference))
+    expect_equal(model.frame(fit), model.frame(reference))
+    expect_equal(formula(fit), formula(reference))
+    expect_equal(family(fit)[c("family", "link")], family(reference)[c("family", "link")])
+    expect_equal(predict(fit), predict(reference), tolerance = 1e-5)
+    expect_equal(predict(fit, cars[3:5, ]), predict(reference, cars[3:5, ]), tolerance = 1e-5)
+  }
+  fit <- like_glm(references[[2]])
+  expect_equal(vcov(fit), vcov(references[[2]]), tolerance = 1e-5)
+  expect_equal(confint(fit, 2:3, 0.9), confint.default(references[[2]], 2:3, 0.9), tolerance = 1e-5)
+})
+
+test_that("the data may be missing, a tibble or a list, and a fit can be updated", {
+  fit <- gkl_glm(mpg ~ wt, data = mtcars)
+  same_fit(with(mtcars, gkl_glm(mpg ~ wt)), fit)
+  same_fit(gkl_glm("mpg ~ wt", data = as.list(mtcars)), fit)
+  same_fit(gkl_glm(mpg ~ wt, data = mtcars, control = glm.control()), fit)
+  same_fit(update(fit, . ~ . + hp), gkl_glm(mpg ~ wt + hp, data = mtcars))
+  expect_named(coef(gkl_glm(mpg ~ 0 + wt, data = mtcars)), "wt")
+  expect_identical(fit$format, 1)
+  skip_if_not_installed("tibble")
+  same_fit(gkl_glm(mpg ~ wt, data = tibble::as_tibble(mtcars)), fit)
+})
+
+test_that("every form of a binomial response gives one posterior", {
+  counts <- data.frame(x = 1:4, yes = c(0, 1, 3, 4), n = c(3, 4, 4, 5))
+  fit <- gkl_glm(cbind(yes, n - yes) ~ x, binomial, counts)
+  same_fit(gkl_glm(yes / n ~ x, binomial, counts, weights = n), fit)
+  rows <- data.frame(x = rep(1:4, counts$n), y = sequence(counts$n) <= rep(counts$yes, counts$n))
+  single <- gkl_glm(y ~ x, binomial, rows)
+  expect_equal(coef(single), coef(fit), tolerance = 1e-6)
+  same_fit(gkl_glm(factor(y) ~ x, binomial, rows), single)
+  same_fit(gkl_glm(ifelse(y, "yes", "no") ~ x, binomial, rows), single)
+})
+
+test_that("all methods give the conjugate posterior, for the uncentred column", {
+  data <- data.frame(x = 101:106, y = c(3, 5, 4, 8, 9, 9))
+  x <- cbind(1, data$x - 103.5)
+  prior <- diag((2.5 * sd(data$y) / c(1, sd(data$x)))^2)
+  spread <- x %*% prior %*% t(x) + diag(1.5^2, 6)
+  gain <- prior %*% t(x) %*% solve(spread)
+  gap <- data$y - mean(data$y)
+  back <- rbind(c(1, -103.5), c(0, 1))
+  evidence <- -0.5 * (sum(gap * solve(spread, gap)) + log(det(2 * pi * spread)))
+  for (method in c("kl", "ep", "laplace")) {
+    fit <- gkl_glm(y ~ x, data = data, aux = 1.5, method = method)
+    expect_equal(unname(coef(fit)), drop(back %*% (c(mean(data$y), 0) + gain %*% gap)))
+    expect_equal(unname(vcov(fit)), back %*% (prior - gain %*% x %*% prior) %*% t(back))
+    expect_equal(fit$log_evidence, evidence)
+  }
+})
+
+test_that("default fits agree with importance sampling of the exact posterior", {
+  # log_density(y, eta, spread); the spread has an exponential prior with mean `unit`.
+  check <- function(fit, centre, unit, log_density) {
+    x <- model.matrix(fit)
+    has_spread <- !is.null(fit$prior_spread)
+    spread <- if (has_spread) fit$aux_interval^(if (fit$aux_name == "size") -0.5 else 1)
+    size <- ncol(x) + has_spread
+    root <- diag(size)
+    root[seq_len(ncol(x)), seq_len(ncol(x))] <- chol(vcov(fit))
+    if (has_spread) root[size, size] <- abs(diff(log(spread))) / 4
+    z <- matrix(rt(4e4 * size, 6), ncol = size)
+    draws <- sweep(z %*% root, 2, c(coef(fit), if (has_spread) mean(log(spread))), "+")
+    w <- draws[, seq_len(ncol(x))]
+    t <- if (has_spread) draws[, size] else 0
+    log_weight <- sum(log(diag(root))) - rowSums(dt(z, 6, log = TRUE)) +
+      rowSums(log_density(t(array(fit$data$y, c(nrow(x), 4e4))), w %*% t(x), exp(t))) +
+      dnorm(drop(w %*% colMeans(x)), centre, 2.5 * unit, log = TRUE) +
+      colSums(dnorm(t(w)[-1, , drop = FALSE], 0, 2.5 * unit / apply(x, 2, sd)[-1], log = TRUE)) +
+      has_spread * (dexp(exp(t), 1 / unit, log = TRUE) + t)
+    exact <- cov.wt(w, exp(log_weight))
+    expect_lt(max(abs(coef(fit) - exact$center) / fit$sd), 0.03)
+    expect_lt(max(abs(fit$sd / sqrt(diag(exact$cov)) - 1)), 0.03)
+    expect_lt(abs(fit$log_evidence - log(mean(exp(log_weight)))), 0.1)
+  }
+  set.seed(1)
+  few <- women[c(1, 3, 4, 7, 8, 10, 12, 14, 15), ]
+  check(gkl_glm(weight ~ height, data = few), mean(few$weight), sd(few$weight), function(y, eta, s) {
+    dnorm(y, eta, s, log = TRUE)
+  })
+  sprays <- droplevels(InsectSprays[13:48, ])
+  check(gkl_glm(count ~ spray, family_negbin(), sprays), log(mean(sprays$count)), 1, \(y, eta, s) {
+    dnbinom(y, s^-2, mu = exp(eta), log = TRUE)
+  })
+  check(gkl_glm(case ~ spontaneous, binomial, infert[c(TRUE, FALSE), ]), 0, 1, function(y, eta, s) {
+    y * eta - log1p(exp(eta))
+  })
+})
+
+test_that("separation gives a finite fit, or under flat priors an error that names it", {
+  for (y in list(c(0, 0, 1, 1), c(1, 1, 1, 1))) {
+    data <- data.frame(x = c(-2, -1, 1, 2), y = y)
+    expect_no_warning(fit <- gkl_glm(y ~ x, binomial, data))
+    expect_true(all(is.finite(confint(fit))))
+    expect_error(
+      gkl_glm(y ~ x, binomial, data, prior = prior_flat(), prior_intercept = prior_flat()),
+      "separat"
+    )
+  }
+})
+
+test_that("equal columns share a mean, and their difference keeps its prior variance", {
+  set.seed(2)
+  for (size in c(1, 1e7)) {
+    data <- data.frame(a = size * rnorm(1000), y = rnorm(1000))
+    fit <- gkl_glm(y ~ a + I(a), data = data, prior = prior_normal(0, 10))
+    expect_lt(abs(diff(coef(fit)[2:3])), 1e-4)
+    expect_equal(sum(vcov(fit)[2:3, 2:3] * c(1, -1, -1, 1)), 200, tolerance = 1e-4)
+  }
+  wide <- gkl_glm(y ~ ., data = data.frame(y = c(1, 4, 2), matrix(rnorm(24), 3)))
+  expect_true(wide$converged && all(is.finite(confint(wide))))
+  expect_error(gkl_glm(y ~ x, data = data.frame(x = 1:9, y = 2 * 1:9)), "`aux`")
+})
+
+test_that("a column of timestamps loses no digits", {
+  set.seed(3)
+  data <- data.frame(seconds = runif(200, 0, 60), y = rnorm(200))
+  data$time <- as.POSIXct(1.7e9 + data$seconds, origin = "1970-01-01")
+  late <- predict(gkl_glm(y ~ time, data = data), data, se.fit = TRUE)
+  expect_equal(late, predict(gkl_glm(y ~ seconds, data = data), se.fit = TRUE), tolerance = 1e-6)
+})
+
+test_that("weights are frequencies, in the priors and the evidence too", {
+  weighted <- gkl_glm(y ~ 1, data = data.frame(y = c(1, 4, 9)), weights = c(3, 1, 0))
+  copied <- gkl_glm(y ~ 1, data = data.frame(y = c(1, 1, 1, 4)))
+  same_fit(weighted, copied)
+  expect_equal(weighted$prior, copied$prior)
+  expect_identical(nobs(weighted), 4)
+  expect_equal(gkl_loo(weighted)[c("elpd", "se")], gkl_loo(copied)[c("elpd", "se")], tolerance = 1e-6)
+})
+
+test_that("an offset reaches new rows, by formula or by argument", {
+  data <- data.frame(y = c(2, 5, 9, 20), t = c(1, 2, 5, 9))
+  new <- data.frame(t = c(1, 10))
+  by_formula <- gkl_glm(y ~ offset(log(t)), poisson, data)
+  for (fit in list(by_formula, gkl_glm(y ~ 1, poisson, data, offset = log(t)))) {
+    means <- predict(fit, new, type = "response")
+    expect_equal(means[[2]] / means[[1]], 10)
+    expect_error(predict(fit, data.frame(u = 1:4)), "`t`|log\\(t\\)", class = "gausskl_error")
+  }
+  detached <- gkl_glm(y ~ 1, poisson, data, offset = log(data$t))
+  expect_error(predict(detached, data[4:1, ]), "offset", class = "gausskl_error_argument")
+  expect_equal(predict(detached, new, offset = log(new$t)), predict(by_formula, new))
+  from_matrix <- gkl_fit(matrix(1, 4), data$y, poisson, prior_normal(0, 5), offset = log(data$t))
+  expect_error(predict(from_matrix, matrix(1)), "offset", class = "gausskl_error_argument")
+})
+
+test_that("new rows may hold any of the known levels, and no other", {
+  for (sparse in c(FALSE, if (requireNamespace("Matrix", quietly = TRUE)) TRUE)) {
+    fit <- gkl_glm(breaks ~ wool + tension, poisson, warpbreaks, sparse = sparse)
+    same_fit(fit, gkl_glm(breaks ~ wool + tension, poisson, warpbreaks))
+    new <- data.frame(wool = "B", tension = c("H", NA))
+    expect_equal(unname(predict(fit, new)), c(predict(fit)[[54]], NA))
+    expect_error(predict(fit, data.frame(wool = "C", tension = "H")), "`wool`.*\"C\"")
+    expect_length(predict(fit, warpbreaks[0, ]), 0)
+  }
+  expect_error(predict(gkl_glm(mpg ~ wt, data = mtcars), data.frame(wt = "3")), "`wt`")
+})
+
+test_that("rows with missing values are dropped, counted, and padded under na.exclude", {
+  fit <- gkl_glm(Ozone ~ Wind, data = airquality, na.action = na.exclude)
+  same_fit(fit, gkl_glm(Ozone ~ Wind, data = airquality[!is.na(airquality$Ozone), ]))
+  expect_output(print(fit), "37 rows with missing values")
+  padded <- list(
+    fitted(fit), residuals(fit), predict(fit, interval = "credible")[, "upr"],
+    predict(fit, se.fit = TRUE)$se.fit, simulate(fit)$sim_1
+  )
+  for (values in padded) expect_identical(unname(is.na(values)), is.na(airquality$Ozone))
+  expect_length(fitted(update(fit, na.action = na.omit)), 116)
+  expect_error(update(fit, na.action = na.fail), "missing values")
+  expect_error(update(fit, na.action = na.pass), "`Ozone`.*row 5")
+  expect_error(gkl_glm(mpg ~ log(am), data = mtcars), "`log\\(am\\)`.*Hornet 4 Drive")
+})
+
+test_that("terms of other packages are refused by name", {
+  for (term in c("(1 | cyl)", "(wt || cyl)", "s(wt)", "mgcv::te(wt, hp)", "Error(cyl)")) {
+    formula <- reformulate(c("wt", term), "mpg")
+    expect_error(gkl_glm(formula, data = mtcars), gsub("^\\((.*)\\)$", "\\1", term), fixed = TRUE)
+  }
+  s <- function(x) x^2
+  expect_length(coef(gkl_glm(mpg ~ s(wt) + I(am | vs), data = mtcars)), 3)
+  expect_error(gkl_glm(~wt, data = mtcars), "response")
+  expect_error(gkl_glm(mpg ~ wt, mtcars), "`data`")
+})
+
+test_that("priors go to coefficients and terms by name, and the rest keep their defaults", {
+  fit <- gkl_glm(breaks ~ wool + tension, poisson, warpbreaks)
+  named <- update(fit, prior = list(tension = prior_laplace(0, 2), tensionH = prior_normal(1, 3)))
+  expect_equal(
+    unname(summary(named)$prior), c(unname(summary(fit)$prior[1:2]), "laplace(0, 2)", "normal(1, 3)")
+  )
+  expect_error(update(fit, prior = list(woolen = prior_flat())), "woolen")
+})
