@@ -187,6 +187,23 @@ test_that("new rows may hold any of the known levels, and no other", {
   expect_error(predict(gkl_glm(mpg ~ wt, data = mtcars), data.frame(wt = "3")), "`wt`")
 })
 
+test_that("a sparse design is the dense one, whatever the terms are called", {
+  skip_if_not_installed("Matrix")
+  cars <- transform(mtcars, cyl = factor(cyl), manual = am == 1, gear = letters[gear])
+  cars$`top speed` <- cars$qsec
+  formulas <- c(
+    mpg ~ poly(wt, 2) * cyl, mpg ~ splines::ns(wt, 3) + manual + cyl, mpg ~ scale(hp) + wt:cyl,
+    mpg ~ 0 + gear:wt + `top speed` + cyl + offset(log(hp))
+  )
+  for (formula in formulas) {
+    dense <- gkl_glm(formula, data = cars, contrasts = list(cyl = "contr.sum"))
+    sparse <- update(dense, sparse = TRUE)
+    expect_s4_class(model.matrix(sparse), "dgCMatrix")
+    expect_equal(coef(sparse), coef(dense), tolerance = 1e-6)
+    expect_equal(predict(sparse, cars[3, ]), predict(dense, cars[3, ]), tolerance = 1e-6)
+  }
+})
+
 test_that("rows with missing values are dropped, counted, and padded under na.exclude", {
   fit <- gkl_glm(Ozone ~ Wind, data = airquality, na.action = na.exclude)
   same_fit(fit, gkl_glm(Ozone ~ Wind, data = airquality[!is.na(airquality$Ozone), ]))

@@ -12,7 +12,7 @@ nodes_at <- function(fit, x) {
 
 # E f(eta, aux), by a fine trapezoid rule.
 expectation <- function(nodes, f) {
-  z <- seq(-9, 9, by = 0.002)
+  z <- seq(-9, 15, by = 0.002)
   sum(nodes$weight * mapply(
     function(mean, sd, aux) sum(f(mean + sd * z, aux) * dnorm(z)) * 0.002,
     nodes$mean, nodes$sd, nodes$aux
@@ -62,7 +62,7 @@ test_that("response means, sds and predictive quantiles integrate over the poste
     list(binomial(), data$x > rnorm(25), plogis, \(y, eta, aux) pbinom(y, 40, plogis(eta))),
     list(Gamma("log"), rgamma(25, 3), exp, \(y, eta, aux) pgamma(y, aux, aux / exp(eta))),
     list(family_student(3), rt(25, 3), identity, \(y, eta, aux) pt((y - eta) / aux, 3)),
-    list(family_laplace(0.3), rnorm(25), identity, \(y, eta, aux) laplace((y - eta) / (2 * aux)))
+    list(family_laplace(0.3), rnorm(25), identity, \(y, eta, aux) laplace(2 * (y - eta) / aux))
   )
   for (case in cases) {
     data$y <- case[[2]]
