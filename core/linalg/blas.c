@@ -26,6 +26,7 @@ void dpotrf_(letter, integer, double *, integer, int *, size_t);
 void dlauum_(letter, integer, double *, integer, int *, size_t);
 void dtrtri_(letter, letter, integer, double *, integer, int *, size_t, size_t);
 void dgeqrf_(integer, integer, double *, integer, double *, double *, integer, int *);
+void dgesv_(integer, integer, double *, integer, int *, double *, integer, int *);
 void dsyev_(letter, letter, integer, double *, integer, double *, double *, integer, int *, size_t,
             size_t);
 
@@ -171,3 +172,9 @@ GKL_CLONES static void axpy(size_t n, double alpha, const double *x, double *y) 
 }
 
 void gkl_axpy(size_t n, double alpha, const double *x, double *y) { axpy(n, alpha, x, y); }
+
+bool gkl_lu_solve(gkl_context *context, size_t n, size_t count, double *a, double *b) {
+  int info, *pivots = gkl_alloc(context, n, sizeof *pivots);
+  dgesv_(SIZE(n), SIZE(count), a, LEADING(n), pivots, b, LEADING(n), &info);
+  return info == 0;
+}

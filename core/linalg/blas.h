@@ -52,6 +52,9 @@ double gkl_log_determinant(size_t n, const double *l);
 void gkl_qr_triangle(gkl_context *context, size_t m, size_t n, double *a, size_t lda, double *l);
 /* Eigenvalues in rising order, from the lower triangle. The eigenvectors overwrite A. */
 void gkl_eigen(gkl_context *context, size_t n, double *a, double *values);
+/* B = A^-1 B, for any square A, which is overwritten, and `count` columns. False if A is singular.
+ */
+bool gkl_lu_solve(gkl_context *context, size_t n, size_t count, double *a, double *b);
 
 double gkl_dot(size_t n, const double *x, const double *y);
 /* y += alpha x */

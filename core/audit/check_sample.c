@@ -1,0 +1,152 @@
+/* Draws are made in coordinates in which the fit is N(0, I). An unknown spread is one more of them:
+ * it maps to t = log(spread) through the fit's quantiles, and picks the node of the mixture whose
+ * Gaussian then maps the others to coefficients. */
+#include "audit/check_sample.h"
+#include "audit/check_proposal.h"
+#include "audit/check_target.h"
+#include "base/simd.h"
+#include "linalg/blas.h"
+
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_statistics_double.h>
+#include <string.h>
+
+/* t is linear between evenly spaced normal scores, and beyond the last. */
+enum { KNOTS = 13, MOST_ADAPTATIONS = 8 };
+static const double KNOT_SPACING = 0.5, FIRST_KNOT = -3;
+static const double FARTHEST_T = 50; /* from the median; draws beyond get no weight */
+/* The proposal is left alone once this share of the draws is effective and the weights' variance is
+ * finite, or once a round gains little. */
+static const double GOOD_SHARE = 0.5, GOOD_SHAPE = 0.5, USEFUL_GAIN = 1.2;
+
+typedef struct {
+  gkl_context *context;
+  const gkl_posterior *posterior;
+  const gkl_model *model;
+  double knots[KNOTS];
+  double *node_ends; /* the normal score at which each node's share ends */
+  size_t count, *node;
+  double *points, *log_weight, *log_proposal;
+  gkl_proposal proposal;
+  gkl_sample sample;
+} sampler;
+
+static void tabulate_spread(sampler *self, const gkl_value *fit) {
+  const double power = self->model->spread_block->likelihood.spread_power;
+  for (size_t k = 0; k < KNOTS; k++) {
+    const double score = FIRST_KNOT + KNOT_SPACING * (double)k;
+    const double probability = gsl_cdf_ugaussian_P(power > 0 ? score : -score);
+    self->knots[k] = log(gkl_aux_quantile(self->context, fit, probability)) / power;
+    if (k > 0 && !(self->knots[k] > self->knots[k - 1]))
+      gkl_fail(self->context, GKL_DOMAIN, "fit", "`fit` is damaged: `aux_posterior` must rise.");
+  }
+  const gkl_posterior *posterior = self->posterior;
+  self->node_ends = gkl_doubles(self->context, posterior->count, 1);
+  double mass = 0;
+  for (size_t k = 0; k < posterior->count; k++) {
+    mass = gkl_min(mass + posterior->weight[k], 1);
+    self->node_ends[k] = k + 1 < posterior->count ? gsl_cdf_ugaussian_Pinv(mass) : INFINITY;
+  }
+}
+
+/* Sets a draw's `aux` and node, and returns the log prior density of its normal score. */
+static double place_spread(sampler *self, size_t draw, double score) {
+  const double *knots = self->knots, place = (score - FIRST_KNOT) / KNOT_SPACING;
+  const size_t k = (size_t)gkl_min(gkl_max(place, 0), KNOTS - 2);
+  const double rise = knots[k + 1] - knots[k], t = knots[k] + rise * (place - (double)k);
+  const bool is_near = fabs(t - knots[KNOTS / 2]) < FARTHEST_T;
+  self->sample.aux[draw] =
+      exp(self->model->spread_block->likelihood.spread_power * (is_near ? t : knots[k]));
+  while (score > self->node_ends[self->node[draw]]) self->node[draw]++;
+  return is_near ? gkl_spread_log_prior(self->posterior->spread_rate, t) + log(rise / KNOT_SPACING)
+                 : -INFINITY;
+}
+
+static void place_coefficients(sampler *self, size_t node) {
+  const size_t size = self->posterior->size, bytes = size * sizeof(double);
+  const gkl_factor *factor = self->posterior->factor[node];
+  size_t taken = 0;
+  for (size_t s = 0; s < self->count; s++) taken += self->node[s] == node;
+  if (taken == 0) return;
+  const gkl_mark mark = gkl_mark_now(self->context);
+  double *all = self->sample.coefficients;
+  double *own = taken == self->count ? all : gkl_doubles(self->context, size, taken);
+  for (size_t s = 0, k = 0; s < self->count; s++)
+    if (self->node[s] == node)
+      memcpy(own + size * k++, self->points + s * self->proposal.dimension, bytes);
+  factor->multiply(self->context, factor, taken, own);
+  for (size_t s = 0, k = 0; s < self->count; s++) {
+    if (self->node[s] != node) continue;
+    if (own != all) memcpy(all + s * size, own + size * k++, bytes);
+    gkl_axpy(size, 1, self->posterior->mean + node * size, all + s * size);
+    self->log_weight[s] += 0.5 * factor->log_determinant;
+  }
+  gkl_release(self->context, mark);
+}
+
+static void draw(sampler *self) {
+  gkl_sample *sample = &self->sample;
+  const size_t count = self->count, dimension = self->proposal.dimension;
+  gkl_propose(self->context, &self->proposal, count, self->points, sample->log_fit_ratio,
+              self->log_proposal);
+  for (size_t s = 0; s < count; s++) {
+    self->node[s] = 0;
+    sample->log_fit_ratio[s] -= self->log_proposal[s];
+    self->log_weight[s] = -self->log_proposal[s];
+    if (sample->aux)
+      self->log_weight[s] += place_spread(self, s, self->points[(s + 1) * dimension - 1]);
+  }
+  for (size_t k = 0; k < self->posterior->count; k++) place_coefficients(self, k);
+  gkl_add_log_joint(self->context, self->model, count, sample->coefficients, sample->aux,
+                    self->log_weight);
+  for (size_t s = 0; s < count; s++)
+    if (!isfinite(self->log_weight[s])) self->log_weight[s] = -INFINITY;
+  if (gsl_stats_max(self->log_weight, 1, count) == -INFINITY)
+    gkl_fail(self->context, GKL_NUMERIC, "fit",
+             "The likelihood is 0 at every draw from `fit`, so there is nothing to weigh.");
+  sample->weighing.smoothed = gkl_pareto_smooth(self->context, count, self->log_weight);
+}
+
+/* Only the last round is kept: picking the best would favour one that missed the large weights. */
+static void draw_and_adapt(sampler *self) {
+  const gkl_smoothed *smoothed = &self->sample.weighing.smoothed;
+  draw(self);
+  for (double before = 0; self->sample.adaptations < MOST_ADAPTATIONS; draw(self)) {
+    const bool is_stalled = smoothed->effective < USEFUL_GAIN * before;
+    const bool is_ample = smoothed->effective > GOOD_SHARE * (double)self->count;
+    if (smoothed->shape < GOOD_SHAPE && (is_ample || is_stalled)) return;
+    if (is_stalled && smoothed->shape < gkl_pareto_limit(self->count)) return;
+    if (!gkl_adapt_proposal(self->context, &self->proposal, self->count, self->points,
+                            self->log_weight))
+      return;
+    before = smoothed->effective;
+    self->sample.adaptations++;
+  }
+}
+
+gkl_sample gkl_sample_posterior(gkl_context *context, const gkl_value *fit,
+                                const gkl_posterior *posterior, const gkl_model *model,
+                                size_t count) {
+  const size_t dimension = posterior->size + posterior->is_spread_unknown;
+  sampler self = {context,
+                  posterior,
+                  model,
+                  .count = count,
+                  .node = gkl_alloc(context, count, sizeof(size_t)),
+                  .points = gkl_doubles(context, dimension, count),
+                  .log_weight = gkl_doubles(context, count, 1),
+                  .log_proposal = gkl_doubles(context, count, 1),
+                  .proposal = {.dimension = dimension},
+                  .sample = {.log_fit_ratio = gkl_doubles(context, count, 1),
+                             .coefficients = gkl_doubles(context, posterior->size, count)}};
+  if (posterior->is_spread_unknown) {
+    self.sample.aux = gkl_doubles(context, count, 1);
+    tabulate_spread(&self, fit);
+  }
+  draw_and_adapt(&self);
+  double *ratio = gkl_doubles(context, count, 1);
+  for (size_t s = 0; s < count; s++) ratio[s] = exp(self.sample.log_fit_ratio[s]);
+  self.sample.weighing =
+      (gkl_weighing){count, self.log_weight, ratio, self.sample.weighing.smoothed};
+  return self.sample;
+}

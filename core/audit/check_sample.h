@@ -1,0 +1,20 @@
+/* Weighted draws from the true posterior of a fit. */
+#ifndef GKL_AUDIT_CHECK_SAMPLE_H
+#define GKL_AUDIT_CHECK_SAMPLE_H
+
+#include "audit/check_estimates.h"
+#include "models/posterior.h"
+
+typedef struct {
+  gkl_weighing weighing;
+  double *log_fit_ratio;
+  double *coefficients; /* a column per draw, for the centred design */
+  double *aux;          /* per draw; NULL unless it is unknown */
+  size_t adaptations;
+} gkl_sample;
+
+gkl_sample gkl_sample_posterior(gkl_context *context, const gkl_value *fit,
+                                const gkl_posterior *posterior, const gkl_model *model,
+                                size_t count);
+
+#endif

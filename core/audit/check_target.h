@@ -1,0 +1,12 @@
+/* The true posterior, at many draws at once. */
+#ifndef GKL_AUDIT_CHECK_TARGET_H
+#define GKL_AUDIT_CHECK_TARGET_H
+
+#include "forms/model.h"
+
+/* Adds log p(y, w | aux), with every constant, to `log_density` for each column w of
+ * `coefficients`. `aux` has a value per draw, and is read only if the model leaves it unknown. */
+void gkl_add_log_joint(gkl_context *context, const gkl_model *model, size_t count,
+                       const double *coefficients, const double *aux, double *log_density);
+
+#endif

@@ -1,0 +1,282 @@
+#include "audit/sensitivity_response.h"
+#include "audit/sensitivity_solve.h"
+#include "base/simd.h"
+#include "base/threads.h"
+#include "forms/row_sums.h"
+#include "linalg/blas.h"
+
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_statistics_double.h>
+#include <string.h>
+
+/* A direction is not identified if the data hold less than this share of its precision. A prior
+ * that is a site is known only to the tolerance of the fit. */
+static const double LEAST_DATA_SHARE = 1e-11, LEAST_SHARE_BESIDE_SITES = 1e-5;
+/* Nor is a coefficient that owes this much of its variance to such directions. */
+static const double MOST_UNIDENTIFIED_SHARE = 1e-3;
+static const double SPREAD_STEP = 1e-3;
+
+/* One Gaussian of the mixture. */
+typedef struct {
+  gkl_context *context;
+  const gkl_model *model;
+  const gkl_prior *prior;
+  gkl_site_method method;
+  const double *prior_precision; /* of a correlated normal prior; otherwise NULL */
+  const double *mean;
+  gkl_direct direct;
+  double *prior_root; /* u times the precision of all the priors, as the fit sees them */
+  gkl_response_row *rows;
+} node;
+
+static const double *correlated_precision(gkl_context *context, const gkl_model *model) {
+  if (!model->prior_factor) return NULL;
+  const size_t size = model->size;
+  double *precision = gkl_copy(context, model->prior_factor, size * size);
+  gkl_invert_cholesky(size, precision);
+  for (size_t j = 0; j < size; j++)
+    if (!isfinite(model->prior_sd[j])) precision[j + j * size] = 0;
+  return precision;
+}
+
+/* u = F', where S = F F'. */
+static const double *whitener(gkl_context *context, const gkl_factor *factor) {
+  const size_t size = factor->size;
+  double *u = gkl_zeros(context, size, size);
+  for (size_t j = 0; j < size; j++) u[j + j * size] = 1;
+  factor->multiply(context, factor, size, u);
+  for (size_t j = 0; j < size; j++)
+    for (size_t i = 0; i < j; i++) {
+      const double above = u[i + j * size];
+      u[i + j * size] = u[j + i * size];
+      u[j + i * size] = above;
+    }
+  return u;
+}
+
+/* Scaling row and column j of the covariance changes the precision P by -(e_j e_j' P + P e_j e_j').
+ * The evidence is stationary in the fit, so it changes as the expected log prior does. */
+static void scale_normal_priors(const node *self) {
+  const gkl_model *model = self->model;
+  const gkl_direct *direct = &self->direct;
+  const size_t size = model->size;
+  const double *precision = self->prior_precision;
+  for (size_t j = 0; j < size; j++) direct->across[j] = self->mean[j] - model->prior_mean[j];
+  if (precision) {
+    gkl_gemv('N', size, size, 1, precision, size, direct->across, 0, direct->along);
+    gkl_gemm('N', 'N', size, size, size, 1, direct->u, size, precision, size, 0, direct->v, size);
+  }
+  for (size_t j = 0; j < size; j++) {
+    gkl_response_row *row = &self->rows[j];
+    const double *u = direct->u + j * size, gap = direct->across[j];
+    double *v = direct->v + j * size;
+    row->prior_curvature = 1 / (model->prior_sd[j] * model->prior_sd[j]);
+    row->prior_slope = -row->prior_curvature * gap;
+    if (!precision) {
+      direct->along[j] = -row->prior_slope;
+      direct->ratio[j] = row->prior_curvature;
+      for (size_t i = 0; i < size; i++) v[i] = row->prior_curvature * u[i];
+    }
+    row->d_evidence = gap * direct->along[j] + gkl_dot(size, u, v) - 1;
+  }
+  memcpy(self->prior_root, direct->v, size * size * sizeof(double));
+}
+
+/* The site sees (w - location) / scale, so a wider scale shrinks its mean, its sd and its row. */
+static void scale_site_prior(const node *self, const gkl_block *block, size_t k) {
+  const gkl_direct *direct = &self->direct;
+  const size_t size = direct->size, j = (size_t)block->design.col_index[k];
+  gkl_response_row *row = &self->rows[j];
+  const double h = block->design.nonzero[k], mean = h * row->mean + block->offset[k];
+  const double variance = h * h * row->variance;
+  gkl_site_response site;
+  gkl_respond(self->method, block, k, 1, &mean, &variance, &site);
+  const double g = site.slope[0], c = site.curvature[0];
+  const double ratio =
+      h * h *
+      (c + 0.5 * mean * site.curvature_by_mean[0] + variance * site.curvature_by_variance[0]);
+  direct->along[j] =
+      -h * (g + mean * (site.slope_by_mean[0] - c) + 2 * variance * site.slope_by_variance[0]);
+  direct->across[j] = 0;
+  if (direct->ratio) direct->ratio[j] = ratio;
+  row->prior_slope = h * g;
+  row->prior_curvature = h * h * c;
+  row->d_evidence = variance * c - mean * g - 1;
+  for (size_t i = j * size; i < (j + 1) * size; i++) {
+    direct->v[i] = ratio * direct->u[i];
+    self->prior_root[i] = row->prior_curvature * direct->u[i];
+  }
+}
+
+static void respond(node *self, const gkl_factor *factor) {
+  gkl_context *context = self->context;
+  const gkl_model *model = self->model;
+  const size_t size = model->size;
+  gkl_direct *direct = &self->direct;
+  *direct = (gkl_direct){size,
+                         whitener(context, factor),
+                         gkl_doubles(context, size, size),
+                         self->prior_precision ? NULL : gkl_doubles(context, size, 1),
+                         gkl_doubles(context, size, 1),
+                         gkl_doubles(context, size, 1)};
+  self->prior_root = gkl_doubles(context, size, size);
+  for (size_t j = 0; j < size; j++)
+    self->rows[j] =
+        (gkl_response_row){.mean = self->mean[j],
+                           .variance = gkl_dot(size, direct->u + j * size, direct->u + j * size)};
+  scale_normal_priors(self);
+  for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count; block++)
+    for (size_t k = 0; block->is_prior && k < block->design.rows; k++)
+      scale_site_prior(self, block, k);
+
+  double *mean = gkl_doubles(context, size, 3), *precision = mean + size, *trace = precision + size;
+  gkl_settle(context, gkl_new_coupling(context, model, self->method, self->mean, direct->u),
+             self->method.method, direct, mean, precision, trace);
+  for (size_t j = 0; j < size; j++) {
+    gkl_response_row *row = &self->rows[j];
+    row->d_mean = mean[j];
+    row->d_variance = -precision[j];
+    /* Laplace's evidence is stationary in the mode, but for its determinant. */
+    if (self->method.method == GKL_METHOD_LAPLACE)
+      row->d_evidence = (self->prior->location[j] - row->mean) *
+                            (isfinite(model->prior_sd[j]) ? -direct->along[j] : row->prior_slope) -
+                        1 - 0.5 * trace[j];
+  }
+}
+
+/* With D the data's precision, whitened, e (D + e I)^-1 keeps only the directions that the data
+ * miss. Rounding can call for a larger e. If none will do, the data are not log-concave, and are
+ * informative. */
+static void identify(const node *self, gkl_response_row *rows) {
+  const size_t size = self->direct.size, cells = size * size;
+  const bool has_sites = self->model->blocks[self->model->block_count - 1].is_prior;
+  double *data = gkl_doubles(self->context, size, size), *lower = self->prior_root;
+  gkl_set_blas_threads(gkl_threads_for(1e-2 * pow((double)size, 3)));
+  gkl_gemm('N', 'T', size, size, size, -1, self->prior_root, size, self->direct.u, size, 0, data,
+           size);
+  for (size_t j = 0; j < size; j++) rows[j].is_identified = true;
+  double least = has_sites ? LEAST_SHARE_BESIDE_SITES : LEAST_DATA_SHARE;
+  for (;; least *= 10) {
+    if (least > 20 * LEAST_SHARE_BESIDE_SITES) return;
+    memcpy(lower, data, cells * sizeof *lower);
+    for (size_t j = 0; j < size; j++) lower[j + j * size] += 1 + least;
+    if (gkl_cholesky(size, lower)) break;
+  }
+  double *missed = memcpy(data, self->direct.u, cells * sizeof *data);
+  gkl_trsm('L', 'N', size, size, lower, size, missed, size);
+  gkl_trsm('L', 'T', size, size, lower, size, missed, size);
+  for (size_t j = 0; j < size; j++)
+    rows[j].is_identified = least * least * gkl_dot(size, missed + j * size, missed + j * size) <
+                            MOST_UNIDENTIFIED_SHARE * self->rows[j].variance;
+}
+
+/* The direct change per unit of t = log(spread), whitened. */
+static double *spread_change(const node *self) {
+  gkl_context *context = self->context;
+  const size_t size = self->direct.size;
+  const double *u = self->direct.u;
+  double *sums = gkl_zeros(context, size, size + 1), *change = gkl_doubles(context, size, size + 1);
+  gkl_block block = *self->model->spread_block;
+  const gkl_block *blocks = self->model->blocks;
+  if (block.likelihood.is_gaussian && (self->model->block_count == 1 || blocks[1].is_prior)) {
+    /* The data's precision and pull are what the priors leave, and both scale as exp(-2 t). */
+    gkl_gemm('N', 'T', size, size, size, 2, self->prior_root, size, u, size, 0, change + size,
+             size);
+    for (size_t j = 0; j < size; j++) {
+      change[size + j + j * size] -= 2;
+      sums[j] = 2 * (isfinite(self->model->prior_sd[j]) ? -self->direct.along[j]
+                                                        : self->rows[j].prior_slope);
+    }
+  } else {
+    double *packed = gkl_doubles(context, gkl_packed_size(size), 1);
+    gkl_pack_triangle(size, u, packed);
+    const bool is_point = self->method.method == GKL_METHOD_LAPLACE;
+    const gkl_pass pass = {is_point ? GKL_RULE_POINT : GKL_RULE_EXPECTED, self->mean,
+                           .with_curvature = true};
+    for (int side = -1; side <= 1; side += 2) {
+      block.likelihood.aux = self->model->spread_block->likelihood.aux *
+                             exp(side * SPREAD_STEP * block.likelihood.spread_power);
+      gkl_sums at = {.gradient = memset(change, 0, size * (size + 1) * sizeof *change),
+                     .gram = change + size};
+      gkl_sum_rows(context, &block, &pass, &(gkl_frame){.packed = packed}, &at);
+      gkl_axpy(size * (size + 1), side / (2 * SPREAD_STEP), change, sums);
+    }
+    double *half = gkl_doubles(context, size, size);
+    gkl_symmetrise(size, sums + size);
+    gkl_gemm('N', 'N', size, size, size, 1, u, size, sums + size, size, 0, half, size);
+    gkl_gemm('N', 'T', size, size, size, 1, half, size, u, size, 0, change + size, size);
+  }
+  gkl_gemv('N', size, size, 1, u, size, sums, 0, change);
+  return change;
+}
+
+/* With many rows the mixture has one node, at the mode of t. A prior moves that mode by
+ * Var(t) d^2 evidence / dt d log(scale), and the fit follows. */
+static void follow_spread(const node *self, const gkl_value *fit) {
+  gkl_context *context = self->context;
+  const gkl_direct *direct = &self->direct;
+  const size_t size = direct->size;
+  const double sd = log(gkl_aux_quantile(context, fit, gsl_cdf_ugaussian_P(1)) /
+                        gkl_aux_quantile(context, fit, gsl_cdf_ugaussian_P(-1))) /
+                    (2 * self->model->spread_block->likelihood.spread_power);
+  const double *change = spread_change(self);
+  double *image = gkl_doubles(context, size, size);
+  gkl_gemm('N', 'N', size, size, size, 1, change + size, size, direct->u, size, 0, image, size);
+  for (size_t j = 0; j < size; j++) {
+    const double *u = direct->u + j * size, *v = direct->v + j * size;
+    const double drift = gkl_dot(size, u, change);
+    const double move = sd * sd *
+                        (direct->along[j] * drift + direct->across[j] * gkl_dot(size, v, change) -
+                         gkl_dot(size, v, image + j * size));
+    self->rows[j].d_mean += move * drift;
+    self->rows[j].d_variance -= move * gkl_dot(size, u, image + j * size);
+  }
+}
+
+/* A node's weight changes in proportion to how far its d_evidence is from the average. */
+static void mix(size_t count, const double *weight, const gkl_response_row *nodes, size_t stride,
+                gkl_response_row *row) {
+  for (size_t k = 0; k < count; k++) {
+    row->mean += weight[k] * nodes[k * stride].mean;
+    row->d_evidence += weight[k] * nodes[k * stride].d_evidence;
+  }
+  for (size_t k = 0; k < count; k++) {
+    const gkl_response_row *at = &nodes[k * stride];
+    const double gap = at->mean - row->mean, gain = at->d_evidence - row->d_evidence;
+    const double square = at->variance + gap * gap, rest = 1 / at->variance - at->prior_curvature;
+    row->variance += weight[k] * square;
+    row->d_mean += weight[k] * (at->d_mean + gain * gap);
+    row->d_variance += weight[k] * (at->d_variance + 2 * gap * at->d_mean + gain * square);
+    row->prior_slope += weight[k] * (at->prior_slope + at->prior_curvature * gap);
+    row->prior_curvature += weight[k] * at->prior_curvature;
+    row->rest_slope += weight[k] * (rest * gap - at->prior_slope);
+    row->rest_curvature += weight[k] * rest;
+  }
+}
+
+gkl_response_row *gkl_prior_response(gkl_context *context, const gkl_value *fit,
+                                     const gkl_posterior *posterior, gkl_model *model) {
+  const size_t size = posterior->size, count = posterior->count;
+  gkl_response_row *rows = gkl_alloc(context, size * (count + 1), sizeof *rows);
+  memset(rows, 0, size * sizeof *rows);
+  node self = {context,
+               model,
+               &posterior->prior,
+               {posterior->settings.control.method,
+                gkl_read_number(context, fit, "ep_power", GKL_PROBABILITY, 1)},
+               .prior_precision = correlated_precision(context, model)};
+  const size_t heaviest = gsl_stats_max_index(posterior->weight, 1, count);
+  for (size_t k = 0; k < count; k++) {
+    const gkl_mark mark = gkl_mark_now(context);
+    gkl_progress(context, "Sensitivity at node %zu of %zu", k + 1, count);
+    if (model->spread_block) model->spread_block->likelihood.aux = posterior->aux[k];
+    self.mean = posterior->mean + k * size;
+    self.rows = rows + (k + 1) * size;
+    respond(&self, posterior->factor[k]);
+    if (model->spread_block && count == 1) follow_spread(&self, fit);
+    if (k == heaviest) identify(&self, rows);
+    gkl_release(context, mark);
+  }
+  for (size_t j = 0; j < size; j++) mix(count, posterior->weight, rows + size + j, size, rows + j);
+  return rows;
+}

@@ -1,0 +1,27 @@
+function result = plot_sensitivity(audit, varargin)
+% Draws each posterior's 95% interval above that of the rest of the model, in posterior sds.
+rows = audited_rows(varargin, audit.term, audit.kl, 30);
+reach = sqrt(2) * erfinv(0.95);
+centre = (audit.lik_mean(rows) - audit.mean(rows)) ./ audit.sd(rows);
+half = reach * audit.lik_sd(rows) ./ audit.sd(rows);
+widest = 1.05 * min(max([abs(centre) + half; reach]), max([abs(centre); 0]) + 10);
+heights = (numel(rows):-1:1)';
+across = @(left, right) reshape([left, right, NaN(size(left))]', [], 1);
+one = ones(size(rows));
+newplot;
+above = line(across(-reach * one, reach * one), across(heights, heights) + 0.12, ...
+             'Color', [0 0.45 0.7], 'LineWidth', 3);
+below = line(across(max(centre - half, -widest), min(centre + half, widest)), ...
+             across(heights, heights) - 0.12, 'Color', [0.84 0.37 0], 'LineWidth', 3);
+line([0 * one; centre], [heights + 0.12; heights - 0.12], 'LineStyle', 'none', 'Marker', '.', ...
+     'MarkerSize', 14, 'Color', 'k');
+labels = strcat(audit.term(rows), {': '}, audit.verdict(rows));
+set(gca, 'XLim', [-widest widest], 'YLim', [0.5, numel(rows) + 0.5], 'YTick', flipud(heights), ...
+    'TickLabelInterpreter', 'none', 'YTickLabel', flipud(labels(:)), 'Box', 'on');
+xlabel('Posterior sds from the posterior mean');
+legend([above below], {'posterior', 'without its prior'}, 'Location', 'northoutside', ...
+       'Orientation', 'horizontal');
+if nargout > 0
+  result = struct('term', {audit.term(rows)}, 'centre', centre, 'half_width', half);
+end
+end

@@ -1,0 +1,76 @@
+# Pictures of an audit.
+
+plot.gkl_sensitivity <- function(x, which = NULL, ...) {
+  rows <- chosen_rows(which, x$term, order(-x$kl), 30)
+  reach <- stats::qnorm(0.975)
+  shown <- as.data.frame(x)[rows, ]
+  centre <- (shown$lik_mean - shown$mean) / shown$sd
+  half <- reach * shown$lik_sd / shown$sd
+  widest <- min(max(abs(centre) + half, reach, na.rm = TRUE), max(abs(centre), na.rm = TRUE, 0) + 10)
+  heights <- rev(seq_along(rows))
+  inches <- function(labels) max(graphics::strwidth(labels, "inches")) + 0.3
+  old <- graphics::par(mai = c(0.9, inches(shown$term), 0.5, inches(shown$verdict)))
+  on.exit(graphics::par(old))
+  frame <- list(
+    x = NA, xlim = c(-widest, widest), ylim = c(0.5, length(rows) + 0.5), yaxt = "n", ylab = "",
+    xlab = "Posterior sds from the posterior mean"
+  )
+  do.call(plot, utils::modifyList(frame, list(...)))
+  graphics::abline(v = 0, col = "grey80")
+  graphics::axis(2, heights, shown$term, las = 1, tick = FALSE, gap.axis = -1)
+  graphics::axis(4, heights, shown$verdict, las = 1, tick = FALSE, gap.axis = -1)
+  graphics::segments(-reach, heights + 0.12, reach, lwd = 3, col = audit_colours[1])
+  graphics::segments(centre - half, heights - 0.12, centre + half, lwd = 3, col = audit_colours[2])
+  graphics::points(0 * heights, heights + 0.12, pch = 19, col = audit_colours[1])
+  graphics::points(centre, heights - 0.12, pch = 19, col = audit_colours[2])
+  graphics::abline(h = heights[is.na(centre)] - 0.12, lty = 3, lwd = 2, col = audit_colours[2])
+  graphics::legend(
+    "bottom", c("posterior", "without its prior"), col = audit_colours, lwd = 3, horiz = TRUE,
+    inset = c(0, 1), xpd = NA, bty = "n"
+  )
+  invisible(x)
+}
+
+plot.gkl_check <- function(x, which = NULL, ...) {
+  error <- (abs(x$fit_mean - x$mean) + abs(x$fit_sd - x$sd)) / x$sd
+  columns <- chosen_rows(which, x$names, order(-error), 6)
+  old <- graphics::par(
+    mfrow = rev(grDevices::n2mfrow(length(columns))), mar = c(4, 1, 1, 1), oma = c(0, 0, 2, 0)
+  )
+  on.exit(graphics::par(old))
+  for (j in columns) {
+    ends <- range(x$mean[j] + c(-4, 4) * x$sd[j], x$fit_mean[j] + c(-3, 3) * x$fit_sd[j])
+    breaks <- seq(ends[1], ends[2], length.out = 41)
+    bins <- cut(x$draws[, j], breaks)
+    height <- tapply(x$weights, bins, sum, default = 0) / (breaks[2] - breaks[1])
+    grid <- seq(ends[1], ends[2], length.out = 200)
+    fitted <- stats::dnorm(grid, x$fit_mean[j], x$fit_sd[j])
+    frame <- list(
+      x = NA, xlim = ends, ylim = c(0, max(height, fitted)), xlab = x$names[j], ylab = "",
+      yaxt = "n", bty = "n"
+    )
+    do.call(plot, utils::modifyList(frame, list(...)))
+    graphics::rect(breaks[-41], 0, breaks[-1], height, col = "grey75", border = "white")
+    graphics::lines(grid, fitted, lwd = 2, col = audit_colours[1])
+  }
+  heading <- sprintf(
+    "The fit (line) and %s (bars); Pareto k = %.2f",
+    if (x$reliable) "its correction" else "an unreliable correction", x$pareto_k
+  )
+  graphics::mtext(heading, outer = TRUE, line = 0.5)
+  invisible(x)
+}
+
+audit_colours <- c("#0072B2", "#D55E00")
+
+# By name or number; by default the first `most` of the ranking, in their own order.
+chosen_rows <- function(which, labels, ranking, most) {
+  if (is.null(which)) {
+    return(sort(utils::head(ranking, most)))
+  }
+  rows <- match(which, if (is.numeric(which)) seq_along(labels) else labels)
+  if (length(rows) == 0 || anyNA(rows)) {
+    abort("domain", "which", "`which` must give the names or numbers of coefficients.")
+  }
+  rows
+}
