@@ -121,19 +121,27 @@ GKL_INLINE double piece(const regions *both, gkl_reals tail[4], size_t i, int k,
                           width, 1, 1);
 }
 
+/* 1 if x is positive and 0 if it is negative. Weighing by this, in place of choosing on the same
+ * test again and again, is what lets these long loops vectorise without AVX-512. */
+GKL_INLINE double step(double x) { return 0.5 + copysign(0.5, x); }
+
+GKL_INLINE double blend(double weight, double first, double second) {
+  return weight * first + (1 - weight) * second;
+}
+
 GKL_INLINE void add_pieces(const regions *both, gkl_reals tail[4], const gkl_batch *batch,
                            size_t i) {
   const double left_out = -both->left_move[i], right_out = both->right_move[i];
-  const double overlap = both->overlap[i], first = tail[0][i], last = tail[3][i];
+  const double overlap = both->overlap[i], first = both->z[0][i], last = both->z[3][i];
   const double left = piece(both, tail, i, 0, outer_width(both, i, left_out));
   const double middle = piece(both, tail, i, 1, fabs(overlap));
   const double right = piece(both, tail, i, 2, outer_width(both, i, right_out));
   const double outside =
-      (both->z[0][i] < 0 ? first : 1 - first) + (both->z[3][i] < 0 ? 1 - last : last);
-  batch->out[FP][i] = (left_out > 0 ? left : 0) + (right_out > 0 ? right : 0);
-  batch->out[FN][i] = (left_out > 0 ? 0 : left) + (right_out > 0 ? 0 : right);
-  batch->out[TP][i] = overlap > 0 ? middle : 0;
-  batch->out[TN][i] = gkl_min(1, outside + (overlap > 0 ? 0 : middle));
+      (step(first) - copysign(tail[0][i], first)) + (step(-last) + copysign(tail[3][i], last));
+  batch->out[FP][i] = step(left_out) * left + step(right_out) * right;
+  batch->out[FN][i] = step(-left_out) * left + step(-right_out) * right;
+  batch->out[TP][i] = step(overlap) * middle;
+  batch->out[TN][i] = gkl_min(1, outside + step(-overlap) * middle);
 }
 
 GKL_CLONES static void rates(gkl_batch *batch) {
@@ -147,7 +155,8 @@ GKL_CLONES static void rates(gkl_batch *batch) {
 
 void gkl_error_rates(gkl_batch *batch) { rates(batch); }
 
-/* How fast each argument moves with the one in `wrt`: 1 if it is that one or follows it, else 0. */
+/* How fast each argument moves with the one in `wrt`: 1 if it is that one or follows it, else 0.
+ * For the threshold this is the speed of its logarithm. */
 typedef struct {
   double lik_mean, lik_sd, shift, threshold, assumed_sd, population_mean, population_sd;
 } speeds;
@@ -168,9 +177,8 @@ GKL_INLINE double half_speed(double sd, double reach, double sd_speed, double lo
   return reach > 0 ? speed : 0;
 }
 
-/* The side that a quantity is on, or that it moves to if it is zero: derivatives are from the
- * right. */
-GKL_INLINE double heading(double value, double speed) { return value == 0 ? speed : value; }
+/* A quantity's step, or the one it is about to take if it is zero: derivatives are from the right. */
+GKL_INLINE double heading(double value, double speed) { return step(value == 0 ? speed : value); }
 
 /* The speed of a piece's area, times the population's sd. Its ends move at `from` and `to`, and its
  * width grows at `growth`, while the population's sd grows at `spread`. */
@@ -181,49 +189,49 @@ GKL_INLINE double piece_speed(const regions *both, size_t i, int k, double width
   const double start = from - z0 * spread, fall = -0.5 * width * (z0 + z1);
   const double narrow =
       height1 * (growth - width * spread) + height0 * (fall + gkl_exp_excess(fall)) * start;
-  const double wide = gkl_scale(height1, to - z1 * spread) - gkl_scale(height0, start);
+  const double wide = height1 * (to - z1 * spread) - height0 * start;
   return gkl_is_narrow(z0, 1, width) ? narrow : wide;
 }
 
-GKL_INLINE void add_speeds(const regions *both, const gkl_batch *batch, size_t i,
-                           const speeds *of) {
-  const double threshold = of->threshold / batch->in[THRESHOLD][i], shift = of->shift;
-  const double a = half_speed(batch->in[LIK_SD][i], both->true_reach[i], of->lik_sd, threshold);
-  const double b =
-      half_speed(both->assumed_sd[i], both->assumed_reach[i], of->assumed_sd, threshold);
+/* An outer piece runs from its own region's end to the other region's, if the regions meet, or else
+ * across its own. `a` and `b` are the speeds of the half widths. */
+GKL_INLINE void add_speeds(const regions *both, const gkl_batch *batch, size_t i, const speeds *of,
+                           double a, double b, double scale) {
+  const double shift = of->shift, spread = of->population_sd;
   const double a_centre = of->lik_mean - of->population_mean, b_centre = a_centre + shift;
-  const double left_move = -both->left_move[i], right_move = both->right_move[i];
-  const double left_out = heading(left_move, (b - a) - shift);
-  const double right_out = heading(right_move, (b - a) + shift);
-  const double direction = batch->in[SHIFT][i] < 0 ? -1 : 1;
-  const double meets = heading(both->overlap[i], a + b - direction * shift);
-  const double spread = of->population_sd, per_sd = 1 / both->population_sd[i];
+  const double meets = heading(both->overlap[i], a + b - copysign(shift, batch->in[SHIFT][i]));
 
-  /* Each outer piece runs from its own region's end to the other region's, or across its own. */
-  const double left_centre = left_out > 0 ? b_centre : a_centre, left_half = left_out > 0 ? b : a;
-  const double left_inner = left_out > 0 ? a_centre - a : b_centre - b;
-  const double left_growth = (left_out > 0 ? 1 : -1) * ((b - a) - shift);
-  const double right_centre = right_out > 0 ? b_centre : a_centre,
-               right_half = right_out > 0 ? b : a;
-  const double right_inner = right_out > 0 ? a_centre + a : b_centre + b;
-  const double right_growth = (right_out > 0 ? 1 : -1) * ((b - a) + shift);
-  const double left =
-      piece_speed(both, i, 0, outer_width(both, i, left_move), left_centre - left_half,
-                  meets > 0 ? left_inner : left_centre + left_half,
-                  meets > 0 ? left_growth : 2 * left_half, spread);
-  const double right =
-      piece_speed(both, i, 2, outer_width(both, i, right_move),
-                  meets > 0 ? right_inner : right_centre - right_half, right_centre + right_half,
-                  meets > 0 ? right_growth : 2 * right_half, spread);
-  batch->out[FP][i] = ((left_out > 0 ? left : 0) + (right_out > 0 ? right : 0)) * per_sd;
-  batch->out[FN][i] = ((left_out > 0 ? 0 : left) + (right_out > 0 ? 0 : right)) * per_sd;
+  const double left_out = -both->left_move[i], left_speed = (b - a) - shift;
+  const double left_b = heading(left_out, left_speed); /* 1 if the piece is B's */
+  const double left = piece_speed(
+      both, i, 0, outer_width(both, i, left_out), blend(left_b, b_centre - b, a_centre - a),
+      blend(meets, blend(left_b, a_centre - a, b_centre - b), blend(left_b, b_centre + b, a_centre + a)),
+      blend(meets, (2 * left_b - 1) * left_speed, 2 * blend(left_b, b, a)), spread);
+
+  const double right_out = both->right_move[i], right_speed = (b - a) + shift;
+  const double right_b = heading(right_out, right_speed);
+  const double right = piece_speed(
+      both, i, 2, outer_width(both, i, right_out),
+      blend(meets, blend(right_b, a_centre + a, b_centre + b), blend(right_b, b_centre - b, a_centre - a)),
+      blend(right_b, b_centre + b, a_centre + a),
+      blend(meets, (2 * right_b - 1) * right_speed, 2 * blend(right_b, b, a)), spread);
+
+  const double per_sd = 1 / both->population_sd[i];
+  batch->out[FP][i] = (left_b * left + right_b * right) * per_sd * scale;
+  batch->out[FN][i] = ((1 - left_b) * left + (1 - right_b) * right) * per_sd * scale;
 }
 
 GKL_CLONES static void rate_slopes(gkl_batch *batch) {
   const speeds of = speeds_of(batch);
   regions both;
+  gkl_reals a, b, scale;
   find_regions(&both, batch);
-  GKL_EACH(i, batch->count) add_speeds(&both, batch, i, &of);
+  GKL_EACH(i, batch->count) {
+    a[i] = half_speed(batch->in[LIK_SD][i], both.true_reach[i], of.lik_sd, of.threshold);
+    b[i] = half_speed(both.assumed_sd[i], both.assumed_reach[i], of.assumed_sd, of.threshold);
+    scale[i] = 1 / blend(of.threshold, batch->in[THRESHOLD][i], 1);
+  }
+  GKL_EACH(i, batch->count) add_speeds(&both, batch, i, &of, a[i], b[i], scale[i]);
 }
 
 void gkl_error_rates_grad(gkl_batch *batch) { rate_slopes(batch); }

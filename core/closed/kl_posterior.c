@@ -74,28 +74,33 @@ GKL_INLINE void whole_partials(partials *by, const comparison *both, const gkl_b
 
 /* Moving or scaling both normals is the same as moving or scaling the range the other way. Of that
  * sum and the direct one, the one with the smaller terms is the more accurate. */
-GKL_INLINE void cut_sums(partials *by, const gkl_pair *pair, const gkl_batch *batch, size_t i,
-                         double lower, double upper) {
+GKL_INLINE void cut_sums(partials *by, const gkl_pair *pair, const gkl_bound_slopes *bounds,
+                         const gkl_batch *batch, size_t i) {
   const double mean2 = batch->out[SHIFT][i], sd2 = batch->out[ASSUMED_SD][i];
+  const double lower = bounds->slope[0][i], lower_size = bounds->size[0][i];
+  const double upper = bounds->slope[1][i], upper_size = bounds->size[1][i];
   const double per_sd = 1 / pair->q.sd[i], direct = by->mean1[i] + mean2;
-  by->drift[i] = fabs(lower) + fabs(upper) < fabs(mean2) ? lower - upper : direct;
-  const double left = gkl_scale(lower, pair->p.below[i] * per_sd);
-  const double right = gkl_scale(upper, pair->p.above[i] * per_sd);
+  by->drift[i] = lower_size + upper_size < fabs(mean2) ? lower - upper : direct;
+
+  const double below = pair->p.below[i] * per_sd, above = pair->p.above[i] * per_sd;
   const double apart = pair->gap[i] * per_sd * mean2;
+  const double size = gkl_scale(lower_size, fabs(below)) + gkl_scale(upper_size, fabs(above));
+  const double moved = gkl_scale(lower, below) - gkl_scale(upper, above) - apart;
   const double sum = pair->p.sd[i] * per_sd * by->sd1[i] + sd2;
-  by->stretch[i] = fabs(left) + fabs(right) + fabs(apart) < fabs(sd2) ? left - right - apart : sum;
+  by->stretch[i] = size + fabs(apart) < fabs(sd2) ? moved : sum;
 }
 
 GKL_CLONES static void cut_partials(partials *by, gkl_pair *pair, gkl_batch *batch) {
   const size_t count = batch->count;
-  gkl_reals value, lower, upper;
+  gkl_reals value;
+  gkl_bound_slopes bounds;
   gkl_first_slopes(pair, count, by->mean1, by->sd1);
   if (!(batch->wanted & ~(1U << PRIOR_MEAN | 1U << PRIOR_SD))) return;
   gkl_cut_divergence(batch, pair, value, batch->out[SHIFT], batch->out[ASSUMED_SD]);
   if (!(batch->wanted & (1U << LIK_MEAN | 1U << LIK_SD))) return;
   if (batch->is_careful) gkl_describe_cut(&pair->q, count);
-  gkl_bound_slopes(pair, count, value, lower, upper);
-  GKL_EACH(i, count) cut_sums(by, pair, batch, i, lower[i], upper[i]);
+  gkl_find_bound_slopes(&bounds, pair, count, value);
+  GKL_EACH(i, count) cut_sums(by, pair, &bounds, batch, i);
 }
 
 /* weight * slope, for weight = root^2, which may underflow though the product does not. */

@@ -168,30 +168,31 @@ GKL_INLINE double density_at(const gkl_cut *cut, size_t i, double u) {
 }
 
 /* Moving a bound outwards adds q - p - p (log(q / p) + KL), taken at that bound. */
-GKL_INLINE double bound_slope(const gkl_pair *pair, size_t i, double value, double from_p,
-                              double from_q) {
+GKL_INLINE void bound_slope(gkl_bound_slopes *bounds, int end, const gkl_pair *pair, size_t i,
+                            double value) {
   const gkl_cut *p = &pair->p, *q = &pair->q;
-  const double u = gkl_cut_units(p, i, from_p), y = u - p->mean[i], bend = pair->bend[i];
+  const double u = gkl_cut_units(p, i, end ? gkl_cut_end(p, i) : gkl_cut_start(p, i));
+  const double q_u = gkl_cut_units(q, i, end ? gkl_cut_end(q, i) : gkl_cut_start(q, i));
+  const double y = u - p->mean[i], bend = pair->bend[i];
   const double centred =
       y * (pair->tilt[i] + bend * p->mean[i]) + 0.5 * bend * (y * y - p->variance[i]);
   const double log_ratio = centred - value, height = density_at(p, i, u);
-  const double distant =
-      density_at(q, i, gkl_cut_units(q, i, from_q)) - gkl_scale(height, 1 + centred);
-  return fabs(log_ratio) < 0.25 ? height * (gkl_exp_excess(log_ratio) - value) : distant;
+  const bool is_close = fabs(log_ratio) < 0.25;
+  const double gained = is_close ? height * gkl_exp_excess(log_ratio) : density_at(q, i, q_u);
+  const double lost = gkl_scale(height, is_close ? value : 1 + centred);
+  bounds->slope[end][i] = gained - lost;
+  bounds->size[end][i] = gained + fabs(lost);
 }
 
-GKL_CLONES static void both_bound_slopes(const gkl_pair *pair, size_t count, const double *value,
-                                         double *lower, double *upper) {
-  const gkl_cut *p = &pair->p, *q = &pair->q;
-  GKL_EACH(i, count)
-  lower[i] = bound_slope(pair, i, value[i], gkl_cut_start(p, i), gkl_cut_start(q, i));
-  GKL_EACH(i, count)
-  upper[i] = bound_slope(pair, i, value[i], gkl_cut_end(p, i), gkl_cut_end(q, i));
+GKL_CLONES static void both_bound_slopes(gkl_bound_slopes *bounds, const gkl_pair *pair,
+                                         size_t count, const double *value) {
+  GKL_EACH(i, count) bound_slope(bounds, 0, pair, i, value[i]);
+  GKL_EACH(i, count) bound_slope(bounds, 1, pair, i, value[i]);
 }
 
-void gkl_bound_slopes(const gkl_pair *pair, size_t count, const double *value, double *lower,
-                      double *upper) {
-  both_bound_slopes(pair, count, value, lower, upper);
+void gkl_find_bound_slopes(gkl_bound_slopes *bounds, const gkl_pair *pair, size_t count,
+                           const double *value) {
+  both_bound_slopes(bounds, pair, count, value);
 }
 
 GKL_CLONES static void mark_small(double *doubt, const double *value, size_t count) {

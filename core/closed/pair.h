@@ -45,9 +45,13 @@ void gkl_cut_divergence(gkl_batch *batch, gkl_pair *pair, double *value, double 
 /* Its careful path, for divergences below GKL_SMALL_DIVERGENCE. */
 void gkl_close_divergence(const gkl_pair *pair, size_t count, double *value, double *mean2,
                           double *sd2);
-/* Minus the derivative for the lower bound, and the derivative for the upper one. */
-void gkl_bound_slopes(const gkl_pair *pair, size_t count, const double *value, double *lower,
-                      double *upper);
+/* The derivative for moving each bound outwards, lower first, and the size of its terms. */
+typedef struct {
+  gkl_reals slope[2], size[2];
+} gkl_bound_slopes;
+void gkl_find_bound_slopes(gkl_bound_slopes *bounds, const gkl_pair *pair, size_t count,
+                           const double *value);
+
 /* Hands the small divergences back to the driver, to be redone carefully. */
 void gkl_doubt_small(gkl_batch *batch, const double *value);
 

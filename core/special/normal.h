@@ -121,9 +121,8 @@ GKL_INLINE double gkl_area_between(gkl_edge left, gkl_edge right, double width, 
   const double bend = (ratio * width) * (ratio * width);
   const double narrow = width * (left.height * gkl_hermite_share(left.slope * width, bend) +
                                  right.height * gkl_hermite_share(-right.slope * width, bend));
-  const double from = left.slope < 0 ? -left.tail : left.tail;
-  const double to = right.slope < 0 ? -right.tail : right.tail;
-  const double peak = (left.slope < 0 ? whole : 0) - (right.slope < 0 ? whole : 0);
+  const double from = copysign(left.tail, left.slope), to = copysign(right.tail, right.slope);
+  const double peak = copysign(0.5 * whole, right.slope) - copysign(0.5 * whole, left.slope);
   return gkl_is_narrow(left.slope, ratio, width) ? narrow : peak + (from - to);
 }
 
