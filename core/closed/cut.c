@@ -94,8 +94,8 @@ GKL_CLONES static void describe_wide(gkl_cut *cut, size_t count) {
     near_height[i] = near > 0 ? 0 : -0.5 * near_x[i] * near_x[i];
     far_height[i] = -at * (fabs(cut->slope[i]) + 0.5 * ratio * ratio * at);
   }
-  GKL_EACH(i, count) near_height[i] = gkl_exp(near_height[i]);
-  GKL_EACH(i, count) far_height[i] = gkl_exp(far_height[i]);
+  GKL_EACH(i, count) near_height[i] = gkl_decay(near_height[i]);
+  GKL_EACH(i, count) far_height[i] = gkl_decay(far_height[i]);
   GKL_EACH(i, count) from_tails(cut, i, near_height[i], far_height[i], near_x[i], far_at[i]);
 }
 

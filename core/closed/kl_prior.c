@@ -3,18 +3,41 @@
 
 enum { MEAN, SD, LOWER, UPPER };
 
-/* The uniform is a second normal with no slope and no curvature. */
-GKL_CLONES static void compare_with_flat(gkl_pair *pair, const gkl_batch *batch) {
+GKL_CLONES static void describe_prior(gkl_cut *prior, const gkl_batch *batch) {
   const double *const *in = batch->in;
-  gkl_cut *p = &pair->p;
   GKL_EACH(i, batch->count)
-  gkl_place_cut(p, i, in[LOWER][i], in[UPPER][i], in[MEAN][i], 0, in[SD][i]);
-  gkl_describe_cut(p, batch->count);
-  GKL_EACH(i, batch->count) {
-    pair->q_slope[i] = pair->q_ratio[i] = 0;
-    pair->tilt[i] = p->slope[i];
-    pair->bend[i] = p->ratio[i] * p->ratio[i];
+  gkl_place_cut(prior, i, in[LOWER][i], in[UPPER][i], in[MEAN][i], 0, in[SD][i]);
+  gkl_describe_cut(prior, batch->count);
+}
+
+/* With the range scaled to [-1, 1], the prior is exp(g) for g = -tilt y - bend (y^2 - 1/3) / 2,
+ * which has mean 0 under the uniform. The divergence is close to half of g's variance. */
+GKL_INLINE void find_shape(const gkl_batch *batch, size_t i, double *tilt, double *bend,
+                           double *doubt) {
+  const double lower = batch->in[LOWER][i], upper = batch->in[UPPER][i], mean = batch->in[MEAN][i];
+  const double per_sd = 1 / batch->in[SD][i], half = 0.5 * (upper - lower) * per_sd;
+  tilt[i] = ((0.5 * lower + 0.5 * upper) - mean) * per_sd * half;
+  bend[i] = half * half;
+  const double estimate = tilt[i] * tilt[i] * (1.0 / 6) + bend[i] * bend[i] * (1.0 / 90);
+  doubt[i] = estimate < GKL_SMALL_DIVERGENCE ? 1 : 0;
+}
+
+/* KL = E[g e^g] / E[e^g] - log E[e^g] under the uniform, by eight Gauss-Legendre nodes. Leaving out
+ * the terms of mean 0 leaves sums of positive terms. */
+GKL_INLINE double small_divergence(double tilt, double bend) {
+  static const double node[] = {0.18343464249564980, 0.52553240991632899, 0.79666647741362674,
+                                0.96028985649753623};
+  static const double weight[] = {0.18134189168918099, 0.15685332293894364, 0.11119051722668724,
+                                  0.050614268145188130};
+  double excess = 0, moment = 0;
+#pragma GCC unroll 8
+  for (int k = 0; k < 8; k++) {
+    const double y = k % 2 ? -node[k / 2] : node[k / 2];
+    const double g = -tilt * y - bend * (0.5 * (y * y - 1.0 / 3)), rest = gkl_exp_excess(g);
+    excess += weight[k / 2] * rest;
+    moment += weight[k / 2] * g * (g + rest);
   }
+  return moment / (1 + excess) - gkl_log1p(excess);
 }
 
 /* The bounds as z values. */
@@ -47,16 +70,19 @@ GKL_CLONES static void divergence(gkl_batch *batch) {
     GKL_EACH(i, batch->count) value[i] = published_value(batch, i);
     return;
   }
-  gkl_pair pair;
-  const gkl_cut *p = &pair.p;
-  compare_with_flat(&pair, batch);
-  if (batch->is_careful) {
-    gkl_close_divergence(&pair, batch->count, value, NULL, NULL);
+  const size_t count = batch->count;
+  double *doubt = batch->state;
+  gkl_reals tilt, bend;
+  GKL_EACH(i, count) find_shape(batch, i, tilt, bend, doubt);
+  if (gkl_count_between(doubt, count, 1, 1) == count) {
+    GKL_EACH(i, count) value[i] = small_divergence(tilt[i], bend[i]);
     return;
   }
-  GKL_EACH(i, batch->count)
-  value[i] = gkl_cut_log_peak(p, i, p->width[i]) + gkl_cut_mean_exponent(p, i);
-  gkl_doubt_small(batch, value);
+  gkl_cut prior;
+  describe_prior(&prior, batch);
+  GKL_EACH(i, count)
+  value[i] = gkl_cut_log_peak(&prior, i, prior.width[i]) + gkl_cut_mean_exponent(&prior, i);
+  batch->doubt = doubt;
 }
 
 void gkl_kl_prior(gkl_batch *batch) { divergence(batch); }
@@ -67,7 +93,11 @@ GKL_CLONES static void gradient(const gkl_batch *batch) {
     return;
   }
   gkl_pair pair;
-  compare_with_flat(&pair, batch);
+  describe_prior(&pair.p, batch);
+  GKL_EACH(i, batch->count) { /* the log ratio is minus the prior's own exponent */
+    pair.tilt[i] = pair.p.slope[i];
+    pair.bend[i] = pair.p.ratio[i] * pair.p.ratio[i];
+  }
   gkl_first_slopes(&pair, batch->count, batch->out[MEAN], batch->out[SD]);
 }
 

@@ -158,11 +158,6 @@ GKL_CLONES static void follow_path(const gkl_pair *pair, size_t count, double *v
   }
 }
 
-void gkl_close_divergence(const gkl_pair *pair, size_t count, double *value, double *mean2,
-                          double *sd2) {
-  follow_path(pair, count, value, mean2, sd2);
-}
-
 GKL_INLINE double density_at(const gkl_cut *cut, size_t i, double u) {
   return gkl_cut_units(cut, i, gkl_exp(gkl_cut_exponent(cut, i, u)) / cut->mass[i]);
 }
@@ -199,11 +194,6 @@ GKL_CLONES static void mark_small(double *doubt, const double *value, size_t cou
   GKL_EACH(i, count) doubt[i] = GKL_SMALL_DIVERGENCE - value[i];
 }
 
-void gkl_doubt_small(gkl_batch *batch, const double *value) {
-  mark_small(batch->state, value, batch->count);
-  batch->doubt = batch->state;
-}
-
 void gkl_cut_divergence(gkl_batch *batch, gkl_pair *pair, double *value, double *mean2,
                         double *sd2) {
   if (batch->is_careful) {
@@ -212,5 +202,6 @@ void gkl_cut_divergence(gkl_batch *batch, gkl_pair *pair, double *value, double 
   }
   gkl_describe_cut(&pair->q, batch->count);
   distant(pair, batch->count, value, mean2, sd2);
-  gkl_doubt_small(batch, value);
+  mark_small(batch->state, value, batch->count);
+  batch->doubt = batch->state;
 }

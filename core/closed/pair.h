@@ -42,9 +42,6 @@ void gkl_first_slopes(const gkl_pair *pair, size_t count, double *mean1, double 
  * describes q, and doubts the small divergences. */
 void gkl_cut_divergence(gkl_batch *batch, gkl_pair *pair, double *value, double *mean2,
                         double *sd2);
-/* Its careful path, for divergences below GKL_SMALL_DIVERGENCE. */
-void gkl_close_divergence(const gkl_pair *pair, size_t count, double *value, double *mean2,
-                          double *sd2);
 /* The derivative for moving each bound outwards, lower first, and the size of its terms. */
 typedef struct {
   gkl_reals slope[2], size[2];
@@ -52,7 +49,5 @@ typedef struct {
 void gkl_find_bound_slopes(gkl_bound_slopes *bounds, const gkl_pair *pair, size_t count,
                            const double *value);
 
-/* Hands the small divergences back to the driver, to be redone carefully. */
-void gkl_doubt_small(gkl_batch *batch, const double *value);
 
 #endif
