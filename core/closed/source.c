@@ -83,6 +83,10 @@ const double *gkl_read_batch(const gkl_closed_call *call, const gkl_array *array
     lanes = (const double *)array->data + first;
   else
     convert(array, first, count, buffer);
+  /* The processor's own prefetching loses track of streams that are read in turns. */
+  if (lanes != buffer &&
+      (size_t)(lanes - (const double *)array->data) + 2 * (size_t)GKL_BATCH <= array->length)
+    for (size_t i = 0; i < GKL_BATCH; i += GKL_VECTOR) __builtin_prefetch(lanes + GKL_BATCH + i);
   for (size_t i = count; i % GKL_VECTOR; i++) buffer[i] = buffer[0];
   return lanes;
 }

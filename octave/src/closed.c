@@ -3,6 +3,9 @@
 
 #include <stdio.h>
 
+/* Smaller arrays reuse memory from the heap, where a copy costs little. */
+enum { LEAST_OWN_OUTPUT = 1 << 22 };
+
 static mxArray *apply(const char *function, const mxArray *array) {
   mxArray *result = NULL;
   mexCallMATLAB(1, &result, 1, (mxArray *[]){(mxArray *)array}, function);
@@ -52,10 +55,22 @@ static void read_argument(const mxArray *object, gkl_array *array) {
                        .dims = (const size_t *)mxGetDimensions(object)};
 }
 
+/* Octave copies an array made by a MEX file when it is returned, but not one of its own. For a large
+ * output, that saves time and halves the peak memory. */
 static mxArray *new_output(const gkl_closed_call *call) {
-  return mxCreateUninitNumericArray((mwSize)call->rank, (const mwSize *)call->dims,
-                                    call->storage == GKL_FLOATS ? mxSINGLE_CLASS : mxDOUBLE_CLASS,
-                                    mxREAL);
+  const bool is_single = call->storage == GKL_FLOATS;
+  if (call->length < LEAST_OWN_OUTPUT)
+    return mxCreateUninitNumericArray((mwSize)call->rank, (const mwSize *)call->dims,
+                                      is_single ? mxSINGLE_CLASS : mxDOUBLE_CLASS, mxREAL);
+  mxArray *size = mxCreateDoubleMatrix(1, (mwSize)call->rank, mxREAL), *column, *output;
+  for (size_t d = 0; d < call->rank; d++) ((double *)mxGetData(size))[d] = (double)call->dims[d];
+  /* A row of zeros would be a range, which has no storage. */
+  mxArray *shape[] = {mxCreateDoubleScalar((double)call->length), mxCreateDoubleScalar(1),
+                      mxCreateString(is_single ? "single" : "double")};
+  mexCallMATLAB(1, &column, 3, shape, "zeros");
+  mexCallMATLAB(1, &output, 2, (mxArray *[]){column, size}, "reshape");
+  mxDestroyArray(column);
+  return output;
 }
 
 void closed_form(const char *name, size_t output_count, mxArray *outputs[], size_t input_count,

@@ -54,10 +54,10 @@ typedef struct {
   SEXP dim, dimnames, names;
 } labels;
 
-static labels find_labels(SEXP arguments, const gkl_array *arrays, size_t length) {
+static labels find_labels(size_t count, const SEXP *given, const gkl_array *arrays, size_t length) {
   labels found = {R_NilValue, R_NilValue, R_NilValue};
-  for (; arguments != R_NilValue; arguments = CDR(arguments), arrays++) {
-    const SEXP object = CAR(arguments);
+  for (; count > 0; count--, arrays++) {
+    const SEXP object = *given++;
     if (arrays->length != length || arrays->kind == GKL_TEXT || arrays->kind == GKL_NULL) continue;
     if (arrays->rank == 0) {
       if (found.names == R_NilValue) found.names = Rf_getAttrib(object, R_NamesSymbol);
@@ -118,20 +118,18 @@ static SEXP new_table(const gkl_closed_call *call, labels kept, void **outputs) 
   return table;
 }
 
-SEXP closed_form(SEXP arguments) {
-  const char *name = CHAR(Rf_asChar(CADR(arguments)));
-  const SEXP given = CDDR(arguments);
+SEXP closed_form(SEXP name, SEXP a1, SEXP a2, SEXP a3, SEXP a4, SEXP a5, SEXP a6, SEXP a7, SEXP a8,
+                 SEXP a9) {
+  const SEXP given[GKL_MAX_ARGUMENTS] = {a1, a2, a3, a4, a5, a6, a7, a8, a9};
+  size_t count = GKL_MAX_ARGUMENTS;
+  while (count > 0 && given[count - 1] == R_NilValue) count--;
   gkl_array arrays[GKL_MAX_ARGUMENTS];
-  size_t count = 0;
-  for (SEXP cell = given; cell != R_NilValue; cell = CDR(cell)) {
-    if (count == GKL_MAX_ARGUMENTS) glue_abort(GKL_ARGUMENT, "", "There are too many arguments.");
-    read_argument(CAR(cell), &arrays[count++]);
-  }
+  for (size_t k = 0; k < count; k++) read_argument(given[k], &arrays[k]);
   gkl_closed_call call;
-  const gkl_status status = gkl_closed_plan(&call, name, GKL_RECYCLE, count, arrays);
+  const gkl_status status = gkl_closed_plan(&call, CHAR(STRING_ELT(name, 0)), GKL_RECYCLE, count, arrays);
   if (status != GKL_OK) glue_abort(status, call.error.topic, call.error.text);
 
-  const labels kept = find_labels(given, arrays, call.length);
+  const labels kept = find_labels(count, given, arrays, call.length);
   void *outputs[GKL_MAX_OUTPUTS];
   const SEXP result = PROTECT(call.output_count == 1 ? new_output(call.length, kept, true)
                                                      : new_table(&call, kept, outputs));

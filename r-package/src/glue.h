@@ -19,8 +19,10 @@ SEXP call_core(SEXP operation, SEXP arguments);
 
 /* ---- closed.c ---- */
 
-/* For .External: the name of an element-wise closed form, then all of its arguments. */
-SEXP closed_form(SEXP arguments);
+/* An element-wise closed form, with its arguments in order and then NULLs. Byte code passes a fixed
+ * number of arguments without building a list. */
+SEXP closed_form(SEXP name, SEXP a1, SEXP a2, SEXP a3, SEXP a4, SEXP a5, SEXP a6, SEXP a7, SEXP a8,
+                 SEXP a9);
 
 /* ---- convert.c ---- */
 

@@ -9,15 +9,14 @@
 
 static const R_CallMethodDef ENTRIES[] = {
     ENTRY(call_core, 2),
+    ENTRY(closed_form, 10),
     {NULL, NULL, 0},
 };
-
-static const R_ExternalMethodDef VARIADIC_ENTRIES[] = {ENTRY(closed_form, -1), {NULL, NULL, 0}};
 
 attribute_visible void R_init_gausskl(DllInfo *library);
 
 void R_init_gausskl(DllInfo *library) {
-  R_registerRoutines(library, NULL, ENTRIES, NULL, VARIADIC_ENTRIES);
+  R_registerRoutines(library, NULL, ENTRIES, NULL, NULL);
   R_useDynamicSymbols(library, FALSE);
   R_forceSymbols(library, TRUE);
 }
