@@ -5,7 +5,7 @@
 #ifndef GKL_FORMS_BAND_COLUMNS_H
 #define GKL_FORMS_BAND_COLUMNS_H
 
-#include "linalg/strip.h"
+#include "linalg/row_products.h"
 
 typedef struct {
   gkl_band band;           /* packed: the layout of every matrix here */

@@ -24,10 +24,6 @@ gkl_chevron gkl_new_chevron(gkl_context *context, gkl_precision *precision, size
                        .solver = gkl_new_solver(context, precision, rank, rank)};
 }
 
-static void use_blas_threads(const gkl_chevron *self) {
-  gkl_set_blas_threads(gkl_threads_for(1e-3 * (double)(self->rank * self->rank * self->size)));
-}
-
 void gkl_begin_chevron(gkl_chevron *self, double *span) {
   memset(span, 0, self->rank * self->size * sizeof *span);
   memcpy(span, self->top, self->rank * self->rank * sizeof *span);
@@ -52,7 +48,7 @@ void gkl_factor_chevron(gkl_chevron *self, const double *gram, double shift) {
 
 void gkl_open_chevron(gkl_chevron *self, const double *span) {
   const size_t rank = self->rank, bytes = rank * self->size * sizeof *span;
-  use_blas_threads(self);
+  gkl_set_blas_threads(1); /* its threads would fight those of the sweeps in between */
   memcpy(self->pass_root, self->root, rank * rank * sizeof *self->root);
   gkl_trsm('L', 'N', rank, self->size, self->root, rank, memcpy(self->columns, span, bytes), rank);
   self->top_volume = 0.5 * gkl_log_determinant(rank, span);
@@ -61,7 +57,6 @@ void gkl_open_chevron(gkl_chevron *self, const double *span) {
 
 void gkl_close_chevron(gkl_chevron *self, double *gradient, double *gram) {
   const size_t rank = self->rank, top = rank * rank;
-  use_blas_threads(self);
   memset(gradient, 0, top * sizeof *gradient);
   for (size_t k = top; k < rank * self->size; k++) gradient[k] = -self->product[k];
   gkl_trsm('L', 'T', rank, self->size - rank, self->root, rank, gradient + top, rank);
@@ -77,10 +72,8 @@ void gkl_close_chevron(gkl_chevron *self, double *gradient, double *gram) {
 double gkl_solve_chevron(gkl_chevron *self, const double *gradient, double longest, double *step) {
   const size_t rank = self->rank;
   double *right = memcpy(self->product, gradient, rank * self->size * sizeof *gradient);
-  use_blas_threads(self);
   gkl_trmm('L', 'T', rank, self->size, self->pass_root, rank, right, rank);
   const double length = gkl_solve(&self->solver, right, longest, step);
-  use_blas_threads(self);
   gkl_trmm('L', 'N', rank, self->size, self->pass_root, rank, step, rank);
   return length;
 }

@@ -3,7 +3,7 @@
 #include "base/threads.h"
 #include "linalg/blas.h"
 #include "linalg/sparse.h"
-#include "linalg/strip.h"
+#include "linalg/row_products.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #ifndef GKL_FORMS_FACTOR_H
 #define GKL_FORMS_FACTOR_H
 
-#include "linalg/strip.h"
+#include "linalg/row_products.h"
 
 typedef struct gkl_factor gkl_factor;
 struct gkl_factor {

@@ -9,7 +9,7 @@
 #include "forms/form.h"
 #include "forms/gaussian_sums.h"
 #include "linalg/blas.h"
-#include "linalg/strip.h"
+#include "linalg/row_products.h"
 
 #include <float.h>
 #include <string.h>

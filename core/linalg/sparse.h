@@ -1,4 +1,4 @@
-/* The storage of a sparse design. The products on its rows are in strip.h. */
+/* The storage of a sparse design. The products on its rows are in row_products.h. */
 #ifndef GKL_LINALG_SPARSE_H
 #define GKL_LINALG_SPARSE_H
 

@@ -3,7 +3,7 @@
 #ifndef GKL_LINALG_STRUCTURE_H
 #define GKL_LINALG_STRUCTURE_H
 
-#include "linalg/strip.h"
+#include "linalg/row_products.h"
 
 typedef struct {
   gkl_band band;

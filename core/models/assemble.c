@@ -1,7 +1,7 @@
 #include "models/assemble.h"
 #include "api/operations.h"
 #include "linalg/sparse.h"
-#include "linalg/strip.h"
+#include "linalg/row_products.h"
 
 #include <math.h>
 #include <string.h>

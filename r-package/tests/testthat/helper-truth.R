@@ -41,9 +41,10 @@ direct_bound <- function(blocks, mean, root) {
   sum(terms) + sum(log(abs(diag(root)))) + length(mean) * log(2 * pi * exp(1)) / 2
 }
 
-maximise_bound <- function(blocks) {
+# `free` marks the entries of the Cholesky factor that may be other than zero.
+maximise_bound <- function(blocks, free = TRUE) {
   p <- ncol(blocks[[1]][[1]])
-  lower <- lower.tri(diag(p), diag = TRUE)
+  lower <- lower.tri(diag(p), diag = TRUE) & free
   root_of <- function(v) replace(matrix(0, p, p), lower, v[-seq_len(p)])
   best <- optim(
     c(numeric(p), 0.2 * diag(p)[lower]), function(v) -direct_bound(blocks, v[1:p], root_of(v)),

@@ -1,4 +1,4 @@
-#include "linalg/strip.h"
+#include "linalg/row_products.h"
 #include "base/simd.h"
 #include "linalg/blas.h"
 #include "linalg/sparse.h"

@@ -4,8 +4,8 @@
  * it by gkl_centre_shift, and after it by gkl_collect_sums and gkl_collect_gram.
  *
  * Several vectors are interleaved as `lanes`: entry j of vector l is at l + j * lanes. */
-#ifndef GKL_LINALG_STRIP_H
-#define GKL_LINALG_STRIP_H
+#ifndef GKL_LINALG_ROW_PRODUCTS_H
+#define GKL_LINALG_ROW_PRODUCTS_H
 
 #include "linalg/sweep.h"
 
