@@ -181,7 +181,11 @@ static void check_basis(const full_form *self) {
 static bool recondition(gkl_form *form, double *mean, double *precision) {
   full_form *self = (full_form *)form;
   const size_t size = self->size;
-  if (self->inflation < GKL_POOR_INFLATION) return false;
+  /* After a shift, an exactly collinear column shows only as a vanishing diagonal. */
+  bool has_vanished = false;
+  for (size_t j = 0; self->frame.basis && form->model->is_flat && j < size; j++)
+    has_vanished = has_vanished || precision[j + j * size] < 1 / GKL_POOR_INFLATION;
+  if (self->inflation < GKL_POOR_INFLATION && !has_vanished) return false;
   for (size_t j = 0; j < size; j++)
     if (!(precision[j + j * size] > DBL_MIN && precision[j + j * size] < DBL_MAX))
       refuse_column(self, j);
