@@ -200,11 +200,3 @@ void gkl_dual_variances(const gkl_dual_system *system, const double *kernel, dou
   gkl_strip_invert(size, lower, inverse);
   for_each_column(column_variances, (column_job){system, inverse, NULL, variance});
 }
-
-void gkl_dual_complete_inverse(const gkl_dual_system *system, double *inverse) {
-  const size_t size = system->size;
-  for (size_t j = 0; j < size; j++)
-    for (size_t i = j > system->positives ? j : system->positives; i < size; i++)
-      inverse[i + j * size] *= -1;
-  gkl_strip_solve_back(size, system->lower, inverse);
-}

@@ -36,7 +36,5 @@ void gkl_dual_column_quadratics(gkl_context *context, const gkl_dual_system *sys
 /* The diagonal of S, in the order of K. Leaves L^-1 in `inverse`. */
 void gkl_dual_variances(const gkl_dual_system *system, const double *kernel, double *inverse,
                         double *variance);
-/* From L^-1 to the lower triangle of B^-1. */
-void gkl_dual_complete_inverse(const gkl_dual_system *system, double *inverse);
 
 #endif

@@ -28,8 +28,9 @@ typedef struct {
   bool *moves;
 } search;
 
+/* A long step in a hyperparameter. The mean is as uncertain as the function is wide. */
 static double reach(const gkl_process *process, size_t k) {
-  return k == process->mean_at ? process->unit : 1;
+  return k == process->mean_at ? gkl_max(sqrt(process->dual.kernel[0]), process->unit) : 1;
 }
 
 static void apply_metric(const search *self, const double *gradient, double *step) {
@@ -204,6 +205,8 @@ bool gkl_process_learn(gkl_process *process) {
   const bool converged =
       begin(&self, best, tolerance_for(&self, starts_roughly ? ROUGH_GAIN : 1)) &&
       climb(&self, FINE_GAIN);
+  if (process->spread_at < count && !process->is_free[process->spread_at])
+    self.here.at.state[process->spread_at] = process->given_spread;
   gkl_process_fit(process, self.here.at.state, process->loop->control.tolerance);
   return converged;
 }

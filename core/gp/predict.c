@@ -1,12 +1,14 @@
 /* Predictions and leave-one-out estimates of a Gaussian process. */
 #include "api/operations.h"
-#include "base/threads.h"
+#include "base/simd.h"
+#include "gp/distinct.h"
 #include "gp/saved.h"
 #include "linalg/blas.h"
+#include "linalg/strips.h"
 #include "models/loo.h"
 #include "models/prediction.h"
 
-#include <math.h>
+#include <string.h>
 
 /* New rows are taken in runs whose cross-covariances hold about this many numbers. */
 enum { RUN_DOUBLES = 1 << 20, LEAST_RUN = 512 };
@@ -68,11 +70,50 @@ const gkl_value *gkl_op_gp_predict(gkl_context *context, const gkl_value *argume
   return prediction.result;
 }
 
+const gkl_value *gkl_op_gp_residuals(gkl_context *context, const gkl_value *arguments) {
+  const gkl_saved_gp gp = gkl_read_gp(context, arguments);
+  const gkl_gp_rows rows = gkl_read_gp_rows(context, arguments, &gp);
+  const gkl_marginals marginals = own_marginals(context, &gp, &rows);
+  const gkl_value *result = gkl_vector(context, rows.count);
+  gkl_response_moments(&marginals.likelihood, rows.count, marginals.mean, marginals.variance,
+                       result->real, NULL);
+  gkl_residuals(context, arguments, &marginals.likelihood, gp.data.response, gp.data.weights,
+                result->real);
+  return result;
+}
+
+/* A regression that interpolates a row leaves no trace of its cavity in the marginal. But the
+ * others predict that row's response with precision R_ii and error alpha_i / R_ii. */
+static void redo_interpolated_rows(gkl_context *context, const gkl_saved_gp *gp,
+                                   const gkl_loo *loo) {
+  const size_t size = gp->points.count;
+  size_t *latent = gkl_alloc(context, loo->rows, sizeof *latent);
+  const gkl_dual_system system = gkl_gp_system(context, gp);
+  if (gkl_distinct_points(context, gp->kernel, &gp->data.design, "fit", latent).count != size)
+    gkl_fail(context, GKL_SHAPE, "fit", "`fit` is damaged: `data` does not match `posterior`.");
+  double *inverse = gkl_doubles(context, size, size);
+  gkl_strip_invert(size, system.lower, inverse);
+  for (size_t n = 0; n < loo->rows; n++) {
+    if (!loo->is_unreliable[n]) continue;
+    const size_t i = latent[n];
+    const double *column = inverse + i * (size + 1), curvature = gp->curvature[i];
+    const double precision = curvature * gkl_dot(size - i, column, column);
+    const double error = gp->alpha[i] / precision, variance = 1 / precision - 1 / curvature;
+    const double spread = hypot(sqrt(variance), gp->data.likelihood.aux);
+    loo->mean[n] = gp->data.response.y[n] - error;
+    loo->sd[n] = sqrt(variance);
+    loo->elpd[n] = -0.5 * pow(error / spread, 2) - log(spread) - GKL_LOG_SQRT_2PI;
+    loo->is_unreliable[n] = !isfinite(loo->elpd[n]);
+  }
+}
+
 const gkl_value *gkl_op_gp_loo(gkl_context *context, const gkl_value *arguments) {
   const gkl_saved_gp gp = gkl_read_gp(context, arguments);
   const gkl_gp_rows rows = gkl_read_gp_rows(context, arguments, &gp);
   const gkl_marginals marginals = own_marginals(context, &gp, &rows);
   const gkl_loo loo = gkl_new_loo(context, rows.count, gp.method, gp.ep_power);
   gkl_loo_rows(context, &loo, &marginals, gp.data.response, gp.data.weights, 0);
+  if (gp.data.likelihood.is_gaussian && memchr(loo.is_unreliable, true, rows.count))
+    redo_interpolated_rows(context, &gp, &loo);
   return gkl_loo_result(context, &loo);
 }

@@ -44,8 +44,9 @@ static void list_hyperparameters(gkl_process *self, double mean) {
   self->is_free = gkl_alloc(self->context, self->count, sizeof(bool));
   for (size_t k = 0; k < self->mean_at; k++) self->theta[k] = log(self->kernel->values[k]);
   self->theta[self->mean_at] = mean;
-  if (likelihood->aux_name)
-    self->theta[self->spread_at] = log(likelihood->aux) / likelihood->spread_power;
+  self->given_aux = likelihood->aux;
+  self->given_spread = log(likelihood->aux) / likelihood->spread_power;
+  if (likelihood->aux_name) self->theta[self->spread_at] = self->given_spread;
   for (size_t k = 0; k < self->count; k++) self->is_free[k] = isnan(self->theta[k]);
 }
 
@@ -108,7 +109,9 @@ static void move_to(gkl_process *self, const double *theta) {
   }
   memmove(self->theta, theta, self->count * sizeof *theta);
   for (size_t i = 0; i < self->dual.size; i++) self->dual.prior_mean[i] = theta[self->mean_at];
-  if (likelihood->aux_name && self->is_free[self->spread_at])
+  if (likelihood->aux_name && theta[self->spread_at] == self->given_spread)
+    likelihood->aux = self->given_aux;
+  else if (likelihood->aux_name)
     likelihood->aux = exp(likelihood->spread_power * theta[self->spread_at]);
   if (!self->is_fitted || likelihood->is_gaussian || !restart_from_parabolas(self, mean_change))
     self->loop->is_started = self->loop->has_sites = false;

@@ -20,6 +20,7 @@ typedef struct {
   size_t count, mean_at, spread_at; /* spread_at == count if the family has no `aux` */
   double *theta;                    /* of the last fit; NaN at first, where it is to be learned */
   bool *is_free;
+  double given_aux, given_spread; /* NaN if they are learned */
   double *least, *most;
   double unit; /* of the latent function */
 

@@ -14,6 +14,10 @@
 /* Bounds, as multiples of the data's own scales. A link other than the identity saturates. */
 static const double LEAST_SD = 1e-6, MOST_SD = 1e3, MOST_LINKED_SD = 50, MOST_LINKED_MEAN = 20;
 static const double LEAST_SPREAD = 1e-5, MOST_SPREAD = 1e2, LENGTH_RANGE = 1e4;
+/* Below this noise the evidence is mostly rounding, so the search uses it in place of a given one.
+ */
+static const double LEAST_SEARCH_NOISE = 1e-6;
+static const double WIDEST_RANGE = 1e40;
 static const double LENGTH_RATIO = 2.5, SCAN_TOLERANCE = 0.3;
 /* Starts count as different if some logarithm differs by this much; for periods, by far less. */
 static const double DISTINCT = 1.5, DISTINCT_PERIOD = 0.02;
@@ -40,6 +44,27 @@ static void guess(scan *self, size_t k, double value, double least, double most)
   process->most[k] = log(most);
 }
 
+static void check_range(gkl_context *context, const char *name, const double *values,
+                        size_t count) {
+  double low, high;
+  gsl_stats_minmax(&low, &high, values, 1, count);
+  if (high > low && !(high - low < WIDEST_RANGE && high - low > 1 / WIDEST_RANGE))
+    gkl_fail(context, GKL_NUMERIC, name, "`%s` ranges over %g, which is too extreme. Rescale it.",
+             name, high - low);
+}
+
+static void check_scales(const gkl_process *process) {
+  const gkl_block *block = &process->block;
+  const size_t rows = block->design.rows;
+  if (gkl_observations(block) == 0)
+    gkl_fail(process->context, GKL_DOMAIN, "weights",
+             "All `weights` are 0, so nothing can be learned.");
+  for (size_t d = 0; d < block->design.cols; d++)
+    check_range(process->context, "x", block->design.dense + d * rows, rows);
+  if (block->likelihood.link_kind == GKL_LINK_IDENTITY)
+    check_range(process->context, "y", block->response.y, rows);
+}
+
 static void measure_response(scan *self) {
   gkl_process *process = self->process;
   const gkl_block *block = &process->block;
@@ -62,8 +87,6 @@ static void measure_response(scan *self) {
   }
   unit =
       is_linked ? gkl_max(unit, likelihood.link_kind == GKL_LINK_BINARY ? 2 : 0.5) : or_one(unit);
-  if (unit > 1e40 || unit < 1e-40)
-    gkl_fail(process->context, GKL_NUMERIC, "y", "`y` is too large or too small. Rescale it.");
   self->spread_unit = is_linked ? 1 : unit;
   const bool is_bounded = is_linked && likelihood.link_kind != GKL_LINK_UNKNOWN;
   const double room = is_bounded ? MOST_LINKED_MEAN : INFINITY;
@@ -71,6 +94,9 @@ static void measure_response(scan *self) {
   process->least[at] = centre - room;
   process->most[at] = centre + room;
   process->unit = hypot(unit, centre - self->base[at]);
+  if (!is_linked && !process->is_free[process->spread_at])
+    self->base[process->spread_at] =
+        gkl_max(self->base[process->spread_at], log(LEAST_SEARCH_NOISE * unit));
   if (process->spread_at < process->count)
     guess(self, process->spread_at, self->spread_unit, LEAST_SPREAD * self->spread_unit,
           MOST_SPREAD * process->unit);
@@ -277,6 +303,7 @@ size_t gkl_process_starts(gkl_process *process, size_t most, double *starts) {
                .candidates = gkl_doubles(context, process->count, MOST_CANDIDATES),
                .scores = gkl_doubles(context, MOST_CANDIDATES, 1)};
   gkl_column_moments(context, x, process->block.weights, self.means, self.sds);
+  check_scales(process);
   measure_response(&self);
   /* The cheapest method that can be trusted ranks the starts. */
   const gkl_method method = process->loop->control.method;

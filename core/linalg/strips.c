@@ -2,6 +2,8 @@
 #include "base/threads.h"
 #include "linalg/blas.h"
 
+#include <string.h>
+
 /* Wide enough for the BLAS to near its peak, and narrow enough to waste little on the diagonal. */
 static size_t strip_width(size_t n) { return n < 200 ? 24 : n < 800 ? 64 : n < 3000 ? 128 : 256; }
 
@@ -9,7 +11,8 @@ typedef struct {
   size_t n, lda, width, count;
   const double *l;
   double *a;
-  size_t done; /* the columns that are factored */
+  size_t done; /* the columns that are finished */
+  size_t positives;
   bool is_definite;
 } job;
 
@@ -63,10 +66,18 @@ static void invert_strip(void *data, size_t index, int worker) {
   (void)worker;
 }
 
-static void solve_back_strip(void *data, size_t index, int worker) {
+/* One block of the strip from `done`. The rows of X above that block are zero in its columns. */
+static void square_block(void *data, size_t index, int worker) {
   const job *work = data;
-  const size_t n = work->n, first = index * work->width, corner = first * (n + 1);
-  gkl_trsm('L', 'T', n - first, width_at(work, first), work->l + corner, n, work->a + corner, n);
+  const size_t n = work->n, first = work->done + index * work->width;
+  const size_t split = work->positives > first ? work->positives : first;
+  const size_t edges[] = {first, split, n};
+  for (int part = 0; part < 2; part++) {
+    const double *rows = work->l + edges[part];
+    gkl_gemm('T', 'N', width_at(work, first), width_at(work, work->done),
+             edges[part + 1] - edges[part], part ? -1 : 1, rows + first * n, n,
+             rows + work->done * n, n, part, work->a + first, n);
+  }
   (void)worker;
 }
 
@@ -83,8 +94,17 @@ void gkl_strip_invert(size_t n, const double *l, double *x) {
   run(invert_strip, &(job){n, n, strip_width(n), n, l, .a = x}, 0, cube(n) / 3);
 }
 
-void gkl_strip_solve_back(size_t n, const double *l, double *x) {
-  run(solve_back_strip, &(job){n, n, strip_width(n), n, l, .a = x}, 0, cube(n) / 3);
+void gkl_strip_square(gkl_context *context, size_t n, size_t positives, double *x) {
+  const gkl_mark mark = gkl_mark_now(context);
+  job work = {
+      n, n, strip_width(n), n, x, gkl_doubles(context, n, strip_width(n)), .positives = positives};
+  for (; work.done < n; work.done += work.width) {
+    const size_t left = n - work.done;
+    run(square_block, &work, work.done, (double)(left * left * work.width));
+    for (size_t j = 0; j < width_at(&work, work.done); j++)
+      memcpy(x + work.done + (work.done + j) * n, work.a + work.done + j * n, left * sizeof *x);
+  }
+  gkl_release(context, mark);
 }
 
 void gkl_strip_solve(size_t n, const double *l, size_t count, double *b) {

@@ -12,8 +12,9 @@
 bool gkl_strip_cholesky(size_t n, double *a, size_t lda);
 /* X = L^-1. Entries just above the diagonal are cleared, and the rest left alone. */
 void gkl_strip_invert(size_t n, const double *l, double *x);
-/* The lower triangle of X = L^-T X, for X as gkl_strip_invert leaves it. */
-void gkl_strip_solve_back(size_t n, const double *l, double *x);
+/* From X, as gkl_strip_invert leaves it, to the lower triangle of X' J X. J is 1 on its first
+ * `positives` rows and -1 on the rest. */
+void gkl_strip_square(gkl_context *context, size_t n, size_t positives, double *x);
 /* B = L^-1 B, for B of n by `count`. */
 void gkl_strip_solve(size_t n, const double *l, size_t count, double *b);
 

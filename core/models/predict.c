@@ -56,11 +56,26 @@ static double unit_variance(const gkl_likelihood *likelihood, double mu) {
   return mu * (noise.linear + noise.square * mu);
 }
 
-/* About the posterior mean of the response, with `aux` at its median. */
-const gkl_value *gkl_op_residuals(gkl_context *context, const gkl_value *arguments) {
+void gkl_residuals(gkl_context *context, const gkl_value *arguments,
+                   const gkl_likelihood *likelihood, gkl_response response, const double *weights,
+                   double *residual) {
   enum { DEVIANCE, PEARSON, RESPONSE };
   const int type =
       gkl_read_choice(context, arguments, "type", "deviance pearson response", DEVIANCE);
+  for (size_t i = 0; i < response.count; i++) {
+    const double trials = response.trials ? response.trials[i] : 1;
+    const double mu = residual[i], y = trials > 0 ? response.y[i] / trials : 0;
+    const double count = trials * (weights ? weights[i] : 1);
+    residual[i] = y - mu;
+    if (type == RESPONSE || y == mu) continue;
+    const double size = type == DEVIANCE ? fmax(0, unit_deviance(likelihood, y, mu))
+                                         : (y - mu) * (y - mu) / unit_variance(likelihood, mu);
+    residual[i] = count > 0 ? copysign(sqrt(count * size), y - mu) : 0;
+  }
+}
+
+/* About the posterior mean of the response, with `aux` at its median. */
+const gkl_value *gkl_op_residuals(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   const gkl_value *fit = gkl_get(arguments, "fit");
   const gkl_rows rows = gkl_own_rows(context, fit, &posterior);
@@ -71,17 +86,8 @@ const gkl_value *gkl_op_residuals(gkl_context *context, const gkl_value *argumen
     gkl_likelihood likelihood = block->likelihood;
     if (likelihood.aux_name && isnan(likelihood.aux))
       likelihood.aux = gkl_aux_quantile(context, fit, 0.5);
-    double *residual = fitted.fit + block->first_site;
-    for (size_t i = 0; i < block->design.rows; i++) {
-      const double trials = block->response.trials ? block->response.trials[i] : 1;
-      const double mu = residual[i], y = trials > 0 ? block->response.y[i] / trials : 0;
-      const double count = trials * (block->weights ? block->weights[i] : 1);
-      residual[i] = y - mu;
-      if (type == RESPONSE || y == mu) continue;
-      const double size = type == DEVIANCE ? fmax(0, unit_deviance(&likelihood, y, mu))
-                                           : (y - mu) * (y - mu) / unit_variance(&likelihood, mu);
-      residual[i] = count > 0 ? copysign(sqrt(count * size), y - mu) : 0;
-    }
+    gkl_residuals(context, arguments, &likelihood, block->response, block->weights,
+                  fitted.fit + block->first_site);
   }
   return gkl_get(fitted.result, "fit");
 }

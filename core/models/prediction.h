@@ -26,6 +26,11 @@ gkl_prediction gkl_new_prediction(gkl_context *context, const gkl_value *argumen
 void gkl_predict_rows(gkl_context *context, const gkl_prediction *prediction,
                       const gkl_marginals *marginals, size_t first);
 
+/* Turns the mean responses in `residual` into residuals of the argument `type`. */
+void gkl_residuals(gkl_context *context, const gkl_value *arguments,
+                   const gkl_likelihood *likelihood, gkl_response response, const double *weights,
+                   double *residual);
+
 /* The probability beyond each end of a central interval, from the argument `level`. */
 double gkl_read_tail(gkl_context *context, const gkl_value *arguments);
 /* The argument `trials`, which only the binomial takes; NULL if it is absent. */

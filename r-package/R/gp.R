@@ -91,6 +91,12 @@ predict.gkl_gp <- function(object, newdata = NULL, type = NULL,
 
 fitted.gkl_gp <- function(object, ...) predict.gkl_gp(object, type = "response")
 
+residuals.gkl_gp <- function(object, type = "deviance", ...) {
+  refuse_dots(...)
+  residuals <- call_core("gp_residuals", list(fit = object, type = type))
+  as_prediction(list(fit = residuals), own_row_names(object), object[["na.action"]])
+}
+
 gkl_loo.gkl_gp <- function(fit, ...) { # nolint: object_name_linter.
   refuse_dots(...)
   new_loo(call_core("gp_loo", list(fit = fit)), own_row_names(fit))

@@ -1,6 +1,7 @@
 \name{predict.gkl_gp}
 \alias{predict.gkl_gp}
 \alias{fitted.gkl_gp}
+\alias{residuals.gkl_gp}
 \alias{gkl_draws.gkl_gp}
 \alias{plot.gkl_gp}
 \alias{coef.gkl_gp}
@@ -13,6 +14,7 @@ Predictions with intervals, joint draws, a plot over one or two inputs, and the 
 \method{predict}{gkl_gp}(object, newdata = NULL, type = NULL, se.fit = FALSE, interval = "none",
         level = 0.95, offset = NULL, trials = NULL, ...)
 \method{fitted}{gkl_gp}(object, ...)
+\method{residuals}{gkl_gp}(object, type = "deviance", ...)
 \method{gkl_draws}{gkl_gp}(fit, n = 4000, type = "link", newdata = NULL, offset = NULL,
           trials = NULL, ...)
 \method{plot}{gkl_gp}(x, which = NULL, level = 0.95, ...)
@@ -24,7 +26,8 @@ Predictions with intervals, joint draws, a plot over one or two inputs, and the 
 \item{newdata}{New inputs, in the form that the fit was given; by default its own. A row with a
   missing value gives \code{NA}.}
 \item{type}{\code{"link"} for the function plus the offset (the default), \code{"response"} for the
-  mean response, or \code{"observation"} for a new response.}
+  mean response, or \code{"observation"} for a new response. For residuals, \code{"deviance"},
+  \code{"pearson"} or \code{"response"}.}
 \item{se.fit}{Whether to give the posterior sds too.}
 \item{interval}{\code{"none"}, \code{"credible"} for the mean, or \code{"prediction"} for a new
   response.}

@@ -40,7 +40,7 @@ function draw_surface(result, inputs)
 % The data share the surface's colours, so a point stands out where the fit misses it.
 side = size(result.axes, 1);
 imagesc(result.axes(:, 1), result.axes(:, 2), reshape(result.fit, side, side)');
-scatter(inputs(:, 1), inputs(:, 2), 30, result.observed, 'filled');
+scatter(inputs(:, 1), inputs(:, 2), 80, result.observed, 'filled');
 plot(inputs(:, 1), inputs(:, 2), 'ko', 'markersize', 6);
 set(gca, 'ydir', 'normal');
 ylim(result.axes([1 end], 2));

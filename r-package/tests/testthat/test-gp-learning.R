@@ -124,6 +124,8 @@ test_that("noise-free and constant responses stop at the limits", {
   x <- seq(0, 5, length.out = 30)
   exact <- expect_silent(gkl_gp(x, sin(x)))
   expect_equal(predict(exact, 2.05), sin(2.05), tolerance = 1e-4)
+  expect_identical(expect_silent(gkl_gp(x, sin(x), aux = 1e-12))$aux, 1e-12)
+  expect_error(gkl_gp(x * 1e200, x), "Rescale", class = "gausskl_error_numeric")
   expect_true(exact$hyperparameters$at_limit[4])
   expect_equal(predict(expect_silent(gkl_gp(x, rep(7, 30))), 9), 7)
   expect_gt(min(fitted(expect_silent(gkl_gp(x, rep(1, 30), binomial())))), 0.99)

@@ -56,6 +56,7 @@ test_that("regression is the conjugate posterior", {
     qnorm(0.9, new_mean, sqrt(diag(new_cov) + 0.09))
   )
   expect_equal(predict(regression, x, se.fit = TRUE), list(fit = regression$mean, se.fit = regression$sd))
+  expect_equal(residuals(regression), y - regression$mean)
   left_out <- dnorm(drop(gain %*% (y - 0.2)) / diag(gain), 0, 1 / sqrt(diag(gain)), log = TRUE)
   expect_equal(gkl_loo(regression)$pointwise, left_out)
 })
@@ -125,6 +126,14 @@ test_that("repeated inputs and tiny noise are fitted, with no negative variance"
     expect_true(all(c(fit$sd, predicted$se.fit) > 0 & c(fit$sd, predicted$se.fit) < 2e-6))
     expect_lt(max(abs(predicted$fit - between^2)), 1e-4)
   }
+})
+
+test_that("leave-one-out stays exact when the process interpolates", {
+  fit <- gkl_gp(x, y, kernel = kernel_matern(0.5, 1, 1), mean = 0, aux = 1e-9)
+  gain <- solve(exp(-abs(outer(x, x, "-"))))
+  left_out <- gkl_loo(fit)
+  expect_equal(left_out$pointwise, dnorm(gain %*% y / diag(gain), 0, diag(gain)^-0.5, TRUE)[, 1])
+  expect_length(left_out$unreliable, 0)
 })
 
 test_that("inputs far from zero lose nothing", {
