@@ -9,7 +9,8 @@ gp_data <- function(rows, inputs) {
 # One input gives a kernel matrix of low numerical rank, and ten give one of full rank.
 for (inputs in c(1, 10)) {
   for (method in c("kl", "ep")) {
-    eval(bquote(bench("gaussian processes", .(paste("gkl_gp probit", method)), .(paste("2000 x", inputs)),
+    eval(bquote(bench(
+      "gaussian processes", .(paste("gkl_gp probit", method)), .(paste("2000 x", inputs)),
       setup = {
         d <- gp_data(2000, .(inputs))
         square <- tcrossprod(d$x) + diag(2000)
@@ -78,12 +79,15 @@ learn_by_optim <- function(x, y) {
       alpha <- drop(inverse %*% (y - t[3]))
       w <- inverse - tcrossprod(alpha)
       last <<- list(t = t, value = sum(alpha * (y - t[3])) / 2 + sum(log(diag(root))), slope = c(
-        sum(w * k), sum(w * k * squares) / (2 * exp(2 * t[2])), -sum(alpha), sum(diag(w)) * exp(2 * t[4])
+        sum(w * k), sum(w * k * squares) / (2 * exp(2 * t[2])), -sum(alpha),
+        sum(diag(w)) * exp(2 * t[4])
       ))
     }
     last
   }
-  optim(c(0, 0, 0, -1), function(t) at(t)$value, function(t) at(t)$slope, method = "L-BFGS-B", lower = -5, upper = 5)
+  optim(c(0, 0, 0, -1), function(t) at(t)$value, function(t) at(t)$slope,
+    method = "L-BFGS-B", lower = -5, upper = 5
+  )
 }
 
 for (rows in c(100, 1000)) {
@@ -110,7 +114,10 @@ bench("wide models", "gkl_fit logit", "100 x 50000",
     y <- x[, 1] + rnorm(100) > 0
   },
   ours = gkl_fit(x, y, binomial(), prior_normal(0, 0.02)),
-  peers = alist(glmnet = glmnet::glmnet(x, y, "binomial", alpha = 0, lambda = 25, standardize = FALSE, intercept = FALSE)),
+  peers = alist(glmnet = glmnet::glmnet(
+    x, y, "binomial",
+    alpha = 0, lambda = 25, standardize = FALSE, intercept = FALSE
+  )),
   limit = tcrossprod(x),
   target = 2
 )

@@ -51,8 +51,9 @@ static void for_each_column(void (*task)(void *, size_t, int), column_job job) {
                gkl_threads_for(0.1 * (double)size * (double)size), task, &job);
 }
 
-#define EACH_COLUMN(j, index, size)                                                                \
-  for (size_t j = (index)*COLUMNS_PER_TASK; j < (size) && j / COLUMNS_PER_TASK == (index); j++)
+static bool is_in_task(size_t j, size_t index, size_t size) {
+  return j < size && j / COLUMNS_PER_TASK == index;
+}
 
 /* B, but with the sign of its last block changed. */
 GKL_CLONES static void fill_columns(void *data, size_t index, int worker) {
@@ -60,7 +61,7 @@ GKL_CLONES static void fill_columns(void *data, size_t index, int worker) {
   const gkl_dual_system *system = job->system;
   const size_t size = system->size, *order = system->order;
   const double *scale = system->scale, *kernel = job->source;
-  EACH_COLUMN(j, index, size) {
+  for (size_t j = index * COLUMNS_PER_TASK; is_in_task(j, index, size); j++) {
     double *column = job->target + j * size;
     const double factor = j < system->positives ? scale[j] : -scale[j];
     if (system->positives == size) {
@@ -170,7 +171,7 @@ void gkl_dual_column_quadratics(gkl_context *context, const gkl_dual_system *sys
 static void column_variances(void *data, size_t index, int worker) {
   const column_job *job = data;
   const gkl_dual_system *system = job->system;
-  EACH_COLUMN(j, index, system->size) {
+  for (size_t j = index * COLUMNS_PER_TASK; is_in_task(j, index, system->size); j++) {
     const double *column = job->source + j * system->size;
     double *variance = job->variance + system->order[j];
     const double first = *variance * column[j] * column[j];

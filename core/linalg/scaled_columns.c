@@ -129,8 +129,7 @@ gkl_columns gkl_read_columns(gkl_context *context, const gkl_value *record, size
   return gkl_columns_of(record);
 }
 
-#define EACH_ENTRY(k, g, j)                                                                        \
-  for (size_t k = (size_t)(g)->start[j]; k < (size_t)(g)->start[(j) + 1]; k++)
+static size_t start_of(const gkl_columns *g, size_t j) { return (size_t)g->start[j]; }
 
 static void use_threads(const gkl_columns *g, size_t count) {
   gkl_set_blas_threads(gkl_threads_for((double)(g->rows * g->cols) * (0.2 + 0.02 * (double)count)));
@@ -146,7 +145,8 @@ void gkl_columns_apply(const gkl_columns *g, size_t count, const double *v, doub
     const double shift = gkl_dot(g->cols, g->shift, v);
     for (size_t i = 0; i < g->rows; i++) out[i] = -shift;
     for (size_t j = 0; j < g->cols; j++)
-      EACH_ENTRY(k, g, j) out[(size_t)g->row[k]] += g->values[k] * v[j];
+      for (size_t k = start_of(g, j); k < start_of(g, j + 1); k++)
+        out[(size_t)g->row[k]] += g->values[k] * v[j];
   }
 }
 
@@ -166,7 +166,8 @@ void gkl_columns_add_back(const gkl_columns *g, size_t count, double factor, con
     for (size_t i = 0; i < g->rows; i++) total += z[i];
     for (size_t j = 0; j < g->cols; j++) {
       double sum = -g->shift[j] * total;
-      EACH_ENTRY(k, g, j) sum += g->values[k] * z[(size_t)g->row[k]];
+      for (size_t k = start_of(g, j); k < start_of(g, j + 1); k++)
+        sum += g->values[k] * z[(size_t)g->row[k]];
       v[j] += factor * sum;
     }
   }
@@ -184,9 +185,10 @@ void gkl_columns_gram(gkl_context *context, const gkl_columns *g, double *gram) 
   const double square = gkl_dot(g->cols, g->shift, g->shift);
   for (size_t j = 0; j < rows; j++)
     for (size_t i = j; i < rows; i++) gram[i + j * rows] = -along[i] - along[j] - square;
-  for (size_t j = 0; j < g->cols; j++) EACH_ENTRY(k, g, j) {
+  for (size_t j = 0; j < g->cols; j++)
+    for (size_t k = start_of(g, j); k < start_of(g, j + 1); k++) {
       double *column = gram + (size_t)g->row[k] * rows;
-      for (size_t l = k; l < (size_t)g->start[j + 1]; l++)
+      for (size_t l = k; l < start_of(g, j + 1); l++)
         column[(size_t)g->row[l]] += g->values[k] * g->values[l];
     }
 }
@@ -197,10 +199,10 @@ void gkl_columns_quadratics(const gkl_columns *g, const double *a, const double 
   for (size_t i = 0; i < g->rows; i++) total += row_sums[i];
   for (size_t j = 0; j < g->cols; j++) {
     out[j] = g->shift[j] * total * g->shift[j];
-    EACH_ENTRY(k, g, j) {
+    for (size_t k = start_of(g, j); k < start_of(g, j + 1); k++) {
       const size_t i = (size_t)g->row[k];
       double half = 0.5 * a[i + i * g->rows] * g->values[k] - g->shift[j] * row_sums[i];
-      for (size_t l = k + 1; l < (size_t)g->start[j + 1]; l++)
+      for (size_t l = k + 1; l < start_of(g, j + 1); l++)
         half += a[(size_t)g->row[l] + i * g->rows] * g->values[l];
       out[j] += 2 * half * g->values[k];
     }

@@ -13,23 +13,23 @@ typedef struct {
   double *a;
   size_t done; /* the columns that are finished */
   size_t positives;
-  bool is_definite;
+  bool *is_definite;
 } job;
 
 static size_t width_at(const job *work, size_t first) {
   return work->count - first < work->width ? work->count - first : work->width;
 }
 
-static void run(void (*task)(void *, size_t, int), job *work, size_t first, double operations) {
+static void run(void (*task)(void *, size_t, int), job work, size_t first, double operations) {
   gkl_set_blas_threads(1);
-  gkl_parallel((work->count - first + work->width - 1) / work->width,
-               gkl_threads_for(0.005 * operations), task, work);
+  gkl_parallel((work.count - first + work.width - 1) / work.width,
+               gkl_threads_for(0.005 * operations), task, &work);
 }
 
 /* Subtracts the last finished strip from a later one. The next in line is then factored, while the
  * other threads go on. */
 static void update_strip(void *data, size_t index, int worker) {
-  job *work = data;
+  const job *work = data;
   const size_t lda = work->lda, first = work->done + index * work->width;
   const size_t width = width_at(work, first), below = work->n - first - width;
   double *corner = work->a + first * (lda + 1);
@@ -40,20 +40,21 @@ static void update_strip(void *data, size_t index, int worker) {
              corner + width, lda);
   }
   if (index > 0) return;
-  work->is_definite = gkl_cholesky_block(width, corner, lda);
-  if (work->is_definite) gkl_trsm('R', 'T', below, width, corner, lda, corner + width, lda);
+  *work->is_definite = gkl_cholesky_block(width, corner, lda);
+  if (*work->is_definite) gkl_trsm('R', 'T', below, width, corner, lda, corner + width, lda);
   (void)worker;
 }
 
 bool gkl_strip_cholesky(size_t n, double *a, size_t lda) {
-  job work = {n, lda, n < 200 ? 200 : strip_width(n), n, .a = a, .is_definite = true};
+  bool is_definite = true;
+  job work = {n, lda, n < 200 ? 200 : strip_width(n), n, .a = a, .is_definite = &is_definite};
   gkl_set_blas_threads(1);
   update_strip(&work, 0, 0);
-  while (work.is_definite && (work.done += work.width) < n) {
+  while (is_definite && (work.done += work.width) < n) {
     const double left = (double)(n - work.done);
-    run(update_strip, &work, work.done, left * left * (double)work.width);
+    run(update_strip, work, work.done, left * left * (double)work.width);
   }
-  return work.is_definite;
+  return is_definite;
 }
 
 static void invert_strip(void *data, size_t index, int worker) {
@@ -91,7 +92,7 @@ static void solve_strip(void *data, size_t index, int worker) {
 static double cube(size_t n) { return (double)n * (double)n * (double)n; }
 
 void gkl_strip_invert(size_t n, const double *l, double *x) {
-  run(invert_strip, &(job){n, n, strip_width(n), n, l, .a = x}, 0, cube(n) / 3);
+  run(invert_strip, (job){n, n, strip_width(n), n, l, .a = x}, 0, cube(n) / 3);
 }
 
 void gkl_strip_square(gkl_context *context, size_t n, size_t positives, double *x) {
@@ -100,7 +101,7 @@ void gkl_strip_square(gkl_context *context, size_t n, size_t positives, double *
       n, n, strip_width(n), n, x, gkl_doubles(context, n, strip_width(n)), .positives = positives};
   for (; work.done < n; work.done += work.width) {
     const size_t left = n - work.done;
-    run(square_block, &work, work.done, (double)(left * left * work.width));
+    run(square_block, work, work.done, (double)(left * left * work.width));
     for (size_t j = 0; j < width_at(&work, work.done); j++)
       memcpy(x + work.done + (work.done + j) * n, work.a + work.done + j * n, left * sizeof *x);
   }
@@ -108,5 +109,5 @@ void gkl_strip_square(gkl_context *context, size_t n, size_t positives, double *
 }
 
 void gkl_strip_solve(size_t n, const double *l, size_t count, double *b) {
-  run(solve_strip, &(job){n, n, 256, count, l, .a = b}, 0, (double)(n * n) * (double)count);
+  run(solve_strip, (job){n, n, 256, count, l, .a = b}, 0, (double)(n * n) * (double)count);
 }

@@ -1,8 +1,9 @@
 function kernel = kernel_periodic(varargin)
 % KERNEL_PERIODIC  The kernel of functions that repeat exactly.
-%   K = KERNEL_PERIODIC(PERIOD, LENGTHSCALE, SD) is SD^2 exp(-2 sin(pi d / PERIOD)^2 / LENGTHSCALE^2)
-%   for inputs d apart; over several inputs the squared sines add. LENGTHSCALE has no units. GKL_GP
-%   learns whatever is left out or []. 'columns' is as in KERNEL_SE.
+%   K = KERNEL_PERIODIC(PERIOD, LENGTHSCALE, SD) is, for inputs d apart,
+%     SD^2 exp(-2 sin(pi d / PERIOD)^2 / LENGTHSCALE^2).
+%   Over several inputs the squared sines add. LENGTHSCALE has no units. GKL_GP learns whatever is
+%   left out or []. 'columns' is as in KERNEL_SE.
 %
 %   Example:
 %     x = linspace(0, 10, 60)';

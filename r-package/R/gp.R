@@ -102,8 +102,8 @@ gkl_loo.gkl_gp <- function(fit, ...) { # nolint: object_name_linter.
   new_loo(call_core("gp_loo", list(fit = fit)), own_row_names(fit))
 }
 
-gkl_draws.gkl_gp <- function(fit, n = 4000, type = "link", newdata = NULL, # nolint: object_name_linter.
-                             offset = NULL, trials = NULL, ...) {
+gkl_draws.gkl_gp <- function(fit, n = 4000, type = "link", # nolint: object_name_linter.
+                             newdata = NULL, offset = NULL, trials = NULL, ...) {
   refuse_dots(...)
   rows <- gp_rows(fit, newdata, offset)
   draws <- call_core("gp_draws", c(rows$arguments, list(n = n, type = type, trials = trials)))

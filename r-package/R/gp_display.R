@@ -39,8 +39,8 @@ plot.gkl_gp <- function(x, which = NULL, level = 0.95, ...) {
 draw_gp_line <- function(grid, inputs, labels, settings) {
   along <- grid$axes[, 1]
   do.call(plot, utils::modifyList(list(
-    x = range(along), y = range(grid$observed, grid$bounds, grid$prediction, finite = TRUE), type = "n",
-    xlab = labels[1], ylab = labels[2], xaxs = "i"
+    x = range(along), y = range(grid$observed, grid$bounds, grid$prediction, finite = TRUE),
+    type = "n", xlab = labels[1], ylab = labels[2], xaxs = "i"
   ), settings))
   shade <- function(bounds, colour) {
     graphics::polygon(c(along, rev(along)), c(bounds[, 1], rev(bounds[, 2])),
@@ -65,7 +65,8 @@ draw_gp_surface <- function(grid, inputs, labels, settings) {
     main = paste("Mean of", labels[3])
   )), settings))
   if (diff(range(fit)) > 0) graphics::contour(surface, add = TRUE, col = "grey15", labcex = 0.8)
-  shades <- findInterval(grid$observed, seq(limits[1], limits[2], length.out = 53), all.inside = TRUE)
+  breaks <- seq(limits[1], limits[2], length.out = length(colours) + 1)
+  shades <- findInterval(grid$observed, breaks, all.inside = TRUE)
   graphics::points(inputs, pch = 21, bg = colours[shades])
   graphics::box()
 }

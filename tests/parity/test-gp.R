@@ -15,7 +15,8 @@ test_that("both hosts learn the same Gaussian process, and predict alike", {
     fields <- c("mean", "sd", "log_evidence", "iterations", "prior_mean")
     expect_equal(other$fit[fields], unclass(fit)[fields], tolerance = 1e-10)
     expect_equal(
-      cbind(other$value, other$bounds), unname(predict(fit, new, "response", interval = "credible")),
+      cbind(other$value, other$bounds),
+      unname(predict(fit, new, "response", interval = "credible")),
       tolerance = 1e-10
     )
     expect_equal(other$left_out$elpd, gkl_loo(fit)$elpd, tolerance = 1e-10)

@@ -50,12 +50,16 @@ test_that("regression is the conjugate posterior", {
     regression$log_evidence,
     (c(determinant(gain)$modulus) - sum((y - 0.2) * gain %*% (y - 0.2)) - 30 * log(2 * pi)) / 2
   )
-  expect_equal(predict(regression, new, se.fit = TRUE), list(fit = new_mean, se.fit = sqrt(diag(new_cov))))
+  expect_equal(
+    predict(regression, new, se.fit = TRUE), list(fit = new_mean, se.fit = sqrt(diag(new_cov)))
+  )
   expect_equal(
     predict(regression, new, interval = "prediction", level = 0.8)[, "upr"],
     qnorm(0.9, new_mean, sqrt(diag(new_cov) + 0.09))
   )
-  expect_equal(predict(regression, x, se.fit = TRUE), list(fit = regression$mean, se.fit = regression$sd))
+  expect_equal(
+    predict(regression, x, se.fit = TRUE), list(fit = regression$mean, se.fit = regression$sd)
+  )
   expect_equal(residuals(regression), y - regression$mean)
   left_out <- dnorm(drop(gain %*% (y - 0.2)) / diag(gain), 0, 1 / sqrt(diag(gain)), log = TRUE)
   expect_equal(gkl_loo(regression)$pointwise, left_out)

@@ -14,6 +14,8 @@ glm_of <- function(x, y, family, ...) {
   structure(fit, class = "gkl_fit")
 }
 
+link_of <- function(fit, new) predict(fit, new, se.fit = TRUE)
+
 form_of <- function(fit) fit$posterior$factor[[1]]$kind
 
 expect_same_posterior <- function(wide, full, tolerance = 1e-5) {
@@ -38,7 +40,8 @@ test_that("the dual form equals the full form under every method", {
     for (method in c("kl", "ep", "laplace")) {
       arguments <- list(x, case[[2]], family = case[[1]], prior = prior, method = method)
       arguments$aux <- case[3][[1]]
-      expect_same_posterior(do.call(gkl_fit, arguments), do.call(in_full_form, c(gkl_fit, arguments)))
+      full <- do.call(in_full_form, c(gkl_fit, arguments))
+      expect_same_posterior(do.call(gkl_fit, arguments), full)
     }
   }
 })
@@ -51,7 +54,7 @@ test_that("negative curvatures give the full form's covariance, predictions and 
   expect_gt(sum(wide$posterior$factor[[1]]$curvature < 0), 2)
   expect_same_posterior(wide, full)
   new <- rbind(x[1:4, ], matrix(rnorm(240), 2))
-  expect_equal(predict(wide, new, se.fit = TRUE), predict(full, new, se.fit = TRUE), tolerance = 1e-5)
+  expect_equal(link_of(wide, new), link_of(full, new), tolerance = 1e-5)
   expect_equal(vcov(wide), vcov(full), tolerance = 1e-5)
 })
 
@@ -67,7 +70,7 @@ test_that("an unknown spread, an added intercept and sparse columns carry over",
     wide <- glm_of(design, y, gaussian())
     expect_same_posterior(wide, full, 1e-3)
     expect_equal(wide$aux, full$aux, tolerance = 1e-3)
-    expect_equal(predict(wide, new, se.fit = TRUE), predict(full, new, se.fit = TRUE), tolerance = 1e-3)
+    expect_equal(link_of(wide, new), link_of(full, new), tolerance = 1e-3)
   }
 })
 
