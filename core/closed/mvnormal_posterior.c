@@ -37,9 +37,9 @@ static double dot_off_diagonal(size_t n, const double *a, size_t j, const double
   return gkl_dot(j, a + j * n, x) + gkl_dot(n - j - 1, a + j * n + j + 1, x + j + 1);
 }
 
-/* The mean is ml + L z and also mp - P z, for z = (P + L)^-1 (mp - ml); each feature starts from its
- * tighter side. With z = z0 + dz, z0 being the answer for diagonal covariances, `moved` receives
- * what the correlations add. */
+/* The mean is ml + L z and also mp - P z, for z = (P + L)^-1 (mp - ml); each feature starts from
+ * its tighter side. With z = z0 + dz, z0 being the answer for diagonal covariances, `moved`
+ * receives what the correlations add. */
 static void posterior_mean(gkl_context *context, const gkl_mvnormal *prior, const gkl_mvnormal *lik,
                            double *mean, double *moved) {
   const size_t n = prior->n;

@@ -37,7 +37,7 @@ two_normals <- function(mean1, cov1, mean2, cov2) {
 
 # Data frames and the Matrix package's classes become base matrices.
 base_matrix <- function(x) {
-  if (is.object(x) && (is.data.frame(x) || inherits(x, "Matrix"))) as.matrix(x) else x
+  if (!is.object(x)) x else if (is.data.frame(x)) as.matrix(x) else core_dense(x)
 }
 
 # The first names that any of the vectors and matrices carries.

@@ -1,0 +1,35 @@
+function recovery = gkl_recovery(varargin)
+% GKL_RECOVERY  Hold the data that a classifier implies against real data.
+%   RECOVERY = GKL_RECOVERY(INVERSION, X, CLASS) compares a result of GKL_INVERT with the rows of X,
+%   which should sample the whole population. CLASS labels each row: a cell of the classes' names,
+%   their numbers from 1 (or from 0), or true for the second of two. NaN and '' are left out.
+%
+%   Features are standardised by X, so units change nothing. Each field has an entry for each class
+%   and feature:
+%     class, feature, n    The names, and the number of rows.
+%     data_mean, data_sd   The data's Gaussian.
+%     mean, sd             The recovered one.
+%     kl                   KL(data, recovered), in nats.
+%     alpha, beta          The signed parts of mean - data_mean that are due to the assumed prior
+%                          and to the classifier.
+%     fp, fn               ERROR_RATES of the classifier's bump against the data's; NaN unless both
+%                          exist. The option 'threshold' is as there; 0.5 by default.
+%
+%   Without an output, it prints the table.
+%
+%   Example:
+%     x = randn(2000, 1);
+%     labels = rand(2000, 1) < exp(-2 * (x - 1).^2);
+%     classifier = @(x) exp(-2 * (x - 1.2).^2);  % off by 0.2
+%     gkl_recovery(gkl_invert(classifier, -3, 3, prior_flat()), x, labels)
+%
+%   See also GKL_INVERT, GKL_PLOT, ERROR_RATES.
+result = gkl_core('recovery', varargin{:});
+result.class = cellstr(result.class);
+result.feature = cellstr(result.feature);
+if nargout > 0
+  recovery = result;
+else
+  summary_recovery(result);
+end
+end

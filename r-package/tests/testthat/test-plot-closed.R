@@ -1,0 +1,44 @@
+test_that("the pictures draw the closed forms", {
+  pdf(NULL)
+  on.exit(dev.off())
+  drawn <- plot_posterior(0.2, 2, 1, 0.01, shift = 0.02, assumed_sd = 0.03, main = "100% x^2")
+  expect_equal(drawn$prior, dnorm(drawn$x, 0.2, 2))
+  expect_equal(drawn$true, posterior_pdf(drawn$x, 0.2, 2, 1, 0.01))
+  expect_equal(drawn$assumed, dnorm(drawn$x, 1.02, 0.03))
+  expect_equal(max(drawn$likelihood), dnorm(0, 0, 0.01))
+  drawn <- plot_posterior(prior_sd = Inf, lower = -3, upper = 3)
+  expect_equal(drawn$prior, dunif(drawn$x, -3, 3))
+
+  before <- par("mfrow", "mar")
+  drawn <- plot_kl(0, 1, 2, 0.5, range = c(0.5, 4))
+  expect_equal(range(drawn$x), c(0.5, 4))
+  expect_equal(drawn$kl, kl_posterior(0, drawn$x, 2, 0.5))
+  expect_equal(drawn$slope, kl_posterior_grad(0, drawn$x, 2, 0.5, wrt = "prior_sd"))
+  drawn <- plot_kl(against = "Shift", xlab = quote(beta))
+  expect_equal(drawn$slope, kl_posterior_grad(0, 1, 1, 0.5, drawn$x, wrt = "shift"))
+  drawn <- plot_kl(of = "prior")
+  expect_equal(drawn$kl, kl_prior(0, drawn$x))
+  expect_equal(drawn$slope, kl_prior_grad(0, drawn$x, wrt = "prior_sd"))
+  expect_equal(par("mfrow", "mar"), before)
+
+  expect_named(plot_errors(population_sd = 1), c("x", "true", "assumed", "population"))
+})
+
+test_that("the shaded areas are the error rates", {
+  for (case in list(c(0.5, 0.3, 0.5), c(0.5, -2, 0.3), c(1, 0.2, 0.4), c(1, 0.2, 1))) {
+    given <- list(lik_mean = 0, lik_sd = case[1], shift = case[2], assumed_sd = case[3])
+    picture <- call_core("error_curves", given)
+    heights <- (picture$areas[-1, ] + picture$areas[-length(picture$x), ]) / 2
+    rates <- suppressWarnings(do.call(error_rates, given))
+    expect_lt(max(abs(colSums(diff(picture$x) * heights) - unlist(rates))), 1e-3)
+  }
+})
+
+test_that("a picture takes one valid number for each argument", {
+  expect_error(plot_posterior(lik_sd = -1), "`lik_sd`", class = "gausskl_error_domain")
+  expect_error(plot_posterior(1:2), "`prior_mean`", class = "gausskl_error_shape")
+  expect_error(plot_posterior(lower = 1, upper = 0), "`lower`")
+  expect_error(plot_kl(against = "shift", of = "prior"), class = "gausskl_error_unsupported")
+  expect_error(plot_kl(range = c(2, 1)), "`range`")
+  expect_error(plot_errors(threshold = 0), "`threshold`")
+})
