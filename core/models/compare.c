@@ -2,7 +2,7 @@
 #include "api/operations.h"
 #include "models/fit.h"
 #include "models/loo.h"
-#include "models/observation.h"
+#include "models/noise.h"
 
 #include <math.h>
 #include <string.h>

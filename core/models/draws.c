@@ -80,9 +80,8 @@ static void draw_coefficients(const sampler *self) {
 static void transform(const sampler *self, const gkl_likelihood *likelihood, gkl_response rows,
                       double *eta) {
   if (self->type == RESPONSE) gkl_inverse_link(likelihood, rows.count, eta, eta);
-  for (size_t i = 0; self->type == OBSERVATION && i < rows.count; i++)
-    eta[i] = gkl_site_draw(likelihood, gkl_random(self->context), eta[i],
-                           rows.trials ? rows.trials[i] : 1);
+  if (self->type == OBSERVATION)
+    gkl_site_draws(likelihood, gkl_random(self->context), rows.count, rows.trials, eta);
   if (self->type != LOG_LIK) return;
   double value[RUN_ROWS];
   gkl_site_at(likelihood, rows, eta, (gkl_site_terms){value, NULL, NULL});

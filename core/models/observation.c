@@ -1,68 +1,87 @@
 #include "models/observation.h"
-#include "sites/family.h"
+#include "models/count_sums.h"
+#include "models/noise.h"
 #include "special/normal.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_integration.h>
 
-enum { MOST_POINTS = 32, MOST_INTERVALS = 60, MOST_STEPS = 300, SECANT_STEPS = 8 };
-enum { LANES = 8, LONGEST_SUM = 2000 };
+enum { BLOCK = GKL_MIXTURE_BLOCK, LANES = GKL_COUNT_LANES };
+enum { MOST_INTERVALS = 60, MOST_STEPS = 300, SECANT_STEPS = 8 };
+enum { TABLE_POINTS = 1025, ROWS_FOR_TABLE = 64 };
 
-/* Gauss-Hermite rules. Each integrates the cdf to about 1e-6 while the sd of eta is below `reach`
- * times the scale on which the cdf changes. */
+/* Each rule integrates the cdf to about 1e-6 while the sd of eta is below `reach` times the scale
+ * on which the cdf changes. The first two are Gauss-Hermite rules, and the rest take equal steps. */
 static const struct {
   size_t count;
   double reach;
-} RULES[] = {{3, 0.12}, {LANES, 0.55}, {MOST_POINTS, 1.5}};
-enum { RULE_COUNT = sizeof RULES / sizeof *RULES };
-
-typedef struct {
-  size_t count;
-  double node[MOST_POINTS], weight[MOST_POINTS];
-} hermite_rule;
-
-bool gkl_is_discrete(const gkl_likelihood *likelihood) {
-  return likelihood->family->support == GKL_COUNTS || likelihood->family->support == GKL_SUCCESSES;
-}
-
-gkl_noise gkl_noise_of(const gkl_likelihood *likelihood) {
-  if (likelihood->link_kind == GKL_LINK_BINARY) return (gkl_noise){.linear = 1, .square = -1};
-  if (likelihood->link_kind == GKL_LINK_LOG)
-    return (gkl_noise){.linear = gkl_is_discrete(likelihood),
-                       .square = likelihood->aux_name ? 1 / likelihood->aux : 0};
-  const double variance = gkl_site_variance(likelihood, 0, 1), q = likelihood->shape;
-  return (gkl_noise){likelihood->has_kink ? (1 - 2 * q) * sqrt(variance) / hypot(q, 1 - q) : 0,
-                     .constant = variance};
-}
+} RULES[] = {{3, 0.12}, {8, 0.55}, {16, 1.1}, {32, 2.3}, {64, 4.6}, {GKL_MOST_POINTS, 9}};
+enum { RULE_COUNT = sizeof RULES / sizeof *RULES, HERMITE_RULES = 2 };
+static const double RULE_RANGE = 5.6;
 
 struct gkl_quantile_search {
   const gkl_marginals *marginals;
-  double tail, score;
+  gkl_likelihood typical; /* at the middle node */
   bool is_discrete;
+  double tail, score;
+  gkl_normal_rule rules[RULE_COUNT];
   gsl_integration_workspace *workspace;
-  double *mass, *ratio, *growth; /* per node and point */
-  hermite_rule rules[RULE_COUNT];
+  double *room;   /* for sums of counts */
+  double *tables; /* of continuous noise, per node; NULL if there are too few rows to repay them */
   /* The row at hand. */
   size_t row;
   double trials, steepness;
   /* The integrand at hand. */
   gkl_likelihood likelihood;
-  double y, mean, sd;
+  const double *table;
+  double x, mean, sd, noise;
 };
 
-static void free_workspace(void *workspace) { gsl_integration_workspace_free(workspace); }
+/* Every continuous family adds noise to eta on the scale of its link. This is about its size. */
+static double noise_scale(const gkl_likelihood *likelihood) {
+  return likelihood->link_kind == GKL_LINK_LOG ? 1 / sqrt(likelihood->aux) : likelihood->aux;
+}
 
+static double noise_cdf(const gkl_likelihood *likelihood, double noise) {
+  return gkl_site_cdf(likelihood, likelihood->link_kind == GKL_LINK_LOG ? exp(noise) : noise, 0, 1);
+}
+
+/* A table is even in u = noise / (3 scale + |noise|), which runs from -1 to 1. */
+static void fill_table(const gkl_likelihood *likelihood, double *table) {
+  for (int i = 0; i < TABLE_POINTS; i++) {
+    const double u = 2.0 * i / (TABLE_POINTS - 1) - 1;
+    table[i] = noise_cdf(likelihood, 3 * noise_scale(likelihood) * u / (1 - fabs(u)));
+  }
+}
+
+static double look_up(const gkl_quantile_search *self, double noise) {
+  const double u = noise / (3 * self->noise + fabs(noise));
+  if (!self->table || !(fabs(u) < 0.97)) return noise_cdf(&self->likelihood, noise);
+  const double place = 0.5 * (u + 1) * (TABLE_POINTS - 1);
+  const int cell = (int)place;
+  const double t = place - cell, *p = self->table + cell - 1;
+  const double bend = (p[0] - 2 * p[1] + p[2]) * (2 - t) + (p[1] - 2 * p[2] + p[3]) * (1 + t);
+  return p[1] + t * (p[2] - p[1] + (t - 1) * (1.0 / 6) * bend);
+}
+
+static void free_workspace(void *workspace) { gsl_integration_workspace_free(workspace); }
 static void free_rule(void *rule) { gsl_integration_fixed_free(rule); }
 
-static void fill_rule(gkl_context *context, size_t count, hermite_rule *rule) {
-  const gsl_integration_fixed_workspace *made = gkl_own(
-      context, gsl_integration_fixed_alloc(gsl_integration_fixed_hermite, count, 0, 0.5, 0, 0),
-      free_rule);
-  rule->count = count;
+static void fill_rule(gkl_context *context, size_t k, gkl_normal_rule *rule) {
+  const size_t count = rule->count = RULES[k].count;
+  const gsl_integration_fixed_workspace *hermite = NULL;
+  if (k < HERMITE_RULES)
+    hermite = gkl_own(context,
+                      gsl_integration_fixed_alloc(gsl_integration_fixed_hermite, count, 0, 0.5, 0, 0),
+                      free_rule);
+  double total = 0;
   for (size_t j = 0; j < count; j++) {
-    rule->node[j] = gsl_integration_fixed_nodes(made)[j];
-    rule->weight[j] = gsl_integration_fixed_weights(made)[j] * GKL_INV_SQRT_2PI;
+    const double even = RULE_RANGE * ((double)(2 * j + 1) / (double)count - 1);
+    rule->point[j] = hermite ? gsl_integration_fixed_nodes(hermite)[j] : even;
+    rule->weight[j] = hermite ? gsl_integration_fixed_weights(hermite)[j] : gkl_normal_pdf(even);
+    total += rule->weight[j];
   }
+  for (size_t j = 0; j < count; j++) rule->weight[j] /= total;
 }
 
 gkl_quantile_search *gkl_new_quantile_search(gkl_context *context, const gkl_marginals *marginals,
@@ -70,178 +89,188 @@ gkl_quantile_search *gkl_new_quantile_search(gkl_context *context, const gkl_mar
   gkl_quantile_search *self = gkl_alloc(context, 1, sizeof *self);
   *self = (gkl_quantile_search){
       marginals,
+      gkl_node_likelihood(marginals, marginals->nodes / 2),
+      gkl_is_discrete(&marginals->likelihood),
       tail,
       gsl_cdf_ugaussian_Qinv(tail),
-      gkl_is_discrete(&marginals->likelihood),
-      gkl_own(context, gsl_integration_workspace_alloc(MOST_INTERVALS), free_workspace),
-      gkl_doubles(context, marginals->nodes, MOST_POINTS),
-      gkl_doubles(context, marginals->nodes, MOST_POINTS),
-      gkl_doubles(context, marginals->nodes, MOST_POINTS),
-      .row = 0};
-  for (size_t k = 0; k < RULE_COUNT; k++) fill_rule(context, RULES[k].count, &self->rules[k]);
+      .workspace = gkl_own(context, gsl_integration_workspace_alloc(MOST_INTERVALS), free_workspace)};
+  for (size_t k = 0; k < RULE_COUNT; k++) fill_rule(context, k, &self->rules[k]);
+  if (self->is_discrete)
+    self->room = gkl_doubles(context, marginals->nodes, (size_t)3 * LANES * GKL_MOST_POINTS);
+  if (self->is_discrete || marginals->rows < ROWS_FOR_TABLE) return self;
+  self->tables = gkl_doubles(context, marginals->nodes, TABLE_POINTS);
+  for (size_t k = 0; k < marginals->nodes; k++) {
+    const gkl_likelihood likelihood = gkl_node_likelihood(marginals, k);
+    fill_table(&likelihood, self->tables + k * TABLE_POINTS);
+  }
   return self;
 }
 
-static void choose_node(gkl_quantile_search *self, size_t node) {
-  const size_t at = self->row + node * self->marginals->rows;
-  self->likelihood = gkl_node_likelihood(self->marginals, node);
-  self->mean = self->marginals->mean[at];
-  self->sd = sqrt(self->marginals->variance[at]);
-}
-
-/* NULL if the cdf is too much like a step for any of the rules. */
-static const hermite_rule *rule_for(const gkl_quantile_search *self, size_t least_points) {
-  for (size_t k = 0; k < RULE_COUNT; k++)
-    if (RULES[k].count >= least_points && self->sd * self->steepness <= RULES[k].reach)
-      return &self->rules[k];
-  return NULL;
+/* RULE_COUNT if the cdf is too much like a step for any rule, or the tail is beyond their range. */
+static size_t rule_for(const gkl_quantile_search *self, double reach) {
+  size_t rule = 0;
+  for (size_t k = 0; k < RULE_COUNT; k++) rule += !(reach <= RULES[k].reach);
+  return rule > 0 && self->tail < 1e-4 ? RULE_COUNT : rule;
 }
 
 static double cdf_at_score(const gkl_quantile_search *self, double z) {
-  return gkl_site_cdf(&self->likelihood, self->y, self->mean + self->sd * z, self->trials);
+  const double eta = self->mean + self->sd * z;
+  return self->is_discrete ? gkl_site_cdf(&self->likelihood, self->x, eta, self->trials)
+                           : look_up(self, self->x - eta);
 }
 
 static double integrand(double z, void *self) { return gkl_normal_pdf(z) * cdf_at_score(self, z); }
 
-static double predictive_cdf(gkl_quantile_search *self, double y) {
+/* `x` is a count, or a continuous response on the scale of its link. */
+static double predictive_cdf(gkl_quantile_search *self, double x) {
+  const gkl_marginals *marginals = self->marginals;
   double total = 0;
-  self->y = y;
-  for (size_t k = 0; k < self->marginals->nodes; k++) {
-    choose_node(self, k);
-    const double weight = self->marginals->weight[k];
-    const hermite_rule *rule = rule_for(self, 1);
+  self->x = x;
+  for (size_t k = 0; k < marginals->nodes; k++) {
+    self->likelihood = gkl_node_likelihood(marginals, k);
+    self->mean = marginals->mean[self->row + k * marginals->rows];
+    self->sd = sqrt(marginals->variance[self->row + k * marginals->rows]);
+    self->noise = noise_scale(&self->likelihood);
+    self->table = self->tables ? self->tables + k * TABLE_POINTS : NULL;
+    const size_t chosen = rule_for(self, self->sd * self->steepness);
+    const gkl_normal_rule *rule = self->rules + chosen;
     double part = 0, error;
-    for (size_t j = 0; rule && j < rule->count; j++)
-      part += rule->weight[j] * cdf_at_score(self, rule->node[j]);
-    if (!rule)
-      gsl_integration_qag(&(gsl_function){integrand, self}, -8, 8, 1e-5 * self->tail / weight, 0,
-                          MOST_INTERVALS, GSL_INTEG_GAUSS21, self->workspace, &part, &error);
-    total += weight * part;
+    for (size_t j = 0; chosen < RULE_COUNT && j < rule->count; j++)
+      part += rule->weight[j] * cdf_at_score(self, rule->point[j]);
+    if (chosen == RULE_COUNT)
+      gsl_integration_qag(&(gsl_function){integrand, self}, -8, 8,
+                          1e-5 * self->tail / marginals->weight[k], 0, MOST_INTERVALS,
+                          GSL_INTEG_GAUSS21, self->workspace, &part, &error);
+    total += marginals->weight[k] * part;
   }
   return total;
 }
 
-/* The secant method on the normal score of the cdf, which is nearly a line in x. A count is x
- * itself, and any other response is the inverse link of x. */
-static double find_quantile(gkl_quantile_search *self, double side, double x, double spread) {
-  const gkl_likelihood *likelihood = &self->marginals->likelihood;
-  const double probability = side < 0 ? self->tail : 1 - self->tail;
-  double below = self->is_discrete ? -1 : -INFINITY, last_x = NAN, last_gap = NAN, y = x;
-  double above = likelihood->link_kind == GKL_LINK_BINARY ? self->trials : INFINITY;
+/* The secant method on the normal score of the cdf, which is nearly a line in x. `run` is a guess
+ * at the inverse of its slope, and is improved. */
+static double find_quantile(gkl_quantile_search *self, double side, double x, double *run) {
+  const double probability = side < 0 ? self->tail : 1 - self->tail, unit = self->is_discrete;
+  double below = self->is_discrete ? -1 : -INFINITY, last_x = NAN, last_gap = NAN;
+  double above = self->typical.link_kind == GKL_LINK_BINARY ? self->trials : INFINITY;
   for (int step = 0; step < MOST_STEPS && isfinite(x); step++) {
-    if (self->is_discrete) {
-      if (above - below <= 1 + 1e-12 * below) return above;
-      y = x = gkl_max(below + 1, gkl_min(ceil(x), above - 1));
-    } else {
-      gkl_inverse_link(likelihood, 1, &x, &y);
-    }
-    const double cdf = predictive_cdf(self, y);
+    if (self->is_discrete && above - below <= 1 + 1e-12 * below) break;
+    if (self->is_discrete) x = gkl_max(below + 1, gkl_min(ceil(x), above - 1));
+    const double cdf = predictive_cdf(self, x);
     *(cdf < probability ? &below : &above) = x;
     const double gap =
         gsl_cdf_ugaussian_Pinv(gkl_max(1e-15, gkl_min(cdf, 1 - 1e-15))) - side * self->score;
     const double secant = (x - last_x) / (gap - last_gap);
-    if (step > 0) spread = secant > 0 ? gkl_min(secant, 8 * spread) : 8 * spread;
+    if (step > 0) *run = secant > 0 ? gkl_min(secant, 8 * *run) : 8 * *run;
+    const bool is_close = fabs(gap * (step > 0 ? gkl_min(fabs(last_gap), 1) : 1)) < 1e-6;
     last_x = x;
     last_gap = gap;
-    x -= gap * spread;
-    const bool is_close = fabs(gap) < 1e-5 || above - below <= 1e-14 * fabs(x);
-    if (!self->is_discrete && is_close) break;
-    const bool is_astray = step > SECANT_STEPS ? step % 2 : x < below - self->is_discrete || x > above;
+    x -= gap * *run;
+    if (!self->is_discrete && (is_close || above - below <= 1e-14 * fabs(x))) break;
+    const bool is_astray = step > SECANT_STEPS ? step % 2 : x < below - unit || x > above;
     if (is_astray && isfinite(above - below)) x = 0.5 * (below + above);
   }
-  if (self->is_discrete) return above;
-  gkl_inverse_link(likelihood, 1, &x, &y);
-  return y;
+  return self->is_discrete ? above : x;
 }
 
-/* The three count families share P(y + 1) = P(y) (ratio + growth y) / (y + 1). This starts that
- * recursion at each point of the rule, and returns the lowest log P(0). */
-GKL_INLINE double start_counts(gkl_quantile_search *self, const hermite_rule *rule, double weight,
-                               size_t first) {
-  double *mass = self->mass + first, *ratio = self->ratio + first, *growth = self->growth + first;
-  double mu[MOST_POINTS], lowest = 0;
-#pragma omp simd
-  for (size_t j = 0; j < rule->count; j++) mu[j] = self->mean + self->sd * rule->node[j];
-  gkl_inverse_link(&self->likelihood, rule->count, mu, mu);
-  /* The binomial is a negative binomial whose size is minus its trials. */
-  const bool is_binomial = self->likelihood.link_kind == GKL_LINK_BINARY;
-  const double size = is_binomial ? -self->trials : self->likelihood.aux;
-  if (isnan(size)) {
-#pragma omp simd
-    for (size_t j = 0; j < rule->count; j++) ratio[j] = mu[j], growth[j] = 0, mass[j] = -mu[j];
-  } else {
-    const double scale = is_binomial ? 1e-15 - 1 : 1 / size;
-#pragma omp simd
-    for (size_t j = 0; j < rule->count; j++) {
-      growth[j] = scale * mu[j] / (1 + scale * mu[j]);
-      ratio[j] = size * growth[j];
-      mass[j] = -size * log1p(scale * mu[j]);
-    }
-  }
-#pragma omp simd reduction(min : lowest)
-  for (size_t j = 0; j < rule->count; j++) {
-    lowest = gkl_min(mass[j], lowest);
-    mass[j] = weight * rule->weight[j] * exp(gkl_max(mass[j], -700));
-  }
-  return lowest;
-}
+typedef struct {
+  size_t first, count;
+  const double *trials;
+  double *bounds[2];
+  double centre[BLOCK], sd[BLOCK]; /* of eta, over all nodes */
+  bool is_wanted[BLOCK];
+} block;
 
-/* Adds up the probabilities of 0, 1, 2 and so on. False if that cannot reach the quantiles. */
-GKL_CLONES static bool sum_counts(gkl_quantile_search *self, double bounds[2]) {
-  size_t points = 0;
-  for (size_t k = 0; k < self->marginals->nodes; k++) {
-    choose_node(self, k);
-    const hermite_rule *rule = rule_for(self, LANES);
-    if (!rule || start_counts(self, rule, self->marginals->weight[k], points) < -650) return false;
-    points += rule->count;
-  }
-  double *mass = self->mass, cdf = 0, lower = 0;
-  const double *ratio = self->ratio, *growth = self->growth;
-  for (int count = 0; count < LONGEST_SUM; count++) {
-    const double y = count, share = 1 / (y + 1);
-    double lanes[LANES] = {0};
-    for (size_t first = 0; first < points; first += LANES)
-#pragma omp simd
-      for (size_t j = first; j < first + LANES; j++) {
-        lanes[j - first] += mass[j];
-        mass[j] *= (ratio[j] + growth[j] * y) * share;
-      }
-    cdf += ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) +
-           ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]));
-    lower += cdf < self->tail;
-    if (cdf >= 1 - self->tail) {
-      bounds[0] = lower;
-      bounds[1] = y;
-      return true;
-    }
-  }
-  return false;
-}
-
-void gkl_observation_bounds(gkl_quantile_search *self, size_t row, double centre, double sd,
-                            double trials, double bounds[2]) {
-  const gkl_likelihood typical = gkl_node_likelihood(self->marginals, self->marginals->nodes / 2);
-  self->row = row;
-  self->trials = trials;
-  if (!self->is_discrete) {
-    const double noise = typical.link_kind == GKL_LINK_LOG ? 1 / sqrt(typical.aux) : typical.aux;
-    const double spread = hypot(sd, 1.4 * noise);
-    self->steepness = typical.link_kind == GKL_LINK_LOG ? 1.5 * gkl_max(1, 1 / noise)
-                      : typical.has_kink                ? 4 / noise
-                                                        : 1.5 / noise / gkl_min(1, typical.shape);
-    for (int k = 0; k < 2; k++)
-      bounds[k] = find_quantile(self, 2 * k - 1, centre + (2 * k - 1) * self->score * spread, spread);
-    return;
-  }
-  double mu[2] = {centre - self->score * sd, centre + self->score * sd};
-  gkl_inverse_link(&typical, 2, mu, mu);
-  const gkl_noise noise = gkl_noise_of(&typical);
-  self->steepness = sqrt(
-      typical.link_kind == GKL_LINK_BINARY ? 1 + trials : 1 + mu[1] / (1 + noise.square * mu[1]));
-  if (trials * mu[1] < LONGEST_SUM && sum_counts(self, bounds)) return;
+/* Standardised, one row's quantiles are a close start for the next row's. */
+static void bound_continuous(gkl_quantile_search *self, const block *at) {
+  const gkl_likelihood *typical = &self->typical;
+  const double noise = noise_scale(typical);
+  self->steepness = typical->link_kind == GKL_LINK_LOG ? 1.5 * gkl_max(1, 1 / noise)
+                    : typical->has_kink                ? 4 / noise
+                                                       : 1.5 / noise / gkl_min(1, typical->shape);
   for (int k = 0; k < 2; k++) {
-    const double noise_sd = sqrt(trials * mu[k] * (noise.linear + noise.square * mu[k]));
-    bounds[k] = find_quantile(self, 2 * k - 1, trials * mu[k] + (2 * k - 1) * noise_sd,
-                              1 + noise_sd + trials * mu[k] * gkl_min(sd, 1));
+    double score = (2 * k - 1) * self->score, standard_run = 1;
+    for (size_t i = 0; i < at->count; i++) {
+      if (!at->is_wanted[i]) continue;
+      const double spread = hypot(at->sd[i], 1.2 * noise);
+      double run = standard_run * spread;
+      self->row = at->first + i;
+      at->bounds[k][i] = find_quantile(self, 2 * k - 1, at->centre[i] + score * spread, &run);
+      if (!isfinite(at->bounds[k][i])) continue;
+      score = (at->bounds[k][i] - at->centre[i]) / spread;
+      standard_run = run / spread;
+    }
+    for (size_t i = 0; i < at->count; i++)
+      if (!at->is_wanted[i]) at->bounds[k][i] = 0;
+    gkl_inverse_link(typical, at->count, at->bounds[k], at->bounds[k]);
   }
+}
+
+static void sum_rows(const gkl_quantile_search *self, const block *at, size_t rule,
+                     const size_t *rows, size_t count) {
+  for (size_t done = 0; done < count; done += LANES) {
+    gkl_count_lanes lanes;
+    for (size_t l = 0; l < LANES; l++) {
+      const size_t i = rows[done + l < count ? done + l : done];
+      lanes.row[l] = at->first + i;
+      lanes.trials[l] = at->trials[i];
+    }
+    gkl_sum_counts(self->marginals, &self->rules[rule], self->tail, self->room, &lanes);
+    for (size_t l = 0; l < LANES; l++) {
+      at->bounds[0][lanes.row[l] - at->first] = lanes.lower[l];
+      at->bounds[1][lanes.row[l] - at->first] = lanes.upper[l];
+    }
+  }
+}
+
+/* Small counts are summed, in groups that share a rule. The rest are searched for. */
+static void bound_counts(gkl_quantile_search *self, const block *at) {
+  const bool is_binomial = self->typical.link_kind == GKL_LINK_BINARY;
+  const gkl_noise noise = gkl_noise_of(&self->typical);
+  double mu[2][BLOCK], steepness[BLOCK];
+  for (int k = 0; k < 2; k++) {
+    for (size_t i = 0; i < at->count; i++)
+      mu[k][i] = at->centre[i] + (2 * k - 1) * self->score * at->sd[i];
+    gkl_inverse_link(&self->typical, at->count, mu[k], mu[k]);
+  }
+#pragma omp simd
+  for (size_t i = 0; i < at->count; i++)
+    steepness[i] = sqrt(1 + (is_binomial ? at->trials[i] : 1 / (1 / mu[1][i] + noise.square)));
+  size_t groups[RULE_COUNT][BLOCK], sizes[RULE_COUNT] = {0};
+  for (size_t i = 0; i < at->count; i++) {
+    if (!at->is_wanted[i]) continue;
+    const size_t rule = rule_for(self, at->sd[i] * steepness[i]);
+    at->bounds[1][i] = NAN;
+    if (rule < RULE_COUNT && at->trials[i] * mu[1][i] < GKL_LONGEST_SUM)
+      groups[rule][sizes[rule]++] = i;
+  }
+  for (size_t rule = 0; rule < RULE_COUNT; rule++) sum_rows(self, at, rule, groups[rule], sizes[rule]);
+  for (size_t i = 0; i < at->count; i++) {
+    if (!isnan(at->bounds[1][i])) continue;
+    self->row = at->first + i;
+    self->trials = at->trials[i];
+    self->steepness = steepness[i];
+    for (int k = 0; k < 2; k++) {
+      const double mean = at->trials[i] * mu[k][i];
+      const double sd = sqrt(mean * (noise.linear + noise.square * mu[k][i]));
+      double run = 1 + sd + mean * gkl_min(at->sd[i], 1);
+      at->bounds[k][i] = find_quantile(self, 2 * k - 1, mean + (2 * k - 1) * sd, &run);
+    }
+  }
+}
+
+void gkl_observation_bounds(gkl_quantile_search *self, size_t first, const gkl_normal_mixtures *eta,
+                            const double *trials, double *lower, double *upper) {
+  const bool is_binomial = self->typical.link_kind == GKL_LINK_BINARY;
+  block at = {first, eta->count, trials, .bounds = {lower, upper}};
+  bool has_work = false;
+  for (size_t i = 0; i < at.count; i++) {
+    const double size = self->marginals->mean[first + i] + self->marginals->variance[first + i];
+    at.is_wanted[i] = isfinite(size) && !(is_binomial && trials[i] == 1);
+    has_work |= at.is_wanted[i];
+  }
+  if (!has_work) return;
+  gkl_mixture_moments(eta, at.centre, at.sd);
+#pragma omp simd
+  for (size_t i = 0; i < at.count; i++) at.sd[i] = sqrt(at.sd[i]);
+  (self->is_discrete ? bound_counts : bound_continuous)(self, &at);
 }

@@ -1,6 +1,6 @@
 /* Predictions and residuals of a saved fit. */
 #include "api/operations.h"
-#include "models/observation.h"
+#include "models/noise.h"
 #include "models/prediction.h"
 #include "models/rows.h"
 

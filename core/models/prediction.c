@@ -1,7 +1,7 @@
 #include "models/prediction.h"
 #include "base/simd.h"
 #include "base/threads.h"
-#include "models/normal_mixture.h"
+#include "models/noise.h"
 #include "models/observation.h"
 
 #include <string.h>
@@ -124,22 +124,21 @@ GKL_INLINE void find_moments(block *at) {
   gkl_mixture_moments(is_eta ? eta : response, at->fit, at->variance);
 }
 
-static void bound_observations(block *at) {
+GKL_INLINE void bound_observations(block *at) {
   const gkl_prediction *prediction = at->work->prediction;
-  const gkl_marginals *marginals = at->work->marginals;
-  const bool is_binary = marginals->likelihood.link_kind == GKL_LINK_BINARY;
-  double centre[BLOCK], variance[BLOCK];
-  gkl_mixture_moments(&at->space->eta, centre, variance);
+  /* These are the bounds of one binomial trial. */
+#pragma omp simd
   for (size_t i = 0; i < at->count; i++) {
-    double bounds[2] = {at->fit[i] > 1 - prediction->tail, at->fit[i] > prediction->tail};
-    const size_t row = at->row + i;
-    if ((!is_binary || at->trials[i] != 1) && !isnan(marginals->mean[row]))
-      gkl_observation_bounds(at->space->search, row, centre[i], sqrt(variance[i]), at->trials[i],
-                             bounds);
-    /* Beside a probability, a count is given as a share of its trials. */
-    const double unit = prediction->type == GKL_PREDICT_RESPONSE ? gkl_max(1, at->trials[i]) : 1;
-    at->lower[i] = bounds[0] / unit;
-    at->upper[i] = bounds[1] / unit;
+    at->lower[i] = at->fit[i] > 1 - prediction->tail ? 1 : 0;
+    at->upper[i] = at->fit[i] > prediction->tail ? 1 : 0;
+  }
+  gkl_observation_bounds(at->space->search, at->row, &at->space->eta, at->trials, at->lower,
+                         at->upper);
+  if (prediction->type != GKL_PREDICT_RESPONSE || !prediction->trials) return;
+  /* Beside a probability, a count is given as a share of its trials. */
+  for (size_t i = 0; i < at->count; i++) {
+    at->lower[i] /= gkl_max(1, at->trials[i]);
+    at->upper[i] /= gkl_max(1, at->trials[i]);
   }
 }
 

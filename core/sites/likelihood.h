@@ -92,6 +92,9 @@ void gkl_response_moments(const gkl_likelihood *likelihood, size_t count, const 
 /* For one observation with the given eta and trials (1 unless binomial). None of these is defined
  * for a custom family. */
 double gkl_site_draw(const gkl_likelihood *likelihood, gsl_rng *random, double eta, double trials);
+/* The same for many rows, in place. `trials` is NULL if all are 1. */
+void gkl_site_draws(const gkl_likelihood *likelihood, gsl_rng *random, size_t count,
+                    const double *trials, double *eta);
 double gkl_site_cdf(const gkl_likelihood *likelihood, double y, double eta, double trials);
 /* Var(y | eta); Inf where it does not exist. */
 double gkl_site_variance(const gkl_likelihood *likelihood, double eta, double trials);

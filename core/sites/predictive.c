@@ -26,12 +26,54 @@ GKL_CLONES static void lognormal_moments(size_t count, const double *mean, const
     spread[i] = -expm1(-gkl_min(50, variance[i])) * gkl_growth(2 * (mean[i] + variance[i]));
 }
 
+/* The logit's moments by equal steps in z, which take the odds through a geometric series. The sums
+ * are about the rarer outcome's probability at z = 0. False if a row is too wide for that. */
+GKL_INLINE bool logit_moments(size_t count, const double *mean, const double *variance, double *mu,
+                              double *spread) {
+  double widest = 0, narrowest = INFINITY;
+#pragma omp simd reduction(max : widest) reduction(min : narrowest)
+  for (size_t i = 0; i < count; i++) {
+    widest = gkl_max(fabs(mean[i]) < 500 ? variance[i] : INFINITY, widest);
+    narrowest = gkl_min(variance[i], narrowest);
+  }
+  if (!(widest < 25 && narrowest > 1e-12)) return false;
+  const double sd = sqrt(widest), step = 1 / sqrt(1.4 + 1.3 * widest);
+  const int half = (int)ceil((6.3 + (spread ? 2 : 1) * sd) / step);
+  double odds[GKL_SITE_BLOCK], factor[GKL_SITE_BLOCK], middle[GKL_SITE_BLOCK];
+  double first[GKL_SITE_BLOCK], second[GKL_SITE_BLOCK];
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) {
+    const double stride = step * sqrt(variance[i]), centre = gkl_decay(-fabs(mean[i]));
+    odds[i] = gkl_decay(-fabs(mean[i]) - half * stride);
+    factor[i] = gkl_decay(stride);
+    middle[i] = centre / (1 + centre);
+    first[i] = second[i] = 0;
+  }
+  for (int k = -half; k <= half; k++) {
+    const double weight = step * GKL_INV_SQRT_2PI * gkl_decay(-0.5 * step * step * k * k);
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+      const double gap = odds[i] / (1 + odds[i]) - middle[i];
+      first[i] += weight * gap;
+      second[i] += weight * gap * gap;
+      odds[i] *= factor[i];
+    }
+  }
+#pragma omp simd
+  for (size_t i = 0; i < count; i++)
+    mu[i] = (mean[i] > 0 ? 1 : 0) + (mean[i] > 0 ? -1 : 1) * (middle[i] + first[i]);
+  for (size_t i = 0; spread && i < count; i++) spread[i] = second[i] - first[i] * first[i];
+  return true;
+}
+
 /* E p and E p^2 are the normalisers of one trial's site, tilted to the powers 1 and 2. Taking the
  * rarer outcome keeps the digits of the variance. Below a variance of 3e-8 even those cancel, and
  * the delta method is the more accurate. */
 GKL_CLONES static void binary_moments(const gkl_likelihood *likelihood, size_t count,
                                       const double *mean, const double *variance, double *mu,
                                       double *spread) {
+  if (likelihood->family == &gkl_logit_family && logit_moments(count, mean, variance, mu, spread))
+    return;
   double rarer[GKL_SITE_BLOCK];
   gkl_block_terms once, twice;
 #pragma omp simd
@@ -82,8 +124,22 @@ static double mean_given(const gkl_likelihood *likelihood, double eta) {
 }
 
 double gkl_site_draw(const gkl_likelihood *likelihood, gsl_rng *random, double eta, double trials) {
-  if (likelihood->calls_host || isnan(eta)) return NAN;
-  return likelihood->family->draw(likelihood, random, mean_given(likelihood, eta), trials);
+  gkl_site_draws(likelihood, random, 1, &trials, &eta);
+  return eta;
+}
+
+void gkl_site_draws(const gkl_likelihood *likelihood, gsl_rng *random, size_t count,
+                    const double *trials, double *eta) {
+  for (size_t first = 0; first < count; first += GKL_SITE_BLOCK) {
+    const size_t size = count - first < GKL_SITE_BLOCK ? count - first : GKL_SITE_BLOCK;
+    double mu[GKL_SITE_BLOCK];
+    gkl_inverse_link(likelihood, size, eta + first, mu);
+    for (size_t i = first; i < first + size; i++)
+      eta[i] = likelihood->calls_host || isnan(eta[i])
+                   ? NAN
+                   : likelihood->family->draw(likelihood, random, mu[i - first],
+                                              trials ? trials[i] : 1);
+  }
 }
 
 double gkl_site_cdf(const gkl_likelihood *likelihood, double y, double eta, double trials) {

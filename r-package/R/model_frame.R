@@ -58,7 +58,7 @@ frame_levels <- function(frame) {
 }
 
 design_matrix <- function(terms, frame, contrasts = NULL, sparse = FALSE) {
-  if (sparse && nrow(frame) > 0 && length(attr(terms, "factors")) > 0) {
+  if (sparse && nrow(frame) > 1 && length(attr(terms, "factors")) > 0) {
     return(sparse_design(terms, frame, contrasts))
   }
   stats::model.matrix(terms, frame, contrasts)

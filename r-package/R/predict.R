@@ -62,9 +62,12 @@ new_design <- function(object, frame) {
   if (!isS4(object[["data"]][["x"]])) {
     return(design_matrix(terms, frame, object[["contrasts"]]))
   }
-  # sparse.model.matrix() would take a missing level for the reference level.
+  # sparse.model.matrix() fails on fewer than two rows, and takes a missing level for the first.
+  count <- nrow(frame)
+  padded <- if (count < 2) frame[c(1, 1), , drop = FALSE] else frame
+  x <- design_matrix(terms, padded, object[["contrasts"]], sparse = TRUE)
+  if (count < 2) x <- x[seq_len(count), , drop = FALSE]
   incomplete <- which(!stats::complete.cases(frame))
-  x <- design_matrix(terms, frame, object[["contrasts"]], sparse = TRUE)
   if (length(incomplete) > 0) x[incomplete, 1] <- NA
   x
 }

@@ -68,6 +68,9 @@ test_that("response means, sds and predictive quantiles integrate over the poste
     data$y <- case[[2]]
     fit <- gkl_glm(y ~ x, case[[1]], data)
     trials <- if (case[[1]]$family == "binomial") 40
+    # Many rows at once take other paths than one does.
+    many <- data.frame(x = c(0.2, 1.5, 6, runif(200, -6, 6)))
+    together <- predict(fit, many, "observation", FALSE, "prediction", 0.9, trials = trials)
     for (x in c(0.2, 1.5, 6)) {
       nodes <- nodes_at(fit, c(1, x))
       mean <- expectation(nodes, function(eta, aux) case[[3]](eta))
@@ -77,6 +80,7 @@ test_that("response means, sds and predictive quantiles integrate over the poste
       expect_equal(got$fit[-1], case[[3]](predict(fit, data.frame(x), interval = "credible")[-1]))
 
       bounds <- predict(fit, data.frame(x), "observation", FALSE, "prediction", 0.9, trials = trials)
+      expect_equal(together[match(x, many$x), ], bounds[1, ], tolerance = 1e-5)
       cdf <- function(at) vapply(at, \(y) expectation(nodes, \(eta, aux) case[[4]](y, eta, aux)), 0)
       if (case[[1]]$family %in% c("poisson", "negbin", "binomial")) {
         expect_true(all(cdf(bounds[-1]) > c(0.05, 0.95) - 1e-5))
