@@ -8,6 +8,8 @@
 
 enum { DEFAULT_DRAWS = 4000, LEAST_DRAWS = 100, MOST_DRAWS = 100000000 };
 static const double LEAST_EFFECTIVE = 100;
+/* Student's t with 3 df has about this share of its variance beyond this many sds. */
+static const double MOST_FAR_SHARE = 0.25, FAR_OUT = 5;
 
 /* The most that a mean (in sds) or an sd (as a share) may be off, for each grade of fit. */
 static const struct {
@@ -101,29 +103,32 @@ static const char *judge_fit(gkl_context *context, const table *self, const gkl_
   while (certain[MEAN] > GRADES[grade].mean || certain[SD] > GRADES[grade].sd) grade++;
   gkl_set_string(context, result, "grade", GRADES[grade].name);
   return gkl_format(context,
-                    "%s: at worst, a mean is off by %.2f sd (%.60s) and an sd is %.1f%% too %s "
+                    "%s: at worst, a mean is off by %.2g sd (%.60s) and an sd is %.1f%% too %s "
                     "(%.60s).",
                     GRADES[grade].words, fabs(worst[MEAN]), names->text[at[MEAN]],
                     100 * fabs(worst[SD]), worst[SD] < 0 ? "small" : "large", names->text[at[SD]]);
 }
 
-/* The Pareto shape of the terms behind the variances: each weight times the squared distance. */
-static double moment_shape(gkl_context *context, const table *self) {
+/* The first coefficient whose variance rests on draws far out in its tails, or `size`. */
+static size_t find_heavy_tail(const table *self) {
   const size_t count = self->weighing->count;
-  double *terms = gkl_zeros(context, count, 1);
+  const double *weight = self->weighing->smoothed.weight;
   for (size_t j = 0; j < self->size; j++) {
-    const double mean = self->summary[j][MEAN].value, unit = 1 / self->fit_sd[j];
+    const double mean = self->summary[j][MEAN].value, unit = 1 / self->summary[j][SD].value;
+    double share = 0;
     for (size_t s = 0; s < count; s++) {
       const double gap = (self->draws[s + j * count] - mean) * unit;
-      terms[s] += gap * gap;
+      if (fabs(gap) > FAR_OUT) share += weight[s] * gap * gap;
     }
+    if (share > MOST_FAR_SHARE) return j;
   }
-  for (size_t s = 0; s < count; s++) terms[s] = self->weighing->log_weight[s] + log1p(terms[s]);
-  return gkl_pareto_smooth(context, count, terms).shape;
+  return self->size;
 }
 
 /* Why the correction cannot be trusted, or NULL. */
-static const char *find_doubt(gkl_context *context, const table *self, bool is_full) {
+static const char *find_doubt(gkl_context *context, const table *self,
+                              const gkl_posterior *posterior) {
+  const bool is_full = posterior->settings.covariance == GKL_FULL;
   const gkl_smoothed *smoothed = &self->weighing->smoothed;
   const double limit = gkl_pareto_limit(self->weighing->count);
   const char *cause = NULL;
@@ -138,13 +143,14 @@ static const char *find_doubt(gkl_context *context, const table *self, bool is_f
                       "The correction cannot be trusted, nor can its standard errors: %s. The "
                       "Gaussian may be far from the true posterior. Try more `draws`, %s, or MCMC.",
                       cause, is_full ? "a narrower prior" : "a full `covariance`");
-  const double shape = moment_shape(context, self);
-  if (shape <= limit) return NULL;
-  return gkl_format(context,
-                    "The corrected means and sds cannot be trusted: the true posterior has far "
-                    "heavier tails than the Gaussian, and may have no variance (their Pareto k is "
-                    "%.2f, above %.2f). Rely on the corrected intervals, or try more `draws`.",
-                    shape, limit);
+  const size_t heavy = find_heavy_tail(self);
+  if (heavy == self->size) return NULL;
+  return gkl_format(
+      context,
+      "The corrected means and sds cannot be trusted: the true posterior of %.60s has "
+      "far heavier tails than the Gaussian, and may have no variance. The corrected "
+      "intervals are safer.",
+      posterior->names->text[heavy]);
 }
 
 /* Returns a line of the report. */
@@ -217,7 +223,7 @@ const gkl_value *gkl_op_check(gkl_context *context, const gkl_value *arguments) 
                      smoothed->effective, count);
   gkl_set(context, result, "report", report);
 
-  const char *doubt = find_doubt(context, &summary, posterior.settings.covariance == GKL_FULL);
+  const char *doubt = find_doubt(context, &summary, &posterior);
   gkl_set(context, result, "reliable", gkl_flag(context, !doubt));
   if (doubt) gkl_set_string(context, result, "grade", "unknown");
   if (doubt) gkl_warn(context, "unreliable", "%s", doubt);

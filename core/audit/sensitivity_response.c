@@ -198,7 +198,7 @@ static double *spread_change(const node *self) {
                              exp(side * SPREAD_STEP * block.likelihood.spread_power);
       gkl_sums at = {.gradient = memset(change, 0, size * (size + 1) * sizeof *change),
                      .gram = change + size};
-      gkl_sum_rows(context, &block, &pass, &(gkl_frame){.packed = packed}, &at);
+      gkl_sum_rows(context, &block, &pass, &(gkl_frame){.packed = packed, .whitener = u}, &at);
       gkl_axpy(size * (size + 1), side / (2 * SPREAD_STEP), change, sums);
     }
     double *half = gkl_doubles(context, size, size);

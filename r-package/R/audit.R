@@ -10,7 +10,7 @@ gkl_sensitivity <- function(fit) {
 print.gkl_sensitivity <- function(x, digits = 3, ...) {
   shown <- as.data.frame(x)
   if (all(c("term", "verdict") %in% names(x))) {
-    shown <- shown[setdiff(names(x), c("term", "mean", "sd"))]
+    shown <- shown[union("verdict", setdiff(names(x), c("term", "mean", "sd")))]
     row.names(shown) <- make.unique(x$term)
   }
   print_cells(shown, digits, c("kl", "d_mean", "d_sd"), ...)

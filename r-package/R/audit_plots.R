@@ -6,16 +6,15 @@ plot.gkl_sensitivity <- function(x, which = NULL, ...) {
   shown <- as.data.frame(x)[rows, ]
   centre <- (shown$lik_mean - shown$mean) / shown$sd
   half <- reach * shown$lik_sd / shown$sd
-  widest <- min(max(abs(centre) + half, reach, na.rm = TRUE), max(abs(centre), na.rm = TRUE, 0) + 10)
+  widest <- max(abs(centre) + pmin(half, 10), reach, na.rm = TRUE)
   heights <- rev(seq_along(rows))
   inches <- function(labels) max(graphics::strwidth(labels, "inches")) + 0.3
   old <- graphics::par(mai = c(0.9, inches(shown$term), 0.5, inches(shown$verdict)))
   on.exit(graphics::par(old))
-  frame <- list(
-    x = NA, xlim = c(-widest, widest), ylim = c(0.5, length(rows) + 0.5), yaxt = "n", ylab = "",
+  open_plot(list(
+    xlim = c(-widest, widest), ylim = c(0.5, length(rows) + 0.5), yaxt = "n", ylab = "",
     xlab = "Posterior sds from the posterior mean"
-  )
-  do.call(plot, utils::modifyList(frame, list(...)))
+  ), ...)
   graphics::abline(v = 0, col = "grey80")
   graphics::axis(2, heights, shown$term, las = 1, tick = FALSE, gap.axis = -1)
   graphics::axis(4, heights, shown$verdict, las = 1, tick = FALSE, gap.axis = -1)
@@ -45,11 +44,10 @@ plot.gkl_check <- function(x, which = NULL, ...) {
     height <- tapply(x$weights, bins, sum, default = 0) / (breaks[2] - breaks[1])
     grid <- seq(ends[1], ends[2], length.out = 200)
     fitted <- stats::dnorm(grid, x$fit_mean[j], x$fit_sd[j])
-    frame <- list(
-      x = NA, xlim = ends, ylim = c(0, max(height, fitted)), xlab = x$names[j], ylab = "",
+    open_plot(list(
+      xlim = ends, ylim = c(0, max(height, fitted)), xlab = x$names[j], ylab = "",
       yaxt = "n", bty = "n"
-    )
-    do.call(plot, utils::modifyList(frame, list(...)))
+    ), ...)
     graphics::rect(breaks[-41], 0, breaks[-1], height, col = "grey75", border = "white")
     graphics::lines(grid, fitted, lwd = 2, col = audit_colours[1])
   }

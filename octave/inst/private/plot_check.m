@@ -7,6 +7,7 @@ across = ceil(sqrt(count));
 bins = 40;
 drawn = struct('names', {check.names(columns)}, 'x', zeros(bins, count), ...
                'density', zeros(bins, count));
+qualifier = {'unreliable ', ''};
 clf;
 for k = 1:count
   j = columns(k);
@@ -22,13 +23,9 @@ for k = 1:count
   line(x, posterior_pdf(x, 0, Inf, check.fit_mean(j), check.fit_sd(j)), ...
        'Color', [0 0.45 0.7], 'LineWidth', 2);
   set(gca, 'XLim', x([1 end]), 'YTick', []);
-  xlabel(check.names{j}, 'Interpreter', 'none');
-  if k == 1
-    title('Fit (line), correction (bars)');
-  elseif k == 2
-    title(sprintf('Pareto k = %.2f; grade: %s', check.pareto_k, check.grade));
-  end
+  title(check.names{j}, 'Interpreter', 'none');
 end
+xlabel(['fit (line), ' qualifier{check.reliable + 1} 'correction (bars)']);
 if nargout > 0
   result = drawn;
 end

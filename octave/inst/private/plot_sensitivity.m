@@ -4,7 +4,7 @@ rows = audited_rows(varargin, audit.term, audit.kl, 30);
 reach = sqrt(2) * erfinv(0.95);
 centre = (audit.lik_mean(rows) - audit.mean(rows)) ./ audit.sd(rows);
 half = reach * audit.lik_sd(rows) ./ audit.sd(rows);
-widest = 1.05 * min(max([abs(centre) + half; reach]), max([abs(centre); 0]) + 10);
+widest = 1.05 * max([abs(centre) + min(half, 10); reach]);
 heights = (numel(rows):-1:1)';
 across = @(left, right) reshape([left, right, NaN(size(left))]', [], 1);
 one = ones(size(rows));
@@ -16,8 +16,12 @@ below = line(across(max(centre - half, -widest), min(centre + half, widest)), ..
 line([0 * one; centre], [heights + 0.12; heights - 0.12], 'LineStyle', 'none', 'Marker', '.', ...
      'MarkerSize', 14, 'Color', 'k');
 labels = strcat(audit.term(rows), {': '}, audit.verdict(rows));
-set(gca, 'XLim', [-widest widest], 'YLim', [0.5, numel(rows) + 0.5], 'YTick', flipud(heights), ...
-    'TickLabelInterpreter', 'none', 'YTickLabel', flipud(labels(:)), 'Box', 'on');
+% Tick labels would not do: gnuplot reads markup in them.
+text(-2.55 * widest * one, heights, labels, 'Interpreter', 'none');
+set(gca, 'XLim', [-2.6 * widest, widest], 'YLim', [0.5, numel(rows) + 0.5], 'YTick', [], ...
+    'Box', 'on');
+ticks = get(gca, 'XTick');
+set(gca, 'XTick', ticks(ticks >= -widest));
 xlabel('Posterior sds from the posterior mean');
 legend([above below], {'posterior', 'without its prior'}, 'Location', 'northoutside', ...
        'Orientation', 'horizontal');

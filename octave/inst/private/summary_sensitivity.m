@@ -5,6 +5,6 @@ if nargout > 0
   return
 end
 print_fields(audit, audit.term, ...
-             {'lik_mean', 'lik_sd', 'kl', 'd_mean', 'd_sd', 'd_evidence', 'verdict'});
+             {'verdict', 'lik_mean', 'lik_sd', 'kl', 'd_mean', 'd_sd', 'd_evidence'});
 print_lines(audit.notes);
 end

@@ -81,7 +81,8 @@ test_that("an unknown spread is part of the target", {
     }
     t <- seq(-6, 3, 0.03)
     w <- seq(-8, 12, 0.04)
-    fit <- gkl_fit(matrix(1, 7), y, family, prior_laplace(1, 2), prior_spread = prior_exponential(1))
+    spread_prior <- prior_exponential(1)
+    fit <- gkl_fit(matrix(1, 7), y, family, prior_laplace(1, 2), prior_spread = spread_prior)
     check <- gkl_check(fit, 10000)
     expect_truth(check, on_grid(log_joint, t, w))
     spread <- exp(on_grid(function(w, t) log_joint(t, w), w, t)[["upper"]])

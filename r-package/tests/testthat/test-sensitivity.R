@@ -20,6 +20,7 @@ test_that("derivatives match refits on small, separated, collinear and wide data
   x <- design(30, 4)
   eta <- drop(x %*% c(0.5, 1, 0, -1))
   wide <- design(8, 12)
+  expect_refits(design(6, 110), c(0, 1, 1, 0, 1, 1), binomial(), 1)
   for (method in c("kl", "ep", "laplace")) {
     expect_refits(x, rbinom(30, 1, plogis(eta)), binomial(), method = method)
     expect_refits(x, eta > 0, binomial(), 10, method = method)
@@ -90,7 +91,7 @@ test_that("custom families and latent models agree with the same model as a regr
   y <- rbinom(40, 1, 0.5)
   expected <- gkl_sensitivity(gkl_fit(x, y, binomial(), prior_normal(0, 1)))
   custom <- family_custom(function(eta, y) plogis((2 * y - 1) * eta, log.p = TRUE))
-  sites <- list(gkl_site(x[1:15, ], y[1:15], binomial()), gkl_site(x[-(1:15), ], y[-(1:15)], custom))
+  sites <- list(gkl_site(x[1:15, ], y[1:15], binomial()), gkl_site(x[16:40, ], y[16:40], custom))
   expect_equal(gkl_sensitivity(gkl_latent(sites, prior_normal(0, 1))), expected, tolerance = 1e-4)
 })
 
