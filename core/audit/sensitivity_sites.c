@@ -11,7 +11,7 @@ static const double LEAST_CAVITY_SHARE = 1e-8, LONGEST_STEP = 0.25;
 typedef struct {
   const gkl_likelihood *likelihood;
   gkl_response rows;
-  const double *mean, *variance;
+  const double *mean, *variance, *weights;
   double sd[ROWS];
 } marginals;
 
@@ -86,6 +86,8 @@ static void tilted_response(const marginals *at, const double *power, gkl_site_r
     update_sites(at, power, &site, 0, FORWARD_STEP, &by_precision);
     change = 0;
     for (size_t i = 0; i < count; i++) {
+      /* A row of no weight may lie where it has no cavity. */
+      if (at->weights && at->weights[i] == 0) continue;
       const double a = (by_shift.shift[i] - next.shift[i]) / FORWARD_STEP;
       const double b = (by_precision.shift[i] - next.shift[i]) / FORWARD_STEP;
       const double c = (by_shift.precision[i] - next.precision[i]) / FORWARD_STEP;
@@ -119,8 +121,12 @@ static void tilted_response(const marginals *at, const double *power, gkl_site_r
 void gkl_respond(gkl_site_method method, const gkl_block *block, size_t first, size_t count,
                  const double *mean, const double *variance, gkl_site_response *out) {
   const double *weights = block->weights ? block->weights + first : NULL;
-  marginals at = {
-      &block->likelihood, gkl_response_rows(block->response, first, count), mean, variance, {0}};
+  marginals at = {&block->likelihood,
+                  gkl_response_rows(block->response, first, count),
+                  mean,
+                  variance,
+                  weights,
+                  {0}};
   double power[ROWS];
   for (size_t i = 0; i < count; i++) {
     at.sd[i] = variance[i] > 0 ? sqrt(variance[i]) : 1;
