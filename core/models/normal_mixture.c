@@ -1,4 +1,5 @@
 #include "models/normal_mixture.h"
+#include "special/elementary.h"
 #include "special/normal.h"
 
 #include <gsl/gsl_cdf.h>
@@ -72,7 +73,7 @@ GKL_INLINE void expand(const gkl_normal_mixtures *self, double side, const doubl
 #pragma omp simd
     for (size_t i = 0; i < self->count; i++) {
       const double r = inverse_sd[i], z = gkl_max(-37, gkl_min((x[i] - side * mean[i]) * r, 37));
-      const double height = weight * GKL_INV_SQRT_2PI * exp(-0.5 * z * z);
+      const double height = weight * GKL_INV_SQRT_2PI * gkl_decay(-0.5 * z * z);
       const gkl_tail_terms terms = gkl_tail_terms_at(fabs(z));
       const double beyond = height * terms.n0 / (fabs(z) * terms.n0 + terms.n1);
       f[0][i] += (z > 0 ? weight : 0) + (z > 0 ? -1 : 1) * beyond;

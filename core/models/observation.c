@@ -5,10 +5,11 @@
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_integration.h>
+#include <gsl/gsl_poly.h>
 
 enum { BLOCK = GKL_MIXTURE_BLOCK, LANES = GKL_COUNT_LANES };
 enum { MOST_INTERVALS = 60, MOST_STEPS = 300, SECANT_STEPS = 8 };
-enum { TABLE_POINTS = 1025, ROWS_FOR_TABLE = 64 };
+enum { TABLE_POINTS = 1025, ROWS_FOR_TABLE = 64, CURVE_POINTS = 5 };
 
 /* Each rule integrates the cdf to about 1e-6 while the sd of eta is below `reach` times the scale
  * on which the cdf changes. The first two are Gauss-Hermite rules, and the rest take equal steps. */
@@ -28,6 +29,9 @@ struct gkl_quantile_search {
   gsl_integration_workspace *workspace;
   double *room;   /* for sums of counts */
   double *tables; /* of continuous noise, per node; NULL if there are too few rows to repay them */
+  /* With one node a continuous quantile is the mean plus a smooth function of the variance. These
+   * are its polynomials in variance / curve_end; curve_end is 0 until they are made. */
+  double curves[2][CURVE_POINTS], curve_end;
   /* The row at hand. */
   size_t row;
   double trials, steepness;
@@ -180,6 +184,27 @@ typedef struct {
   bool is_wanted[BLOCK];
 } block;
 
+static void fit_curves(gkl_quantile_search *self, double noise) {
+  const gkl_marginals *rows = self->marginals;
+  const double mean = 0, end = pow(0.4 / self->steepness, 2);
+  double variance, places[CURVE_POINTS], values[CURVE_POINTS], differences[CURVE_POINTS];
+  const gkl_marginals probe = {rows->likelihood, 1, 1, rows->weight, rows->aux, &mean, &variance};
+  self->marginals = &probe;
+  self->row = 0;
+  for (int k = 0; k < 2; k++) {
+    for (int j = 0; j < CURVE_POINTS; j++) {
+      double run = noise;
+      places[j] = 0.5 - 0.5 * cos(acos(-1) * j / (CURVE_POINTS - 1));
+      variance = end * places[j];
+      values[j] = find_quantile(self, 2 * k - 1, (2 * k - 1) * self->score * noise, &run);
+    }
+    gsl_poly_dd_init(differences, places, values, CURVE_POINTS);
+    gsl_poly_dd_taylor(self->curves[k], 0, differences, places, CURVE_POINTS, values);
+  }
+  self->marginals = rows;
+  self->curve_end = end;
+}
+
 /* Standardised, one row's quantiles are a close start for the next row's. */
 static void bound_continuous(gkl_quantile_search *self, const block *at) {
   const gkl_likelihood *typical = &self->typical;
@@ -187,10 +212,17 @@ static void bound_continuous(gkl_quantile_search *self, const block *at) {
   self->steepness = typical->link_kind == GKL_LINK_LOG ? 1.5 * gkl_max(1, 1 / noise)
                     : typical->has_kink                ? 4 / noise
                                                        : 1.5 / noise / gkl_min(1, typical->shape);
+  /* Near a kink the curves are not smooth, and it lies near a bound unless the tails are thin. */
+  const bool is_smooth = !typical->has_kink || 3 * self->tail < gkl_min(typical->shape, 1 - typical->shape);
+  if (self->tables && self->marginals->nodes == 1 && is_smooth && self->curve_end == 0)
+    fit_curves(self, noise);
   for (int k = 0; k < 2; k++) {
     double score = (2 * k - 1) * self->score, standard_run = 1;
     for (size_t i = 0; i < at->count; i++) {
-      if (!at->is_wanted[i]) continue;
+      const double variance = at->sd[i] * at->sd[i];
+      at->bounds[k][i] = at->centre[i] + gkl_polynomial(self->curves[k], CURVE_POINTS - 1,
+                                                        variance / self->curve_end);
+      if (!at->is_wanted[i] || variance < self->curve_end) continue;
       const double spread = hypot(at->sd[i], 1.2 * noise);
       double run = standard_run * spread;
       self->row = at->first + i;
@@ -199,8 +231,6 @@ static void bound_continuous(gkl_quantile_search *self, const block *at) {
       score = (at->bounds[k][i] - at->centre[i]) / spread;
       standard_run = run / spread;
     }
-    for (size_t i = 0; i < at->count; i++)
-      if (!at->is_wanted[i]) at->bounds[k][i] = 0;
     gkl_inverse_link(typical, at->count, at->bounds[k], at->bounds[k]);
   }
 }

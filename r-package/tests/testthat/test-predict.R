@@ -92,6 +92,16 @@ test_that("response means, sds and predictive quantiles integrate over the poste
   }
 })
 
+test_that("with a known aux too, many rows get the bounds that each gets alone", {
+  new <- data.frame(wt = seq(-3, 9, length.out = 100))
+  for (family in list(Gamma("log"), family_student(1), family_laplace(0.2))) {
+    fit <- gkl_glm(mpg ~ wt, family, mtcars, aux = 3)
+    alone <- sapply(split(new, 1:100), predict, object = fit, interval = "prediction")
+    gaps <- predict(fit, new, interval = "prediction") - t(alone)
+    expect_lt(max(abs(gaps) / (alone[3, ] - alone[2, ])), 1e-5)
+  }
+})
+
 test_that("a narrow posterior of a large rate is not missed", {
   fit <- gkl_fit(matrix(0), 0, poisson, prior_normal(log(200), 0.01))
   expect_equal(predict(fit, matrix(1), type = "response"), 200.01000025, tolerance = 1e-10)
@@ -182,6 +192,28 @@ test_that("a latent model is read block by block", {
   expect_equal(residuals(latent), residuals(whole))
   expect_equal(gkl_loo(latent)$pointwise, gkl_loo(whole)$pointwise)
   expect_output(print(summary(latent)), "Latent linear model")
+})
+
+test_that("structured and wide fits are read through their factors", {
+  skip_if_not_installed("Matrix")
+  set.seed(7)
+  x <- Matrix::rsparsematrix(60, 300, 0.2)
+  y <- rpois(60, 2)
+  settings <- list(
+    list(), list(covariance = "diagonal"), list(covariance = "banded", width = 3),
+    list(covariance = "chevron", width = 5)
+  )
+  for (setting in settings) {
+    fit <- do.call(gkl_fit, c(list(x, y, poisson, prior_normal(0, 0.3)), setting))
+    cov <- vcov(fit)
+    expect_equal(sqrt(diag(cov)), fit$sd)
+    expect_equal(predict(fit, se.fit = TRUE)$se.fit^2, Matrix::rowSums(x %*% cov * x))
+    expect_equal(apply(gkl_draws(fit, 2000), 2, sd), fit$sd, tolerance = 0.03)
+    if (length(setting) == 0) next
+    expect_output(print(summary(fit)), "run low")
+    expect_error(gkl_loo(fit), "`covariance`", class = "gausskl_error_unsupported")
+    expect_named(gkl_compare(fit, fit), c("log_evidence", "bayes_factor", "probability"))
+  }
 })
 
 test_that("a saved fit predicts the same in a new process", {
