@@ -16,7 +16,8 @@ gkl_summary(fit);
 audit = gkl_sensitivity(fit);
 m = audit.lik_mean(3);
 s = audit.lik_sd(3);
-fprintf('\nThe data alone put the coefficient of glucose at N(%.4f, %.4f).\n', m, s);
+fprintf('\nTo four places, the log evidence is %.4f.\n', fit.log_evidence);
+fprintf('The data alone put the coefficient of glucose at N(%.4f, %.4f).\n', m, s);
 fprintf('Assuming a flat prior where the truth is N(0, 0.5) costs %.4f nats,\n', ...
         kl_posterior(0, 0.5, m, s));
 fprintf('which changes by %.4f per unit of the prior sd.\n', ...

@@ -11,7 +11,8 @@ m <- audit$lik_mean[3]
 s <- audit$lik_sd[3]
 rates <- error_rates(m, s, shift = 0.1)
 writeLines(c(
-  sprintf("\nThe data alone put the coefficient of glucose at N(%.4f, %.4f).", m, s),
+  sprintf("\nTo four places, the log evidence is %.4f.", fit$log_evidence),
+  sprintf("The data alone put the coefficient of glucose at N(%.4f, %.4f).", m, s),
   sprintf(
     "Assuming a flat prior where the truth is N(0, 0.5) costs %.4f nats,",
     kl_posterior(0, 0.5, m, s)
