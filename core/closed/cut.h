@@ -21,7 +21,7 @@ typedef struct {
   gkl_reals mean, variance, third, fourth; /* of u; the last three are central */
 } gkl_cut;
 
-/* For the mean centre + pull. */
+/* For the mean centre + pull, where `pull` is below the rounding of `centre`. */
 GKL_INLINE void gkl_place_cut(gkl_cut *cut, size_t i, double lower, double upper, double centre,
                               double pull, double sd) {
   cut->below[i] = (lower - centre) - pull;

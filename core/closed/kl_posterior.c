@@ -30,8 +30,10 @@ GKL_CLONES static void compare(comparison *both, gkl_pair *pair, const gkl_batch
   GKL_EACH(i, batch->count) {
     const double lower = in[LOWER][i], upper = in[UPPER][i], assumed_sd = both->assumed_sd[i];
     const double excess = both->sd_gap[i] / assumed_sd;
-    gkl_place_cut(&pair->p, i, lower, upper, both->centre[i], both->pull[i], both->sd[i]);
-    gkl_place_cut(&pair->q, i, lower, upper, in[LIK_MEAN][i], in[SHIFT][i], assumed_sd);
+    const double centre = both->centre[i], pull = both->pull[i];
+    const double mean = in[LIK_MEAN][i], shift = in[SHIFT][i];
+    gkl_place_cut(&pair->p, i, lower, upper, centre + pull, gkl_sum_error(centre, pull), both->sd[i]);
+    gkl_place_cut(&pair->q, i, lower, upper, mean + shift, gkl_sum_error(mean, shift), assumed_sd);
     pair->gap[i] = both->gap[i];
     pair->flattening[i] = -excess * (2 + excess);
   }

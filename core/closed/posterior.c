@@ -18,7 +18,8 @@ GKL_CLONES static void describe(gkl_conjugate *posterior, size_t count, bool is_
   gkl_cut *cut = &posterior->cut;
   GKL_EACH(i, count) {
     const double lower = in[4][i], upper = in[5][i];
-    const double centre = posterior->origin[i], pull = posterior->nudge[i];
+    const double centre = posterior->origin[i] + posterior->nudge[i];
+    const double pull = gkl_sum_error(posterior->origin[i], posterior->nudge[i]);
     gkl_place_cut(cut, i, lower, upper, centre, pull, cut->sd[i]);
     const double below = cut->below[i], above = cut->above[i];
     posterior->origin[i] = below > 0 ? lower : above < 0 ? upper : centre;

@@ -16,6 +16,12 @@ GKL_INLINE double gkl_clamp(double x, double least, double most) {
 /* a * b, except that a zero `a` wins over an infinite `b`. */
 GKL_INLINE double gkl_scale(double a, double b) { return a == 0 ? 0 : a * b; }
 
+/* a + b less its rounded value, exactly. */
+GKL_INLINE double gkl_sum_error(double a, double b) {
+  const double sum = a + b, from_b = sum - a;
+  return (a - (sum - from_b)) + (b - from_b);
+}
+
 /* factor * exp(x), right even if exp(x) alone underflows. */
 GKL_INLINE double gkl_exp_times(double x, double factor) {
   const double lift = x < -700 ? 700 : 0, drop = x < -700 ? 9.8596765437597708567e-305 : 1;
