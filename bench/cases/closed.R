@@ -180,7 +180,10 @@ closed_row("", posterior_cdf(x, pm, ps, lm, ls), plain_at(pnorm, x, pm, ps, lm, 
 closed_row("", posterior_quantile(p, pm, ps, lm, ls), plain_at(qnorm, p, pm, ps, lm, ls), large = 5)
 
 closed_row("(cut)", kl_normal(pm, ps, lm, ls, -3, 3), plain_cut_kl(pm, ps, lm, ls, -3, 3))
-closed_row("(cut)", kl_normal_grad(pm, ps, lm, ls, -3, 3), plain_cut_kl_grad(pm, ps, lm, ls, -3, 3), 4)
+closed_row(
+  "(cut)", kl_normal_grad(pm, ps, lm, ls, -3, 3),
+  plain_cut_kl_grad(pm, ps, lm, ls, -3, 3), 4
+)
 closed_row(
   "(cut)", kl_posterior(pm, ps, lm, ls, lower = -3, upper = 3),
   plain_kl_posterior(pm, ps, lm, ls, plain_cut_kl, -3, 3)
@@ -189,10 +192,16 @@ closed_row(
   "(cut)", kl_posterior_grad(pm, ps, lm, ls, lower = -3, upper = 3),
   plain_kl_posterior_grad(pm, ps, lm, ls, plain_cut_kl_grad, -3, 3), 5
 )
-closed_row("(cut)", posterior_moments(pm, ps, lm, ls, -3, 3), plain_cut_moments(pm, ps, lm, ls, -3, 3), 2)
+closed_row(
+  "(cut)", posterior_moments(pm, ps, lm, ls, -3, 3),
+  plain_cut_moments(pm, ps, lm, ls, -3, 3), 2
+)
 closed_row("(cut)", posterior_pdf(x, pm, ps, lm, ls, -3, 3), plain_at(cut_pdf, x, pm, ps, lm, ls))
 closed_row("(cut)", posterior_cdf(x, pm, ps, lm, ls, -3, 3), plain_at(cut_cdf, x, pm, ps, lm, ls))
-closed_row("(cut)", posterior_quantile(p, pm, ps, lm, ls, -3, 3), plain_at(cut_quantile, p, pm, ps, lm, ls))
+closed_row(
+  "(cut)", posterior_quantile(p, pm, ps, lm, ls, -3, 3),
+  plain_at(cut_quantile, p, pm, ps, lm, ls)
+)
 
 closed_row("(scalars)", kl_normal(pm, 1, 0, 2), plain_kl(pm, 1, 0, 2))
 closed_row("(scalars)", kl_prior(0, ps), plain_kl_prior(0, ps))
@@ -203,14 +212,20 @@ closed_row("(scalars)", posterior_cdf(x, 0, 1, 1, 2), plain_at(pnorm, x, 0, 1, 1
 closed_row("(scalars)", posterior_quantile(p, 0, 1, 1, 2), plain_at(qnorm, p, 0, 1, 1, 2))
 closed_row("(scalars, cut)", posterior_pdf(x, 0, 1, 1, 2, -3, 3), plain_at(cut_pdf, x, 0, 1, 1, 2))
 closed_row("(scalars, cut)", posterior_cdf(x, 0, 1, 1, 2, -3, 3), plain_at(cut_cdf, x, 0, 1, 1, 2))
-closed_row("(scalars, cut)", posterior_quantile(p, 0, 1, 1, 2, -3, 3), plain_at(cut_quantile, p, 0, 1, 1, 2))
+closed_row(
+  "(scalars, cut)", posterior_quantile(p, 0, 1, 1, 2, -3, 3),
+  plain_at(cut_quantile, p, 0, 1, 1, 2)
+)
 
 # Here the plain formulas lose some or all of their digits.
 closed_row(
   "(far tail)", posterior_moments(pm, ps, lm, ls, -70, -60),
   plain_cut_moments(pm, ps, lm, ls, -70, -60), 2
 )
-closed_row("(far tail)", kl_normal(pm, ps, lm, ls, -70, -60), plain_cut_kl(pm, ps, lm, ls, -70, -60))
+closed_row(
+  "(far tail)", kl_normal(pm, ps, lm, ls, -70, -60),
+  plain_cut_kl(pm, ps, lm, ls, -70, -60)
+)
 closed_row(
   "(far tail)", posterior_cdf(x, -60, ps, -60, ls, lower.tail = FALSE, log.p = TRUE),
   plain_at(pnorm, x, -60, ps, -60, ls, lower.tail = FALSE, log.p = TRUE)

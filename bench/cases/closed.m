@@ -176,8 +176,8 @@ end
 % `bounds` is '' or two numbers. With a target for 1e7 elements, that size is timed too.
 function closed_row(name, label, given, bounds, outputs, large)
   setup = ['x = randn(n, 1); p = rand(n, 1); pm = 4 * rand(n, 1) - 2; lm = 4 * rand(n, 1) - 2;' ...
-           'ps = exp(3 * rand(n, 1) - 1.5); ls = 0.1 + 0.65 * rand(n, 1); shift = randn(n, 1) / 2;' ...
-           'down = pm(1:n / 100); across = ps(1:100)'''];
+           'ps = exp(3 * rand(n, 1) - 1.5); ls = 0.1 + 0.65 * rand(n, 1);' ...
+           'shift = randn(n, 1) / 2; down = pm(1:n / 100); across = ps(1:100)'''];
   results = 'y';
   if outputs > 1 && isempty(regexp(name, '^(kl|normal).*_grad', 'once'))
     results = sprintf('[y{1:%d}]', outputs);
@@ -188,6 +188,7 @@ function closed_row(name, label, given, bounds, outputs, large)
     ours = sprintf('%s, ''lower'', %g, ''upper'', %g', given, bounds);
     plain = sprintf('%s, [%g %g]', given, bounds);
   end
+  formula = sprintf('%s = plain_%s(%s)', results, strrep(name, 'kl_normal', 'kl'), plain);
   vectors = regexp(given, '[a-z]+', 'match');
   limit = ['y = {0 + ' strjoin(vectors, ' + ') repmat([', -' vectors{1}], 1, outputs - 1) '}'];
   if numel(vectors) > 1
@@ -197,7 +198,7 @@ function closed_row(name, label, given, bounds, outputs, large)
   for k = 1:2 + ~isnan(large)
     bench('closed forms', strtrim([name ' ' label]), sizes{k, 1}, ...
           sprintf('%s = %s(%s)', results, name, ours), ...
-          {'formula', sprintf('%s = plain_%s(%s)', results, strrep(name, 'kl_normal', 'kl'), plain)}, ...
+          {'formula', formula}, ...
           'setup', ['n = ' sizes{k, 1} '; ' setup], 'limit', limit, 'target', sizes{k, 2});
   end
 end

@@ -83,7 +83,7 @@ GKL_INLINE void from_tails(gkl_cut *cut, size_t i, double near_height, double fa
 
 GKL_CLONES static void describe_wide(gkl_cut *cut, size_t count) {
   gkl_reals near_x, far_at, near_height, far_height;
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     const double per_sd = 1 / cut->sd[i], ratio = cut->ratio[i];
     const double near = gkl_max(cut->below[i], -cut->above[i]) * per_sd;
     const double far = gkl_max(cut->above[i], -cut->below[i]) * per_sd;
@@ -94,9 +94,9 @@ GKL_CLONES static void describe_wide(gkl_cut *cut, size_t count) {
     near_height[i] = near > 0 ? 0 : -0.5 * near_x[i] * near_x[i];
     far_height[i] = -at * (fabs(cut->slope[i]) + 0.5 * ratio * ratio * at);
   }
-  GKL_EACH(i, count) near_height[i] = gkl_decay(near_height[i]);
-  GKL_EACH(i, count) far_height[i] = gkl_decay(far_height[i]);
-  GKL_EACH(i, count) from_tails(cut, i, near_height[i], far_height[i], near_x[i], far_at[i]);
+  GKL_EACH (i, count) near_height[i] = gkl_decay(near_height[i]);
+  GKL_EACH (i, count) far_height[i] = gkl_decay(far_height[i]);
+  GKL_EACH (i, count) from_tails(cut, i, near_height[i], far_height[i], near_x[i], far_at[i]);
 }
 
 /* Integrals over [-1, 1] under exp(-tilt y - bend y^2 / 2), term by term. Its derivatives at 0
@@ -140,12 +140,12 @@ GKL_INLINE void from_series(gkl_cut *cut, size_t i, double is_narrow, double *fa
 
 GKL_CLONES static void describe_narrow(gkl_cut *cut, size_t count, const double *is_narrow) {
   gkl_reals fall;
-  GKL_EACH(i, count) from_series(cut, i, is_narrow[i], fall);
-  GKL_EACH(i, count) cut->mass[i] *= gkl_decay(fall[i]);
+  GKL_EACH (i, count) from_series(cut, i, is_narrow[i], fall);
+  GKL_EACH (i, count) cut->mass[i] *= gkl_decay(fall[i]);
 }
 
 GKL_CLONES static void choose_units(gkl_cut *cut, size_t count, double *is_narrow) {
-  GKL_EACH(i, count) choose_unit(cut, i, is_narrow);
+  GKL_EACH (i, count) choose_unit(cut, i, is_narrow);
 }
 
 void gkl_describe_cut(gkl_cut *cut, size_t count) {

@@ -18,7 +18,7 @@ static bool any_negative(const double *lanes, size_t count) {
 
 GKL_CLONES static void points(gkl_batch *batch) {
   gkl_reals square;
-  GKL_EACH(i, batch->count) {
+  GKL_EACH (i, batch->count) {
     const double mean = batch->in[0][i], sd = batch->in[1][i];
     square[i] = squared_reach(sd, batch->in[2][i]);
     const double half = square[i] < 0 ? NAN : sd * sqrt(fabs(square[i]));
@@ -44,14 +44,14 @@ GKL_CLONES static void find_reaches(regions *both, gkl_batch *batch) {
   const size_t count = batch->count;
   const double *sd = batch->in[LIK_SD], *assumed_sd = batch->in[ASSUMED_SD];
   gkl_reals square;
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     square[i] = squared_reach(sd[i], batch->in[THRESHOLD][i]);
     both->true_reach[i] = both->assumed_reach[i] = sqrt(gkl_max(square[i], 0));
     both->growth[i] = 0;
   }
   batch->is_unreached |= any_negative(square, count);
   if (!assumed_sd) return;
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     square[i] = squared_reach(assumed_sd[i], batch->in[THRESHOLD][i]);
     const double own = both->true_reach[i], other = sqrt(gkl_max(square[i], 0));
     const double change = gkl_log_quotient(sd[i], assumed_sd[i]);
@@ -93,19 +93,16 @@ GKL_CLONES static void find_regions(regions *both, gkl_batch *batch) {
   both->assumed_sd = in[ASSUMED_SD] ? in[ASSUMED_SD] : in[LIK_SD];
   both->population_sd = in[POPULATION_SD] ? in[POPULATION_SD] : both->assumed_sd;
   find_reaches(both, batch);
-  if (in[POPULATION_MEAN]) {
-    GKL_EACH(i, count) {
-      both->true_centre[i] = in[LIK_MEAN][i] - in[POPULATION_MEAN][i];
-      both->assumed_centre[i] = both->true_centre[i] + in[SHIFT][i];
-    }
-  } else {
-    GKL_EACH(i, count) {
-      both->true_centre[i] = -in[SHIFT][i];
-      both->assumed_centre[i] = 0;
-    }
+  const double *mean = in[POPULATION_MEAN] ? in[POPULATION_MEAN] : in[LIK_MEAN];
+  const double follows = in[POPULATION_MEAN] ? 0 : 1;
+  GKL_EACH (i, count) {
+    const double apart = in[LIK_MEAN][i] - mean[i];
+    both->true_centre[i] = apart - follows * in[SHIFT][i];
+    both->assumed_centre[i] = apart + (1 - follows) * in[SHIFT][i];
   }
-  GKL_EACH(i, count) place_ends(both, batch, i);
-  for (int k = 0; k < 4; k++) GKL_EACH(i, count) both->height[k][i] = gkl_normal_pdf(both->z[k][i]);
+  GKL_EACH (i, count) place_ends(both, batch, i);
+  for (int k = 0; k < 4; k++)
+    GKL_EACH (i, count) both->height[k][i] = gkl_normal_pdf(both->z[k][i]);
 }
 
 /* An outer piece's width: how far that end has moved, or all of its region if the two are apart.
@@ -149,8 +146,8 @@ GKL_CLONES static void rates(gkl_batch *batch) {
   gkl_reals tail[4];
   find_regions(&both, batch);
   for (int k = 0; k < 4; k++)
-    GKL_EACH(i, batch->count) tail[k][i] = both.height[k][i] * gkl_mills(fabs(both.z[k][i]));
-  GKL_EACH(i, batch->count) add_pieces(&both, tail, batch, i);
+    GKL_EACH (i, batch->count) tail[k][i] = both.height[k][i] * gkl_mills(fabs(both.z[k][i]));
+  GKL_EACH (i, batch->count) add_pieces(&both, tail, batch, i);
 }
 
 void gkl_error_rates(gkl_batch *batch) { rates(batch); }
@@ -177,7 +174,8 @@ GKL_INLINE double half_speed(double sd, double reach, double sd_speed, double lo
   return reach > 0 ? speed : 0;
 }
 
-/* A quantity's step, or the one it is about to take if it is zero: derivatives are from the right. */
+/* A quantity's step, or the one it is about to take if it is zero: derivatives are from the right.
+ */
 GKL_INLINE double heading(double value, double speed) { return step(value == 0 ? speed : value); }
 
 /* The speed of a piece's area, times the population's sd. Its ends move at `from` and `to`, and its
@@ -205,16 +203,18 @@ GKL_INLINE void add_speeds(const regions *both, const gkl_batch *batch, size_t i
   const double left_b = heading(left_out, left_speed); /* 1 if the piece is B's */
   const double left = piece_speed(
       both, i, 0, outer_width(both, i, left_out), blend(left_b, b_centre - b, a_centre - a),
-      blend(meets, blend(left_b, a_centre - a, b_centre - b), blend(left_b, b_centre + b, a_centre + a)),
+      blend(meets, blend(left_b, a_centre - a, b_centre - b),
+            blend(left_b, b_centre + b, a_centre + a)),
       blend(meets, (2 * left_b - 1) * left_speed, 2 * blend(left_b, b, a)), spread);
 
   const double right_out = both->right_move[i], right_speed = (b - a) + shift;
   const double right_b = heading(right_out, right_speed);
-  const double right = piece_speed(
-      both, i, 2, outer_width(both, i, right_out),
-      blend(meets, blend(right_b, a_centre + a, b_centre + b), blend(right_b, b_centre - b, a_centre - a)),
-      blend(right_b, b_centre + b, a_centre + a),
-      blend(meets, (2 * right_b - 1) * right_speed, 2 * blend(right_b, b, a)), spread);
+  const double right =
+      piece_speed(both, i, 2, outer_width(both, i, right_out),
+                  blend(meets, blend(right_b, a_centre + a, b_centre + b),
+                        blend(right_b, b_centre - b, a_centre - a)),
+                  blend(right_b, b_centre + b, a_centre + a),
+                  blend(meets, (2 * right_b - 1) * right_speed, 2 * blend(right_b, b, a)), spread);
 
   const double per_sd = 1 / both->population_sd[i];
   batch->out[FP][i] = (left_b * left + right_b * right) * per_sd * scale;
@@ -226,12 +226,12 @@ GKL_CLONES static void rate_slopes(gkl_batch *batch) {
   regions both;
   gkl_reals a, b, scale;
   find_regions(&both, batch);
-  GKL_EACH(i, batch->count) {
+  GKL_EACH (i, batch->count) {
     a[i] = half_speed(batch->in[LIK_SD][i], both.true_reach[i], of.lik_sd, of.threshold);
     b[i] = half_speed(both.assumed_sd[i], both.assumed_reach[i], of.assumed_sd, of.threshold);
     scale[i] = 1 / blend(of.threshold, batch->in[THRESHOLD][i], 1);
   }
-  GKL_EACH(i, batch->count) add_speeds(&both, batch, i, &of, a[i], b[i], scale[i]);
+  GKL_EACH (i, batch->count) add_speeds(&both, batch, i, &of, a[i], b[i], scale[i]);
 }
 
 void gkl_error_rates_grad(gkl_batch *batch) { rate_slopes(batch); }

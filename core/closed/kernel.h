@@ -18,7 +18,7 @@ GKL_INLINE size_t gkl_padded(size_t count) {
   return ((count - 1) & (GKL_BATCH - GKL_VECTOR)) + GKL_VECTOR;
 }
 
-#define GKL_EACH(i, count) _Pragma("omp simd") for (size_t i = 0; i < gkl_padded(count); i++)
+#define GKL_EACH(i, count) _Pragma("omp simd") for (size_t i = 0; (i) < gkl_padded(count); (i)++)
 
 enum { GKL_LOG = 1, GKL_LOWER_TAIL = 2, GKL_PUBLISHED = 4 };
 

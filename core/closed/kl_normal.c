@@ -14,15 +14,15 @@ GKL_INLINE void place_pair(gkl_pair *pair, const gkl_batch *batch, size_t i) {
 }
 
 GKL_CLONES static void compare(gkl_pair *pair, const gkl_batch *batch) {
-  GKL_EACH(i, batch->count) place_pair(pair, batch, i);
+  GKL_EACH (i, batch->count) place_pair(pair, batch, i);
   gkl_compare_pair(pair, batch->count);
 }
 
 GKL_CLONES static void whole_divergence(const gkl_batch *batch) {
   const double *const *in = batch->in;
-  GKL_EACH(i, batch->count)
-  batch->out[0][i] = gkl_whole_divergence(in[MEAN2][i] - in[MEAN1][i], in[SD1][i], in[SD2][i],
-                                          in[SD1][i] - in[SD2][i]);
+  GKL_EACH (i, batch->count)
+    batch->out[0][i] = gkl_whole_divergence(in[MEAN2][i] - in[MEAN1][i], in[SD1][i], in[SD2][i],
+                                            in[SD1][i] - in[SD2][i]);
 }
 
 void gkl_kl_normal(gkl_batch *batch) {
@@ -46,7 +46,7 @@ GKL_INLINE void whole_slopes(const gkl_batch *batch, size_t i) {
 }
 
 GKL_CLONES static void whole_gradient(const gkl_batch *batch) {
-  GKL_EACH(i, batch->count) whole_slopes(batch, i);
+  GKL_EACH (i, batch->count) whole_slopes(batch, i);
 }
 
 void gkl_kl_normal_grad(gkl_batch *batch) {

@@ -25,14 +25,15 @@ GKL_INLINE void compare_one(comparison *both, const gkl_batch *batch, size_t i) 
 GKL_CLONES static void compare(comparison *both, gkl_pair *pair, const gkl_batch *batch) {
   const double *const *in = batch->in;
   both->assumed_sd = in[ASSUMED_SD] ? in[ASSUMED_SD] : in[LIK_SD];
-  GKL_EACH(i, batch->count) compare_one(both, batch, i);
+  GKL_EACH (i, batch->count) compare_one(both, batch, i);
   if (!batch->is_cut) return;
-  GKL_EACH(i, batch->count) {
+  GKL_EACH (i, batch->count) {
     const double lower = in[LOWER][i], upper = in[UPPER][i], assumed_sd = both->assumed_sd[i];
     const double excess = both->sd_gap[i] / assumed_sd;
     const double centre = both->centre[i], pull = both->pull[i];
     const double mean = in[LIK_MEAN][i], shift = in[SHIFT][i];
-    gkl_place_cut(&pair->p, i, lower, upper, centre + pull, gkl_sum_error(centre, pull), both->sd[i]);
+    gkl_place_cut(&pair->p, i, lower, upper, centre + pull, gkl_sum_error(centre, pull),
+                  both->sd[i]);
     gkl_place_cut(&pair->q, i, lower, upper, mean + shift, gkl_sum_error(mean, shift), assumed_sd);
     pair->gap[i] = both->gap[i];
     pair->flattening[i] = -excess * (2 + excess);
@@ -48,9 +49,9 @@ GKL_CLONES static void divergence(gkl_batch *batch) {
     gkl_cut_divergence(batch, &pair, batch->out[0], NULL, NULL);
     return;
   }
-  GKL_EACH(i, batch->count)
-  batch->out[0][i] =
-      gkl_whole_divergence(both.gap[i], both.sd[i], both.assumed_sd[i], both.sd_gap[i]);
+  GKL_EACH (i, batch->count)
+    batch->out[0][i] =
+        gkl_whole_divergence(both.gap[i], both.sd[i], both.assumed_sd[i], both.sd_gap[i]);
 }
 
 void gkl_kl_posterior(gkl_batch *batch) { divergence(batch); }
@@ -102,7 +103,7 @@ GKL_CLONES static void cut_partials(partials *by, gkl_pair *pair, gkl_batch *bat
   if (!(batch->wanted & (1U << LIK_MEAN | 1U << LIK_SD))) return;
   if (batch->is_careful) gkl_describe_cut(&pair->q, count);
   gkl_find_bound_slopes(&bounds, pair, count, value);
-  GKL_EACH(i, count) cut_sums(by, pair, &bounds, batch, i);
+  GKL_EACH (i, count) cut_sums(by, pair, &bounds, batch, i);
 }
 
 /* weight * slope, for weight = root^2, which may underflow though the product does not. */
@@ -137,16 +138,18 @@ GKL_CLONES static void gradient(gkl_batch *batch) {
   if (batch->is_cut) {
     cut_partials(&by, &pair, batch);
   } else {
-    GKL_EACH(i, count) whole_partials(&by, &both, batch, i);
+    GKL_EACH (i, count) whole_partials(&by, &both, batch, i);
   }
   if (batch->wanted & 1U << PRIOR_MEAN)
-    GKL_EACH(i, count) out[PRIOR_MEAN][i] = weigh(both.prior_root[i], by.mean1[i]);
-  if (batch->wanted & 1U << PRIOR_SD) GKL_EACH(i, count) {
+    GKL_EACH (i, count) out[PRIOR_MEAN][i] = weigh(both.prior_root[i], by.mean1[i]);
+  if (batch->wanted & 1U << PRIOR_SD)
+    GKL_EACH (i, count) {
       const double root = both.prior_root[i];
       out[PRIOR_SD][i] = weigh(root, gkl_scale(root, by.sd1[i])) -
                          through_mean(&both, batch, i, by.mean1[i], batch->in[PRIOR_SD][i]);
     }
-  if (batch->wanted & 1U << LIK_MEAN) GKL_EACH(i, count) {
+  if (batch->wanted & 1U << LIK_MEAN)
+    GKL_EACH (i, count) {
       const double prior = both.prior_root[i], lik = both.lik_root[i];
       const double direct = weigh(lik, by.mean1[i]) + out[SHIFT][i];
       const double together = by.drift[i] - weigh(prior, by.mean1[i]);
@@ -154,7 +157,7 @@ GKL_CLONES static void gradient(gkl_batch *batch) {
     }
   const double follows = batch->in[ASSUMED_SD] ? 0 : 1;
   if (batch->wanted & 1U << LIK_SD)
-    GKL_EACH(i, count) out[LIK_SD][i] = lik_sd_slope(&both, &by, batch, i, follows);
+    GKL_EACH (i, count) out[LIK_SD][i] = lik_sd_slope(&both, &by, batch, i, follows);
 }
 
 void gkl_kl_posterior_grad(gkl_batch *batch) { gradient(batch); }

@@ -5,8 +5,8 @@ enum { MEAN, SD, LOWER, UPPER };
 
 GKL_CLONES static void describe_prior(gkl_cut *prior, const gkl_batch *batch) {
   const double *const *in = batch->in;
-  GKL_EACH(i, batch->count)
-  gkl_place_cut(prior, i, in[LOWER][i], in[UPPER][i], in[MEAN][i], 0, in[SD][i]);
+  GKL_EACH (i, batch->count)
+    gkl_place_cut(prior, i, in[LOWER][i], in[UPPER][i], in[MEAN][i], 0, in[SD][i]);
   gkl_describe_cut(prior, batch->count);
 }
 
@@ -67,21 +67,21 @@ GKL_INLINE void published_slopes(const gkl_batch *batch, size_t i) {
 GKL_CLONES static void divergence(gkl_batch *batch) {
   double *value = batch->out[0];
   if (batch->flags & GKL_PUBLISHED) {
-    GKL_EACH(i, batch->count) value[i] = published_value(batch, i);
+    GKL_EACH (i, batch->count) value[i] = published_value(batch, i);
     return;
   }
   const size_t count = batch->count;
   double *doubt = batch->state;
   gkl_reals tilt, bend;
-  GKL_EACH(i, count) find_shape(batch, i, tilt, bend, doubt);
+  GKL_EACH (i, count) find_shape(batch, i, tilt, bend, doubt);
   if (gkl_count_between(doubt, count, 1, 1) == count) {
-    GKL_EACH(i, count) value[i] = small_divergence(tilt[i], bend[i]);
+    GKL_EACH (i, count) value[i] = small_divergence(tilt[i], bend[i]);
     return;
   }
   gkl_cut prior;
   describe_prior(&prior, batch);
-  GKL_EACH(i, count)
-  value[i] = gkl_cut_log_peak(&prior, i, prior.width[i]) + gkl_cut_mean_exponent(&prior, i);
+  GKL_EACH (i, count)
+    value[i] = gkl_cut_log_peak(&prior, i, prior.width[i]) + gkl_cut_mean_exponent(&prior, i);
   batch->doubt = doubt;
 }
 
@@ -89,12 +89,12 @@ void gkl_kl_prior(gkl_batch *batch) { divergence(batch); }
 
 GKL_CLONES static void gradient(const gkl_batch *batch) {
   if (batch->flags & GKL_PUBLISHED) {
-    GKL_EACH(i, batch->count) published_slopes(batch, i);
+    GKL_EACH (i, batch->count) published_slopes(batch, i);
     return;
   }
   gkl_pair pair;
   describe_prior(&pair.p, batch);
-  GKL_EACH(i, batch->count) { /* the log ratio is minus the prior's own exponent */
+  GKL_EACH (i, batch->count) { /* the log ratio is minus the prior's own exponent */
     pair.tilt[i] = pair.p.slope[i];
     pair.bend[i] = pair.p.ratio[i] * pair.p.ratio[i];
   }

@@ -25,7 +25,7 @@ GKL_INLINE void compare(gkl_pair *pair, size_t i) {
 }
 
 GKL_CLONES static void compare_all(gkl_pair *pair, size_t count) {
-  GKL_EACH(i, count) compare(pair, i);
+  GKL_EACH (i, count) compare(pair, i);
 }
 
 void gkl_compare_pair(gkl_pair *pair, size_t count) {
@@ -62,7 +62,7 @@ GKL_INLINE void first_slopes(const gkl_pair *pair, size_t i, double *mean1, doub
 
 GKL_CLONES static void all_first_slopes(const gkl_pair *pair, size_t count, double *mean1,
                                         double *sd1) {
-  GKL_EACH(i, count) first_slopes(pair, i, mean1, sd1);
+  GKL_EACH (i, count) first_slopes(pair, i, mean1, sd1);
 }
 
 void gkl_first_slopes(const gkl_pair *pair, size_t count, double *mean1, double *sd1) {
@@ -85,8 +85,8 @@ GKL_CLONES static void distant(const gkl_pair *pair, size_t count, double *value
                                double *sd2) {
   const gkl_cut *p = &pair->p, *q = &pair->q;
   gkl_reals z, exponent;
-  GKL_EACH(i, count) cross_means(pair, i, z, exponent);
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) cross_means(pair, i, z, exponent);
+  GKL_EACH (i, count) {
     const double peaks =
         gkl_cut_log_peak(p, i, q->base[i] * q->mass[i]) - gkl_log_quotient(q->reach[i], q->base[i]);
     const double sum = peaks + gkl_cut_mean_exponent(p, i) - exponent[i];
@@ -94,7 +94,7 @@ GKL_CLONES static void distant(const gkl_pair *pair, size_t count, double *value
   }
   if (!mean2) return;
   /* A parameter of q moves the divergence by the mean of its score under q, less that under p. */
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     const double per_sd = 1 / q->sd[i];
     mean2[i] = (q->ratio[i] * q->mean[i] - z[i]) * per_sd;
     sd2[i] = 2 * (exponent[i] - gkl_cut_mean_exponent(q, i)) * per_sd;
@@ -139,19 +139,19 @@ GKL_INLINE void add_node(path *along, const gkl_pair *pair, size_t i, int k, dou
 GKL_CLONES static void follow_path(const gkl_pair *pair, size_t count, double *value, double *mean2,
                                    double *sd2) {
   path along;
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     along.start[i] = gkl_max(gkl_cut_units(&pair->p, i, gkl_cut_start(&pair->p, i)), -1e100);
     along.end[i] = gkl_min(gkl_cut_units(&pair->p, i, gkl_cut_end(&pair->p, i)), 1e100);
     along.cut.width[i] = along.end[i] - along.start[i];
     value[i] = along.linear[i] = along.square[i] = 0;
   }
   for (int k = 0; k < NODES; k++) {
-    GKL_EACH(i, count) place_node(&along, pair, i, NODE[k]);
+    GKL_EACH (i, count) place_node(&along, pair, i, NODE[k]);
     gkl_describe_cut(&along.cut, count);
-    GKL_EACH(i, count) add_node(&along, pair, i, k, value);
+    GKL_EACH (i, count) add_node(&along, pair, i, k, value);
   }
   if (!mean2) return;
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     const double per_sd = 1 / pair->q.sd[i], ratio = pair->q_ratio[i];
     mean2[i] = ratio * along.linear[i] * per_sd;
     sd2[i] = 2 * (pair->q_slope[i] * along.linear[i] + ratio * ratio * along.square[i]) * per_sd;
@@ -181,8 +181,8 @@ GKL_INLINE void bound_slope(gkl_bound_slopes *bounds, int end, const gkl_pair *p
 
 GKL_CLONES static void both_bound_slopes(gkl_bound_slopes *bounds, const gkl_pair *pair,
                                          size_t count, const double *value) {
-  GKL_EACH(i, count) bound_slope(bounds, 0, pair, i, value[i]);
-  GKL_EACH(i, count) bound_slope(bounds, 1, pair, i, value[i]);
+  GKL_EACH (i, count) bound_slope(bounds, 0, pair, i, value[i]);
+  GKL_EACH (i, count) bound_slope(bounds, 1, pair, i, value[i]);
 }
 
 void gkl_find_bound_slopes(gkl_bound_slopes *bounds, const gkl_pair *pair, size_t count,
@@ -191,7 +191,7 @@ void gkl_find_bound_slopes(gkl_bound_slopes *bounds, const gkl_pair *pair, size_
 }
 
 GKL_CLONES static void mark_small(double *doubt, const double *value, size_t count) {
-  GKL_EACH(i, count) doubt[i] = GKL_SMALL_DIVERGENCE - value[i];
+  GKL_EACH (i, count) doubt[i] = GKL_SMALL_DIVERGENCE - value[i];
 }
 
 void gkl_cut_divergence(gkl_batch *batch, gkl_pair *pair, double *value, double *mean2,

@@ -49,5 +49,4 @@ typedef struct {
 void gkl_find_bound_slopes(gkl_bound_slopes *bounds, const gkl_pair *pair, size_t count,
                            const double *value);
 
-
 #endif

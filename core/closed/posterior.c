@@ -13,10 +13,10 @@ GKL_INLINE void place_whole(gkl_conjugate *posterior, const double *const *in, s
 
 GKL_CLONES static void describe(gkl_conjugate *posterior, size_t count, bool is_cut,
                                 const double *const *in) {
-  GKL_EACH(i, count) place_whole(posterior, in, i);
+  GKL_EACH (i, count) place_whole(posterior, in, i);
   if (!is_cut) return;
   gkl_cut *cut = &posterior->cut;
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     const double lower = in[4][i], upper = in[5][i];
     const double centre = posterior->origin[i] + posterior->nudge[i];
     const double pull = gkl_sum_error(posterior->origin[i], posterior->nudge[i]);
@@ -26,7 +26,7 @@ GKL_CLONES static void describe(gkl_conjugate *posterior, size_t count, bool is_
     posterior->nudge[i] = gkl_max(below, -above) > 0 ? 0 : pull;
   }
   gkl_describe_cut(cut, count);
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     posterior->per_base[i] = 1 / cut->base[i];
     posterior->stretch[i] = gkl_min(cut->reach[i] * posterior->per_base[i], DBL_MAX);
   }
@@ -45,13 +45,13 @@ GKL_INLINE void whole_moments(const gkl_batch *batch, size_t i) {
 
 GKL_CLONES static void moments(const gkl_batch *batch) {
   if (!batch->is_cut) {
-    GKL_EACH(i, batch->count) whole_moments(batch, i);
+    GKL_EACH (i, batch->count) whole_moments(batch, i);
     return;
   }
   gkl_conjugate posterior;
   const gkl_cut *cut = &posterior.cut;
   gkl_describe_conjugate(&posterior, batch, batch->in);
-  GKL_EACH(i, batch->count) {
+  GKL_EACH (i, batch->count) {
     const double mean = posterior.origin[i] + (posterior.nudge[i] + cut->unit[i] * cut->mean[i]);
     batch->out[0][i] = gkl_clamp(mean, batch->in[4][i], batch->in[5][i]);
     batch->out[1][i] = cut->unit[i] * sqrt(cut->variance[i]);
@@ -71,15 +71,17 @@ GKL_CLONES static void prepare_density(const gkl_batch *batch, density_state *st
   const double *per_base = state->posterior.per_base;
   const size_t count = batch->count;
   gkl_describe_conjugate(&state->posterior, batch, batch->in + PRIOR_MEAN);
+  /* NOLINTBEGIN(bugprone-branch-clone): the check cannot see into simd loops */
   if (batch->is_cut && batch->flags & GKL_LOG) {
-    GKL_EACH(i, count) state->peak[i] = gkl_cut_log_peak(cut, i, 1);
+    GKL_EACH (i, count) state->peak[i] = gkl_cut_log_peak(cut, i, 1);
   } else if (batch->is_cut) {
-    GKL_EACH(i, count) state->peak[i] = per_base[i] / cut->mass[i];
+    GKL_EACH (i, count) state->peak[i] = per_base[i] / cut->mass[i];
   } else if (batch->flags & GKL_LOG) {
-    GKL_EACH(i, count) state->peak[i] = gkl_log_quotient(GKL_INV_SQRT_2PI, cut->sd[i]);
+    GKL_EACH (i, count) state->peak[i] = gkl_log_quotient(GKL_INV_SQRT_2PI, cut->sd[i]);
   } else {
-    GKL_EACH(i, count) state->peak[i] = GKL_INV_SQRT_2PI * per_base[i];
+    GKL_EACH (i, count) state->peak[i] = GKL_INV_SQRT_2PI * per_base[i];
   }
+  /* NOLINTEND(bugprone-branch-clone) */
 }
 
 GKL_CLONES static void density(const gkl_batch *batch) {
@@ -91,24 +93,25 @@ GKL_CLONES static void density(const gkl_batch *batch) {
   gkl_reals exponent;
   if (!batch->is_repeat) prepare_density(batch, state);
   if (batch->is_cut) {
-    GKL_EACH(i, count) {
+    GKL_EACH (i, count) {
       const double inside =
           gkl_cut_exponent(&posterior->cut, i, gkl_conjugate_u(posterior, i, x[i]));
       const double held = gkl_clamp(x[i], batch->in[LOWER][i], batch->in[UPPER][i]);
       exponent[i] = held == x[i] ? inside : -INFINITY;
     }
   } else {
-    GKL_EACH(i, count) {
+    GKL_EACH (i, count) {
       const double z = gkl_conjugate_z(posterior, i, x[i]);
       exponent[i] = -0.5 * z * z;
     }
   }
   if (batch->flags & GKL_LOG) {
-    GKL_EACH(i, count) out[i] = exponent[i] + state->peak[i];
+    GKL_EACH (i, count) out[i] = exponent[i] + state->peak[i];
     return;
   }
-  GKL_EACH(i, count) out[i] = gkl_exp_times(exponent[i], state->peak[i]);
-  if (batch->is_cut) GKL_EACH(i, count) out[i] *= posterior->stretch[i];
+  GKL_EACH (i, count) out[i] = gkl_exp_times(exponent[i], state->peak[i]);
+  if (batch->is_cut)
+    GKL_EACH (i, count) out[i] *= posterior->stretch[i];
 }
 
 void gkl_posterior_pdf(gkl_batch *batch) { density(batch); }
@@ -145,20 +148,20 @@ GKL_CLONES static void distribution(const gkl_batch *batch) {
   double *out = batch->out[0];
   smaller_tail tail;
   if (!batch->is_repeat) gkl_describe_conjugate(posterior, batch, batch->in + PRIOR_MEAN);
-  if (batch->is_cut) {
-    GKL_EACH(i, count) cut_tail(&tail, posterior, batch, i);
+  if (batch->is_cut) { /* NOLINT(bugprone-branch-clone) */
+    GKL_EACH (i, count) cut_tail(&tail, posterior, batch, i);
   } else {
-    GKL_EACH(i, count) whole_tail(&tail, posterior, i, batch->in[X][i]);
+    GKL_EACH (i, count) whole_tail(&tail, posterior, i, batch->in[X][i]);
   }
   if (!(batch->flags & GKL_LOG)) {
-    GKL_EACH(i, count) {
+    GKL_EACH (i, count) {
       const double small = gkl_exp_times(tail.exponent[i], tail.factor[i]);
       out[i] = tail.side[i] == asked ? small : 1 - small;
     }
     return;
   }
   /* One logarithm serves both sides: log(1 - t) is corrected for the rounding of 1 - t. */
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     const double factor = tail.factor[i], small = gkl_exp_times(tail.exponent[i], factor);
     const double large = 1 - small, exponent = factor > 0 ? tail.exponent[i] : -INFINITY;
     const double rest = tail.side[i] == asked ? exponent : (1 - large) - small;
@@ -169,7 +172,7 @@ GKL_CLONES static void distribution(const gkl_batch *batch) {
 void gkl_posterior_cdf(gkl_batch *batch) { distribution(batch); }
 
 GKL_CLONES static void cdf_slopes(const gkl_batch *batch) {
-  GKL_EACH(i, batch->count) {
+  GKL_EACH (i, batch->count) {
     const double per_sd = 1 / batch->in[2][i];
     const double z = gkl_clamp((batch->in[0][i] - batch->in[1][i]) * per_sd, -100, 100);
     const double height = gkl_exp_times(-0.5 * z * z, GKL_INV_SQRT_2PI * per_sd);

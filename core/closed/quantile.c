@@ -27,7 +27,7 @@ GKL_CLONES static void find_target(target *aim, const gkl_batch *batch, bool nee
   const size_t count = batch->count;
   if (batch->flags & GKL_LOG) {
     /* With t = log(2 p), the other tail has 2 (1 - p) = 1 - expm1(t), which is exact near 1/2. */
-    GKL_EACH(i, count) {
+    GKL_EACH (i, count) {
       const double t = (p[i] + GKL_LOG_2) + LOG_2_REMAINDER,
                    near_one = -2 * expm1(gkl_max(p[i], -1));
       const double excess = expm1(gkl_clamp(t, 0, 0.25)), other = t < 0.25 ? 1 - excess : near_one;
@@ -36,24 +36,25 @@ GKL_CLONES static void find_target(target *aim, const gkl_batch *batch, bool nee
       aim->side[i] = t > 0 ? -asked : asked;
       aim->depth[i] = t > 0 ? depth : -t;
     }
-    if (batch->is_cut) GKL_EACH(i, count) aim->probability[i] = gkl_exp_times(-aim->depth[i], 0.5);
+    if (batch->is_cut)
+      GKL_EACH (i, count) aim->probability[i] = gkl_exp_times(-aim->depth[i], 0.5);
     return;
   }
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     aim->side[i] = p[i] > 0.5 ? -asked : asked;
     aim->probability[i] = gkl_min(p[i], 1 - p[i]);
   }
   if (!needs_depth) return;
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     const double twice = 2 * aim->probability[i], depth = -log(twice > 0 ? twice : 1);
     aim->depth[i] = twice > 0 ? depth : INFINITY;
   }
 }
 
 GKL_CLONES static void find_deviates(double *z, const double *depth, size_t count) {
-  GKL_EACH(i, count) z[i] = gkl_deviate(gkl_min(depth[i], GKL_DEVIATE_LIMIT));
+  GKL_EACH (i, count) z[i] = gkl_deviate(gkl_min(depth[i], GKL_DEVIATE_LIMIT));
   if (!gkl_any_above(depth, count, GKL_DEVIATE_LIMIT)) return;
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     const double near = z[i],
                  far = gkl_far_deviate(gkl_clamp(depth[i], GKL_DEVIATE_LIMIT, DBL_MAX));
     z[i] = depth[i] > DBL_MAX ? INFINITY : depth[i] > GKL_DEVIATE_LIMIT ? far : near;
@@ -84,13 +85,13 @@ GKL_INLINE double end_exponent(const gkl_conjugate *posterior, size_t i, double 
 
 GKL_CLONES static void prepare_cut(quantile_state *state, size_t count) {
   const gkl_conjugate *posterior = &state->posterior;
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     state->sd[i] = gkl_sd_in_units(posterior->cut.ratio[i]);
     state->distance[i] = posterior->cut.slope[i] * state->sd[i];
     state->left[i] = area_past(state, i, -1, gkl_exp(end_exponent(posterior, i, -1)));
   }
-  GKL_EACH(i, count)
-  state->right[i] = area_past(state, i, 1, gkl_exp(end_exponent(posterior, i, 1)));
+  GKL_EACH (i, count)
+    state->right[i] = area_past(state, i, 1, gkl_exp(end_exponent(posterior, i, 1)));
 }
 
 /* The mirrored u beyond which the uncut curve has area `area` exp(`scale`), signed as in area_past.
@@ -98,15 +99,16 @@ GKL_CLONES static void prepare_cut(quantile_state *state, size_t count) {
 GKL_CLONES static void invert_areas(double *u, const quantile_state *state, const double *side,
                                     const double *area, const double *scale, size_t count) {
   gkl_reals depth, direction;
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     const double half = 0.5 * GKL_SQRT_2PI * state->sd[i], distance = state->distance[i];
     const double tail = gkl_min(fabs(area[i]), 2 * half - area[i]);
     direction[i] = gkl_min(area[i], half - area[i]) < 0 ? -1 : 1;
     depth[i] = 0.5 * distance * distance + gkl_log_quotient(half, gkl_max(tail, DBL_MIN));
   }
-  if (scale) GKL_EACH(i, count) depth[i] -= scale[i];
+  if (scale)
+    GKL_EACH (i, count) depth[i] -= scale[i];
   find_deviates(u, depth, count);
-  GKL_EACH(i, count) u[i] = (direction[i] * u[i] - side[i] * state->distance[i]) * state->sd[i];
+  GKL_EACH (i, count) u[i] = (direction[i] * u[i] - side[i] * state->distance[i]) * state->sd[i];
 }
 
 GKL_INLINE double point_at(const gkl_conjugate *posterior, size_t i, double u) {
@@ -119,12 +121,12 @@ GKL_CLONES static void quick_quantiles(gkl_batch *batch, quantile_state *state, 
   const gkl_conjugate *posterior = &state->posterior;
   const size_t count = batch->count;
   gkl_reals area, u;
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     const double left = state->left[i], right = state->right[i];
     area[i] = (aim->side[i] > 0 ? right : left) + aim->probability[i] * posterior->cut.mass[i];
   }
   invert_areas(u, state, aim->side, area, NULL, count);
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     const double room = gkl_min(end_of(posterior, i, aim->side[i]) - u[i], 1);
     const double margin = 256 * room * posterior->cut.ratio[i] - fabs(state->distance[i]);
     batch->out[0][i] = point_at(posterior, i, aim->side[i] * u[i]);
@@ -172,7 +174,7 @@ GKL_CLONES static void careful_quantiles(const gkl_batch *batch, const quantile_
   const gkl_conjugate *posterior = &state->posterior;
   const size_t count = batch->count;
   gkl_reals log_area, scale, area, u, span;
-  GKL_EACH(i, count) {
+  GKL_EACH (i, count) {
     log_area[i] = log(0.5 * posterior->cut.mass[i]) - aim->depth[i];
     const double own = gkl_max(log_area[i], -DBL_MAX);
     const double past = end_exponent(posterior, i, aim->side[i]), larger = gkl_max(own, past);
@@ -180,18 +182,18 @@ GKL_CLONES static void careful_quantiles(const gkl_batch *batch, const quantile_
     area[i] = area_past(state, i, aim->side[i], gkl_exp(past - scale[i])) + gkl_exp(own - scale[i]);
   }
   invert_areas(u, state, aim->side, area, scale, count);
-  GKL_EACH(i, count)
-  guess(state, i, aim->side[i], log_area[i], log(fabs(area[i])) + scale[i], u, span);
-  GKL_EACH(i, count) polish(batch, posterior, i, aim->side[i], log_area[i], u[i], span[i]);
+  GKL_EACH (i, count)
+    guess(state, i, aim->side[i], log_area[i], log(fabs(area[i])) + scale[i], u, span);
+  GKL_EACH (i, count) polish(batch, posterior, i, aim->side[i], log_area[i], u[i], span[i]);
 }
 
 GKL_CLONES static void whole_quantiles(const gkl_batch *batch, const gkl_conjugate *posterior,
                                        const target *aim) {
   gkl_reals z;
   find_deviates(z, aim->depth, batch->count);
-  GKL_EACH(i, batch->count)
-  batch->out[0][i] =
-      posterior->origin[i] + (posterior->nudge[i] + aim->side[i] * z[i] * posterior->cut.sd[i]);
+  GKL_EACH (i, batch->count)
+    batch->out[0][i] =
+        posterior->origin[i] + (posterior->nudge[i] + aim->side[i] * z[i] * posterior->cut.sd[i]);
 }
 
 void gkl_posterior_quantile(gkl_batch *batch) {

@@ -24,14 +24,14 @@ typedef struct {
 } job;
 
 typedef struct {
-  const job *shared;
-  gkl_batch batch;
-  bool constants_valid;
-  unsigned faults;
   gkl_reals inputs[GKL_MAX_ARGUMENTS], results[GKL_MAX_OUTPUTS], state[GKL_STATE_ARRAYS];
   /* The doubted elements, until they fill a batch. */
   gkl_reals doubted[GKL_MAX_ARGUMENTS];
   size_t positions[GKL_BATCH], doubted_count;
+  const job *shared;
+  gkl_batch batch;
+  unsigned faults;
+  bool constants_valid;
 } worker;
 
 GKL_CLONES static void store(const job *shared, size_t slot, size_t first, size_t count,
@@ -105,7 +105,7 @@ GKL_CLONES static void run_screened(worker *self, double *verdict) {
     for (size_t k = 0; k < shared->numbers; k++) {
       if (!(shared->varying >> k & 1)) continue;
       const double *given = batch->in[k], stand_in = given[valid];
-      GKL_EACH(i, batch->count) {
+      GKL_EACH (i, batch->count) {
         const double own = given[i];
         self->inputs[k][i] = verdict[i] == 0 ? own : stand_in;
       }
@@ -115,7 +115,7 @@ GKL_CLONES static void run_screened(worker *self, double *verdict) {
   }
   for (size_t slot = 0; slot < GKL_MAX_OUTPUTS; slot++) {
     if (!shared->outputs[slot]) continue;
-    GKL_EACH(i, batch->count) {
+    GKL_EACH (i, batch->count) {
       const double result = batch->out[slot][i];
       batch->out[slot][i] = verdict[i] == 0 ? result : verdict[i];
     }

@@ -86,11 +86,11 @@ GKL_CLONES static unsigned judge(const gkl_formula *formula, const gkl_batch *ba
   const size_t count = batch->count;
   const uint64_t missing = gkl_bits_of(gkl_missing()) & UINT32_MAX;
   gkl_reals absent, wrong;
-  GKL_EACH(i, count) absent[i] = 0;
+  GKL_EACH (i, count) absent[i] = 0;
   for (size_t k = 0; gkl_is_number(&formula->parameters[k]); k++)
     if (batch->in[k])
-      GKL_EACH(i, count) absent[i] = merge_missing(absent[i], batch->in[k][i], missing);
-  GKL_EACH(i, count) verdict[i] = absent[i];
+      GKL_EACH (i, count) absent[i] = merge_missing(absent[i], batch->in[k][i], missing);
+  GKL_EACH (i, count) verdict[i] = absent[i];
 
   unsigned faults = 0;
   for (size_t k = 0; gkl_is_number(&formula->parameters[k]); k++) {
@@ -98,14 +98,14 @@ GKL_CLONES static unsigned judge(const gkl_formula *formula, const gkl_batch *ba
     const double *x = batch->in[k], least = DOMAINS[role].least, most = DOMAINS[role].most;
     for (int of_range = 0; x && of_range <= is_lower(role); of_range++) {
       if (of_range) {
-        GKL_EACH(i, count)
-        wrong[i] = (batch->in[k + 1][i] - x[i] >= LEAST_WIDTH ? 0 : 1) + absent[i];
+        GKL_EACH (i, count)
+          wrong[i] = (batch->in[k + 1][i] - x[i] >= LEAST_WIDTH ? 0 : 1) + absent[i];
       } else {
-        GKL_EACH(i, count) wrong[i] = (gkl_clamp(x[i], least, most) == x[i] ? 0 : 1) + absent[i];
+        GKL_EACH (i, count) wrong[i] = (gkl_clamp(x[i], least, most) == x[i] ? 0 : 1) + absent[i];
       }
       if (count_between(wrong, count, 1, 1) == 0) continue;
       faults |= of_range ? GKL_EMPTY_RANGE : 1U << k;
-      GKL_EACH(i, count) {
+      GKL_EACH (i, count) {
         const double before = verdict[i];
         verdict[i] = wrong[i] == 1 ? NAN : before;
       }

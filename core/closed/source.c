@@ -50,6 +50,7 @@ static const double *read_stretched(const gkl_closed_call *call, const gkl_array
     if (run > 1 && advances != (steps[outer] > 0)) break;
     advances = steps[outer] > 0;
   }
+  if (run == 0) return buffer;
   size_t along = first % run, start = 0;
   for (size_t d = outer, rest = first / run; d < call->rank; rest /= call->dims[d++]) {
     place[d] = rest % call->dims[d];

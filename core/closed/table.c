@@ -14,12 +14,14 @@
 #define RANGE {"lower", GKL_IS_LOWER, -INFINITY, 0}, {"upper", GKL_IS_UPPER, INFINITY, 0}
 #define TAILS FLAG("lower_tail", 1, GKL_LOWER_TAIL), FLAG("log_p", 0, GKL_LOG)
 
-#define KL_NORMAL MEAN("mean1", NAN), POSITIVE("sd1", NAN), MEAN("mean2", NAN), POSITIVE("sd2", NAN), RANGE
-#define KL_PRIOR PRIOR, {"lower", GKL_IS_FINITE_LOWER, -3, 0}, {"upper", GKL_IS_FINITE_UPPER, 3, 0}, \
-                 FLAG("published", 0, GKL_PUBLISHED)
+#define KL_NORMAL MEAN("mean1", NAN), POSITIVE("sd1", NAN), \
+                  MEAN("mean2", NAN), POSITIVE("sd2", NAN), RANGE
+#define KL_PRIOR PRIOR, {"lower", GKL_IS_FINITE_LOWER, -3, 0}, \
+                 {"upper", GKL_IS_FINITE_UPPER, 3, 0}, FLAG("published", 0, GKL_PUBLISHED)
 #define KL_POSTERIOR PRIOR, LIKELIHOOD, MEAN("shift", 0), POSITIVE("assumed_sd", NAN), RANGE
 #define ERROR_RATES LIKELIHOOD, MEAN("shift", NAN), POSITIVE("threshold", 0.5), \
-                    POSITIVE("assumed_sd", NAN), MEAN("population_mean", NAN), POSITIVE("population_sd", NAN)
+                    POSITIVE("assumed_sd", NAN), MEAN("population_mean", NAN), \
+                    POSITIVE("population_sd", NAN)
 
 #define NAMED(name) #name, gkl_##name
 #define VALUE GKL_GIVES_VALUES, 1, {"value"}
@@ -32,12 +34,17 @@ static const gkl_formula FORMULAS[] = {
     {NAMED(kl_normal_grad), 2, 4, {KL_NORMAL, WRT}, GRADIENT(4)},
     {NAMED(kl_prior_grad), 2, 2, {KL_PRIOR, WRT}, GRADIENT(2)},
     {NAMED(kl_posterior_grad), 4, 4, {KL_POSTERIOR, WRT}, GRADIENT(6)},
-    {NAMED(normal_cdf_grad), 2, 3, {POINT("x"), MEAN("mean", NAN), POSITIVE("sd", NAN), WRT}, GRADIENT(3)},
-    {NAMED(posterior_moments), 1.5, 4, {PRIOR, LIKELIHOOD, RANGE}, GKL_GIVES_VALUES, 2, {"mean", "sd"}},
-    {NAMED(posterior_pdf), 2, 5, {POINT("x"), PRIOR, LIKELIHOOD, RANGE, FLAG("log", 0, GKL_LOG)}, VALUE},
+    {NAMED(normal_cdf_grad), 2, 3, {POINT("x"), MEAN("mean", NAN), POSITIVE("sd", NAN), WRT},
+     GRADIENT(3)},
+    {NAMED(posterior_moments), 1.5, 4, {PRIOR, LIKELIHOOD, RANGE},
+     GKL_GIVES_VALUES, 2, {"mean", "sd"}},
+    {NAMED(posterior_pdf), 2, 5, {POINT("x"), PRIOR, LIKELIHOOD, RANGE, FLAG("log", 0, GKL_LOG)},
+     VALUE},
     {NAMED(posterior_cdf), 3, 5, {POINT("x"), PRIOR, LIKELIHOOD, RANGE, TAILS}, VALUE},
-    {NAMED(posterior_quantile), 3, 5, {{"p", GKL_IS_PROBABILITY, NAN, 0}, PRIOR, LIKELIHOOD, RANGE, TAILS}, VALUE},
-    {NAMED(threshold_points), 1.5, 2, {LIKELIHOOD, POSITIVE("threshold", 0.5)}, GKL_GIVES_VALUES, 2, {"left", "right"}},
+    {NAMED(posterior_quantile), 3, 5,
+     {{"p", GKL_IS_PROBABILITY, NAN, 0}, PRIOR, LIKELIHOOD, RANGE, TAILS}, VALUE},
+    {NAMED(threshold_points), 1.5, 2, {LIKELIHOOD, POSITIVE("threshold", 0.5)},
+     GKL_GIVES_VALUES, 2, {"left", "right"}},
     {NAMED(error_rates), 8, 3, {ERROR_RATES}, GKL_GIVES_VALUES, 4, {"fp", "fn", "tp", "tn"}},
     {NAMED(error_rates_grad), 7, 3, {ERROR_RATES, WRT}, GKL_GIVES_DERIVATIVE, 2, {"fp", "fn"}},
 };

@@ -5,7 +5,7 @@ mp.mp.dps = 90
 
 
 def fit(points, values, top, bottom):
-    """P/Q with Q(0) = 1 and small relative error: linear least squares, reweighted by the last Q."""
+    """P/Q with Q(0) = 1 and small relative error: least squares, reweighted by the last Q."""
     last = [1 + x**bottom for x in points]
     for _ in range(5):
         rows = mp.matrix([[x**k / (f * q) for k in range(top + 1)]

@@ -55,8 +55,8 @@ static void read_argument(const mxArray *object, gkl_array *array) {
                        .dims = (const size_t *)mxGetDimensions(object)};
 }
 
-/* Octave copies an array made by a MEX file when it is returned, but not one of its own. For a large
- * output, that saves time and halves the peak memory. */
+/* Octave copies an array made by a MEX file when it is returned, but not one of its own. For a
+ * large output, that saves time and halves the peak memory. */
 static mxArray *new_output(const gkl_closed_call *call) {
   const bool is_single = call->storage == GKL_FLOATS;
   if (call->length < LEAST_OWN_OUTPUT)

@@ -14,7 +14,8 @@
 %! rand('state', 1);
 %! for shape = {[2 3 4], [1 300 2], [130 3 5], [256 200 1], [3 1 70]}
 %!   for trial = 1:8
-%!     given = arrayfun(@(k) 0.5 + rand(shape{1} .^ (rand(1, 3) < 0.6)), 1:4, 'UniformOutput', false);
+%!     given = arrayfun(@(k) 0.5 + rand(shape{1} .^ (rand(1, 3) < 0.6)), 1:4, ...
+%!                      'UniformOutput', false);
 %!     common = 0 * (given{1} + given{2} + given{3} + given{4});
 %!     expanded = cellfun(@(x) x + common, given, 'UniformOutput', false);
 %!     assert(isequal(kl_normal(given{:}, 0, 1), kl_normal(expanded{:}, 0, 1)));

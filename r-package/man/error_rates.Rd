@@ -34,9 +34,10 @@ follows the assumed likelihood.}
 \item{wrt}{The name of the one numeric argument to differentiate for.}
 }
 \details{
-A normal density equals \eqn{t} at \eqn{m \pm s \sqrt{-2 \log(t s \sqrt{2 \pi})}}{m -+ s sqrt(-2 log(t s sqrt(2 pi)))}.
-If \eqn{s} exceeds \eqn{0.3989 / t} it never gets that high. The points are then \code{NaN}, the positive
-region is empty, and there is one warning of class \code{gausskl_warning_threshold}.
+A normal density equals \eqn{t} at \eqn{m \pm s \sqrt{-2 \log(t s \sqrt{2 \pi})}}{m -+ s sqrt(-2
+log(t s sqrt(2 pi)))}. If \eqn{s} exceeds \eqn{0.3989 / t} it never gets that high. The points are
+then \code{NaN}, the positive region is empty, and there is one warning of class
+\code{gausskl_warning_threshold}.
 
 An argument left \code{NULL} follows in derivatives too. At a kink, such as \code{shift = 0}, the
 derivative is the one from the right.

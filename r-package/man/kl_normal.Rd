@@ -18,7 +18,8 @@ kl_normal_grad(mean1, sd1, mean2, sd2, lower = -Inf, upper = Inf, wrt = NULL)
 }
 \details{
 On the whole line the divergence is
-\deqn{\log(s_2 / s_1) + (s_1^2 + (m_1 - m_2)^2) / (2 s_2^2) - 1/2.}{log(s2 / s1) + (s1^2 + (m1 - m2)^2) / (2 s2^2) - 1/2.}
+\deqn{\log(s_2 / s_1) + (s_1^2 + (m_1 - m_2)^2) / (2 s_2^2) - 1/2.}{
+log(s2 / s1) + (s1^2 + (m1 - m2)^2) / (2 s2^2) - 1/2.}
 
 See \link{closed_forms} for lengths, missing values, invalid elements and accuracy.
 }

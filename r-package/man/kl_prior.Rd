@@ -20,10 +20,10 @@ range.}
 \item{wrt}{The names of the arguments to differentiate for, or \code{NULL} for all.}
 }
 \details{
-The published expression is \eqn{-\log(s \sqrt{2 \pi}) - 1/2 + Z \log(b - a)}{-log(s sqrt(2 pi)) - 1/2 + Z log(b - a)},
-where \eqn{Z} is the prior's mass on the range \eqn{[a, b]}. It takes the entropy over the whole line
-and the cross term over the range, so it is not a divergence and can be negative. The two agree when
-the range holds all of the prior.
+The published expression is \eqn{-\log(s \sqrt{2 \pi}) - 1/2 + Z \log(b - a)}{-log(s sqrt(2 pi)) -
+1/2 + Z log(b - a)}, where \eqn{Z} is the prior's mass on the range \eqn{[a, b]}. It takes the
+entropy over the whole line and the cross term over the range, so it is not a divergence and can be
+negative. The two agree when the range holds all of the prior.
 
 See \link{closed_forms} for lengths, missing values, invalid elements and accuracy.
 }

@@ -33,9 +33,9 @@ infinite.}
 \item{lower.tail}{Whether probabilities are of values below the point.}
 }
 \details{
-With \eqn{S = s_p^2 + s_l^2}, the uncut posterior is normal with mean
-\eqn{(m_p s_l^2 + m_l s_p^2) / S} and standard deviation \eqn{s_p s_l / \sqrt{S}}{s_p s_l / sqrt(S)}.
-Under the flat prior it is the likelihood, so these functions also serve any truncated normal.
+With \eqn{S = s_p^2 + s_l^2}, the uncut posterior is normal with mean \eqn{(m_p s_l^2 + m_l s_p^2) /
+S} and standard deviation \eqn{s_p s_l / \sqrt{S}}{s_p s_l / sqrt(S)}. Under the flat prior it is
+the likelihood, so these functions also serve any truncated normal.
 
 See \link{closed_forms} for lengths, missing values, invalid elements and accuracy.
 }

@@ -126,7 +126,8 @@ SEXP closed_form(SEXP name, SEXP a1, SEXP a2, SEXP a3, SEXP a4, SEXP a5, SEXP a6
   gkl_array arrays[GKL_MAX_ARGUMENTS];
   for (size_t k = 0; k < count; k++) read_argument(given[k], &arrays[k]);
   gkl_closed_call call;
-  const gkl_status status = gkl_closed_plan(&call, CHAR(STRING_ELT(name, 0)), GKL_RECYCLE, count, arrays);
+  const gkl_status status =
+      gkl_closed_plan(&call, CHAR(STRING_ELT(name, 0)), GKL_RECYCLE, count, arrays);
   if (status != GKL_OK) glue_abort(status, call.error.topic, call.error.text);
 
   const labels kept = find_labels(count, given, arrays, call.length);

@@ -21,11 +21,13 @@ test_that("the element-wise closed forms give the same bits in both hosts", {
   for (name in names(calls)) {
     given <- calls[[name]]
     wanted <- do.call(name, given)
-    labels <- sub(".", "_", c(names(given), character(length(given)))[seq_along(given)], fixed = TRUE)
-    pairs <- unlist(Map(function(label, value) c(if (nzchar(label)) list(label), list(value)), labels, given), FALSE)
+    labels <- chartr(".", "_", names(given))
+    named <- nzchar(labels)
+    pairs <- c(if (any(named)) given[!named] else given, rbind(labels[named], given[named]))
     is_struct <- startsWith(name, "kl_") && is.list(wanted)
     count <- if (is.list(wanted) && !is_struct) length(wanted) else 1
-    found <- in_octave(sprintf("found = {}; [found{1:%d}] = %s(pairs{:});", count, name), pairs = unname(pairs))$found
+    code <- sprintf("found = {}; [found{1:%d}] = %s(pairs{:});", count, name)
+    found <- in_octave(code, pairs = unname(pairs))$found
     expect_identical(unname(unlist(found)), unname(unlist(wanted)), label = name)
     if (is_struct) expect_named(found[[1]], names(wanted))
   }

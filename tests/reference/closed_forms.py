@@ -105,7 +105,8 @@ def error_rates(lik_mean, lik_sd, shift, threshold, assumed_sd=None, population_
     assumed = lik_mean + shift, assumed_sd or lik_sd
     mean = assumed[0] if population_mean is None else population_mean
     sd = population_sd or assumed[1]
-    regions = [list(threshold_points(*c, threshold).values()) for c in ((lik_mean, lik_sd), assumed)]
+    curves = (lik_mean, lik_sd), assumed
+    regions = [list(threshold_points(*curve, threshold).values()) for curve in curves]
     ends = sorted([-mp.inf, mp.inf] + regions[0] + regions[1])
     rates = dict.fromkeys(("tn", "fp", "fn", "tp"), mp.mpf(0))
     for a, b in zip(ends, ends[1:]):
@@ -145,7 +146,7 @@ def add_play_of_sums(play, arguments):
 
 
 def settle(name, arguments):
-    """The outputs on which two precisions agree, with their play. Zeros must hold at the highest."""
+    """The outputs on which two precisions agree, with their play. A zero may be a lost value."""
     last = {}
     for mp.mp.dps in (60, 120, 240, 480):
         now = evaluate(name, arguments)
@@ -179,7 +180,8 @@ def draw_range(mean, sd, finite):
     width = max(sd * random.choice((power(-1, 1.3), power(-8, 0))), abs(start) * 1e-12)
     ranges = [(start, start + width), (start - width, start), (0.0, width), (-width, 0.0),
               (mean - sd * power(-1, 1), mean + sd * power(-1, 1))]
-    return random.choice(ranges + ([] if finite else [(start, INF), (-INF, start)] + [(-INF, INF)] * 3))
+    endless = [(start, INF), (-INF, start)] + [(-INF, INF)] * 3
+    return random.choice(ranges if finite else ranges + endless)
 
 
 def draw_error_rates(name):
@@ -187,7 +189,8 @@ def draw_error_rates(name):
     shift = random.choice((0.0, random.gauss(0, 1), random.gauss(0, sd), signed(-12, 0)))
     found = {"lik_mean": random.gauss(0, 1), "lik_sd": sd, "shift": shift, "threshold": threshold}
     options = {"assumed_sd": sd * random.choice((power(-0.7, 0.7), 1 + signed(-10, -1))),
-               "population_mean": random.gauss(0, 3), "population_sd": random.choice((1.0, power(-1, 6)))}
+               "population_mean": random.gauss(0, 3),
+               "population_sd": random.choice((1.0, power(-1, 6)))}
     found.update({k: v for k, v in options.items() if random.random() < 0.5})
     return {**found, "wrt": random.choice(list(found))} if name.endswith("_grad") else found
 
@@ -207,7 +210,8 @@ def draw(name):
         return {"prior_mean": mean, "prior_sd": sd, "lower": lower, "upper": upper,
                 "published": coin() and coin()}
     near = (mean + sd * signed(-10, 0), sd * (1 + signed(-10, -0.5)))
-    other = random.choice((near, near, (random.gauss(0, 2), power(-1.5, 0.5)), (mean, power(-9, 9))))
+    apart = (random.gauss(0, 2), power(-1.5, 0.5))
+    other = random.choice((near, near, apart, (mean, power(-9, 9))))
     if stem == "kl_normal":
         lower, upper = draw_range(mean, sd, False)
         return dict(mean1=mean, sd1=sd, mean2=other[0], sd2=other[1], lower=lower, upper=upper)
@@ -222,7 +226,8 @@ def draw(name):
     flags = {"log": coin()} if stem == "posterior_pdf" else {"lower_tail": coin(), "log_p": coin()}
     if stem == "posterior_quantile":
         p = random.choice((random.random(), power(-15, 0), 1 - power(-15, 0), power(-60, 0)))
-        log_p = random.choice((float(mp.log(p)), -power(-30, 0), -power(0, 6 - 4 * (upper - lower < INF))))
+        deepest = 2 if upper - lower < INF else 6
+        log_p = random.choice((float(mp.log(p)), -power(-30, 0), -power(0, deepest)))
         return {"p": log_p if flags["log_p"] else p, **found, **flags}
     if stem in ("posterior_pdf", "posterior_cdf"):
         anchor = min(max(centre, lower), upper)
@@ -238,7 +243,8 @@ def rescale(arguments):
     """The same problem in other units."""
     unit = random.choice((1.0, 1.0, 1.0, 1.0, 1e-170, 1e170))
     factors = {"p": 1, "threshold": 1 / unit}
-    return {k: v * factors.get(k, unit) if isinstance(v, float) else v for k, v in arguments.items()}
+    return {k: v * factors.get(k, unit) if isinstance(v, float) else v
+            for k, v in arguments.items()}
 
 
 def in_r(value):

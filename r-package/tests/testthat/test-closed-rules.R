@@ -1,6 +1,6 @@
 # Shapes, missing and invalid elements, options and threads of the element-wise closed forms.
 
-# A call to each form. Those with `lower` have both easy elements and ones that are redone with care.
+# A call to each form. The cut ones have both easy elements and ones that are redone with care.
 every_form <- function(x, p, m, s) {
   list(
     posterior_moments(m, s, x, 1), posterior_moments(m, s, x, 1, -3, 3),
@@ -59,7 +59,7 @@ test_that("dim and names are kept", {
   expect_identical(attributes(kl_prior(c(only = 0), grid)), attributes(grid))
   moments <- posterior_moments(0, grid, 1:6, 1)
   expect_identical(class(moments), "list")
-  expect_identical(lapply(moments, attributes), list(mean = attributes(grid), sd = attributes(grid)))
+  for (moment in moments) expect_identical(attributes(moment), attributes(grid))
   expect_named(kl_prior(0, c(a = 1, b = 2)), c("a", "b"))
   expect_identical(rownames(kl_prior_grad(c(a = 0, a = 1, b = 2), 1)), c("a", "a.1", "b"))
   expect_identical(posterior_moments(0, Inf, 1, 2), data.frame(mean = 1, sd = 2))
@@ -69,7 +69,7 @@ test_that("integers, logicals and plain classes are numbers, and other types are
   wanted <- kl_normal(c(1, 0, NA), c(1, 2, 3), 0, 1)
   expect_identical(kl_normal(c(TRUE, FALSE, NA), 1:3, 0L, 1L), wanted)
   expect_identical(kl_normal(ts(c(1, 0, NA)), I(1:3), 0, 1), wanted)
-  for (junk in list("1", factor(1), list(1), 1i, data.frame(a = 1), Sys.Date(), sum, raw(1), NULL)) {
+  for (junk in list("1", factor(1), list(1), 1i, data.frame(1), Sys.Date(), sum, raw(1), NULL)) {
     expect_error(kl_normal(0, junk, 0, 1), "`sd1` must be numeric", class = "gausskl_error_type")
   }
   expect_error(posterior_cdf(0, 0, 1, 0, 1, FALSE), "lower.tail", class = "gausskl_error_type")

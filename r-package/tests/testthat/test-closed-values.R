@@ -87,7 +87,7 @@ test_that("the uncut posterior agrees with R's normal distribution", {
 
 test_that("a cut posterior ends at its bounds, and its quantiles invert it", {
   expect_identical(posterior_pdf(c(-1.1, 2.1, Inf), 0, 1, 1, 1, -1, 2), c(0, 0, 0))
-  expect_identical(posterior_cdf(c(-Inf, -2, -1, 2, 3, Inf), 0, 1, 1, 1, -1, 2), c(0, 0, 0, 1, 1, 1))
+  expect_identical(posterior_cdf(c(-Inf, -2, -1, 2, 3, Inf), 0, 1, 1, 1, -1, 2), (1:6 > 3) + 0)
   expect_identical(posterior_quantile(0:1, 0, 1, 1, 1, -1, 2), c(-1, 2))
   p <- c(10^-(200:1), ppoints(2000))
   for (mean in c(-1e5, -40, -3, 0.4, 3)) {
