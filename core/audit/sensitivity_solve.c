@@ -18,7 +18,7 @@ enum { SHARED = 4, PROBES = 5, USUAL_STEPS = 7, MOST_STEPS = 200, MOST_SITEWISE_
 /* The product of the residuals to accept, as a share of the largest answer. For a mean it is close
  * to the error. For a precision the two are nearly orthogonal, and it is 10 to 100 times that. */
 static const double ACCEPTED[2] = {1e-3, 8e-3};
-/* Past this squared length of a relative residual, feedback makes the error larger than that. */
+/* Neither holds past this squared length of the residuals for b, in posterior sds. */
 static const double WEAK_COUPLING = 3e-3;
 static const double SETTLED = 3e-5; /* the relative residual of a solve */
 /* Floating-point operations that take no time to speak of, and that would take many minutes. */
@@ -175,7 +175,9 @@ static size_t solve_together(const solver *self, size_t *rough) {
   }
   size_t count = 0;
   for (size_t j = 0; j < size; j++) {
-    bool is_close = squares[j][MEAN] < WEAK_COUPLING * sd[j] * sd[j];
+    const double variance = sd[j] * sd[j];
+    bool is_close =
+        squares[j][MEAN] / variance + squares[j][PRECISION] / variance / variance < WEAK_COUPLING;
     for (int k = MEAN; k <= PRECISION; k++) {
       const double error = sqrt(squares[j][k] * squares[j][DIRECT]) / (k == MEAN ? 1 : sd[j]);
       is_close = is_close && error <= ACCEPTED[k] * gkl_min(largest[k], largest_in_sds[k] * sd[j]);
