@@ -2,13 +2,13 @@
 #include "base/simd.h"
 #include "base/threads.h"
 #include "linalg/blas.h"
-#include "linalg/sparse.h"
 #include "linalg/row_products.h"
+#include "linalg/sparse.h"
 
 #include <string.h>
 
 /* The squared length of the residual that is left, over that of the solution. */
-static const double FORCING = 0.03;
+static const double FORCING = 0.1;
 /* A diagonal, or an old factor, hides the error where it overstates the curvature. The prior's
  * variance bounds it, and a step short enough to end the fit goes on until that bound is within
  * HIDDEN_FACTOR of the forcing. Where there is no prior, the variance may be WIDEST_PRIOR over the
@@ -179,7 +179,7 @@ GKL_CLONES static void turn(const run *at, double keep) {
 static bool iterate(run *at, double longest) {
   gkl_solver *self = at->solver;
   renews_factor(self);
-  double length = precondition(at);
+  double length = precondition(at), shortest = 1;
   memcpy(at->direction, at->work, at->count * sizeof *at->work);
   for (int k = 0; length > 0; k++) {
     if (k == MOST_ITERATIONS)
@@ -195,7 +195,13 @@ static bool iterate(run *at, double longest) {
     if (at->gain > longest * longest) return false;
     const bool hides = may_hide_error(at);
     length = precondition(at);
-    if (!hides && length <= FORCING * at->gain) break;
+    shortest = gkl_min(shortest, last / bend);
+    if (!hides && length <= FORCING * at->gain) {
+      /* One more step needs no product, if it is as short as the shortest so far. */
+      turn(at, length / last);
+      gkl_axpy(at->count, shortest, at->direction, at->solution);
+      break;
+    }
     const bool restarts = renews_factor(self);
     if (restarts) length = precondition(at);
     turn(at, restarts ? 0 : length / last);

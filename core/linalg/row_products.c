@@ -225,6 +225,45 @@ void gkl_strip_quadratic(const gkl_strip *strip, gkl_band band, const double *en
     sparse_quadratic(strip, band, entries, out);
 }
 
+typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
+
+GKL_CLONES static void apply_pairs(const gkl_strip *strip, const pair *pairs, double *linear,
+                                   double *quadratic) {
+  for (size_t i = 0; i < strip->count; i++) {
+    const sparse_row row = fetched(row_of(strip, i));
+    pair even = {0}, odd = {0};
+#pragma GCC unroll 4
+    for (size_t k = 0; k < row.length; k++) {
+      const pair sum = even + row.x[k] * (pair){1, row.x[k]} * pairs[row.col[k]];
+      even = odd;
+      odd = sum;
+    }
+    linear[i] = even[0] + odd[0];
+    quadratic[i] = even[1] + odd[1];
+  }
+}
+
+void gkl_strip_apply_pairs(const gkl_strip *strip, const double *pairs, double *linear,
+                           double *quadratic) {
+  apply_pairs(strip, (const pair *)pairs, linear, quadratic);
+}
+
+GKL_CLONES static void sum_pairs(const gkl_strip *strip, const double *slopes,
+                                 const double *weights, pair *pairs) {
+  for (size_t i = 0; i < strip->count; i++) {
+    const sparse_row row = row_of(strip, i);
+    const pair slope = {slopes[i], 0}, weight = {0, weights[i]};
+#pragma GCC unroll 4
+    for (size_t k = 0; k < row.length; k++)
+      pairs[row.col[k]] += row.x[k] * (slope + row.x[k] * weight);
+  }
+}
+
+void gkl_strip_sum_pairs(const gkl_strip *strip, const double *slopes, const double *weights,
+                         double *pairs) {
+  sum_pairs(strip, slopes, weights, (pair *)pairs);
+}
+
 double gkl_lanes_nanoseconds(const gkl_design *design, size_t lanes) {
   return gkl_row_length(design) * (design->dense
                                        ? STREAM_NANOSECONDS + TILE_NANOSECONDS * (double)lanes

@@ -47,6 +47,14 @@ void gkl_collect_gram(const gkl_design *design, gkl_band band, const double *sum
 /* Adds x' S x for each row, with S a band matrix, and any pending centre left out. */
 void gkl_strip_quadratic(const gkl_strip *strip, gkl_band band, const double *entries, double *out);
 
+/* A diagonal goes along with a vector at almost no cost, if the two are interleaved as `pairs`. For
+ * sparse rows, the first gives x' v and x' D x; the second adds to sum slope * x and to the
+ * diagonal of sum weight * x x'. Neither deals with a centre. */
+void gkl_strip_apply_pairs(const gkl_strip *strip, const double *pairs, double *linear,
+                           double *quadratic);
+void gkl_strip_sum_pairs(const gkl_strip *strip, const double *slopes, const double *weights,
+                         double *pairs);
+
 /* The time per row of a product with `lanes` vectors, and of one with a band. */
 double gkl_lanes_nanoseconds(const gkl_design *design, size_t lanes);
 double gkl_band_nanoseconds(const gkl_design *design, size_t width);

@@ -4,8 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-/* Each part of a transposition scans all the row indices. */
-enum { MOST_PARTS = 4 };
+/* A transposition fills about this many rows at a time, so that their ends stay in cache, as long
+ * as each visit to a column finds a few entries. */
+enum { CACHED_ROWS = 2048, LEAST_ENTRIES_PER_VISIT = 8 };
 
 void gkl_refuse_sparse(gkl_context *context, const gkl_value *matrix, const char *name) {
   size_t k = 0, j = 0;
@@ -17,27 +18,56 @@ void gkl_refuse_sparse(gkl_context *context, const gkl_value *matrix, const char
 
 typedef struct {
   const gkl_value *matrix;
-  size_t added, parts, *next;
+  size_t added, parts, rounds; /* each part of the rows is filled in so many rounds */
+  size_t *next;                /* the next free place in each row */
+  int *cursors;                /* for each part, the next entry of each column */
   int *col_index;
   double *nonzero;
 } transposition;
+
+static int first_from_row(const gkl_value *matrix, size_t j, int row) {
+  int low = matrix->col_start[j], high = matrix->col_start[j + 1];
+  while (row > 0 && low < high) {
+    const int middle = low + (high - low) / 2;
+    if (matrix->row_index[middle] < row)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
 
 static void fill_rows(void *data, size_t part, int worker) {
   const transposition job = *(const transposition *)data;
   const gkl_value matrix = *job.matrix;
   const size_t first = matrix.rows * part / job.parts, end = matrix.rows * (part + 1) / job.parts;
-  for (size_t i = first; job.added && i < end; i++) {
-    job.col_index[job.next[i]] = 0;
-    job.nonzero[job.next[i]++] = 1;
-  }
-  for (size_t j = 0; j < matrix.cols; j++)
-    for (int k = matrix.col_start[j], stop = matrix.col_start[j + 1]; k < stop; k++) {
-      const size_t i = (size_t)matrix.row_index[k];
-      if (i < first || i >= end) continue;
-      const size_t at = job.next[i]++;
-      job.col_index[at] = (int)(j + job.added);
-      job.nonzero[at] = matrix.real[k];
+  int *cursor = job.cursors + part * matrix.cols;
+  for (size_t j = 0; j < matrix.cols; j++) cursor[j] = first_from_row(&matrix, j, (int)first);
+  for (size_t round = 1, row = first; round <= job.rounds && row < end; round++) {
+    const int limit = (int)(first + (end - first) * round / job.rounds);
+    /* Writing the room in order brings it into cache faster than the scattered writes would. */
+    const size_t from = job.next[row], room = job.next[limit - 1] - from;
+    memset(job.nonzero + from, 0, room * sizeof *job.nonzero);
+    memset(job.col_index + from, 0, room * sizeof *job.col_index);
+    for (; row < (size_t)limit; row++) {
+      if (!job.added) continue;
+      job.col_index[job.next[row]] = 0;
+      job.nonzero[job.next[row]++] = 1;
     }
+    for (size_t j = 0; j < matrix.cols; j++) {
+      const int stop = matrix.col_start[j + 1], ahead = cursor[j + 8 < matrix.cols ? j + 8 : j];
+      __builtin_prefetch(matrix.row_index + ahead);
+      __builtin_prefetch(matrix.real + ahead);
+      __builtin_prefetch(matrix.real + ahead + 8);
+      int k = cursor[j];
+      for (; k < stop && matrix.row_index[k] < limit; k++) {
+        const size_t at = job.next[matrix.row_index[k]]++;
+        job.col_index[at] = (int)(j + job.added);
+        job.nonzero[at] = matrix.real[k];
+      }
+      cursor[j] = k;
+    }
+  }
   (void)worker;
 }
 
@@ -52,8 +82,12 @@ void gkl_store_by_rows(gkl_context *context, const gkl_value *matrix, gkl_design
   for (size_t k = 0; k < given; k++) start[matrix->row_index[k] + 2]++;
   for (size_t i = 0; i < rows; i++) start[i + 2] += start[i + 1] + added;
   const int threads = gkl_threads_for(3 * (double)count);
-  transposition job = {matrix,    added,     threads < MOST_PARTS ? (size_t)threads : MOST_PARTS,
-                       start + 1, col_index, nonzero};
+  const size_t parts = (size_t)threads, wanted = rows / CACHED_ROWS;
+  const size_t most = given / (LEAST_ENTRIES_PER_VISIT * (matrix->cols + 1));
+  transposition job = {matrix,    added,
+                       parts,     1 + (wanted < most ? wanted : most) / parts,
+                       start + 1, gkl_alloc(context, parts * matrix->cols, sizeof(int)),
+                       col_index, nonzero};
   gkl_parallel(job.parts, threads, fill_rows, &job);
   design->row_start = start;
   design->col_index = col_index;
