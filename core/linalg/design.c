@@ -20,7 +20,7 @@ GKL_CLONES static void check_chunk(void *data, size_t index, int worker) {
   const size_t end = first + CHECK_CHUNK < check->count ? first + CHECK_CHUNK : check->count;
   size_t faults = 0;
 #pragma omp simd reduction(+ : faults)
-  for (size_t i = first; i < end; i++) faults += !(fabs(check->real[i]) < INFINITY);
+  for (size_t i = first; i < end; i++) faults += fabs(check->real[i]) < INFINITY ? 0U : 1U;
   check->finite[index] = faults == 0;
   (void)worker;
 }

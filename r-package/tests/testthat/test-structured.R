@@ -138,10 +138,11 @@ test_that("predictions and draws use the saved covariance", {
   set.seed(6)
   rows <- data.frame(level = factor(sample(40, 400, TRUE)), year = 2000 + rnorm(400))
   rows$y <- rpois(400, 2)
-  x <- model.matrix(y ~ year + level, rows)
+  formula <- y ~ year + level
+  x <- model.matrix(formula, rows)
   for (structure in c(structures, list(list(covariance = "full")))) {
     for (sparse in c(FALSE, TRUE)) {
-      fit <- fit_with(structure, y ~ year + level, poisson(), rows, sparse = sparse, fitter = gkl_glm)
+      fit <- fit_with(structure, formula, poisson(), rows, sparse = sparse, fitter = gkl_glm)
       se <- predict(fit, rows, type = "link", se.fit = TRUE)$se.fit
       expect_equal(se, sqrt(rowSums(x %*% vcov(fit) * x)), tolerance = 1e-6, ignore_attr = TRUE)
     }
@@ -169,8 +170,8 @@ test_that("the mean converges on ill-conditioned designs too wide to factor", {
   prior_sd <- c(Inf, rep(10, 2250), Inf, Inf)
   # With the levels integrated out, the other three coefficients solve a small least squares.
   whiten <- function(v) v - (1 - 1 / sqrt(401)) * ave(v, level)
-  truth <- summary(lm(whiten(y) ~ 0 + whiten(rep(1, n)) + whiten(stamp - 1.7e9) + whiten(x[, 2253])))
-  truth <- coef(truth)[2:3, ]
+  others <- apply(cbind(1, stamp - 1.7e9, x[, 2253]), 2, whiten)
+  truth <- coef(summary(lm(whiten(y) ~ 0 + others)))[2:3, ]
   for (structure in structures) {
     fit <- fit_with(structure, x, y, gaussian(), prior_normal(0, prior_sd), aux = 1)
     expect_true(fit$converged)
@@ -186,7 +187,8 @@ test_that("a chevron resolves equal columns of size 1e7, and a band refuses them
   arguments <- list(x, rnorm(1000), gaussian(), prior_normal(0, 10), aux = 1)
   for (width in 1:2) {
     fit <- do.call(gkl_fit, c(arguments, covariance = "chevron", width = width))
-    expect_equal(predict(fit, rbind(c(1, -1, 0, 0)), se.fit = TRUE)$se.fit^2, 200, tolerance = 1e-5, ignore_attr = TRUE)
+    difference <- predict(fit, rbind(c(1, -1, 0, 0)), se.fit = TRUE)
+    expect_equal(unname(difference$se.fit^2), 200, tolerance = 1e-5)
   }
   expect_error(do.call(gkl_fit, c(arguments, structures$banded)), "Columns 1 to 3 .* collinear")
 })
@@ -215,7 +217,9 @@ test_that("singular and indefinite curvatures do not stall the mean", {
   y <- x[, 2] + rt(300, 2)
   for (structure in structures) {
     lasso <- fit_with(structure, x[1:5, ], y[1:5], gaussian(), prior_laplace(0, 1), aux = 0.01)
-    cauchy <- fit_with(structure, x, y, family_student(1), prior_normal(0, 10), aux = 0.1, method = "laplace")
+    cauchy <- fit_with(structure, x, y, family_student(1), prior_normal(0, 10),
+      aux = 0.1, method = "laplace"
+    )
     expect_true(lasso$converged && cauchy$converged)
     residual <- y - drop(x %*% cauchy$mean)
     gradient <- crossprod(x, 2 * residual / (0.01 + residual^2)) - cauchy$mean / 100
