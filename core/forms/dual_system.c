@@ -125,47 +125,6 @@ void gkl_dual_explain(gkl_context *context, const gkl_dual_system *system, size_
                           variance[j] - signed_square(system, 0, b + j * system->size));
 }
 
-typedef struct {
-  const gkl_dual_system *system;
-  const double *whitener, *b;
-  size_t count;
-  double *blocks, *out;
-} quadratics_job;
-
-enum { BLOCK_COLUMNS = 256 };
-
-GKL_CLONES static void block_quadratics(void *data, size_t index, int worker) {
-  const quadratics_job *job = data;
-  const gkl_dual_system *system = job->system;
-  const size_t size = system->size, first = index * BLOCK_COLUMNS;
-  const size_t count = job->count - first < BLOCK_COLUMNS ? job->count - first : BLOCK_COLUMNS;
-  double *block = job->blocks + (size_t)worker * size * BLOCK_COLUMNS;
-  const double *b = job->b + first * size;
-  if (system->positives == size)
-    memcpy(block, b, size * count * sizeof *b);
-  else
-    for (size_t j = 0; j < count; j++)
-      for (size_t i = 0; i < size; i++) block[i + j * size] = b[system->order[i] + j * size];
-  gkl_trmm('L', 'N', size, count, job->whitener, size, block, size);
-  for (size_t j = 0; j < count; j++)
-    job->out[first + j] = signed_square(system, 0, block + j * size);
-}
-
-void gkl_dual_column_quadratics(gkl_context *context, const gkl_dual_system *system, size_t count,
-                                const double *b, double *out) {
-  const size_t size = system->size;
-  const int threads = gkl_threads_for(0.02 * (double)(size * size) * (double)count);
-  const gkl_mark mark = gkl_mark_now(context);
-  double *whitener = gkl_doubles(context, size, size);
-  gkl_strip_invert(size, system->lower, whitener);
-  for (size_t j = 0; j < size; j++)
-    for (size_t i = j; i < size; i++) whitener[i + j * size] *= system->scale[j];
-  quadratics_job job = {
-      system, whitener, b, count, gkl_doubles(context, size * BLOCK_COLUMNS, (size_t)threads), out};
-  gkl_parallel((count + BLOCK_COLUMNS - 1) / BLOCK_COLUMNS, threads, block_quadratics, &job);
-  gkl_release(context, mark);
-}
-
 /* |c_i| S_ii = J_i - (B^-1)_ii = e_i / L_ii^2 - sum over k > i of J_k (L^-1)_ki^2, where
  * e_i = J_i (L_ii^2 - 1) comes in as the variance. Each term shrinks with c_i, so none cancels. */
 static void column_variances(void *data, size_t index, int worker) {

@@ -29,9 +29,6 @@ void gkl_dual_whiten(gkl_context *context, const gkl_dual_system *system, size_t
 /* variance[j] -= b_j' R b_j, but never below rounding. Whitens B. */
 void gkl_dual_explain(gkl_context *context, const gkl_dual_system *system, size_t count, double *b,
                       double *variance);
-/* b_j' R b_j for far more columns than rows, which are left as they are. */
-void gkl_dual_column_quadratics(gkl_context *context, const gkl_dual_system *system, size_t count,
-                                const double *b, double *out);
 
 /* The diagonal of S, in the order of K. Leaves L^-1 in `inverse`. */
 void gkl_dual_variances(const gkl_dual_system *system, const double *kernel, double *inverse,

@@ -2,6 +2,7 @@
 #include "base/simd.h"
 #include "forms/dual.h"
 #include "linalg/blas.h"
+#include "linalg/strips.h"
 
 #include <float.h>
 #include <gsl/gsl_statistics_double.h>
@@ -27,20 +28,20 @@ static void explained_shares(wide_form *self, double *share) {
   const gkl_columns *g = &self->columns;
   const gkl_dual_system *system = &self->dual.system;
   const size_t size = g->rows;
-  if (g->start) {
-    double *square = gkl_doubles(context, size, size);
-    const double *inverse = gkl_dual_inverse(&self->dual);
-    double *row_sums = gkl_zeros(context, size, 1);
-    for (size_t b = 0; b < size; b++)
-      for (size_t a = 0; a < size; a++) {
-        const double entry = inverse[a > b ? a + b * size : b + a * size];
-        row_sums[system->order[b]] += square[system->order[a] + system->order[b] * size] =
-            system->scale[a] * entry * system->scale[b];
-      }
-    gkl_columns_quadratics(g, square, row_sums, share);
+  double *square = gkl_doubles(context, size, size);
+  if (!g->start && system->positives == size) {
+    gkl_strip_invert(size, system->lower, square);
+    for (size_t j = 0; j < size; j++)
+      for (size_t i = j; i < size; i++) square[i + j * size] *= system->scale[j];
+    gkl_columns_squares(context, g, square, share);
     return;
   }
-  gkl_dual_column_quadratics(context, system, g->cols, g->values, share);
+  const double *inverse = gkl_dual_inverse(&self->dual);
+  for (size_t b = 0; b < size; b++)
+    for (size_t a = 0; a < size; a++)
+      square[system->order[a] + system->order[b] * size] =
+          system->scale[a] * inverse[a > b ? a + b * size : b + a * size] * system->scale[b];
+  gkl_columns_quadratics(context, g, square, share);
 }
 
 static const gkl_value *record(gkl_form *form, const double *mean, double *coefficients) {
@@ -140,7 +141,8 @@ gkl_form *gkl_new_wide_form(gkl_context *context, gkl_model *model) {
   gkl_columns_gram(context, &self->columns, self->dual.kernel);
   double *standard = gkl_doubles(context, model->size, 1);
   for (size_t j = 0; j < model->size; j++) standard[j] = model->prior_mean[j] / model->prior_sd[j];
-  gkl_columns_apply(&self->columns, 1, standard, self->dual.prior_mean);
+  if (gkl_dot(model->size, standard, standard) > 0)
+    gkl_columns_apply(&self->columns, 1, standard, self->dual.prior_mean);
   const double limit = model->size <= AFFORDABLE_COLUMNS ? POOR_INFLATION : USELESS_INFLATION;
   return is_accurate(self, limit) ? &self->dual.form : leave_to_full_form(context, model);
 }

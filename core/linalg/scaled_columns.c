@@ -2,10 +2,11 @@
 #include "base/simd.h"
 #include "base/threads.h"
 #include "linalg/blas.h"
+#include "linalg/sweep.h"
 
 #include <string.h>
 
-enum { COLUMNS_PER_TASK = 256 };
+enum { COLUMNS_PER_TASK = 4096, TILE = 64 };
 
 typedef struct {
   const gkl_design *design;
@@ -13,21 +14,19 @@ typedef struct {
   double *values;
 } dense_job;
 
-GKL_CLONES static void scale_dense(void *data, size_t index, int worker) {
+static void scale_dense(void *data, size_t index, int worker) {
   const dense_job *job = data;
   const gkl_design *design = job->design;
-  const size_t rows = design->rows, added = design->adds_intercept;
-  for (size_t j = index * COLUMNS_PER_TASK; j < design->cols && j / COLUMNS_PER_TASK == index;
-       j++) {
-    const double centre = design->centre ? design->centre[j] : 0, scale = job->scale[j];
-    double *column = job->values + j * rows;
-    if (j < added)
-      for (size_t i = 0; i < rows; i++) column[i] = scale;
-    else
-#pragma omp simd
-      for (size_t i = 0; i < rows; i++)
-        column[i] = (design->dense[i + (j - added) * rows] - centre) * scale;
-  }
+  const size_t rows = design->rows, cols = design->cols, added = design->adds_intercept;
+  const size_t start = index * COLUMNS_PER_TASK;
+  const size_t end = start + COLUMNS_PER_TASK < cols ? start + COLUMNS_PER_TASK : cols;
+  for (size_t i = 0; start < added && i < rows; i++) job->values[i * cols] = job->scale[0];
+  for (size_t first = start > added ? start : added; first < end; first += TILE)
+    for (size_t i = 0; i < rows; i++)
+      for (size_t j = first; j < first + TILE && j < end; j++)
+        job->values[j + i * cols] =
+            (design->dense[i + (j - added) * rows] - (design->centre ? design->centre[j] : 0)) *
+            job->scale[j];
   (void)worker;
 }
 
@@ -79,7 +78,7 @@ const gkl_value *gkl_scale_columns(gkl_context *context, const gkl_design *desig
     return record;
   }
   dense_job job = {design, scale,
-                   gkl_set_matrix(context, record, "values", design->rows, design->cols)};
+                   gkl_set_matrix(context, record, "values", design->cols, design->rows)};
   gkl_parallel((design->cols + COLUMNS_PER_TASK - 1) / COLUMNS_PER_TASK,
                gkl_threads_for((double)(design->rows * design->cols)), scale_dense, &job);
   return record;
@@ -123,22 +122,34 @@ gkl_columns gkl_read_columns(gkl_context *context, const gkl_value *record, size
   if (gkl_get(record, "start")) {
     check_sparse(context, record, rows, cols);
   } else {
-    gkl_read_matrix(context, record, "values", rows, cols, GKL_ANY_NUMBER);
-    gkl_read_design(context, record, "values", cols, false); /* the threaded check for NaN */
+    gkl_read_matrix(context, record, "values", cols, rows, GKL_ANY_NUMBER);
+    gkl_read_design(context, record, "values", rows, false); /* the threaded check for NaN */
   }
   return gkl_columns_of(record);
 }
 
 static size_t start_of(const gkl_columns *g, size_t j) { return (size_t)g->start[j]; }
 
+/* One product is not worth waking the BLAS's threads among the core's. */
 static void use_threads(const gkl_columns *g, size_t count) {
-  gkl_set_blas_threads(gkl_threads_for((double)(g->rows * g->cols) * (0.2 + 0.02 * (double)count)));
+  gkl_set_blas_threads(count < 8 ? 1 : gkl_threads_for(0.01 * (double)(g->rows * g->cols * count)));
+}
+
+static double *sweep_dense(gkl_context *context, const gkl_columns *g, gkl_sweep sweep) {
+  const gkl_design transposed = {g->cols, g->rows, .dense = g->values};
+  sweep.design = &transposed;
+  sweep.nanoseconds_per_row = (double)g->rows * (0.3 + 0.01 * (double)g->rows);
+  return gkl_run_sweep(context, &sweep);
 }
 
 void gkl_columns_apply(const gkl_columns *g, size_t count, const double *v, double *out) {
   if (!g->start) {
     use_threads(g, count);
-    gkl_gemm('N', 'N', g->rows, count, g->cols, 1, g->values, g->rows, v, g->cols, 0, out, g->rows);
+    if (count == 1)
+      gkl_gemv('T', g->cols, g->rows, 1, g->values, g->cols, v, 0, out);
+    else
+      gkl_gemm('T', 'N', g->rows, count, g->cols, 1, g->values, g->cols, v, g->cols, 0, out,
+               g->rows);
     return;
   }
   for (size_t c = 0; c < count; c++, v += g->cols, out += g->rows) {
@@ -155,9 +166,9 @@ void gkl_columns_add_back(const gkl_columns *g, size_t count, double factor, con
   if (!g->start) {
     use_threads(g, count);
     if (count == 1)
-      gkl_gemv('T', g->rows, g->cols, factor, g->values, g->rows, z, 1, v);
+      gkl_gemv('N', g->cols, g->rows, factor, g->values, g->cols, z, 1, v);
     else
-      gkl_gemm('T', 'N', g->cols, count, g->rows, factor, g->values, g->rows, z, g->rows, 1, v,
+      gkl_gemm('N', 'N', g->cols, count, g->rows, factor, g->values, g->cols, z, g->rows, 1, v,
                g->cols);
     return;
   }
@@ -173,11 +184,19 @@ void gkl_columns_add_back(const gkl_columns *g, size_t count, double factor, con
   }
 }
 
+static void add_gram(const void *data, const gkl_strip *strip, double *sums) {
+  for (size_t i = 0; i < GKL_PANEL_ROWS; i++) strip->scratch[i] = 1;
+  gkl_panel_gram(strip->panel, strip->scratch, sums);
+  (void)data;
+}
+
 void gkl_columns_gram(gkl_context *context, const gkl_columns *g, double *gram) {
   const size_t rows = g->rows;
   if (!g->start) {
-    use_threads(g, rows / 2);
-    gkl_syrk('N', rows, g->cols, 1, g->values, rows, 0, gram, rows);
+    const gkl_mark mark = gkl_mark_now(context);
+    const gkl_sweep sweep = {.add = add_gram, .size = rows * rows, .scratch_per_row = 1};
+    memcpy(gram, sweep_dense(context, g, sweep), rows * rows * sizeof *gram);
+    gkl_release(context, mark);
     return;
   }
   double *along = gkl_doubles(context, rows, 1);
@@ -193,9 +212,51 @@ void gkl_columns_gram(gkl_context *context, const gkl_columns *g, double *gram) 
     }
 }
 
-void gkl_columns_quadratics(const gkl_columns *g, const double *a, const double *row_sums,
+typedef struct {
+  const double *matrix;
+  double *out;
+} quadratic_job;
+
+static void strip_squares(const void *data, const gkl_strip *strip, double *sums) {
+  const quadratic_job *job = data;
+  gkl_panel_variances(strip->panel, job->matrix, strip->scratch);
+  memcpy(job->out + strip->first, strip->scratch, strip->count * sizeof *job->out);
+  (void)sums;
+}
+
+void gkl_columns_squares(gkl_context *context, const gkl_columns *g, const double *lower,
+                         double *out) {
+  double *packed = gkl_doubles(context, gkl_packed_size(g->rows), 1);
+  gkl_pack_triangle(g->rows, lower, packed);
+  sweep_dense(
+      context, g,
+      (gkl_sweep){.add = strip_squares, &(quadratic_job){packed, out}, .scratch_per_row = 1});
+}
+
+GKL_CLONES static void strip_quadratics(const void *data, const gkl_strip *strip, double *sums) {
+  const quadratic_job *job = data;
+  const gkl_panel *panel = strip->panel;
+  const size_t count = strip->count, size = panel->cols;
+  double *out = memset(job->out + strip->first, 0, count * sizeof *out);
+  gkl_gemm('N', 'N', count, size, size, 1, panel->x, panel->stride, job->matrix, size, 0,
+           strip->scratch, count);
+  for (size_t i = 0; i < size; i++)
+#pragma omp simd
+    for (size_t j = 0; j < count; j++)
+      out[j] += strip->scratch[j + i * count] * panel->x[j + i * panel->stride];
+  (void)sums;
+}
+
+void gkl_columns_quadratics(gkl_context *context, const gkl_columns *g, const double *a,
                             double *out) {
-  double total = 0;
+  if (!g->start) {
+    sweep_dense(
+        context, g,
+        (gkl_sweep){.add = strip_quadratics, &(quadratic_job){a, out}, .scratch_per_row = g->rows});
+    return;
+  }
+  double *row_sums = gkl_zeros(context, g->rows, 1), total = 0;
+  for (size_t i = 0; i < g->rows; i++) gkl_axpy(g->rows, 1, a + i * g->rows, row_sums);
   for (size_t i = 0; i < g->rows; i++) total += row_sums[i];
   for (size_t j = 0; j < g->cols; j++) {
     out[j] = g->shift[j] * total * g->shift[j];

@@ -7,7 +7,8 @@
 
 typedef struct {
   size_t rows, cols;
-  const double *scale, *values;
+  const double *scale;
+  const double *values; /* a dense G is held transposed, as a long design for the panel products */
   const double *start, *row, *shift; /* NULL if dense. Positions are doubles, as they are saved. */
 } gkl_columns;
 
@@ -26,8 +27,11 @@ void gkl_columns_add_back(const gkl_columns *g, size_t count, double factor, con
                           double *v);
 /* The lower triangle of G G'. */
 void gkl_columns_gram(gkl_context *context, const gkl_columns *g, double *gram);
-/* g' A g for each column g of a sparse G, given the symmetric A and its row sums. */
-void gkl_columns_quadratics(const gkl_columns *g, const double *a, const double *row_sums,
+/* g' A g for each column g, given all of the symmetric A. */
+void gkl_columns_quadratics(gkl_context *context, const gkl_columns *g, const double *a,
                             double *out);
+/* |W g|^2 for each column g of a dense G, given the lower triangular W. */
+void gkl_columns_squares(gkl_context *context, const gkl_columns *g, const double *lower,
+                         double *out);
 
 #endif
