@@ -28,3 +28,12 @@ const gkl_factor **gkl_read_factors(gkl_context *context, const gkl_value *poste
                         : gkl_read_factor(context, records->items[k], size);
   return factors;
 }
+
+void gkl_node_variances(gkl_context *context, const gkl_factor *const *factors, size_t count,
+                        const gkl_design *design, double *variance) {
+  if (gkl_is_wide_factor(factors[0]))
+    gkl_wide_variances(context, factors, count, design, variance);
+  else
+    for (size_t k = 0; k < count; k++)
+      factors[k]->variances(context, factors[k], design, variance + k * design->rows);
+}

@@ -22,6 +22,9 @@ struct gkl_factor {
 const gkl_factor *gkl_read_factor(gkl_context *context, const gkl_value *record, size_t size);
 /* Each item of `factor` in a fit's posterior. Those of the wide form share its `columns`. */
 const gkl_factor **gkl_read_factors(gkl_context *context, const gkl_value *posterior, size_t size);
+/* h' S h for each row of the design, in a column for each of a posterior's factors. */
+void gkl_node_variances(gkl_context *context, const gkl_factor *const *factors, size_t count,
+                        const gkl_design *design, double *variance);
 
 /* The kind "full": `root` is lower triangular, and F is its transpose. The caller fills it. */
 const gkl_value *gkl_full_factor_record(gkl_context *context, size_t size, double **root);

@@ -132,7 +132,8 @@ gkl_form *gkl_new_wide_form(gkl_context *context, gkl_model *model) {
   if (model->block_count > 1 || !has_plain_prior(model)) return leave_to_full_form(context, model);
   gkl_require_memory(context, (GKL_DUAL_SQUARES + 2) * (double)rows * (double)rows, "covariance",
                      "Choose `covariance` = \"diagonal\", \"banded\" or \"chevron\".");
-  const gkl_value *columns = gkl_scale_columns(context, &model->blocks->design, model->prior_sd);
+  const gkl_value *columns =
+      gkl_scale_columns(context, gkl_rows_of(model->blocks), model->prior_sd);
   wide_form *self = gkl_alloc(context, 1, sizeof *self);
   self->columns = gkl_columns_of(columns);
   gkl_init_dual(&self->dual, context, model, rows, NULL);

@@ -6,8 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-/* New rows are made dense in runs of about this many numbers. */
-enum { RUN_DOUBLES = 1 << 21 };
+enum { RUN_ROWS = 1024 };
 /* The relative rounding error of a long dot product. */
 static const double SAME_ROW = 1e-13;
 
@@ -42,42 +41,43 @@ static void multiply(gkl_context *context, const gkl_factor *factor, size_t coun
   gkl_release(context, mark);
 }
 
-/* The variance of a row that the fit has seen, or NaN. As a difference from the prior's, it would
+/* A row that the fit has seen gets its saved variance. As a difference from the prior's, it would
  * be too coarse for a cavity. */
-static double known_variance(const wide_factor *self, const double *cross, double prior) {
+static double refine(const wide_factor *self, const double *cross, double prior, double variance) {
   const size_t rows = self->columns.rows;
   for (size_t i = 0; i < rows; i++)
     if (fabs(prior - cross[i]) + fabs(self->at_rows[i] - cross[i]) < SAME_ROW * prior)
       return self->at_rows[rows + i];
-  return NAN;
+  return variance;
+}
+
+void gkl_wide_variances(gkl_context *context, const gkl_factor *const *factors, size_t count,
+                        const gkl_design *design, double *variance) {
+  const gkl_columns *g = &((const wide_factor *)factors[0])->columns;
+  const size_t size = g->rows, run = design->rows < RUN_ROWS ? design->rows : RUN_ROWS;
+  const gkl_mark mark = gkl_mark_now(context);
+  double *cross = gkl_doubles(context, size, run), *white = gkl_doubles(context, size, run);
+  double *prior = gkl_doubles(context, run, 1);
+  for (size_t first = 0; first < design->rows; first += run) {
+    const size_t rows = design->rows - first < run ? design->rows - first : run;
+    gkl_columns_cross(context, g, design, first, rows, cross, prior);
+    for (size_t k = 0; k < count; k++) {
+      const wide_factor *self = (const wide_factor *)factors[k];
+      double *out = memcpy(variance + first + k * design->rows, prior, rows * sizeof *out);
+      gkl_dual_explain(context, &self->system, rows,
+                       memcpy(white, cross, size * rows * sizeof *white), out);
+      for (size_t i = 0; i < rows; i++) out[i] = refine(self, cross + i * size, prior[i], out[i]);
+    }
+  }
+  gkl_release(context, mark);
 }
 
 static void variances(gkl_context *context, const gkl_factor *factor, const gkl_design *design,
                       double *variance) {
-  const wide_factor *self = (const wide_factor *)factor;
-  const gkl_columns *g = &self->columns;
-  const size_t most = 1 + RUN_DOUBLES / g->cols, run = design->rows < most ? design->rows : most;
-  const gkl_mark mark = gkl_mark_now(context);
-  double *panel = gkl_doubles(context, run, g->cols), *scaled = gkl_doubles(context, g->cols, run);
-  double *cross = gkl_doubles(context, g->rows, run), *known = gkl_doubles(context, run, 1);
-  for (size_t first = 0; first < design->rows; first += run) {
-    gkl_progress(context, "Row %zu of %zu", first + 1, design->rows);
-    const size_t count = design->rows - first < run ? design->rows - first : run;
-    gkl_load_rows(design, first, count, panel, count);
-    for (size_t j = 0; j < g->cols; j++)
-      for (size_t i = 0; i < count; i++)
-        scaled[j + i * g->cols] = panel[i + j * count] * g->scale[j];
-    for (size_t i = 0; i < count; i++)
-      variance[first + i] = gkl_dot(g->cols, scaled + i * g->cols, scaled + i * g->cols);
-    gkl_columns_apply(g, count, scaled, cross);
-    for (size_t i = 0; i < count; i++)
-      known[i] = known_variance(self, cross + i * g->rows, variance[first + i]);
-    gkl_dual_explain(context, &self->system, count, cross, variance + first);
-    for (size_t i = 0; i < count; i++)
-      if (!isnan(known[i])) variance[first + i] = known[i];
-  }
-  gkl_release(context, mark);
+  gkl_wide_variances(context, &factor, 1, design, variance);
 }
+
+bool gkl_is_wide_factor(const gkl_factor *factor) { return factor->variances == variances; }
 
 static void diagonal(const gkl_factor *factor, double *variance) {
   memcpy(variance, ((const wide_factor *)factor)->variance, factor->size * sizeof *variance);

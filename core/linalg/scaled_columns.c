@@ -30,40 +30,25 @@ static void scale_dense(void *data, size_t index, int worker) {
   (void)worker;
 }
 
-/* A column that is over half full is stored whole, and centred here. The mean of any other is no
- * larger than its sd, so nothing cancels when that is subtracted later. */
 static void scale_sparse(gkl_context *context, const gkl_design *design, const double *scale,
                          gkl_value *record) {
-  const size_t rows = design->rows, cols = design->cols;
+  const size_t cols = design->cols, total = design->row_start[design->rows];
   double *start = gkl_set_vector(context, record, "start", cols + 1);
   double *shift = gkl_set_vector(context, record, "shift", cols);
-  size_t *next = memset(gkl_alloc(context, cols, sizeof *next), 0, cols * sizeof *next), total = 0;
-  for (size_t k = 0; k < design->row_start[rows]; k++) next[design->col_index[k]]++;
-  for (size_t j = 0; j < cols; j++) {
-    const size_t count = 2 * next[j] > rows ? rows : next[j];
-    start[j] = (double)(next[j] = total);
-    total += count;
-  }
-  start[cols] = (double)total;
   double *row = gkl_set_vector(context, record, "row", total);
   double *values = gkl_set_vector(context, record, "values", total);
+  double *filled = gkl_zeros(context, cols, 1);
+  memset(start, 0, (cols + 1) * sizeof *start);
+  for (size_t k = 0; k < total; k++) start[design->col_index[k] + 1]++;
   for (size_t j = 0; j < cols; j++) {
+    start[j + 1] += start[j];
     shift[j] = design->centre ? design->centre[j] * scale[j] : 0;
-    if (start[j + 1] - start[j] < (double)rows) continue;
-    for (size_t i = 0; i < rows; i++) {
-      row[next[j] + i] = (double)i;
-      values[next[j] + i] = -shift[j];
-    }
-    shift[j] = 0;
   }
-  for (size_t i = 0; i < rows; i++)
+  for (size_t i = 0; i < design->rows; i++)
     for (size_t k = design->row_start[i]; k < design->row_start[i + 1]; k++) {
-      const size_t j = (size_t)design->col_index[k];
-      const bool is_whole = start[j + 1] - start[j] == (double)rows;
-      const size_t at = is_whole ? next[j] + i : next[j]++;
+      const size_t j = (size_t)design->col_index[k], at = (size_t)(start[j] + filled[j]++);
       row[at] = (double)i;
-      values[at] =
-          (design->nonzero[k] - (is_whole && design->centre ? design->centre[j] : 0)) * scale[j];
+      values[at] = design->nonzero[k] * scale[j];
     }
 }
 

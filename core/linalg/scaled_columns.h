@@ -12,7 +12,7 @@ typedef struct {
   const double *start, *row, *shift; /* NULL if dense. Positions are doubles, as they are saved. */
 } gkl_columns;
 
-/* Makes the record that a fit saves. */
+/* Makes the record that a fit saves. A sparse design must have its full columns filled. */
 const gkl_value *gkl_scale_columns(gkl_context *context, const gkl_design *design,
                                    const double *scale);
 /* Of a record that was just made. */
@@ -25,6 +25,9 @@ void gkl_columns_apply(const gkl_columns *g, size_t count, const double *v, doub
 /* V += factor G' Z, for Z of `rows` by `count`. */
 void gkl_columns_add_back(const gkl_columns *g, size_t count, double factor, const double *z,
                           double *v);
+/* For `count` rows of a design from `first`, each scaled like G to a vector v: G v and v' v. */
+void gkl_columns_cross(gkl_context *context, const gkl_columns *g, const gkl_design *design,
+                       size_t first, size_t count, double *cross, double *squares);
 /* The lower triangle of G G'. */
 void gkl_columns_gram(gkl_context *context, const gkl_columns *g, double *gram);
 /* g' A g for each column g, given all of the symmetric A. */

@@ -129,7 +129,7 @@ GKL_CLONES static void multiply_rows(void *data, size_t index, int worker) {
 
 void gkl_linear_predictors(gkl_context *context, const gkl_block *block, size_t first, size_t count,
                            size_t vectors, const double *coefficients, double *eta) {
-  const gkl_design *design = &block->design;
+  const gkl_design *design = gkl_rows_of(block);
   const size_t size = design->cols;
   const double entries = design->dense
                              ? 0.2 * (double)(count * size)
@@ -194,9 +194,7 @@ void gkl_visit_marginals(gkl_context *context, const gkl_posterior *posterior, g
       gkl_linear_predictors(context, block, first, count, nodes, posterior->mean, mean);
       if (with_variances) {
         const gkl_design part = slice(design, first, count, room);
-        for (size_t k = 0; k < nodes; k++)
-          posterior->factor[k]->variances(context, posterior->factor[k], &part,
-                                          variance + k * count);
+        gkl_node_variances(context, posterior->factor, nodes, &part, variance);
       }
       visit(context, data, block, first, &marginals);
       gkl_progress(context, "Row %zu of %zu", block->first_site + first + count, rows.count);

@@ -63,6 +63,7 @@ test_that("an unknown spread, an added intercept and sparse columns carry over",
   thin <- x * (runif(3600) < 0.2)
   thin[, 3] <- 1.7e9 + runif(30, 0, 60)
   thin[, 4] <- 0
+  thin[, 5] <- x[, 5]
   y <- eta + rnorm(30)
   full <- in_full_form(glm_of, thin, y, family = gaussian())
   new <- thin[1:3, ] + 0.1
@@ -71,6 +72,9 @@ test_that("an unknown spread, an added intercept and sparse columns carry over",
     expect_same_posterior(wide, full, 1e-3)
     expect_equal(wide$aux, full$aux, tolerance = 1e-3)
     expect_equal(link_of(wide, new), link_of(full, new), tolerance = 1e-3)
+    mixed <- thin[1:3, ] * (col(new) != 5)
+    expect_equal(link_of(wide, Matrix::Matrix(mixed, sparse = TRUE)), link_of(wide, mixed))
+    expect_equal(gkl_loo(wide)$pointwise, gkl_loo(full)$pointwise[1:30], tolerance = 1e-3)
   }
 })
 
