@@ -40,6 +40,21 @@ static piece measure(const adaptation *job, const double *weights) {
   return part;
 }
 
+static void fill_correlation(size_t d, const double *cov, double *correlation) {
+  for (size_t j = 0; j < d; j++)
+    for (size_t i = 0; i < d; i++)
+      correlation[i + j * d] = cov[i + j * d] / (sqrt(cov[i + i * d]) * sqrt(cov[j + j * d]));
+}
+
+/* Half the log determinant of a piece's covariance, which borrows from `outer` if its points are
+ * few. NaN if it is singular. */
+static double log_volume(const adaptation *job, const piece *part, const piece *outer) {
+  const size_t d = job->region->features;
+  double *cov = gkl_copy(job->context, part->cov, d * d);
+  gkl_axpy(d * d, fmin(1, (double)d / (part->ess * part->ess)), outer->cov, cov);
+  return gkl_cholesky(d, cov) ? gkl_log_determinant(d, cov) / 2 : NAN;
+}
+
 /* ---- One component ---- */
 
 /* Effective numbers of points in each bin. */
@@ -141,21 +156,41 @@ static bool factor_without_noise(gkl_context *context, size_t d, double ess, dou
   return any && gkl_cholesky(d, cov);
 }
 
+/* Bent marginals blur a thin, oblique ridge. If a plain normal fits the piece better than the
+ * copula, whose `factor` is still the covariance of u, it takes the copula's place. */
+static void prefer_normal(const adaptation *job, const piece *part, const double *log_jacobian,
+                          gkl_component *component) {
+  const size_t d = job->region->features;
+  double stretch = 0;
+  for (size_t i = 0; i < job->batch->rows; i++)
+    stretch += log_jacobian[i] > -INFINITY ? part->weights[i] * log_jacobian[i] : 0;
+  const piece mapped = {.ess = part->ess, .cov = component->factor};
+  const double gain =
+      log_volume(job, &mapped, &mapped) - stretch / part->mass - log_volume(job, part, part);
+  if (!(gain > LEAST_GAIN)) return;
+  for (size_t j = 0; j < d; j++) {
+    gkl_set_normal_marginal(component, j, part->mean[j], sqrt(part->cov[j + j * d]));
+    component->centre[j] = 0;
+  }
+  fill_correlation(d, part->cov, component->factor);
+}
+
 static void add_component(const adaptation *job, const piece *part, const double *outer_cov) {
   gkl_context *context = job->context;
   const size_t d = job->region->features, rows = job->batch->rows;
   gkl_component *component = &job->proposal->part[job->proposal->count++];
-  double *u = gkl_doubles(context, rows, d), *unused = gkl_zeros(context, rows, 1);
+  double *u = gkl_doubles(context, rows, d), *log_jacobian = gkl_zeros(context, rows, 1);
   for (size_t j = 0; j < d; j++) {
     fit_marginal(job, part, outer_cov[j + j * d], j, component);
-    gkl_map_back(component, j, rows, job->batch->t + j * rows, u + j * rows, unused);
+    gkl_map_back(component, j, rows, job->batch->t + j * rows, u + j * rows, log_jacobian);
   }
   gkl_weighted_moments(context, rows, d, u, rows, part->weights, component->centre,
                        component->factor);
   component->share = part->mass;
   component->searching = part->ess < 8;
-  component->correlated = part->ess > 2 * (double)d + 10 &&
-                          factor_without_noise(context, d, part->ess, component->factor);
+  const bool has_cov = part->ess > 2 * (double)d + 10;
+  if (has_cov) prefer_normal(job, part, log_jacobian, component);
+  component->correlated = has_cov && factor_without_noise(context, d, part->ess, component->factor);
 }
 
 /* ---- Cutting ---- */
@@ -199,23 +234,11 @@ static cut principal_cut(const adaptation *job, const piece *part) {
   const size_t d = job->region->features, rows = job->batch->rows;
   double *vectors = gkl_doubles(job->context, d, d), *values = gkl_doubles(job->context, d, 1);
   double *score = gkl_doubles(job->context, rows, 1), *direction = vectors + (d - 1) * d;
-  for (size_t j = 0; j < d; j++)
-    for (size_t i = 0; i < d; i++)
-      vectors[i + j * d] =
-          part->cov[i + j * d] / (sqrt(part->cov[i + i * d]) * sqrt(part->cov[j + j * d]));
+  fill_correlation(d, part->cov, vectors);
   gkl_eigen(job->context, d, vectors, values);
   for (size_t j = 0; j < d; j++) direction[j] /= sqrt(part->cov[j + j * d]);
   gkl_gemv('N', rows, d, 1, job->batch->t, rows, direction, 0, score);
   return (cut){score, gkl_dot(d, direction, part->mean), sqrt(values[d - 1]), 0, 0};
-}
-
-/* Half the log determinant of a piece's covariance, which borrows from `outer` if its points are
- * few. NaN if it is singular. */
-static double log_volume(const adaptation *job, const piece *part, const piece *outer) {
-  const size_t d = job->region->features;
-  double *cov = gkl_copy(job->context, part->cov, d * d);
-  gkl_axpy(d * d, fmin(1, (double)d / (part->ess * part->ess)), outer->cov, cov);
-  return gkl_cholesky(d, cov) ? gkl_log_determinant(d, cov) / 2 : NAN;
 }
 
 /* Makes the two sides, and returns the rise in the mean log-likelihood. */

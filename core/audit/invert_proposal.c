@@ -34,6 +34,12 @@ void gkl_set_marginal(gkl_component *part, size_t j, const double *edges, const 
     part->log_slopes[k + j * SEGMENTS] = log(SEGMENT_WIDTH / fmax(knots[k + 1] - knots[k], 1e-300));
 }
 
+void gkl_set_normal_marginal(gkl_component *part, size_t j, double mean, double sd) {
+  for (size_t k = 0; k < KNOTS; k++)
+    part->knots[k + j * KNOTS] = mean + sd * ((double)k * SEGMENT_WIDTH - REACH);
+  for (size_t k = 0; k < SEGMENTS; k++) part->log_slopes[k + j * SEGMENTS] = -log(sd);
+}
+
 GKL_CLONES static void map_back(const double *knots, const double *log_slopes, size_t count,
                                 const double *t, double *u, double *sum) {
   const double first = knots[0], last = knots[SEGMENTS];
@@ -209,8 +215,10 @@ GKL_CLONES static void finish_rows(const draw_job *job, size_t first, const doub
     const double *t = job->batch->t + first + j * job->batch->rows;
     double *x = job->batch->x + first + j * job->batch->rows;
 #pragma omp simd
-    for (size_t i = 0; i < BLOCK; i++)
+    for (size_t i = 0; i < BLOCK; i++) {
       x[i] = gkl_min(axis.most, gkl_max(axis.least, axis.origin + axis.unit * t[i]));
+      log_ratio[i] += (t[i] >= axis.lower) & (t[i] <= axis.upper) ? 0 : -INFINITY;
+    }
   }
 }
 

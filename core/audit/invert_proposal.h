@@ -1,7 +1,7 @@
 /* Where an inversion probes: a mixture of Gaussian copulas, sampled at quasi-random points.
  *
  * A component draws u from a normal, and maps each u_j to t_j by a rising, piecewise linear
- * function. So its marginals can have any shape, and it never leaves the box. */
+ * function. So its marginals can have any shape, and it need never leave the box. */
 #ifndef GKL_AUDIT_INVERT_PROPOSAL_H
 #define GKL_AUDIT_INVERT_PROPOSAL_H
 
@@ -39,6 +39,8 @@ typedef struct {
 gkl_component gkl_new_component(gkl_context *context, size_t features);
 /* Gives feature j the distribution with the shares `mass` in GKL_CELLS cells. */
 void gkl_set_marginal(gkl_component *part, size_t j, const double *edges, const double *mass);
+/* Makes feature j normal. Draws that then leave the box get no weight. */
+void gkl_set_normal_marginal(gkl_component *part, size_t j, double mean, double sd);
 /* From t to u along feature j. Adds log du/dt to `sum`, or -Inf where the map does not reach. */
 void gkl_map_back(const gkl_component *part, size_t j, size_t count, const double *t, double *u,
                   double *sum);

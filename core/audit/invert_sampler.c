@@ -32,6 +32,10 @@ struct gkl_sampler {
   double *batch_logs, *weights;
 };
 
+static bool is_normal(const gkl_axis *axis) {
+  return axis->kind == GKL_PRIOR_NORMAL && axis->rate > 0;
+}
+
 /* The prior itself; and the first proposal, which adds the whole box, however unlikely its corners.
  */
 static void make_search(gkl_sampler *self) {
@@ -39,10 +43,13 @@ static void make_search(gkl_sampler *self) {
   gkl_component uniform = gkl_new_component(self->context, d);
   self->prior = gkl_new_component(self->context, d);
   bool flat = true;
+  double log_inside = 0; /* of the normal features' mass in the box, were they independent */
   for (size_t j = 0; j < d; j++) {
     gkl_axis axis = self->region->axis[j];
     double edges[GKL_CELLS + 1], mass[GKL_CELLS];
-    self->log_prior_mass += gkl_prior_cells(&axis, axis.lower, axis.upper, edges, mass);
+    const double log_mass = gkl_prior_cells(&axis, axis.lower, axis.upper, edges, mass);
+    self->log_prior_mass += log_mass;
+    if (is_normal(&axis)) log_inside += log_mass + log(axis.rate) - GKL_LOG_SQRT_2PI;
     gkl_set_marginal(&self->prior, j, edges, mass);
     flat = flat && axis.rate == 0;
     axis.rate = 0;
@@ -51,6 +58,12 @@ static void make_search(gkl_sampler *self) {
   }
   self->prior.correlated = self->region->correlation != NULL;
   if (self->prior.correlated) self->prior.factor = self->region->correlation;
+  /* Cutting the marginals would blur the correlations, so do without if the box keeps enough. */
+  for (size_t j = 0; self->prior.correlated && log_inside > log(0.02) && j < d; j++) {
+    const gkl_axis *axis = &self->region->axis[j];
+    if (is_normal(axis))
+      gkl_set_normal_marginal(&self->prior, j, -axis->z0 / axis->rate, 1 / axis->rate);
+  }
   self->search = (gkl_copulas){flat ? 1 : 2, {self->prior, uniform}};
   self->search.part[0].searching = true;
   self->search.part[0].share = flat ? 1 : 0.875;
