@@ -9,7 +9,7 @@
 #include <gsl/gsl_randist.h>
 
 /* The maps have equal segments on [-REACH, REACH]. A draw beyond that gets no weight. */
-enum { SEGMENTS = 128, KNOTS = SEGMENTS + 1, REACH = 6 };
+enum { SEGMENTS = 128, KNOTS = SEGMENTS + 1, COARSE = 16, REACH = 6 };
 enum { BLOCK = 256, SOBOL_DIMENSIONS = 40, MOST_SPREADS = 5, EXACT_STRATA = 16 };
 static const double SEGMENT_WIDTH = 2.0 * REACH / SEGMENTS;
 
@@ -40,16 +40,25 @@ void gkl_set_normal_marginal(gkl_component *part, size_t j, double mean, double 
   for (size_t k = 0; k < SEGMENTS; k++) part->log_slopes[k + j * SEGMENTS] = -log(sd);
 }
 
-GKL_CLONES static void map_back(const double *knots, const double *log_slopes, size_t count,
-                                const double *t, double *u, double *sum) {
+/* The binary searches of a block advance together, so that no load waits for the one before. */
+GKL_CLONES static void map_back(const double *knots, const double *log_slopes, const double *t,
+                                double *u, double *sum) {
   const double first = knots[0], last = knots[SEGMENTS];
+  int64_t segment[BLOCK];
 #pragma omp simd
-  for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0; i < BLOCK; i++) {
+    int64_t below = 0;
+#pragma GCC unroll 8
+    for (int k = COARSE; k < SEGMENTS; k += COARSE) below += knots[k] <= t[i] ? COARSE : 0;
+    segment[i] = below;
+  }
+  for (int64_t half = COARSE / 2; half > 0; half /= 2)
+#pragma omp simd
+    for (size_t i = 0; i < BLOCK; i++) segment[i] += knots[segment[i] + half] <= t[i] ? half : 0;
+#pragma omp simd
+  for (size_t i = 0; i < BLOCK; i++) {
+    const int64_t k = segment[i];
     const double inside = gkl_min(last, gkl_max(first, t[i]));
-    int64_t k = 0;
-#pragma GCC unroll 7
-    for (int64_t half = SEGMENTS / 2; half > 0; half /= 2)
-      k += knots[k + half] <= inside ? half : 0;
     const double within = (inside - knots[k]) / gkl_max(knots[k + 1] - knots[k], 1e-300);
     u[i] = ((double)(int32_t)k + within) * SEGMENT_WIDTH - REACH;
     sum[i] += log_slopes[k] + (inside == t[i] ? 0 : -INFINITY);
@@ -58,7 +67,8 @@ GKL_CLONES static void map_back(const double *knots, const double *log_slopes, s
 
 void gkl_map_back(const gkl_component *part, size_t j, size_t count, const double *t, double *u,
                   double *sum) {
-  map_back(part->knots + j * KNOTS, part->log_slopes + j * SEGMENTS, count, t, u, sum);
+  for (size_t i = 0; i < count; i += BLOCK)
+    map_back(part->knots + j * KNOTS, part->log_slopes + j * SEGMENTS, t + i, u + i, sum + i);
 }
 
 GKL_CLONES static void map_forward(const double *knots, size_t count, double centre, double spread,

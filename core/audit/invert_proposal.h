@@ -41,7 +41,8 @@ gkl_component gkl_new_component(gkl_context *context, size_t features);
 void gkl_set_marginal(gkl_component *part, size_t j, const double *edges, const double *mass);
 /* Makes feature j normal. Draws that then leave the box get no weight. */
 void gkl_set_normal_marginal(gkl_component *part, size_t j, double mean, double sd);
-/* From t to u along feature j. Adds log du/dt to `sum`, or -Inf where the map does not reach. */
+/* From t to u along feature j, for a batch's column. Adds log du/dt to `sum`, or -Inf where the map
+ * does not reach. */
 void gkl_map_back(const gkl_component *part, size_t j, size_t count, const double *t, double *u,
                   double *sum);
 

@@ -16,7 +16,8 @@ posterior_mvnormal <- function(prior_mean, prior_cov, lik_mean, lik_cov) {
     lik_mean = lik_mean, lik_cov = base_matrix(lik_cov)
   ))
   labels <- variable_names(prior_mean, prior_cov, lik_mean, lik_cov)
-  posterior[c("mean", "cov")] <- lapply(posterior[c("mean", "cov")], name_variables, labels)
+  names(posterior$mean) <- labels
+  posterior$cov <- name_variables(posterior$cov, labels)
   posterior
 }
 
