@@ -17,6 +17,14 @@ static normal read_normal(gkl_context *context, const gkl_value *arguments, cons
                   gkl_read_number(context, arguments, sd, GKL_POSITIVE, usual.sd)};
 }
 
+static double read_bound(gkl_context *context, const gkl_value *arguments, const char *name,
+                         double usual) {
+  const gkl_value *bound = gkl_get(arguments, name);
+  if (bound && bound->kind == GKL_LOGICAL)
+    gkl_fail(context, GKL_TYPE, name, "`%s` is an end of the range, so it must be a number.", name);
+  return gkl_read_number(context, arguments, name, GKL_NOT_NAN, usual);
+}
+
 /* The prior, the true and the assumed likelihood, and the range. */
 typedef struct {
   normal prior, lik, assumed;
@@ -27,8 +35,8 @@ static setting read_setting(gkl_context *context, const gkl_value *arguments, do
                             double usual_bound) {
   setting at = {.lik = read_normal(context, arguments, "lik_mean", "lik_sd", (normal){1, 0.5}),
                 .shift = gkl_read_number(context, arguments, "shift", GKL_FINITE, usual_shift),
-                .lower = gkl_read_number(context, arguments, "lower", GKL_NOT_NAN, -usual_bound),
-                .upper = gkl_read_number(context, arguments, "upper", GKL_NOT_NAN, usual_bound)};
+                .lower = read_bound(context, arguments, "lower", -usual_bound),
+                .upper = read_bound(context, arguments, "upper", usual_bound)};
   at.prior.mean = gkl_read_number(context, arguments, "prior_mean", GKL_FINITE, 0);
   at.prior.sd = gkl_read_number(context, arguments, "prior_sd", GKL_NOT_NAN, 1);
   if (at.prior.sd != INFINITY) gkl_check_range(context, "prior_sd", &at.prior.sd, 1, GKL_POSITIVE);

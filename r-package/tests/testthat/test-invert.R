@@ -99,6 +99,15 @@ test_that("hard, curved and many-peaked classes are found", {
   for (d in c(2, 20)) expect_moments(in_cube(peaks, d, log = TRUE), 0.75, sqrt(0.04 + 0.21 * 6.25))
 })
 
+test_that("a nearly singular prior wastes few rows", {
+  set.seed(11)
+  cov <- diag(5) - 0.19999
+  inversion <- in_cube(function(x) x[, 1] > 0, 5, prior_normal(0, cov = cov / 2))
+  expect_equal(unname(inversion$share), 0.5, tolerance = 0.01)
+  expect_lt(abs(inversion$mean[1] - sqrt(cov[1] / pi)), 0.01)
+  expect_gt(inversion$ess / inversion$rows, 0.25)
+})
+
 test_that("correlated and heavy-tailed priors give the exact answers", {
   set.seed(6)
   cov <- 0.9 + diag(0.1, 3)

@@ -39,6 +39,7 @@ test_that("a picture takes one valid number for each argument", {
   expect_error(plot_posterior(1:2), "`prior_mean`", class = "gausskl_error_shape")
   expect_error(plot_posterior(lower = 1, upper = 0), "`lower`")
   expect_error(plot_kl(against = "shift", of = "prior"), class = "gausskl_error_unsupported")
+  expect_error(plot_posterior(lower = FALSE), class = "gausskl_error_type")
   expect_error(plot_kl(range = c(2, 1)), "`range`")
   expect_error(plot_errors(threshold = 0), "`threshold`")
 })
