@@ -52,9 +52,10 @@ GKL_CLONES static void map_back(const double *knots, const double *log_slopes, c
     for (int k = COARSE; k < SEGMENTS; k += COARSE) below += knots[k] <= t[i] ? COARSE : 0;
     segment[i] = below;
   }
-  for (int64_t half = COARSE / 2; half > 0; half /= 2)
+  for (int64_t half = COARSE / 2; half > 0; half /= 2) {
 #pragma omp simd
     for (size_t i = 0; i < BLOCK; i++) segment[i] += knots[segment[i] + half] <= t[i] ? half : 0;
+  }
 #pragma omp simd
   for (size_t i = 0; i < BLOCK; i++) {
     const int64_t k = segment[i];
