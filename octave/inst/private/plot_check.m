@@ -23,7 +23,7 @@ for k = 1:count
   line(x, posterior_pdf(x, 0, Inf, check.fit_mean(j), check.fit_sd(j)), ...
        'Color', [0 0.45 0.7], 'LineWidth', 2);
   set(gca, 'XLim', x([1 end]), 'YTick', []);
-  title(check.names{j}, 'Interpreter', 'none');
+  title(plain_text(check.names{j}), 'Interpreter', 'none');
 end
 xlabel(['fit (line), ' qualifier{check.reliable + 1} 'correction (bars)']);
 if nargout > 0

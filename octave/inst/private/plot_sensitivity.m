@@ -17,7 +17,7 @@ line([0 * one; centre], [heights + 0.12; heights - 0.12], 'LineStyle', 'none', '
      'MarkerSize', 14, 'Color', 'k');
 labels = strcat(audit.term(rows), {': '}, audit.verdict(rows));
 % Tick labels would not do: gnuplot reads markup in them.
-text(-2.55 * widest * one, heights, labels, 'Interpreter', 'none');
+text(-2.55 * widest * one, heights, plain_text(labels), 'Interpreter', 'none');
 set(gca, 'XLim', [-2.6 * widest, widest], 'YLim', [0.5, numel(rows) + 0.5], 'YTick', [], ...
     'Box', 'on');
 ticks = get(gca, 'XTick');
