@@ -7,8 +7,10 @@
 
 #include <string.h>
 
-/* The squared length of the residual that is left, over that of the solution. */
-static const double FORCING = 0.1;
+/* The squared length of the residual that is left, over that of the solution. A residual
+ * understates the error by the condition number, which goes as the square of the iterations. So
+ * past EASY_ITERATIONS, the forcing falls in that way. */
+static const double FORCING = 0.1, EASY_ITERATIONS = 6;
 /* A diagonal, or an old factor, hides the error where it overstates the curvature. The prior's
  * variance bounds it, and a step short enough to end the fit goes on until that bound is within
  * HIDDEN_FACTOR of the forcing. Where there is no prior, the variance may be WIDEST_PRIOR over the
@@ -196,7 +198,8 @@ static bool iterate(run *at, double longest) {
     const bool hides = may_hide_error(at);
     length = precondition(at);
     shortest = gkl_min(shortest, last / bend);
-    if (!hides && length <= FORCING * at->gain) {
+    const double ease = gkl_min(EASY_ITERATIONS / (k + 1), 1);
+    if (!hides && length <= FORCING * ease * ease * at->gain) {
       /* One more step needs no product, if it is as short as the shortest so far. */
       turn(at, length / last);
       gkl_axpy(at->count, shortest, at->direction, at->solution);

@@ -2,10 +2,13 @@
 #include "base/threads.h"
 #include "linalg/blas.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Several shares per thread even out a busy machine, as long as their sums are this small. */
 enum { SMALL_SUMS = 17000, SHARES_PER_THREAD = 4, CACHE_LINE_DOUBLES = 8 };
+/* A thread has sums of its own to clear and add, so it needs this much work for each of them. */
+static const double NANOSECONDS_PER_SUM = 6;
 
 typedef struct {
   gkl_panel panel;
@@ -45,8 +48,10 @@ double *gkl_run_sweep(gkl_context *context, const gkl_sweep *sweep) {
   const size_t last = rows - (work.strip_count - 1) * work.spacing;
   const size_t taken =
       (work.strip_count - 1) * work.capacity + (last < work.capacity ? last : work.capacity);
-  int threads = gkl_threads_for((double)taken * sweep->nanoseconds_per_row);
-  if ((size_t)threads > work.strip_count) threads = (int)work.strip_count;
+  const double nanoseconds = (double)taken * sweep->nanoseconds_per_row;
+  const double most = fmin(1 + nanoseconds / (NANOSECONDS_PER_SUM * (double)(sweep->size + 1)),
+                           (double)work.strip_count);
+  const int threads = (int)fmin(gkl_threads_for(nanoseconds), most);
   const size_t wanted =
       (size_t)threads * (threads > 1 && sweep->size <= SMALL_SUMS ? SHARES_PER_THREAD : 1);
   work.share_count = wanted < work.strip_count ? wanted : work.strip_count;
