@@ -101,6 +101,8 @@ static void write_notes(gkl_context *context, const gkl_value *fit, const gkl_po
   if (posterior->settings.covariance != GKL_FULL)
     add_line(lines, "A structured covariance leaves out correlations, so the sds run low and the "
                     "intervals are too narrow.");
+  if (posterior->settings.covariance != GKL_FULL && posterior->is_spread_unknown)
+    add_line(lines, "It also overstates the noise, greatly so with more columns than rows.");
 }
 
 static void write_legend(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior,
