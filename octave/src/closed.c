@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-/* Smaller arrays reuse memory from the heap, where a copy costs little. */
-enum { LEAST_OWN_OUTPUT = 1 << 22 };
+/* Copying a smaller array costs less than two calls to the interpreter. */
+enum { LEAST_OWN_OUTPUT = 1 << 16 };
 
 static mxArray *apply(const char *function, const mxArray *array) {
   mxArray *result = NULL;
@@ -64,6 +64,11 @@ static mxArray *new_output(const gkl_closed_call *call) {
                                       is_single ? mxSINGLE_CLASS : mxDOUBLE_CLASS, mxREAL);
   mxArray *size = mxCreateDoubleMatrix(1, (mwSize)call->rank, mxREAL), *column, *output;
   for (size_t d = 0; d < call->rank; d++) ((double *)mxGetData(size))[d] = (double)call->dims[d];
+  /* The allocator is likely to hand this memory out next, and the advice stays with it. */
+  const size_t bytes = call->length * (is_single ? sizeof(float) : sizeof(double));
+  void *likely = mxMalloc(bytes);
+  gkl_advise_huge(likely, bytes);
+  mxFree(likely);
   /* A row of zeros would be a range, which has no storage. */
   mxArray *shape[] = {mxCreateDoubleScalar((double)call->length), mxCreateDoubleScalar(1),
                       mxCreateString(is_single ? "single" : "double")};
