@@ -187,11 +187,13 @@ bool gkl_process_learn(gkl_process *process) {
                  gkl_alloc(context, count, sizeof(bool))};
   double *starts = gkl_doubles(context, count, most), *best = starts, highest = -INFINITY;
   const size_t start_count = gkl_process_starts(process, most, starts);
-  /* Far from the optimum, only KL is safe on sites that are not log-concave. */
+  /* Far from the optimum, only KL is safe on sites that are not log-concave. It is also far
+   * quicker there than EP, and differs little from it unless the response is binary. */
   const gkl_method method = process->loop->control.method;
   const bool is_fragile = method != GKL_METHOD_KL && !process->block.likelihood.log_concave;
   const bool starts_roughly = start_count > 1 || is_fragile;
-  if (is_fragile) process->loop->control.method = GKL_METHOD_KL;
+  const bool is_binary = process->block.likelihood.link_kind == GKL_LINK_BINARY;
+  if (is_fragile || (method == GKL_METHOD_EP && !is_binary)) process->loop->control.method = GKL_METHOD_KL;
   for (double *start = starts; starts_roughly && start < starts + count * start_count;
        start += count) {
     process->is_fitted = false;

@@ -8,14 +8,13 @@ was_held = ishold;
 hold on
 if numel(result.which) == 1
   draw_line(result, inputs);
-  ylabel('y');
+  label_axes('', names{result.which}, 'y');
 else
   draw_surface(result, inputs);
-  ylabel(names{result.which(2)}, 'interpreter', 'none');
+  label_axes('Mean of y', names{result.which});
 end
-xlabel(names{result.which(1)}, 'interpreter', 'none');
 xlim(result.axes([1 end], 1));
-set(gca, 'box', 'on', 'layer', 'top');
+set(gca, 'layer', 'top');
 if ~was_held
   hold off
 end
@@ -44,6 +43,5 @@ scatter(inputs(:, 1), inputs(:, 2), 80, result.observed, 'filled');
 plot(inputs(:, 1), inputs(:, 2), 'ko', 'markersize', 6);
 set(gca, 'ydir', 'normal');
 ylim(result.axes([1 end], 2));
-title('Mean of y');
 colorbar;
 end
