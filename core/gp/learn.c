@@ -193,7 +193,8 @@ bool gkl_process_learn(gkl_process *process) {
   const bool is_fragile = method != GKL_METHOD_KL && !process->block.likelihood.log_concave;
   const bool starts_roughly = start_count > 1 || is_fragile;
   const bool is_binary = process->block.likelihood.link_kind == GKL_LINK_BINARY;
-  if (is_fragile || (method == GKL_METHOD_EP && !is_binary)) process->loop->control.method = GKL_METHOD_KL;
+  if (is_fragile || (method == GKL_METHOD_EP && !is_binary))
+    process->loop->control.method = GKL_METHOD_KL;
   for (double *start = starts; starts_roughly && start < starts + count * start_count;
        start += count) {
     process->is_fitted = false;

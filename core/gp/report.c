@@ -1,6 +1,7 @@
 /* What the hosts print and plot of a Gaussian process. */
 #include "api/operations.h"
 #include "gp/saved.h"
+#include "models/display.h"
 #include "models/posterior.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -14,15 +15,6 @@ typedef struct {
   gkl_value *result;
 } report;
 
-static const char *describe_family(gkl_context *context, const gkl_likelihood *likelihood) {
-  if (strcmp(likelihood->name, "student") == 0)
-    return gkl_format(context, "student, df %g", likelihood->shape);
-  if (strcmp(likelihood->name, "laplace") == 0)
-    return gkl_format(context, "laplace, quantile %g", likelihood->shape);
-  if (likelihood->calls_host || likelihood->is_gaussian) return likelihood->name;
-  return gkl_format(context, "%s, %s link", likelihood->name, likelihood->link);
-}
-
 static const gkl_value *heading(gkl_context *context, const gkl_saved_gp *gp) {
   static const char *const methods[] = {[GKL_METHOD_KL] = "Gaussian KL",
                                         [GKL_METHOD_EP] = "expectation propagation",
@@ -33,8 +25,7 @@ static const gkl_value *heading(gkl_context *context, const gkl_saved_gp *gp) {
   gkl_value *lines = gkl_strings(context, 4);
   lines->text[0] = gkl_format(context, "Gaussian process on %zu row%s%s and %zu input%s", x->rows,
                               x->rows == 1 ? "" : "s", distinct, x->cols, x->cols == 1 ? "" : "s");
-  lines->text[1] =
-      gkl_format(context, "Family: %s", describe_family(context, &gp->data.likelihood));
+  lines->text[1] = gkl_family_label(context, &gp->data.likelihood);
   lines->text[2] = gkl_format(context, "Kernel: %s", gkl_kernel_formula(context, gp->kernel));
   lines->text[3] = gkl_format(context, "Method: %s",
                               gp->data.likelihood.is_gaussian ? "exact" : methods[gp->method]);
@@ -119,17 +110,6 @@ static size_t read_which(gkl_context *context, const gkl_value *arguments, const
   return count;
 }
 
-/* On the scale of the mean response at that offset. */
-static void scale_responses(const gkl_block *data, double offset, double *observed) {
-  const gkl_response response = data->response;
-  for (size_t n = 0; n < response.count; n++) {
-    const double shift = data->offset ? offset - data->offset[n] : 0;
-    observed[n] = response.y[n] / (response.trials ? response.trials[n] : 1);
-    if (data->likelihood.link_kind == GKL_LINK_LOG) observed[n] *= exp(shift);
-    if (data->likelihood.link_kind == GKL_LINK_IDENTITY) observed[n] += shift;
-  }
-}
-
 static void predict_grid(gkl_context *context, const gkl_value *arguments, const gkl_value *grid,
                          double offset, bool bounds_observations, gkl_value *result) {
   gkl_value *request = gkl_list(context);
@@ -174,8 +154,7 @@ const gkl_value *gkl_op_gp_plot(gkl_context *context, const gkl_value *arguments
       grid[n + which[k] * rows] = axis[k == 0 ? n % side : n / side];
     positions[k] = (double)which[k] + 1;
   }
-  const double offset = gp.data.offset ? gsl_stats_mean(gp.data.offset, 1, x->rows) : 0;
-  scale_responses(&gp.data, offset, gkl_set_vector(context, result, "observed", x->rows));
+  const double offset = gkl_write_points(context, &gp.data, result);
   predict_grid(context, arguments, gkl_view(context, grid, rows, x->cols), offset,
                count == 1 && gp.data.likelihood.link_kind == GKL_LINK_IDENTITY, result);
   return result;

@@ -1,8 +1,9 @@
 /* The numbers behind the three plots of a fit. */
 #include "api/operations.h"
-#include "models/coefficients.h"
-#include "models/rows.h"
 #include "base/simd.h"
+#include "models/coefficients.h"
+#include "models/display.h"
+#include "models/rows.h"
 
 #include <gsl/gsl_randist.h>
 #include <string.h>
@@ -92,8 +93,10 @@ const gkl_value *gkl_op_plot_densities(gkl_context *context, const gkl_value *ar
     /* As much of the prior as leaves the posterior its shape. */
     const size_t j = chosen[c];
     const double low = moments.bounds[j], high = moments.bounds[j + posterior.size];
-    const double from = gkl_max(gkl_min(prior->location[j] - 2.5 * prior->scale[j], low), 2 * low - high);
-    const double to = gkl_min(gkl_max(prior->location[j] + 2.5 * prior->scale[j], high), 2 * high - low);
+    const double from =
+        gkl_max(gkl_min(prior->location[j] - 2.5 * prior->scale[j], low), 2 * low - high);
+    const double to =
+        gkl_min(gkl_max(prior->location[j] + 2.5 * prior->scale[j], high), 2 * high - low);
     for (size_t i = 0; i < CURVE_POINTS; i++, at++) {
       x[at] = from + (to - from) * (double)i / (CURVE_POINTS - 1);
       before[at] = prior_density(prior, j, x[at]);
@@ -136,7 +139,8 @@ static const gkl_value *rows_along(gkl_context *context, const gkl_value *argume
   if (count > 1 || is_constant(design.rows, column))
     gkl_fail(context, GKL_DOMAIN, "which", "`which` must be one coefficient whose column varies.");
   double low = INFINITY, high = -INFINITY;
-  for (size_t i = 0; i < design.rows; i++) low = gkl_min(column[i], low), high = gkl_max(column[i], high);
+  for (size_t i = 0; i < design.rows; i++)
+    low = gkl_min(column[i], low), high = gkl_max(column[i], high);
   double *grid = gkl_set_vector(context, result, "grid", BAND_POINTS);
   double *rows = gkl_doubles(context, BAND_POINTS, design.cols);
   for (size_t i = 0; i < BAND_POINTS; i++) {
@@ -145,22 +149,6 @@ static const gkl_value *rows_along(gkl_context *context, const gkl_value *argume
   }
   const size_t added = design.adds_intercept;
   return gkl_view(context, rows + added * BAND_POINTS, BAND_POINTS, design.cols - added);
-}
-
-/* The responses as shares of their trials, and moved to the mean offset, which is returned. */
-static double write_points(gkl_context *context, const gkl_block *block, gkl_value *result) {
-  const gkl_response response = block->response;
-  double *y = gkl_set_vector(context, result, "y", response.count), offset = 0;
-  for (size_t i = 0; block->offset && i < response.count; i++)
-    offset += block->offset[i] / (double)response.count;
-  for (size_t i = 0; i < response.count; i++) {
-    const double move = block->offset ? offset - block->offset[i] : 0;
-    y[i] = response.y[i] / (response.trials ? response.trials[i] : 1);
-    if (block->likelihood.link_kind == GKL_LINK_LOG) y[i] *= exp(move);
-    if (block->likelihood.link_kind == GKL_LINK_IDENTITY) y[i] += move;
-    if (block->weights && block->weights[i] == 0) y[i] = NAN;
-  }
-  return offset;
 }
 
 /* `newdata`, if it is given, takes the place of the rows along the column `which`. */
@@ -173,7 +161,7 @@ const gkl_value *gkl_op_plot_band(gkl_context *context, const gkl_value *argumen
   gkl_set(context, request, "fit", fit);
   gkl_set(context, request, "newdata",
           rows ? rows : rows_along(context, arguments, &posterior, block, result));
-  gkl_set_number(context, request, "offset", write_points(context, block, result));
+  gkl_set_number(context, request, "offset", gkl_write_points(context, block, result));
   gkl_set_number(context, request, "level", level);
   gkl_set_string(context, request, "type", "response");
   gkl_set_string(context, request, "interval", "credible");

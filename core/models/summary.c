@@ -1,7 +1,8 @@
 /* The table and the wording of a fit's summary. */
 #include "api/operations.h"
-#include "models/coefficients.h"
 #include "base/simd.h"
+#include "models/coefficients.h"
+#include "models/display.h"
 
 #include <gsl/gsl_cdf.h>
 
@@ -45,16 +46,6 @@ static void sign_probabilities(const gkl_marginals *marginals, double *probabili
   }
 }
 
-static const char *family_label(gkl_context *context, const gkl_posterior *posterior) {
-  const gkl_likelihood *family = &posterior->likelihood;
-  if (!posterior->has_likelihood) return "Latent linear model";
-  if (family->calls_host) return "Family: custom";
-  if (family->link_kind != GKL_LINK_IDENTITY || family->is_gaussian)
-    return gkl_format(context, "Family: %s, %s link", family->name, family->link);
-  return gkl_format(context, "Family: %s, %s %g", family->name,
-                    family->has_kink ? "quantile" : "df", family->shape);
-}
-
 static void write_heading(gkl_context *context, const gkl_value *fit,
                           const gkl_posterior *posterior, gkl_value *lines) {
   static const char *const methods[] = {"KL minimisation", "expectation propagation",
@@ -62,16 +53,18 @@ static void write_heading(gkl_context *context, const gkl_value *fit,
   const gkl_settings *settings = &posterior->settings;
   const gkl_value *dropped = gkl_get(fit, "dropped");
   const size_t lost = dropped ? dropped->rows * dropped->cols : 0;
-  add_line(lines, family_label(context, posterior));
+  add_line(lines, posterior->has_likelihood ? gkl_family_label(context, &posterior->likelihood)
+                                            : "Latent linear model");
   add_line(lines, gkl_format(context, "Observations: %.10g%s",
                              gkl_read_number(context, fit, "nobs", GKL_ANY_NUMBER, NAN),
                              lost ? gkl_format(context, " (%zu %s with missing values dropped)",
                                                lost, lost > 1 ? "rows" : "row")
                                   : ""));
-  add_line(lines,
-           gkl_format(context, "Posterior: %s, %s covariance%s", methods[settings->control.method],
-                      gkl_word_at(context, GKL_COVARIANCE_NAMES, settings->covariance),
-                      settings->width ? gkl_format(context, " of width %zu", settings->width) : ""));
+  add_line(
+      lines,
+      gkl_format(context, "Posterior: %s, %s covariance%s", methods[settings->control.method],
+                 gkl_word_at(context, GKL_COVARIANCE_NAMES, settings->covariance),
+                 settings->width ? gkl_format(context, " of width %zu", settings->width) : ""));
 }
 
 static void write_aux(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior,
@@ -107,11 +100,12 @@ static void write_notes(gkl_context *context, const gkl_value *fit, const gkl_po
 
 static void write_legend(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior,
                          double level, gkl_value *lines) {
-  add_line(lines, gkl_format(context, "lower, upper: the central %g%% credible interval.",
-                             100 * level));
+  add_line(lines,
+           gkl_format(context, "lower, upper: the central %g%% credible interval.", 100 * level));
   add_line(lines, "p_sign: the probability of the more likely sign.");
   if (posterior->centre) add_line(lines, "The intercept's prior applies at the columns' means.");
-  if (posterior->prior.cov) add_line(lines, "The priors are correlated; their marginals are shown.");
+  if (posterior->prior.cov)
+    add_line(lines, "The priors are correlated; their marginals are shown.");
   if (!posterior->is_spread_unknown) return;
   const char *name = gkl_read_string(context, fit, "aux_name", "spread");
   const bool is_inverse = gkl_find_word("size shape", name) >= 0;

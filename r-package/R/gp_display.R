@@ -39,7 +39,7 @@ plot.gkl_gp <- function(x, which = NULL, level = 0.95, ...) {
 draw_gp_line <- function(grid, inputs, labels, settings) {
   along <- grid$axes[, 1]
   do.call(plot, utils::modifyList(list(
-    x = range(along), y = range(grid$observed, grid$bounds, grid$prediction, finite = TRUE),
+    x = range(along), y = range(grid$y, grid$bounds, grid$prediction, finite = TRUE),
     type = "n", xlab = labels[1], ylab = labels[2], xaxs = "i"
   ), settings))
   shade <- function(bounds, colour) {
@@ -49,7 +49,7 @@ draw_gp_line <- function(grid, inputs, labels, settings) {
   }
   if (!is.null(grid$prediction)) shade(grid$prediction, "#E4EDF6")
   shade(grid$bounds, "#AECBE6")
-  graphics::points(inputs, grid$observed, pch = 20, col = "grey30")
+  graphics::points(inputs, grid$y, pch = 20, col = "grey30")
   graphics::lines(along, grid$fit, lwd = 2, col = "#14528C")
   graphics::box()
 }
@@ -58,7 +58,7 @@ draw_gp_line <- function(grid, inputs, labels, settings) {
 draw_gp_surface <- function(grid, inputs, labels, settings) {
   fit <- grid$fit
   surface <- list(x = grid$axes[, 1], y = grid$axes[, 2], z = matrix(fit, nrow(grid$axes)))
-  limits <- range(fit, grid$observed, finite = TRUE)
+  limits <- range(fit, grid$y, finite = TRUE)
   colours <- grDevices::hcl.colors(64, "YlGnBu", rev = TRUE)[1:52]
   do.call(graphics::image, utils::modifyList(c(surface, list(
     zlim = limits, col = colours, xlab = labels[1], ylab = labels[2],
@@ -66,7 +66,7 @@ draw_gp_surface <- function(grid, inputs, labels, settings) {
   )), settings))
   if (diff(range(fit)) > 0) graphics::contour(surface, add = TRUE, col = "grey15", labcex = 0.8)
   breaks <- seq(limits[1], limits[2], length.out = length(colours) + 1)
-  shades <- findInterval(grid$observed, breaks, all.inside = TRUE)
+  shades <- findInterval(grid$y, breaks, all.inside = TRUE)
   graphics::points(inputs, pch = 21, bg = colours[shades])
   graphics::box()
 }

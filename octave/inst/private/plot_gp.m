@@ -31,7 +31,7 @@ if isfield(result, 'prediction')
   shade(result.prediction, [0.89 0.93 0.96]);
 end
 shade(result.bounds, [0.68 0.8 0.9]);
-plot(inputs, result.observed, '.', 'color', [0.3 0.3 0.3], 'markersize', 10);
+plot(inputs, result.y, '.', 'color', [0.3 0.3 0.3], 'markersize', 10);
 plot(result.axes, result.fit, 'color', [0.08 0.32 0.55], 'linewidth', 2);
 end
 
@@ -39,7 +39,7 @@ function draw_surface(result, inputs)
 % The data share the surface's colours, so a point stands out where the fit misses it.
 side = size(result.axes, 1);
 imagesc(result.axes(:, 1), result.axes(:, 2), reshape(result.fit, side, side)');
-scatter(inputs(:, 1), inputs(:, 2), 80, result.observed, 'filled');
+scatter(inputs(:, 1), inputs(:, 2), 80, result.y, 'filled');
 plot(inputs(:, 1), inputs(:, 2), 'ko', 'markersize', 6);
 set(gca, 'ydir', 'normal');
 ylim(result.axes([1 end], 2));
