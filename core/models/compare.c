@@ -181,20 +181,19 @@ const gkl_value *gkl_op_compare(gkl_context *context, const gkl_value *arguments
   const candidate *all = read_candidates(context, arguments, &count);
   warn_of_mixed_measures(context, all, count);
   gkl_value *result = gkl_list(context), *table = gkl_list(context);
-  gkl_value *names = gkl_strings(context, count), *notes = gkl_strings(context, 3);
+  gkl_value *names = gkl_strings(context, count), *notes = gkl_strings(context, 4);
   for (size_t k = 0; k < count; k++) names->text[k] = all[k].name;
   compare_evidence(context, all, count, table);
-  notes->text[0] = "Bayes factors are against the fit with most evidence, and probabilities take "
-                   "the fits as equally likely beforehand. Both lean on the priors.";
-  notes->text[1] = "A structured covariance has no leave-one-out estimate.";
-  notes->text[2] = NULL;
+  notes->text[0] = "bayes_factor is against the best fit, and probability takes equal prior odds.";
+  notes->text[1] = "Both lean on the priors of the coefficients.";
+  notes->text[2] = "A structured covariance has no leave-one-out estimate.";
+  notes->text[3] = NULL;
   if (gkl_get(arguments, "loos")) {
-    notes->text[1] = "elpd is the leave-one-out log predictive density. A difference within twice "
-                     "its se_diff is not clear.";
-    notes->text[2] =
+    notes->text[2] = "elpd is by leave-one-out. An elpd_diff within twice its se_diff is not clear.";
+    notes->text[3] =
         compare_loo(context, gkl_read_kind(context, arguments, "loos", GKL_LIST), all, count, table);
   }
-  notes->rows = notes->text[2] ? 3 : 2;
+  notes->rows = notes->text[3] ? 4 : 3;
   gkl_set(context, result, "names", names);
   gkl_set(context, result, "table", table);
   gkl_set(context, result, "notes", notes);

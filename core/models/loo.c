@@ -10,8 +10,9 @@ enum { BLOCK = 128, MOST_EP_ROUNDS = 50, NAMED_ROWS = 10 };
 
 static const double LEAST_CAVITY_SHARE = 1e-10;
 /* A cavity keeps the other sites' parabolas, which were matched near the full posterior. They stop
- * holding once a row supplies this much of the precision, or moves eta by this many sds. */
-static const double MOST_LEVERAGE = 0.9, MOST_SHIFT = 1.5;
+ * holding once a row supplies this much of the precision, or moves eta by this many of the cavity's
+ * sds. Against refits of small data sets, a tenth of the rows at that shift are off by over 0.3. */
+static const double MOST_LEVERAGE = 0.98, MOST_SHIFT = 1;
 /* The nodes of `aux` no longer cover its posterior if an outer one gains this much weight. */
 static const double MOST_EDGE_GAIN = 0.2;
 

@@ -41,6 +41,18 @@ static const size_t *read_which(gkl_context *context, const gkl_value *arguments
   return chosen;
 }
 
+/* What each coefficient is multiplied by: its column's sd if that varies and `per_sd` is set. */
+static const double *read_units(gkl_context *context, const gkl_value *arguments,
+                                const gkl_posterior *posterior, bool per_sd) {
+  double *unit = gkl_zeros(context, posterior->size, 2);
+  if (per_sd) {
+    const gkl_block *block = gkl_own_rows(context, gkl_get(arguments, "fit"), posterior).blocks;
+    gkl_column_moments(context, &block->design, block->weights, unit + posterior->size, unit);
+  }
+  for (size_t j = 0; j < posterior->size; j++) unit[j] = unit[j] > 0 && unit[j] < INFINITY ? unit[j] : 1;
+  return unit;
+}
+
 /* The intercept is left out by default, since its scale would flatten the rest. */
 const gkl_value *gkl_op_plot_intervals(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
@@ -50,18 +62,21 @@ const gkl_value *gkl_op_plot_intervals(gkl_context *context, const gkl_value *ar
                                     MOST_INTERVALS, &count, result);
   const double level = 1 - 2 * gkl_read_tail(context, arguments);
   const gkl_marginals marginals = gkl_coefficient_marginals(context, &posterior);
+  const bool per_sd = gkl_read_flag(context, arguments, "per_sd", false);
+  const double *unit = read_units(context, arguments, &posterior, per_sd);
   double *mean = gkl_set_vector(context, result, "mean", count);
   for (int is_outer = 0; is_outer < 2; is_outer++) {
     const gkl_prediction all = gkl_describe_marginals(context, &marginals, is_outer ? level : 0.5);
     double *bounds = gkl_set_matrix(context, result, is_outer ? "outer" : "inner", count, 2);
     for (size_t k = 0; k < count; k++) {
-      mean[k] = all.fit[chosen[k]];
-      bounds[k] = all.bounds[chosen[k]];
-      bounds[k + count] = all.bounds[chosen[k] + all.rows];
+      const size_t j = chosen[k];
+      mean[k] = unit[j] * all.fit[j];
+      bounds[k] = unit[j] * all.bounds[j];
+      bounds[k + count] = unit[j] * all.bounds[j + all.rows];
     }
   }
   gkl_set_string(context, result, "label",
-                 gkl_format(context, "Posterior mean, with 50%% and %g%% intervals", 100 * level));
+                 gkl_format(context, "%s, with 50%% and %g%% intervals", per_sd ? "Effect of one sd" : "Posterior mean", 100 * level));
   return result;
 }
 

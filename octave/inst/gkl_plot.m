@@ -11,6 +11,7 @@ function result = gkl_plot(fit, varargin)
 %     'which'  The coefficients to draw, by name or number; for 'prediction', the one whose column
 %              varies. By default the first 40 slopes, the first 9 coefficients, or the first slope.
 %     'level'  The probability of the intervals; 0.95 by default.
+%     'per_sd' If true, each coefficient is drawn times the sd of its column, so that they compare.
 %
 %   D = GKL_PLOT(...) also returns the numbers that were drawn.
 %

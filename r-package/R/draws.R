@@ -7,9 +7,12 @@ gkl_draws.gkl_fit <- function(fit, n = 4000, type = NULL, newdata = NULL, offset
   refuse_dots(...)
   if (is.null(type)) type <- if (is.null(newdata)) "coefficients" else "response"
   is_type <- function(name) identical(tolower(type), name)
-  rows <- rows_for(fit, newdata, offset, response = is_type("log_lik") && is.null(y))
-  if (!is.null(y)) rows$arguments$y <- core_response(y, fit[["likelihood"]])
-  draws <- call_core("draws", c(rows$arguments, list(n = n, type = type, trials = trials)))
+  rows <- rows_for(fit, newdata, offset, trials, is_type("log_lik") && is.null(y))
+  if (!is.null(y)) {
+    rows$arguments$y <- core_response(y, fit[["likelihood"]])
+    rows$arguments$trials <- trials
+  }
+  draws <- call_core("draws", c(rows$arguments, list(n = n, type = type)))
   colnames(draws$values) <- if (is_type("coefficients")) fit[["names"]] else rows$names
   if (is_type("coefficients") && !is.null(fit[["prior_spread"]])) {
     draws$values <- cbind(draws$values, draws$aux)
@@ -38,7 +41,8 @@ simulate.gkl_fit <- function(object, nsim = 1, seed = NULL, ...) {
       stats::naresid(object[["na.action"]], like_response(counts[k, ], object))
     })
     rows <- own_row_names(object)
-    if (!is.null(rows)) rows <- names(stats::naresid(object[["na.action"]], stats::setNames(nm = rows)))
+    names(rows) <- rows
+    rows <- names(stats::naresid(object[["na.action"]], rows))
     structure(columns,
       names = paste0("sim_", seq_len(nsim)), class = "data.frame",
       row.names = if (is.null(rows)) seq_len(NROW(columns[[1]])) else make.unique(rows)

@@ -29,6 +29,7 @@ gkl_glm <- function(formula, family = gaussian(), data, weights, subset,
   )
   fit$data$x <- x
   fit <- c(fit, list(
+    coefficients = stats::setNames(fit[["mean"]], fit[["names"]]),
     terms = terms, model = frame, xlevels = frame_levels(frame), contrasts = attr(x, "contrasts"),
     na.action = attr(frame, "na.action"), dropped = as.vector(attr(frame, "na.action")),
     columns = names(data), source = data

@@ -2,11 +2,11 @@
 
 plot.gkl_fit <- function(x, type = "coefficients", which = NULL, level = 0.95, ...) {
   plots <- list(coefficients = plot_intervals, prior = plot_densities, prediction = plot_band)
-  chosen <- if (is.character(type) && length(type) == 1) pmatch(tolower(type), names(plots))
-  if (!isTRUE(chosen > 0)) {
+  type <- in_full(type, names(plots))
+  if (!isTRUE(type %in% names(plots))) {
     abort("domain", "type", "`type` must be \"coefficients\", \"prior\" or \"prediction\".")
   }
-  invisible(plots[[chosen]](x, which, level, ...))
+  invisible(plots[[type]](x, which, level, ...))
 }
 
 # Empty axes, on which the user's settings override ours.
@@ -14,13 +14,15 @@ open_plot <- function(settings, ...) {
   do.call(graphics::plot.default, utils::modifyList(c(list(NA, NA), settings), list(...)))
 }
 
-plot_intervals <- function(fit, which, level, ...) {
-  drawn <- call_core("plot_intervals", list(fit = fit, which = which, level = level))
+plot_intervals <- function(fit, which, level, per_sd = FALSE, ...) {
+  drawn <- call_core("plot_intervals", list(
+    fit = fit, which = which, level = level, per_sd = per_sd
+  ))
   height <- rev(seq_along(drawn$mean))
-  margins <- graphics::par("mai")
+  margins <- graphics::par("mar")
   widest <- max(graphics::strwidth(drawn$names, "inches"))
-  margins[2] <- min(widest + 0.35, graphics::par("fin")[1] / 2)
-  before <- graphics::par(mai = margins)
+  margins[2] <- 1.5 + min(widest, graphics::par("fin")[1] / 2) / graphics::par("csi")
+  before <- graphics::par(mar = margins)
   on.exit(graphics::par(before))
   open_plot(list(
     xlim = range(drawn$outer, 0), ylim = c(0.5, max(height) + 0.5), yaxt = "n", ylab = "",
@@ -125,29 +127,29 @@ source_rows <- function(fit, labels = NULL) {
 band_along_variable <- function(fit, which, level) {
   variables <- fitted_variables(fit)
   # A number that enters only as a factor is discrete too.
-  in_factors <- unlist(lapply(
-    as.list(attr(fit[["terms"]], "variables"))[-1][names(fit[["model"]]) %in% names(fit[["xlevels"]])],
-    all.vars
-  ))
-  is_discrete <- vapply(variables, is.logical, NA) | names(variables) %in% in_factors
+  factors <- match(names(fit[["xlevels"]]), names(fit[["model"]]))
+  in_factors <- all.vars(attr(fit[["terms"]], "variables")[c(1, factors + 1)])
+  is_label <- vapply(variables, inherits, NA, c("logical", "character", "factor"))
+  is_discrete <- is_label | names(variables) %in% in_factors
   in_terms <- all.vars(str2expression(attr(fit[["terms"]], "term.labels")))
   choices <- names(variables)[order(is_discrete)]
   choices <- choices[choices %in% in_terms & !vapply(variables[choices], is.matrix, NA)]
   if (is.null(which)) which <- choices[1]
   if (length(which) != 1 || !which %in% choices) {
-    abort("domain", "which", paste0(
-      "`which` must name one of the predictors: ", toString(c(choices, "none")[seq_len(max(
-        1, length(choices)
-      ))], width = 200), "."
-    ))
+    known <- if (length(choices) > 0) toString(choices, width = 200) else "there are none"
+    abort("domain", "which", paste0("`which` must name one of the predictors: ", known, "."))
   }
   x <- variables[[which]]
-  grid <- if (is_discrete[[which]]) sort(unique(x)) else seq(min(x), max(x), length.out = 101)
+  grid <- sort(unique(x))
+  if (!is_discrete[[which]] || length(grid) > 50 && is.numeric(x)) {
+    is_discrete[[which]] <- FALSE
+    grid <- seq(min(x), max(x), length.out = 101)
+  }
   rows <- Map(typical_value, variables, is_discrete, length(grid))
   rows[[which]] <- grid
   design <- new_design(fit, new_frame(fit, rows))
   band <- call_core("plot_band", list(fit = fit, newdata = design, level = level))
-  if (is_discrete[[which]]) x <- factor(x, grid)
+  if (is_discrete[[which]]) x <- factor(match(x, grid))
   c(list(names = which, x = x, grid = grid), band)
 }
 

@@ -5,9 +5,11 @@ predict.gkl_fit <- function(object, newdata = NULL, type = NULL,
                             interval = "none", level = 0.95, offset = NULL, trials = NULL,
                             na.action = na.pass, ...) { # nolint: object_name_linter.
   refuse_dots(...)
-  rows <- rows_for(object, newdata, offset, na_action = na.action)
+  rows <- rows_for(object, newdata, offset, trials, na_action = na.action)
   result <- call_core("predict", c(rows$arguments, list(
-    type = type, interval = interval, level = level, se = is_flag(se.fit, "se.fit"), trials = trials
+    type = in_full(type, c("link", "response", "observation")),
+    interval = in_full(interval, c("none", "credible", "confidence", "prediction")),
+    level = level, se = is_flag(se.fit, "se.fit")
   )))
   as_prediction(result, rows$names, rows$omitted)
 }
@@ -30,8 +32,8 @@ as_prediction <- function(result, rows = NULL, omitted = NULL) {
 
 # The core's `arguments` for the fit's own rows or for new ones, with their `names` and those
 # `omitted`. With `response`, the new rows' observed responses are read too.
-rows_for <- function(object, newdata, offset = NULL, response = FALSE, na_action = na.pass) {
-  arguments <- list(fit = object, offset = offset)
+rows_for <- function(object, newdata, offset, trials, response = FALSE, na_action = na.pass) {
+  arguments <- list(fit = object, offset = offset, trials = trials)
   if (is.null(newdata)) {
     return(list(
       arguments = arguments, names = own_row_names(object), omitted = object[["na.action"]]
@@ -43,18 +45,45 @@ rows_for <- function(object, newdata, offset = NULL, response = FALSE, na_action
   }
   frame <- new_frame(object, newdata, response)
   if (is.null(offset)) offset <- new_offset(object, frame, newdata)
+  if (is.null(trials) && !response) trials <- new_trials(object, newdata, nrow(frame))
   if (!identical(na_action, na.pass)) {
     frame[["(offset)"]] <- offset
+    frame[["(trials)"]] <- trials
     frame <- match.fun(na_action)(frame)
     offset <- frame[["(offset)"]]
+    trials <- frame[["(trials)"]]
   }
-  list(
-    arguments = list(
-      fit = object, newdata = new_design(object, frame), offset = offset,
-      y = if (response) frame_response(frame, object[["likelihood"]])
-    )[c(TRUE, TRUE, TRUE, response)],
-    names = row.names(frame), omitted = attr(frame, "na.action")
+  arguments <- list(
+    fit = object, newdata = new_design(object, frame), offset = offset, trials = trials
   )
+  if (response) arguments$y <- new_response(object, frame)
+  list(arguments = arguments, names = row.names(frame), omitted = attr(frame, "na.action"))
+}
+
+# A factor keeps the meaning that its levels had in the fit.
+new_response <- function(object, frame) {
+  fitted <- object[["model"]][[1]]
+  if (is.factor(fitted) || is.character(fitted)) {
+    frame[[1]] <- with_levels(frame[[1]], levels(as.factor(fitted)), names(frame)[1])
+  }
+  frame_response(frame, object[["likelihood"]])
+}
+
+# Binomial trials, if `newdata` gives them all in the way that the fit's data did.
+new_trials <- function(object, newdata, count) {
+  y <- object[["model"]][[1]]
+  if (!identical(object[["likelihood"]][["family"]], "binomial") || !is.numeric(y)) {
+    return(NULL)
+  }
+  given <- object[["call"]][["weights"]]
+  if (NCOL(y) == 2) {
+    given <- call("rowSums", object[["terms"]][[2]])
+  } else if (is.null(given) || all(y %in% 0:1)) {
+    return(NULL)
+  }
+  is_found <- all(all.vars(given) %in% names(newdata))
+  trials <- if (is_found) eval(given, newdata, environment(object[["terms"]]))
+  if (length(trials) == count && !anyNA(trials)) trials
 }
 
 new_design <- function(object, frame) {
@@ -90,8 +119,16 @@ fitted.gkl_fit <- function(object, ...) predict.gkl_fit(object, type = "response
 
 residuals.gkl_fit <- function(object, type = "deviance", ...) {
   refuse_dots(...)
-  residuals <- call_core("residuals", list(fit = object, type = type))
+  residuals <- call_core("residuals", list(
+    fit = object, type = in_full(type, c("deviance", "pearson", "response"))
+  ))
   stats::naresid(object[["na.action"]], stats::setNames(residuals, own_row_names(object)))
+}
+
+# R's users abbreviate options. What matches none is left for the core to refuse.
+in_full <- function(word, choices) {
+  found <- if (is.character(word)) choices[pmatch(tolower(word), choices)]
+  if (length(found) == 1 && !is.na(found)) found else word
 }
 
 # A misspelt argument would otherwise vanish into the dots of a method.

@@ -11,7 +11,7 @@ end
 if ~ischar(type) || ~any(strcmpi(type, {'coefficients', 'prior', 'prediction'}))
   error('gausskl:domain', 'The plot must be ''coefficients'', ''prior'' or ''prediction''.');
 elseif strcmpi(type, 'coefficients')
-  drawn = gkl_core('plot_intervals', without_rows(fit), varargin{:});
+  drawn = gkl_core('plot_intervals', fit, varargin{:});
   draw_intervals(drawn, cellstr(drawn.names));
 elseif strcmpi(type, 'prior')
   drawn = gkl_core('plot_densities', without_rows(fit), varargin{:});

@@ -138,6 +138,19 @@ test_that("one seed gives the same coefficients to every type of draw", {
   expect_equal(seeded("log_lik", mtcars), seeded("log_lik"))
 })
 
+test_that("new rows bring their own trials, and keep the meaning of a factor response", {
+  cars <- transform(mtcars, n = carb + gear, box = ifelse(am == 1, "manual", "auto"))
+  paired <- gkl_glm(cbind(carb, gear) ~ wt, binomial, cars)
+  for (fit in list(paired, gkl_glm(carb / n ~ wt, binomial, cars, weights = n))) {
+    expect_equal(predict(fit, cars, "obs"), cars$n * fitted(fit))
+    expect_equal(predict(fit, cars["wt"], "obs"), fitted(fit))
+    expect_equal(predict(fit, cars, interval = "pred"), predict(fit, interval = "pred"))
+  }
+  fit <- gkl_glm(box ~ wt, binomial, cars)
+  seeded <- function(...) with_seed(3, gkl_draws(fit, 5, "log_lik", ...))[, 1:2]
+  expect_equal(seeded(cars[1:2, ]), seeded())
+})
+
 test_that("simulate keeps the form of the response, and the user's seed", {
   set.seed(4)
   state <- .Random.seed
@@ -255,6 +268,7 @@ test_that("the plots draw the fit's own numbers", {
   on.exit(dev.off())
   fit <- gkl_glm(mpg ~ log(wt) + factor(cyl), data = mtcars, subset = hp < 300)
   expect_equal(plot(fit)$outer, confint(fit)[-1, ], ignore_attr = TRUE)
+  expect_equal(plot(fit, per_sd = TRUE)$mean[1], coef(fit)[[2]] * sd(model.matrix(fit)[, 2]))
   curves <- plot(fit, "prior", which = "log(wt)")
   expect_equal(sum(curves$posterior) * diff(curves$x[1:2]), 1, tolerance = 1e-3)
   expect_equal(curves$prior, dnorm(curves$x, 0, fit$prior$scale[2]))

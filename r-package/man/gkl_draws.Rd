@@ -1,0 +1,41 @@
+\name{gkl_draws}
+\alias{gkl_draws}
+\alias{gkl_draws.gkl_fit}
+\alias{as.matrix.gkl_fit}
+\alias{simulate.gkl_fit}
+\title{Random draws from a posterior}
+\description{
+  Independent draws of the coefficients, or of what they imply for rows. They follow
+  \code{\link{set.seed}}, and one seed gives the same coefficients to every \code{type}.
+}
+\usage{
+gkl_draws(fit, ...)
+\method{gkl_draws}{gkl_fit}(fit, n = 4000, type = NULL, newdata = NULL, offset = NULL,
+          trials = NULL, y = NULL, ...)
+\method{as.matrix}{gkl_fit}(x, ndraws = 4000, ...)
+\method{simulate}{gkl_fit}(object, nsim = 1, seed = NULL, ...)
+}
+\arguments{
+  \item{fit, x, object}{A fit. For a Gaussian process see \code{\link{predict.gkl_gp}}.}
+  \item{n, ndraws, nsim}{The number of draws.}
+  \item{type}{\code{"coefficients"}; or, for each row, \code{"link"}, \code{"response"} (the
+    default with \code{newdata}), \code{"observation"} (a simulated response) or \code{"log_lik"}
+    (of one copy of the row). A custom family cannot simulate.}
+  \item{newdata, offset, trials}{As for \code{\link{predict.gkl_fit}}.}
+  \item{y}{The responses of new rows, for \code{"log_lik"}. A fit from a formula finds them in
+    \code{newdata}.}
+  \item{seed}{As for \code{\link{simulate}}.}
+  \item{...}{Not used.}
+}
+\value{
+  A matrix with a row for each draw. Draws of the coefficients end with a column \code{aux} if the
+  spread was unknown. \code{simulate} gives a data frame of responses in the form of the data, each
+  column under a new draw of the coefficients.
+}
+\examples{
+fit <- gkl_glm(am ~ wt, binomial, mtcars)
+draws <- gkl_draws(fit)
+# The weight at which either gearbox is as likely
+quantile(-draws[, 1] / draws[, 2], c(0.05, 0.5, 0.95))
+colSums(simulate(fit, 5))
+}

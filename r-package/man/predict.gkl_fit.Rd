@@ -1,0 +1,50 @@
+\name{predict.gkl_fit}
+\alias{predict.gkl_fit}
+\alias{fitted.gkl_fit}
+\alias{residuals.gkl_fit}
+\title{Predictions, fitted values and residuals}
+\description{
+  Predictions that average over the posterior, with credible or predictive intervals. They are
+  computed by quadrature, so they need no random numbers.
+}
+\usage{
+\method{predict}{gkl_fit}(object, newdata = NULL, type = NULL, se.fit = FALSE,
+        interval = "none", level = 0.95, offset = NULL, trials = NULL,
+        na.action = na.pass, ...)
+\method{fitted}{gkl_fit}(object, ...)
+\method{residuals}{gkl_fit}(object, type = "deviance", ...)
+}
+\arguments{
+  \item{object}{A fit from \code{\link{gkl_glm}}, \code{\link{gkl_fit}} or
+    \code{\link{gkl_latent}}.}
+  \item{newdata}{A data frame for a fit from a formula, and otherwise a dense or sparse matrix. By
+    default, the rows that were fitted. New rows of a latent model take the family of its first
+    block of sites.}
+  \item{type}{For \code{predict}: \code{"link"}, the linear predictor; \code{"response"}, its
+    inverse link; or \code{"observation"}, a new response with its noise. The default is
+    \code{"link"}, or \code{"response"} beside a prediction interval.
+    For \code{residuals}: \code{"deviance"}, \code{"pearson"} or \code{"response"}, defined as for
+    \code{glm} but about the posterior mean.}
+  \item{se.fit}{Whether to give the posterior sd of that quantity too.}
+  \item{interval}{\code{"credible"} (or \code{"confidence"}) bounds that quantity, and
+    \code{"prediction"} a new response. A custom family has no prediction interval.}
+  \item{level}{The probability of the central interval. One for counts holds at least this much.}
+  \item{offset}{The whole offset of the new rows. A fit from a formula finds it in \code{newdata};
+    any other fit with an offset requires it.}
+  \item{trials}{Of new binomial observations. By default those that \code{newdata} gives in the way
+    that the data did, or else 1. Beside \code{type = "response"}, bounds are shares of the trials.}
+  \item{na.action}{For missing values in \code{newdata}. By default they give \code{NA}.}
+  \item{...}{Not used.}
+}
+\value{
+  A vector of posterior means, or with an interval a matrix of \code{fit}, \code{lwr} and
+  \code{upr}. With \code{se.fit}, a list of that and \code{se.fit}. \code{fitted} is the mean
+  response at the rows that were fitted.
+}
+\seealso{\code{\link{gkl_draws}}}
+\examples{
+fit <- gkl_glm(breaks ~ tension, family_negbin(), warpbreaks)
+new <- data.frame(tension = c("L", "H"))
+predict(fit, new, type = "response", interval = "credible")
+predict(fit, new, interval = "prediction")
+}

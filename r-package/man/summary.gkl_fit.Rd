@@ -1,0 +1,54 @@
+\name{summary.gkl_fit}
+\alias{summary.gkl_fit}
+\alias{print.gkl_fit}
+\alias{print.summary.gkl_fit}
+\alias{coef.gkl_fit}
+\alias{vcov.gkl_fit}
+\alias{confint.gkl_fit}
+\alias{nobs.gkl_fit}
+\alias{sigma.gkl_fit}
+\alias{family.gkl_fit}
+\alias{model.matrix.gkl_fit}
+\alias{formula.gkl_glm}
+\alias{model.frame.gkl_glm}
+\title{Summaries of a fit}
+\description{
+  The posterior of the coefficients of a fit from \code{\link{gkl_glm}}, \code{\link{gkl_fit}} or
+  \code{\link{gkl_latent}}. An unknown spread is integrated out, so with few rows the intervals are
+  wider than a normal's.
+}
+\usage{
+\method{summary}{gkl_fit}(object, level = 0.95, ...)
+\method{print}{gkl_fit}(x, digits = max(3, getOption("digits") - 3), ...)
+\method{coef}{gkl_fit}(object, ...)
+\method{vcov}{gkl_fit}(object, ...)
+\method{confint}{gkl_fit}(object, parm, level = 0.95, ...)
+\method{nobs}{gkl_fit}(object, ...)
+\method{sigma}{gkl_fit}(object, ...)
+\method{family}{gkl_fit}(object, ...)
+\method{model.matrix}{gkl_fit}(object, ...)
+\method{formula}{gkl_glm}(x, ...)
+\method{model.frame}{gkl_glm}(formula, ...)
+}
+\arguments{
+  \item{object, x, formula}{A fit.}
+  \item{level}{The probability of the central credible intervals.}
+  \item{parm}{Coefficients, by name or number. All by default.}
+  \item{digits}{Significant digits to print.}
+  \item{...}{Not used.}
+}
+\value{
+  \code{summary} gives a list. Its matrix \code{coefficients} has the posterior \code{mean} and
+  \code{sd}, the interval from \code{lower} to \code{upper}, and \code{p_sign}, the probability of
+  the more likely sign. \code{prior} describes each prior, and \code{aux} is the median and interval
+  of the spread parameter. A table of over 60 rows prints only its first 30.
+
+  \code{coef} and \code{vcov} give the posterior mean and covariance; a covariance too large for
+  memory is refused. \code{nobs} is the sum of the frequencies. \code{sigma} is the median noise sd
+  or scale, and 1 for a family with neither.
+}
+\examples{
+fit <- gkl_glm(mpg ~ wt + hp, data = mtcars)
+summary(fit, level = 0.9)
+confint(fit, "wt")
+}
