@@ -30,27 +30,31 @@ line([0 0], limits, 'Color', 'k', 'LineStyle', ':');
 line(drawn.outer', [height height]', 'Color', 'k');
 line(drawn.inner', [height height]', 'Color', 'k', 'LineWidth', 4);
 line(drawn.mean, height, 'Color', 'k', 'LineStyle', 'none', 'Marker', 'o', 'MarkerFaceColor', 'w');
-set(gca, 'YLim', limits, 'YTick', flipud(height), 'TickLabelInterpreter', 'none', ...
-    'YTickLabel', flipud(names), 'Box', 'on');
-xlabel(drawn.label, 'Interpreter', 'none');
+label_rows(names, limits(2));
+label_axes('', drawn.label, '');
 end
 
 function draw_densities(drawn, names)
 count = numel(names);
 across = ceil(sqrt(count));
+down = ceil(count / across);
+if count > 1
+  clf;
+end
 for k = 1:count
   if count > 1
-    subplot(ceil(count / across), across, k);
+    % SUBPLOT leaves no room for the labels.
+    corner = [mod(k - 1, across) / across + 0.09, 1 - ceil(k / across) / down + 0.11];
+    axes('Position', [corner, 1 / across - 0.11, 1 / down - 0.13]);
   end
-  curves = plot(drawn.x(:, k), drawn.posterior(:, k), 'k-', drawn.x(:, k), drawn.prior(:, k), 'k--');
+  x = drawn.x(:, k);
+  curves = plot(x, drawn.posterior(:, k), 'k-', x, drawn.prior(:, k), 'k--');
   set(curves(1), 'LineWidth', 2);
-  top = max([drawn.posterior(:, k); drawn.prior(:, k)]);
-  axis([drawn.x([1 end], k)', 0, 1.4 * top]);
-  xlabel(names{k}, 'Interpreter', 'none');
-  ylabel('Density');
-  if k == 1
-    legend(curves, {'Posterior', 'Prior'}, 'Location', 'northwest');
-    legend('boxoff');
+  axis([x(1), x(end), 0, 1.5 * max([drawn.posterior(:, k); drawn.prior(:, k)])]);
+  set(gca, 'FontSize', 7);
+  label_axes('', names{k}, 'Density');
+  if k == count
+    plain_legend(curves, {'Posterior', 'Prior'}, 'northeast');
   end
 end
 end
@@ -66,9 +70,8 @@ if isfield(drawn, 'predictive')
   parts(4) = line([along; NaN; along], [drawn.predictive(:, 1); NaN; drawn.predictive(:, 2)], ...
                   'Color', 'k', 'LineStyle', '--');
 end
-set(gca, 'Box', 'on', 'Layer', 'top');
-xlabel(drawn.names, 'Interpreter', 'none');
-ylabel('y');
+set(gca, 'Layer', 'top');
+label_axes('', drawn.names, 'y');
 corners = {'northeast', 'northwest'};
-legend(parts, drawn.legend, 'Location', corners{1 + (drawn.fit(end) > drawn.fit(1))});
+plain_legend(parts, drawn.legend, corners{1 + (drawn.fit(end) > drawn.fit(1))});
 end

@@ -15,15 +15,7 @@ for k = 1:2
   bars(k) = line(ends(:), kron(y, [1; 1; 1]), style{:});
   line(means(:, k), y, style{:}, 'linestyle', 'none', 'marker', markers(k));
 end
-% Text objects, because gnuplot reads tick labels as markup whatever it is told.
-margin = min(0.5, 0.04 + 0.016 * max(cellfun('length', labels(rows))));
-across = xlim();
-set(gca, 'position', [margin, 0.14, 0.96 - margin, 0.82], 'fontsize', 8, 'ytick', [], ...
-    'xlim', across, 'ylim', [0.5, 1.2 * count + 0.7]);
-for k = 1:count
-  text(across(1), count + 1 - k, plain_text([labels{rows(k)} ' ']), 'interpreter', 'none', ...
-       'horizontalalignment', 'right', 'fontsize', 8);
-end
+label_rows(labels(rows), 1.2 * count + 0.7);
 label_axes('', 'Mean and one sd, standardised', '');
 plain_legend(bars, {'Data', 'Recovered'}, 'northeast');
 end
