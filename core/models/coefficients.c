@@ -13,7 +13,8 @@ gkl_marginals gkl_coefficient_marginals(gkl_context *context, const gkl_posterio
   double *mean = gkl_doubles(context, size, nodes), *variance = gkl_doubles(context, size, nodes);
   for (size_t k = 0; k < nodes; k++)
     gkl_node_moments(context, posterior, k, mean + k * size, variance + k * size);
-  return (gkl_marginals){posterior->likelihood, size, nodes, posterior->weight, NULL, mean, variance};
+  return (gkl_marginals){
+      posterior->likelihood, size, nodes, posterior->weight, NULL, mean, variance};
 }
 
 gkl_prediction gkl_describe_marginals(gkl_context *context, const gkl_marginals *marginals,

@@ -2,8 +2,8 @@
 #ifndef GKL_MODELS_COEFFICIENTS_H
 #define GKL_MODELS_COEFFICIENTS_H
 
-#include "models/prediction.h"
 #include "models/posterior.h"
+#include "models/prediction.h"
 
 /* A row for each coefficient, as users see it. */
 gkl_marginals gkl_coefficient_marginals(gkl_context *context, const gkl_posterior *posterior);

@@ -71,7 +71,8 @@ static bool same_numbers(size_t count, const double *a, const double *b) {
 
 static bool dropped_other_rows(const gkl_value *a, const gkl_value *b) {
   return a && b && a->kind == GKL_REAL && b->kind == GKL_REAL &&
-         a->rows * a->cols == b->rows * b->cols && !same_numbers(a->rows * a->cols, a->real, b->real);
+         a->rows * a->cols == b->rows * b->cols &&
+         !same_numbers(a->rows * a->cols, a->real, b->real);
 }
 
 /* Why two fits cannot be compared, or NULL. */
@@ -152,16 +153,20 @@ static const char *compare_loo(gkl_context *context, const gkl_value *loos, cons
     if (unreliable && unreliable->rows > 0)
       doubtful = doubtful ? gkl_format(context, "%s, %s", doubtful, all[k].name) : all[k].name;
   }
-  const double *top = gkl_read_vector(context, loos->items[best], "pointwise", &rows, GKL_ANY_NUMBER);
+  const double *top =
+      gkl_read_vector(context, loos->items[best], "pointwise", &rows, GKL_ANY_NUMBER);
   const double *weights = gkl_read_vector(context, loos->items[best], "weights", &rows, GKL_FINITE);
   double *gaps = gkl_doubles(context, rows, 1);
   for (size_t k = 0; k < count; k++) {
-    const double *own = gkl_read_vector(context, loos->items[k], "pointwise", &rows, GKL_ANY_NUMBER);
+    const double *own =
+        gkl_read_vector(context, loos->items[k], "pointwise", &rows, GKL_ANY_NUMBER);
     for (size_t i = 0; i < rows; i++) gaps[i] = own[i] - top[i];
     gkl_total_and_error(rows, gaps, weights, gap + k, error + k);
   }
-  return doubtful ? gkl_format(context, "Leave-one-out is unreliable for some rows of: %s. "
-                                        "gkl_loo names them.", doubtful)
+  return doubtful ? gkl_format(context,
+                               "Leave-one-out is unreliable for some rows of: %s. "
+                               "gkl_loo names them.",
+                               doubtful)
                   : NULL;
 }
 
@@ -189,9 +194,10 @@ const gkl_value *gkl_op_compare(gkl_context *context, const gkl_value *arguments
   notes->text[2] = "A structured covariance has no leave-one-out estimate.";
   notes->text[3] = NULL;
   if (gkl_get(arguments, "loos")) {
-    notes->text[2] = "elpd is by leave-one-out. An elpd_diff within twice its se_diff is not clear.";
-    notes->text[3] =
-        compare_loo(context, gkl_read_kind(context, arguments, "loos", GKL_LIST), all, count, table);
+    notes->text[2] =
+        "elpd is by leave-one-out. An elpd_diff within twice its se_diff is not clear.";
+    notes->text[3] = compare_loo(context, gkl_read_kind(context, arguments, "loos", GKL_LIST), all,
+                                 count, table);
   }
   notes->rows = notes->text[3] ? 4 : 3;
   gkl_set(context, result, "names", names);

@@ -38,7 +38,8 @@ GKL_INLINE void start_node(const gkl_marginals *marginals, size_t node, const gk
     recursion *at = points + j;
     if (is_poisson) {
 #pragma omp simd
-      for (size_t l = 0; l < LANES; l++) at->ratio[l] = mu[l], at->growth[l] = 0, at->mass[l] = -mu[l];
+      for (size_t l = 0; l < LANES; l++)
+        at->ratio[l] = mu[l], at->growth[l] = 0, at->mass[l] = -mu[l];
     } else {
 #pragma omp simd
       for (size_t l = 0; l < LANES; l++) {

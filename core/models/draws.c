@@ -132,15 +132,14 @@ static void draw_rows(const sampler *self, const gkl_value *arguments, gkl_rows 
 const gkl_value *gkl_op_draws(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   const bool has_rows = gkl_get(arguments, "newdata") != NULL;
-  sampler self = {
-      context,
-      gkl_get(arguments, "fit"),
-      &posterior,
-      (drawn)gkl_read_choice(context, arguments, "type",
-                             "coefficients " GKL_PREDICTED_NAMES " log_lik",
-                             has_rows ? RESPONSE : COEFFICIENTS),
-      gkl_read_count(context, arguments, "n", 1, MOST_DRAWS, 4000),
-      .scratch = gkl_doubles(context, posterior.size, BATCH)};
+  sampler self = {context,
+                  gkl_get(arguments, "fit"),
+                  &posterior,
+                  (drawn)gkl_read_choice(context, arguments, "type",
+                                         "coefficients " GKL_PREDICTED_NAMES " log_lik",
+                                         has_rows ? RESPONSE : COEFFICIENTS),
+                  gkl_read_count(context, arguments, "n", 1, MOST_DRAWS, 4000),
+                  .scratch = gkl_doubles(context, posterior.size, BATCH)};
   if (self.type == COEFFICIENTS && has_rows)
     gkl_fail(context, GKL_ARGUMENT, "newdata", "Draws of the coefficients take no `newdata`.");
   const gkl_rows rows =

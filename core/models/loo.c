@@ -173,8 +173,9 @@ void gkl_loo_rows(gkl_context *context, const gkl_loo *loo, const gkl_marginals 
                           ? 1
                           : gkl_threads_for(80 * (double)(marginals->rows * marginals->nodes));
   const gkl_mark mark = gkl_mark_now(context);
-  job work = {loo,     marginals, response,
-              weights, first,     gkl_alloc(context, (size_t)threads * marginals->nodes, sizeof(cavities))};
+  job work = {loo,      marginals,
+              response, weights,
+              first,    gkl_alloc(context, (size_t)threads * marginals->nodes, sizeof(cavities))};
   gkl_parallel((marginals->rows + BLOCK - 1) / BLOCK, threads, leave_block_out, &work);
   gkl_release(context, mark);
 }

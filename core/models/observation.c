@@ -12,7 +12,8 @@ enum { MOST_INTERVALS = 60, MOST_STEPS = 300, SECANT_STEPS = 8 };
 enum { TABLE_POINTS = 1025, ROWS_FOR_TABLE = 64, CURVE_POINTS = 5 };
 
 /* Each rule integrates the cdf to about 1e-6 while the sd of eta is below `reach` times the scale
- * on which the cdf changes. The first two are Gauss-Hermite rules, and the rest take equal steps. */
+ * on which the cdf changes. The first two are Gauss-Hermite rules, and the rest take equal steps.
+ */
 static const struct {
   size_t count;
   double reach;
@@ -75,9 +76,9 @@ static void fill_rule(gkl_context *context, size_t k, gkl_normal_rule *rule) {
   const size_t count = rule->count = RULES[k].count;
   const gsl_integration_fixed_workspace *hermite = NULL;
   if (k < HERMITE_RULES)
-    hermite = gkl_own(context,
-                      gsl_integration_fixed_alloc(gsl_integration_fixed_hermite, count, 0, 0.5, 0, 0),
-                      free_rule);
+    hermite = gkl_own(
+        context, gsl_integration_fixed_alloc(gsl_integration_fixed_hermite, count, 0, 0.5, 0, 0),
+        free_rule);
   double total = 0;
   for (size_t j = 0; j < count; j++) {
     const double even = RULE_RANGE * ((double)(2 * j + 1) / (double)count - 1);
@@ -97,7 +98,8 @@ gkl_quantile_search *gkl_new_quantile_search(gkl_context *context, const gkl_mar
       gkl_is_discrete(&marginals->likelihood),
       tail,
       gsl_cdf_ugaussian_Qinv(tail),
-      .workspace = gkl_own(context, gsl_integration_workspace_alloc(MOST_INTERVALS), free_workspace)};
+      .workspace =
+          gkl_own(context, gsl_integration_workspace_alloc(MOST_INTERVALS), free_workspace)};
   for (size_t k = 0; k < RULE_COUNT; k++) fill_rule(context, k, &self->rules[k]);
   if (self->is_discrete)
     self->room = gkl_doubles(context, marginals->nodes, (size_t)3 * LANES * GKL_MOST_POINTS);
@@ -213,7 +215,8 @@ static void bound_continuous(gkl_quantile_search *self, const block *at) {
                     : typical->has_kink                ? 4 / noise
                                                        : 1.5 / noise / gkl_min(1, typical->shape);
   /* Near a kink the curves are not smooth, and it lies near a bound unless the tails are thin. */
-  const bool is_smooth = !typical->has_kink || 3 * self->tail < gkl_min(typical->shape, 1 - typical->shape);
+  const bool is_smooth =
+      !typical->has_kink || 3 * self->tail < gkl_min(typical->shape, 1 - typical->shape);
   if (self->tables && self->marginals->nodes == 1 && is_smooth && self->curve_end == 0)
     fit_curves(self, noise);
   for (int k = 0; k < 2; k++) {
@@ -273,7 +276,8 @@ static void bound_counts(gkl_quantile_search *self, const block *at) {
     if (rule < RULE_COUNT && at->trials[i] * mu[1][i] < GKL_LONGEST_SUM)
       groups[rule][sizes[rule]++] = i;
   }
-  for (size_t rule = 0; rule < RULE_COUNT; rule++) sum_rows(self, at, rule, groups[rule], sizes[rule]);
+  for (size_t rule = 0; rule < RULE_COUNT; rule++)
+    sum_rows(self, at, rule, groups[rule], sizes[rule]);
   for (size_t i = 0; i < at->count; i++) {
     if (!isnan(at->bounds[1][i])) continue;
     self->row = at->first + i;

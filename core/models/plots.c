@@ -49,7 +49,8 @@ static const double *read_units(gkl_context *context, const gkl_value *arguments
     const gkl_block *block = gkl_own_rows(context, gkl_get(arguments, "fit"), posterior).blocks;
     gkl_column_moments(context, &block->design, block->weights, unit + posterior->size, unit);
   }
-  for (size_t j = 0; j < posterior->size; j++) unit[j] = unit[j] > 0 && unit[j] < INFINITY ? unit[j] : 1;
+  for (size_t j = 0; j < posterior->size; j++)
+    unit[j] = unit[j] > 0 && unit[j] < INFINITY ? unit[j] : 1;
   return unit;
 }
 
@@ -76,7 +77,8 @@ const gkl_value *gkl_op_plot_intervals(gkl_context *context, const gkl_value *ar
     }
   }
   gkl_set_string(context, result, "label",
-                 gkl_format(context, "%s, with 50%% and %g%% intervals", per_sd ? "Effect of one sd" : "Posterior mean", 100 * level));
+                 gkl_format(context, "%s, with 50%% and %g%% intervals",
+                            per_sd ? "Effect of one sd" : "Posterior mean", 100 * level));
   return result;
 }
 

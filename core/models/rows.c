@@ -61,7 +61,8 @@ static void read_new_design(gkl_context *context, const gkl_value *arguments,
   block->offset = gkl_read_recycled(context, arguments, "offset", x->rows, GKL_ANY_NUMBER);
   for (size_t i = 0; block->offset && i < x->rows; i++)
     if (isinf(block->offset[i]))
-      gkl_fail(context, GKL_DOMAIN, "offset", "`offset` must be finite, but row %zu is not.", i + 1);
+      gkl_fail(context, GKL_DOMAIN, "offset", "`offset` must be finite, but row %zu is not.",
+               i + 1);
   if (status == GKL_OK) return;
   double *offset =
       block->offset ? gkl_copy(context, block->offset, x->rows) : gkl_zeros(context, x->rows, 1);
@@ -80,9 +81,10 @@ gkl_rows gkl_asked_rows(gkl_context *context, const gkl_value *arguments,
     return gkl_own_rows(context, fit, posterior);
   }
   gkl_block *block = gkl_alloc(context, 1, sizeof *block);
-  *block = (gkl_block){.likelihood = posterior->has_likelihood
-                                         ? posterior->likelihood
-                                         : gkl_model_of(context, fit, posterior)->blocks->likelihood};
+  *block =
+      (gkl_block){.likelihood = posterior->has_likelihood
+                                    ? posterior->likelihood
+                                    : gkl_model_of(context, fit, posterior)->blocks->likelihood};
   read_new_design(context, arguments, posterior, block);
   const size_t count = block->design.rows;
   if (data && gkl_get(data, "offset") && !gkl_get(arguments, "offset") && count > 0)
@@ -131,13 +133,13 @@ void gkl_linear_predictors(gkl_context *context, const gkl_block *block, size_t 
                            size_t vectors, const double *coefficients, double *eta) {
   const gkl_design *design = gkl_rows_of(block);
   const size_t size = design->cols;
-  const double entries = design->dense
-                             ? 0.2 * (double)(count * size)
-                             : (double)(design->row_start[first + count] - design->row_start[first]);
+  const double entries =
+      design->dense ? 0.2 * (double)(count * size)
+                    : (double)(design->row_start[first + count] - design->row_start[first]);
   const int threads = gkl_threads_for((entries + (double)count) * (double)(vectors + 2));
   const gkl_mark mark = gkl_mark_now(context);
-  product job = {design,  block->offset,    coefficients, first, count,
-                 vectors, SPARSE_TASK_ROWS, .eta = eta};
+  product job = {design, block->offset, coefficients,     first,
+                 count,  vectors,       SPARSE_TASK_ROWS, .eta = eta};
   if (design->dense) {
     job.task_rows = gkl_panel_capacity(count, size);
     job.panels = gkl_alloc(context, (size_t)threads, sizeof *job.panels);
@@ -185,9 +187,13 @@ void gkl_visit_marginals(gkl_context *context, const gkl_posterior *posterior, g
     const bool copies = with_variances && design->dense && length < design->rows;
     double *room = copies ? gkl_doubles(context, length, design->cols) : NULL;
     const bool is_spread_block = block->likelihood.aux_name && isnan(block->likelihood.aux);
-    gkl_marginals marginals = {
-        block->likelihood, 0,       nodes, posterior->weight, is_spread_block ? posterior->aux : NULL,
-        mean,              variance};
+    gkl_marginals marginals = {block->likelihood,
+                               0,
+                               nodes,
+                               posterior->weight,
+                               is_spread_block ? posterior->aux : NULL,
+                               mean,
+                               variance};
     for (size_t first = 0; first < design->rows; first += length) {
       const size_t count = design->rows - first < length ? design->rows - first : length;
       marginals.rows = count;

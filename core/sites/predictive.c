@@ -135,10 +135,10 @@ void gkl_site_draws(const gkl_likelihood *likelihood, gsl_rng *random, size_t co
     double mu[GKL_SITE_BLOCK];
     gkl_inverse_link(likelihood, size, eta + first, mu);
     for (size_t i = first; i < first + size; i++)
-      eta[i] = likelihood->calls_host || isnan(eta[i])
-                   ? NAN
-                   : likelihood->family->draw(likelihood, random, mu[i - first],
-                                              trials ? trials[i] : 1);
+      eta[i] =
+          likelihood->calls_host || isnan(eta[i])
+              ? NAN
+              : likelihood->family->draw(likelihood, random, mu[i - first], trials ? trials[i] : 1);
   }
 }
 

@@ -64,16 +64,17 @@ gp_inputs <- function(frame) {
 }
 
 # The core's `arguments` for the fit's own rows or for new ones, with their `names`.
-gp_rows <- function(object, newdata, offset) {
+gp_rows <- function(object, newdata, offset, trials = NULL) {
   if (is.null(newdata) || is.null(object[["terms"]])) {
-    rows <- rows_for(object, newdata, offset)
+    rows <- rows_for(object, newdata, offset, trials)
     rows$arguments$newdata <- core_dense(rows$arguments$newdata)
     return(rows)
   }
   frame <- new_frame(object, newdata)
   if (is.null(offset)) offset <- new_offset(object, frame, newdata)
+  if (is.null(trials)) trials <- new_trials(object, newdata, nrow(frame))
   list(
-    arguments = list(fit = object, newdata = gp_inputs(frame), offset = offset),
+    arguments = list(fit = object, newdata = gp_inputs(frame), offset = offset, trials = trials),
     names = row.names(frame)
   )
 }
@@ -82,10 +83,9 @@ predict.gkl_gp <- function(object, newdata = NULL, type = NULL,
                            se.fit = FALSE, # nolint: object_name_linter.
                            interval = "none", level = 0.95, offset = NULL, trials = NULL, ...) {
   refuse_dots(...)
-  rows <- gp_rows(object, newdata, offset)
-  result <- call_core("gp_predict", c(rows$arguments, list(
-    type = type, interval = interval, level = level, se = is_flag(se.fit, "se.fit"), trials = trials
-  )))
+  rows <- gp_rows(object, newdata, offset, trials)
+  request <- prediction_request(type, interval, level, se.fit)
+  result <- call_core("gp_predict", c(rows$arguments, request))
   as_prediction(result, rows$names, rows$omitted)
 }
 
@@ -105,8 +105,8 @@ gkl_loo.gkl_gp <- function(fit, ...) { # nolint: object_name_linter.
 gkl_draws.gkl_gp <- function(fit, n = 4000, type = "link", # nolint: object_name_linter.
                              newdata = NULL, offset = NULL, trials = NULL, ...) {
   refuse_dots(...)
-  rows <- gp_rows(fit, newdata, offset)
-  draws <- call_core("gp_draws", c(rows$arguments, list(n = n, type = type, trials = trials)))
+  rows <- gp_rows(fit, newdata, offset, trials)
+  draws <- call_core("gp_draws", c(rows$arguments, list(n = n, type = type)))
   colnames(draws) <- rows$names
   draws
 }

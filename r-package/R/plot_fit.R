@@ -14,6 +14,12 @@ open_plot <- function(settings, ...) {
   do.call(graphics::plot.default, utils::modifyList(c(list(NA, NA), settings), list(...)))
 }
 
+# Limits that leave room above for a legend of two lines.
+with_headroom <- function(limits) {
+  share <- min(2.8 * graphics::par("csi") / graphics::par("pin")[2], 0.4)
+  limits + c(0, diff(limits) * share / (1 - share))
+}
+
 plot_intervals <- function(fit, which, level, per_sd = FALSE, ...) {
   drawn <- call_core("plot_intervals", list(
     fit = fit, which = which, level = level, per_sd = per_sd
@@ -46,7 +52,7 @@ plot_densities <- function(fit, which, level, ...) {
   for (k in seq_along(drawn$names)) {
     curves <- cbind(drawn$posterior[, k], drawn$prior[, k])
     open_plot(list(
-      xlim = range(drawn$x[, k]), ylim = c(0, 1.25 * max(curves)), xlab = drawn$names[k],
+      xlim = range(drawn$x[, k]), ylim = with_headroom(c(0, max(curves))), xlab = drawn$names[k],
       ylab = "Density"
     ), ...)
     graphics::matlines(drawn$x[, k], curves, lty = 1:2, lwd = 2:1, col = "black")
@@ -70,7 +76,7 @@ plot_band <- function(fit, which, level, ...) {
   x <- as.numeric(drawn$x) + is_discrete * ((seq_along(drawn$x) * 0.618) %% 1 - 0.5) * 0.4
   heights <- range(drawn$y, drawn$credible, drawn$predictive, finite = TRUE)
   open_plot(list(
-    xlim = range(along), ylim = heights + c(0, 0.22) * diff(heights), xlab = drawn$names,
+    xlim = range(along), ylim = with_headroom(heights), xlab = drawn$names,
     ylab = if (inherits(fit, "gkl_glm")) response_label(fit) else "y", xaxt = "n"
   ), ...)
   if (is_discrete) {
@@ -91,7 +97,7 @@ plot_band <- function(fit, which, level, ...) {
   graphics::points(x, drawn$y, cex = 0.7)
   graphics::legend("topleft", drawn$legend,
     pch = c(1, NA, 15, NA), pt.cex = c(0.7, 1, 2, 1), lty = c(NA, 1, NA, 2), lwd = c(1, 2, 1, 1),
-    col = c("black", "black", "grey80", "black"), ncol = 2, bty = "n", cex = 0.85
+    col = c("black", "black", "grey80", "black"), ncol = 2, bty = "n", cex = 0.85, inset = c(0.02, 0)
   )
   drawn
 }

@@ -6,12 +6,16 @@ predict.gkl_fit <- function(object, newdata = NULL, type = NULL,
                             na.action = na.pass, ...) { # nolint: object_name_linter.
   refuse_dots(...)
   rows <- rows_for(object, newdata, offset, trials, na_action = na.action)
-  result <- call_core("predict", c(rows$arguments, list(
+  request <- prediction_request(type, interval, level, se.fit)
+  as_prediction(call_core("predict", c(rows$arguments, request)), rows$names, rows$omitted)
+}
+
+prediction_request <- function(type, interval, level, se) {
+  list(
     type = in_full(type, c("link", "response", "observation")),
     interval = in_full(interval, c("none", "credible", "confidence", "prediction")),
-    level = level, se = is_flag(se.fit, "se.fit")
-  )))
-  as_prediction(result, rows$names, rows$omitted)
+    level = level, se = is_flag(se, "se.fit")
+  )
 }
 
 # The core's prediction in the shapes of predict.lm(). `omitted` is the rows' na.action.
