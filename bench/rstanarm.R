@@ -7,6 +7,7 @@ model <- type ~ .
 stan <- function(...) as.matrix(rstanarm::stan_glm(model, binomial(), pima, refresh = 0, ...))
 from_draws <- function(draws) cbind(colMeans(draws), apply(draws, 2, sd))
 seconds <- function(code) system.time(code)[["elapsed"]]
+quietly <- function(code) suppressMessages(suppressWarnings(code))
 
 reference <- stan(chains = 1, warmup = 1000, iter = 101000, seed = 1)
 exact <- from_draws(reference)
@@ -24,7 +25,7 @@ tools <- list(
 rows <- t(vapply(names(tools), function(name) {
   repeats <- if (startsWith(name, "stan")) 1 else 200
   runs <- vapply(2:6, function(seed) {
-    time <- seconds(for (k in seq_len(repeats)) found <- suppressWarnings(tools[[name]](seed)))
+    time <- seconds(for (k in seq_len(repeats)) found <- quietly(tools[[name]](seed)))
     c(
       ms = 1000 * time / repeats, mean_error_in_sds = max(abs(found[, 1] - exact[, 1]) / exact[, 2]),
       sd_relative_error = max(abs(found[, 2] / exact[, 2] - 1))

@@ -217,9 +217,8 @@ const gkl_value *gkl_loo_result(gkl_context *context, const gkl_loo *loo) {
   gkl_set_number(context, loo->result, "se", error);
   gkl_set_number(context, loo->result, "p_loo", fitted - elpd);
   gkl_value *report = gkl_strings(context, 3);
-  report->text[0] =
-      gkl_format(context, "Leave-one-out log predictive density of %zu rows (elpd): %.2f, se %.2f",
-                 loo->rows, elpd, error);
+  report->text[0] = gkl_format(context, "Leave-one-out log predictive density (elpd): %.2f%s", elpd,
+                               isnan(error) ? "" : gkl_format(context, ", se %.2f", error));
   report->text[1] =
       gkl_format(context, "Effective number of parameters (p_loo): %.2f", fitted - elpd);
   report->text[2] = list_unreliable(context, loo);

@@ -115,7 +115,7 @@ gkl_quantile_search *gkl_new_quantile_search(gkl_context *context, const gkl_mar
 /* RULE_COUNT if the cdf is too much like a step for any rule, or the tail is beyond their range. */
 static size_t rule_for(const gkl_quantile_search *self, double reach) {
   size_t rule = 0;
-  for (size_t k = 0; k < RULE_COUNT; k++) rule += !(reach <= RULES[k].reach);
+  for (size_t k = 0; k < RULE_COUNT; k++) rule += (size_t) !(reach <= RULES[k].reach);
   return rule > 0 && self->tail < 1e-4 ? RULE_COUNT : rule;
 }
 
