@@ -102,7 +102,7 @@ GKL_CLONES static void find_regions(regions *both, gkl_batch *batch) {
   }
   GKL_EACH (i, count) place_ends(both, batch, i);
   for (int k = 0; k < 4; k++)
-    GKL_EACH (i, count) both->height[k][i] = gkl_normal_pdf(both->z[k][i]);
+    GKL_EACH (i, count) both->height[k][i] = gkl_bell(both->z[k][i]);
 }
 
 /* An outer piece's width: how far that end has moved, or all of its region if the two are apart.
@@ -146,7 +146,7 @@ GKL_CLONES static void rates(gkl_batch *batch) {
   gkl_reals tail[4];
   find_regions(&both, batch);
   for (int k = 0; k < 4; k++)
-    GKL_EACH (i, batch->count) tail[k][i] = both.height[k][i] * gkl_mills(fabs(both.z[k][i]));
+    GKL_EACH (i, batch->count) tail[k][i] = both.height[k][i] * gkl_near_mills(fabs(both.z[k][i]));
   GKL_EACH (i, batch->count) add_pieces(&both, tail, batch, i);
 }
 

@@ -42,6 +42,12 @@ GKL_INLINE gkl_tail_terms gkl_tail_terms_at(double x) {
   return (gkl_tail_terms){x * n1 + 2 * n2, n1, n2, n3, n4};
 }
 
+/* gkl_mills, in fewer steps, for x up to GKL_TAIL_LIMIT. */
+GKL_INLINE double gkl_near_mills(double x) {
+  const gkl_tail_terms t = gkl_tail_terms_at(x);
+  return t.n0 / (x * t.n0 + t.n1);
+}
+
 /* The Mills ratio Phi(-x) / phi(x), for x in [0, Inf]. */
 GKL_INLINE double gkl_mills(double x) {
   const gkl_tail_terms t = gkl_tail_terms_at(gkl_min(GKL_TAIL_LIMIT, x));
