@@ -104,7 +104,7 @@ GKL_CLONES static void describe_wide(gkl_cut *cut, size_t count) {
 GKL_INLINE powers series_powers(double tilt, double bend) {
   powers sum = {0, 0, 0, 0, 0};
   double even = 1, odd = -tilt, weight = 2;
-#pragma GCC unroll 12
+  GKL_UNROLL
   for (int k = 0; k < SERIES_TERMS; k += 2) {
     sum.m0 += even * (weight / (k + 1));
     sum.m2 += even * (weight / (k + 3));

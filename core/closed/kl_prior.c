@@ -30,7 +30,7 @@ GKL_INLINE double small_divergence(double tilt, double bend) {
   static const double weight[] = {0.18134189168918099, 0.15685332293894364, 0.11119051722668724,
                                   0.050614268145188130};
   double excess = 0, moment = 0;
-#pragma GCC unroll 8
+  GKL_UNROLL
   for (int k = 0; k < 8; k++) {
     const double y = k % 2 ? -node[k / 2] : node[k / 2];
     const double g = -tilt * y - bend * (0.5 * (y * y - 1.0 / 3)), rest = gkl_exp_excess(g);

@@ -26,13 +26,15 @@ GKL_CLONES static void find_target(target *aim, const gkl_batch *batch, bool nee
   const double asked = batch->flags & GKL_LOWER_TAIL ? -1 : 1, *p = batch->in[P];
   const size_t count = batch->count;
   if (batch->flags & GKL_LOG) {
-    /* With t = log(2 p), the other tail has 2 (1 - p) = 1 - expm1(t), which is exact near 1/2. */
+    /* With t = log(2 p), the other tail has 2 (1 - p) = 1 - expm1(t), which is exact near 1/2.
+     * Near 1 it is -2 expm1(log p), taken from half that argument. */
     GKL_EACH (i, count) {
-      const double t = (p[i] + GKL_LOG_2) + LOG_2_REMAINDER,
-                   near_one = -2 * expm1(gkl_max(p[i], -1));
-      const double excess = expm1(gkl_clamp(t, 0, 0.25)), other = t < 0.25 ? 1 - excess : near_one;
+      const double t = (p[i] + GKL_LOG_2) + LOG_2_REMAINDER, half = 0.5 * p[i];
+      const double root = half + gkl_exp_excess(half), near_one = -2 * root * (2 + root);
+      const double excess = t + gkl_exp_excess(t), other = t < 0.25 ? 1 - excess : near_one;
       const double rounding = t < 0.25 ? (1 - other) - excess : 0;
-      const double depth = other > 0 ? -log(other > 0 ? other : 1) - rounding : INFINITY;
+      const double depth =
+          other > 0 ? -log(gkl_min(t, other) > 0 ? other : 1) - rounding : INFINITY;
       aim->side[i] = t > 0 ? -asked : asked;
       aim->depth[i] = t > 0 ? depth : -t;
     }
@@ -151,7 +153,7 @@ GKL_INLINE void guess(const quantile_state *state, size_t i, double side, double
   const double log_flat = log_area - end_exponent(posterior, i, side);
   const double flat = gkl_exp(gkl_min(log_flat, 40));
   const double growth = gkl_clamp(slope * flat, -0.99, 1e200);
-  const double close = flat * (growth == 0 ? 1 : log1p(growth) / growth);
+  const double close = flat * (growth == 0 ? 1 : gkl_log1p(growth) / growth);
   const bool is_close = gkl_max(ratio * close * 5e3, log_flat / 40) < 1;
   u[i] = is_close ? end - close : general;
   span[i] = is_close ? close : gkl_max(end - general, 0);

@@ -14,6 +14,13 @@
 #define GKL_LOG_2_HIGH 0x1.62e42fee00000p-1
 #define GKL_LOG_2_LOW 0x1.a39ef35793c76p-33
 
+/* Unrolls a short loop of known length, so that the loop around it can vectorise. */
+#ifdef __clang__
+#define GKL_UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define GKL_UNROLL _Pragma("GCC unroll 12")
+#endif
+
 GKL_INLINE uint64_t gkl_bits_of(double x) {
   uint64_t bits;
   memcpy(&bits, &x, sizeof bits);
@@ -30,7 +37,7 @@ GKL_INLINE double gkl_from_bits(uint64_t bits) {
 GKL_INLINE double gkl_polynomial(const double *c, int degree, double x) {
   const double square = x * x;
   double top = c[degree], next = c[degree - 1];
-#pragma GCC unroll 12
+  GKL_UNROLL
   for (int k = degree - 2; k >= 0; k -= 2) {
     top = top * square + c[k];
     if (k > 0) next = next * square + c[k - 1];

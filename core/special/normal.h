@@ -55,13 +55,6 @@ GKL_INLINE double gkl_mills(double x) {
   return t.n0 * shrink / (x * (t.n0 * shrink) + t.n1 * shrink);
 }
 
-/* 1 / gkl_mills(x) - x without cancellation, for x in [0, Inf]: the mean of Z - x given Z > x. */
-GKL_INLINE double gkl_mills_excess(double x) {
-  const gkl_tail_terms t = gkl_tail_terms_at(gkl_min(GKL_TAIL_LIMIT, x));
-  const double shrink = x > GKL_TAIL_LIMIT ? 1e-120 : 1;
-  return t.n1 * shrink / (x * (t.n1 * shrink) + 2 * t.n2 * shrink);
-}
-
 /* Phi(-|x|). */
 GKL_INLINE double gkl_normal_tail(double x) { return gkl_normal_pdf(x) * gkl_mills(fabs(x)); }
 
