@@ -209,3 +209,23 @@ test_that("bad arguments and damaged fits are refused", {
   )
   expect_output(print(hurried), "NOT converge")
 })
+
+test_that("a large fit with curvatures of both signs meets KL's conditions, on any threads", {
+  set.seed(4)
+  x <- runif(700, 0, 20)
+  y <- sin(x) + 0.2 * rt(700, 2)
+  fit_on <- function(threads) {
+    before <- gkl_threads(threads)
+    on.exit(gkl_threads(before))
+    gkl_gp(x, y, family_student(2), kernel_se(1, 1), mean = 0, aux = 0.2)
+  }
+  fit <- fit_on(2)
+  site <- expected_loglik(y, fit$mean, fit$sd, family_student(2), aux = 0.2)
+  curvature <- -site$d_sd / fit$sd
+  prior <- se_matrix(x, x, 1, 1)
+  expect_gt(sum(curvature < 0), 50)
+  expect_equal(diag(solve(diag(700) + t(curvature * prior), prior)), fit$sd^2, tolerance = 1e-5)
+  expect_equal(drop(prior %*% site$d_mean), fit$mean, tolerance = 1e-4)
+  expect_equal(predict(fit, x, se.fit = TRUE)$se.fit, fit$sd, tolerance = 1e-6)
+  expect_identical(fit_on(1)$sd, fit$sd)
+})
