@@ -8,6 +8,8 @@
 
 /* Below this size, a factorisation costs no more than the sites. */
 enum { COSTLY_SIZE = 100 };
+/* In the metric, no curvature counts as less than this share of their mean. */
+static const double NEIGHBOURS_SHARE = 0.1;
 
 static double prior_variance(const gkl_dual *self, size_t i) {
   return self->kernel[i * (self->size + 1)];
@@ -124,16 +126,21 @@ static void solve(gkl_form *form, const double *gradient, double *step) {
   }
 }
 
-/* The metric is S o S / 2. Its diagonal takes as few iterations, and needs no S. Laplace's method
- * has no other use for the variances, so an upper bound on them stands in. */
+/* The metric is S o S / 2, which would need all of S. Neighbouring curvatures change in proportion,
+ * and the sum of S_ij^2 c_j over j is near S_ii, so a diagonal of S_ii / (2 c_i) takes as few
+ * iterations. Laplace's method has no other use for the variances, so an upper bound stands in. */
 static void weigh(gkl_form *form, const double *change, double *weighed) {
   const gkl_dual *self = (const gkl_dual *)form;
+  double neighbours = DBL_MIN;
+  for (size_t i = 0; i < self->size; i++)
+    neighbours += NEIGHBOURS_SHARE * fabs(self->curvature[i]) / (double)self->size;
   for (size_t i = 0; i < self->size; i++) {
-    const double prior = prior_variance(self, i);
+    const double prior = prior_variance(self, i), curvature = self->curvature[i];
     const double variance = self->known >= GKL_DUAL_VARIANCES
                                 ? self->variance[i]
-                                : prior / (1 + prior * fabs(self->curvature[i]));
-    weighed[i] = 0.5 * variance * (variance * change[i]);
+                                : prior / (1 + prior * fabs(curvature));
+    const double level = gkl_max(fabs(curvature), fabs(curvature + change[i])) + neighbours;
+    weighed[i] = 0.5 * variance * (gkl_max(variance, 1 / level) * change[i]);
   }
 }
 
