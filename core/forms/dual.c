@@ -10,6 +10,7 @@
 enum { COSTLY_SIZE = 100 };
 /* In the metric, no curvature counts as less than this share of their mean. */
 static const double NEIGHBOURS_SHARE = 0.1;
+static const double MOST_DRIFT = 1e-8; /* of f from K alpha, in sds */
 
 static double prior_variance(const gkl_dual *self, size_t i) {
   return self->kernel[i * (self->size + 1)];
@@ -144,6 +145,33 @@ static void weigh(gkl_form *form, const double *change, double *weighed) {
   }
 }
 
+void gkl_dual_recombine(gkl_dual *dual, double mean_change, double *mean) {
+  const size_t size = dual->size;
+  double *shift = dual->by_row;
+  for (size_t i = 0; i < size; i++)
+    shift[i] = mean[size + i] + dual->curvature[i] * (mean[i] - mean_change);
+  solve(&dual->form, shift, mean);
+}
+
+/* Steps keep f = K alpha only to their own rounding, so a wild one leaves a lasting error. */
+static bool recondition(gkl_form *form, double *mean, double *curvature) {
+  gkl_dual *self = (gkl_dual *)form;
+  if (!is_factored_at(self, curvature)) return false;
+  const size_t size = self->size;
+  const double *alpha = mean + size;
+  double *product = self->by_latent, reach = 0;
+  gkl_symv(size, self->kernel, alpha, product);
+  for (size_t i = 0; i < size; i++) reach += sqrt(prior_variance(self, i)) * fabs(alpha[i]);
+  for (size_t i = 0; i < size; i++) {
+    const double prior = prior_variance(self, i), drift = fabs(product[i] - mean[i]);
+    const double rounding = (1e3 * DBL_EPSILON + self->system.jitter) * sqrt(prior) * reach;
+    if (drift <= rounding + MOST_DRIFT * sqrt(prior / (1 + prior * fabs(curvature[i])))) continue;
+    gkl_dual_recombine(self, 0, mean);
+    return true;
+  }
+  return false;
+}
+
 void gkl_init_dual(gkl_dual *dual, gkl_context *context, gkl_model *model, size_t size,
                    const size_t *latent) {
   *dual = (gkl_dual){.form = {.context = context,
@@ -155,7 +183,8 @@ void gkl_init_dual(gkl_dual *dual, gkl_context *context, gkl_model *model, size_
                               .factor = factor,
                               .pass = pass_sites,
                               .solve = solve,
-                              .weigh = weigh},
+                              .weigh = weigh,
+                              .recondition = recondition},
                      .size = size,
                      .kernel = gkl_doubles(context, size, size),
                      .prior_mean = gkl_zeros(context, size, 1),

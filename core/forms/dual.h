@@ -29,6 +29,9 @@ enum { GKL_DUAL_SQUARES = 3 };
 void gkl_init_dual(gkl_dual *dual, gkl_context *context, gkl_model *model, size_t size,
                    const size_t *latent);
 void gkl_dual_renew(gkl_dual *dual);
+/* Keeps the sites' parabolas that the mean implies, and combines them afresh with the current
+ * prior, whose mean may have risen by `mean_change`. */
+void gkl_dual_recombine(gkl_dual *dual, double mean_change, double *mean);
 
 /* For the current S: its diagonal, and the lower triangle of B^-1. Each is computed once. */
 const double *gkl_dual_marginals(gkl_dual *dual);

@@ -84,15 +84,11 @@ gkl_process *gkl_new_process(gkl_context *context, const gkl_value *arguments) {
   return self;
 }
 
-/* Keeps the sites' parabolas, and combines them with the new prior. */
 static bool restart_from_parabolas(gkl_process *self, double mean_change) {
   gkl_form *form = &self->dual.form;
-  const size_t size = self->dual.size;
-  double *f = gkl_loop_state(self->loop), *alpha = f + size, *curvature = alpha + size;
-  double *shift = self->dual.by_row;
-  for (size_t i = 0; i < size; i++) shift[i] = alpha[i] + curvature[i] * (f[i] - mean_change);
-  if (!form->factor(form, curvature)) return false;
-  form->solve(form, shift, f);
+  double *mean = gkl_loop_state(self->loop);
+  if (!form->factor(form, mean + form->mean_size)) return false;
+  gkl_dual_recombine(&self->dual, mean_change, mean);
   return true;
 }
 
