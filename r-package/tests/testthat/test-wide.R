@@ -127,3 +127,15 @@ test_that("a wide model that needs the full form, and is too large for it, says 
     class = "gausskl_error_size"
   )
 })
+
+test_that("EP's wild steps on a design of low rank leave no error in the evidence", {
+  for (seed in c(88, 94, 95, 127)) {
+    set.seed(seed)
+    low <- matrix(rnorm(15), 5) %*% matrix(rnorm(303), 3)
+    y <- low[, 1] + rt(5, 3) / 10
+    fits <- lapply(c("ep", "kl"), function(method) {
+      suppressWarnings(gkl_fit(low, y, family_student(), prior_normal(0, 2), method = method))
+    })
+    expect_lt(abs(fits[[1]]$log_evidence - fits[[2]]$log_evidence), 0.5)
+  }
+})
