@@ -27,7 +27,8 @@ rows <- t(vapply(names(tools), function(name) {
   runs <- vapply(2:6, function(seed) {
     time <- seconds(for (k in seq_len(repeats)) found <- quietly(tools[[name]](seed)))
     c(
-      ms = 1000 * time / repeats, mean_error_in_sds = max(abs(found[, 1] - exact[, 1]) / exact[, 2]),
+      ms = 1000 * time / repeats,
+      mean_error_in_sds = max(abs(found[, 1] - exact[, 1]) / exact[, 2]),
       sd_relative_error = max(abs(found[, 2] / exact[, 2] - 1))
     )
   }, numeric(3))

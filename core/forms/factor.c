@@ -33,7 +33,7 @@ void gkl_node_variances(gkl_context *context, const gkl_factor *const *factors, 
                         const gkl_design *design, double *variance) {
   if (gkl_is_wide_factor(factors[0]))
     gkl_wide_variances(context, factors, count, design, variance);
-  else
+  else if (!gkl_full_variances(context, factors, count, design, variance))
     for (size_t k = 0; k < count; k++)
       factors[k]->variances(context, factors[k], design, variance + k * design->rows);
 }

@@ -29,6 +29,10 @@ void gkl_node_variances(gkl_context *context, const gkl_factor *const *factors, 
 /* The kind "full": `root` is lower triangular, and F is its transpose. The caller fills it. */
 const gkl_value *gkl_full_factor_record(gkl_context *context, size_t size, double **root);
 const gkl_factor *gkl_read_full_factor(gkl_context *context, const gkl_value *record, size_t size);
+/* gkl_node_variances in one sweep, if the factors are full and so small that loading a row costs as
+ * much as its product. False otherwise. */
+bool gkl_full_variances(gkl_context *context, const gkl_factor *const *factors, size_t count,
+                        const gkl_design *design, double *variance);
 
 /* The kind "structured": `rank` dense columns, as lanes, and then those of a banded `root`. */
 const gkl_value *gkl_structured_factor_record(gkl_context *context, gkl_band band,

@@ -8,6 +8,8 @@
 /* A sum over the entries of S may lose this factor to cancellation. */
 static const double MOST_CANCELLATION = 1e6;
 
+enum { MOST_SHARED_COLS = 32 };
+
 typedef struct {
   gkl_factor factor;
   const double *root;
@@ -29,14 +31,18 @@ static void diagonal(const gkl_factor *factor, double *variance) {
 
 typedef struct {
   const double *packed;
+  size_t count, rows;
   double *variance;
 } variance_job;
 
 static void panel_variances(const void *data, const gkl_strip *strip, double *sums) {
   const variance_job *job = data;
   double variance[GKL_PANEL_ROWS];
-  gkl_panel_variances(strip->panel, job->packed, variance);
-  memcpy(job->variance + strip->first, variance, strip->count * sizeof *variance);
+  for (size_t k = 0; k < job->count; k++) {
+    gkl_panel_variances(strip->panel, job->packed + k * gkl_packed_size(strip->panel->cols),
+                        variance);
+    memcpy(job->variance + strip->first + k * job->rows, variance, strip->count * sizeof *variance);
+  }
   (void)sums;
 }
 
@@ -57,19 +63,35 @@ static bool sparse_variances(gkl_context *context, const gkl_factor *factor,
   return true;
 }
 
+static void sweep_variances(gkl_context *context, const gkl_factor *const *factors, size_t count,
+                            const gkl_design *design, double *variance) {
+  const size_t size = design->cols;
+  const gkl_mark mark = gkl_mark_now(context);
+  double *packed = gkl_doubles(context, gkl_packed_size(size), count);
+  for (size_t k = 0; k < count; k++)
+    gkl_pack_triangle(size, ((const full_factor *)factors[k])->root,
+                      packed + k * gkl_packed_size(size));
+  const variance_job job = {packed, count, design->rows, variance};
+  const double cost = (double)(size * count) * (0.3 + 0.01 * (double)size);
+  gkl_run_sweep(context, &(gkl_sweep){design, panel_variances, &job, 0, cost, .expands = true});
+  gkl_release(context, mark);
+}
+
 static void variances(gkl_context *context, const gkl_factor *factor, const gkl_design *design,
                       double *variance) {
-  const size_t size = factor->size;
   const gkl_mark mark = gkl_mark_now(context);
-  if (!(design->rows > size && gkl_stays_sparse(design) &&
-        sparse_variances(context, factor, design, variance))) {
-    double *packed = gkl_doubles(context, gkl_packed_size(size), 1);
-    gkl_pack_triangle(size, ((const full_factor *)factor)->root, packed);
-    gkl_run_sweep(context,
-                  &(gkl_sweep){design, panel_variances, &(variance_job){packed, variance}, 0,
-                               (double)size * (0.3 + 0.01 * (double)size), .expands = true});
-  }
+  if (!(design->rows > factor->size && gkl_stays_sparse(design) &&
+        sparse_variances(context, factor, design, variance)))
+    sweep_variances(context, &factor, 1, design, variance);
   gkl_release(context, mark);
+}
+
+bool gkl_full_variances(gkl_context *context, const gkl_factor *const *factors, size_t count,
+                        const gkl_design *design, double *variance) {
+  bool is_shared = design->cols <= MOST_SHARED_COLS;
+  for (size_t k = 0; k < count; k++) is_shared = is_shared && factors[k]->variances == variances;
+  if (is_shared) sweep_variances(context, factors, count, design, variance);
+  return is_shared;
 }
 
 const gkl_value *gkl_full_factor_record(gkl_context *context, size_t size, double **root) {

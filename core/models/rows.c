@@ -168,6 +168,8 @@ static gkl_design slice(const gkl_design *design, size_t first, size_t count, do
 
 static size_t run_length(const gkl_design *design, size_t nodes, bool with_variances) {
   size_t length = RUN_ROWS;
+  /* Sparse rows are cheap beside the set-up of a factor with many columns. */
+  if (!design->dense && design->cols > RUN_ROWS / 256) length *= 8;
   /* With one node the marginals are no larger than the results, and one run saves the copying. */
   if (nodes == 1 && with_variances && design->cols > 8) length = design->rows;
   while (nodes > 1 && design->dense && length > 1024 && length * design->cols > RUN_DOUBLES)

@@ -11,7 +11,8 @@ as_tidy <- function(table) {
 
 tidy.gkl_fit <- function(x, conf.int = FALSE, conf.level = 0.95, exponentiate = FALSE, ...) {
   table <- summary(x, level = conf.level)$coefficients
-  if (exponentiate) table[, c("mean", "lower", "upper")] <- exp(table[, c("mean", "lower", "upper")])
+  scaled <- c("mean", "lower", "upper")
+  if (exponentiate) table[, scaled] <- exp(table[, scaled])
   as_tidy(data.frame(
     term = rownames(table), estimate = table[, "mean"], std.error = table[, "sd"],
     p.sign = table[, "p_sign"], conf.low = table[, "lower"], conf.high = table[, "upper"],
@@ -35,7 +36,7 @@ augment.gkl_glm <- function(x, data = model.frame(x), newdata = NULL, type.predi
     is_whole <- nrow(table) > nrow(model.frame(x))
     if (!is.null(x[["na.action"]])) class(x$na.action) <- if (is_whole) "exclude" else "omit"
     if (nrow(table) != nrow(model.frame(x)) + is_whole * length(x[["na.action"]])) {
-      abort("shape", "data", "`data` must have the rows that were fitted. For others use `newdata`.")
+      abort("shape", "data", "`data` must have the rows of the fit. For others use `newdata`.")
     }
   }
   predicted <- predict(x, newdata, type.predict, TRUE, interval, conf.level)

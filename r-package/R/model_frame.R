@@ -108,7 +108,7 @@ new_frame <- function(object, newdata, response = FALSE) {
   frame <- stats::model.frame(terms, newdata, na.action = stats::na.pass)
   if (is.data.frame(newdata) && nrow(frame) != nrow(newdata)) {
     abort("argument", "newdata", paste0(
-      "The formula's variables do not come from `newdata`. It needs: ", toString(all.vars(terms)), "."
+      "`newdata` must hold the formula's variables: ", toString(all.vars(terms)), "."
     ))
   }
   for (name in names(object[["xlevels"]])) {

@@ -97,7 +97,8 @@ plot_band <- function(fit, which, level, ...) {
   graphics::points(x, drawn$y, cex = 0.7)
   graphics::legend("topleft", drawn$legend,
     pch = c(1, NA, 15, NA), pt.cex = c(0.7, 1, 2, 1), lty = c(NA, 1, NA, 2), lwd = c(1, 2, 1, 1),
-    col = c("black", "black", "grey80", "black"), ncol = 2, bty = "n", cex = 0.85, inset = c(0.02, 0)
+    col = c("black", "black", "grey80", "black"), ncol = 2, bty = "n", cex = 0.85,
+    inset = c(0.02, 0)
   )
   drawn
 }

@@ -105,7 +105,7 @@ test_that("default fits agree with importance sampling of the exact posterior", 
   }
   set.seed(1)
   few <- women[c(1, 3, 4, 7, 8, 10, 12, 14, 15), ]
-  check(gkl_glm(weight ~ height, data = few), mean(few$weight), sd(few$weight), function(y, eta, s) {
+  check(gkl_glm(weight ~ height, data = few), mean(few$weight), sd(few$weight), \(y, eta, s) {
     dnorm(y, eta, s, log = TRUE)
   })
   sprays <- droplevels(InsectSprays[13:48, ])
@@ -156,7 +156,8 @@ test_that("weights are frequencies, in the priors and the evidence too", {
   same_fit(weighted, copied)
   expect_equal(weighted$prior, copied$prior)
   expect_identical(nobs(weighted), 4)
-  expect_equal(gkl_loo(weighted)[c("elpd", "se")], gkl_loo(copied)[c("elpd", "se")], tolerance = 1e-6)
+  totals <- c("elpd", "se")
+  expect_equal(gkl_loo(weighted)[totals], gkl_loo(copied)[totals], tolerance = 1e-6)
 })
 
 test_that("an offset reaches new rows, by formula or by argument", {
@@ -234,7 +235,8 @@ test_that("priors go to coefficients and terms by name, and the rest keep their 
   fit <- gkl_glm(breaks ~ wool + tension, poisson, warpbreaks)
   named <- update(fit, prior = list(tension = prior_laplace(0, 2), tensionH = prior_normal(1, 3)))
   expect_equal(
-    unname(summary(named)$prior), c(unname(summary(fit)$prior[1:2]), "laplace(0, 2)", "normal(1, 3)")
+    unname(summary(named)$prior),
+    c(unname(summary(fit)$prior[1:2]), "laplace(0, 2)", "normal(1, 3)")
   )
   expect_error(update(fit, prior = list(woolen = prior_flat())), "woolen")
 })

@@ -88,7 +88,8 @@ test_that("fits that cannot be compared are refused, with the reason", {
   refused(update(fit, prior = prior_flat()), "no evidence")
   refused(glm(carb ~ wt, poisson, mtcars), "not a fit")
   expect_error(gkl_compare(fit), "two or more")
-  expect_warning(gkl_compare(fit, update(fit, family = gaussian)), class = "gausskl_warning_compare")
+  continuous <- update(fit, family = gaussian)
+  expect_warning(gkl_compare(fit, continuous), class = "gausskl_warning_compare")
   gappy <- data.frame(y = c(1, 1, 0, 0, 1), a = c(NA, 2, 1, 3, 5), b = c(1, NA, 4, 2, 2))
   expect_error(
     gkl_compare(gkl_glm(y ~ a, binomial, gappy), gkl_glm(y ~ b, binomial, gappy)), "different rows"

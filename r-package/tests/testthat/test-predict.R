@@ -26,7 +26,8 @@ test_that("intervals and signs are those of the mixture, at any level", {
     cdf <- function(x) sum(nodes$weight * pnorm(x, nodes$mean, nodes$sd))
     for (level in c(0.01, 0.5, 0.95, 1 - 1e-6)) {
       bounds <- confint(fit, "(Intercept)", level)
-      expect_equal(c(cdf(bounds[1]), 1 - cdf(bounds[2])) / (1 - level), c(0.5, 0.5), tolerance = 1e-7)
+      tails <- c(cdf(bounds[1]), 1 - cdf(bounds[2]))
+      expect_equal(tails / (1 - level), c(0.5, 0.5), tolerance = 1e-7)
     }
     table <- coef(summary(fit))
     expect_equal(table[1, "p_sign"], max(cdf(0), 1 - cdf(0)))
@@ -43,8 +44,9 @@ test_that("under flat priors a Gaussian model has Student's intervals", {
   )
   new <- data.frame(speed = c(5, 30))
   reference <- lm(dist ~ speed, cars[1:12, ])
+  scale <- sigma(reference) * sqrt(10 / 9)
   for (interval in c("confidence", "prediction")) {
-    exact <- predict(reference, new, interval = interval, scale = sigma(reference) * sqrt(10 / 9), df = 9)
+    exact <- predict(reference, new, interval = interval, scale = scale, df = 9)
     expect_equal(predict(fit, new, interval = interval), exact, tolerance = 1e-3)
   }
 })
@@ -79,7 +81,7 @@ test_that("response means, sds and predictive quantiles integrate over the poste
       expect_equal(unname(c(got$fit[1], got$se.fit)), c(mean, sd), tolerance = 1e-6)
       expect_equal(got$fit[-1], case[[3]](predict(fit, data.frame(x), interval = "credible")[-1]))
 
-      bounds <- predict(fit, data.frame(x), "observation", FALSE, "prediction", 0.9, trials = trials)
+      bounds <- predict(fit, data.frame(x), "obs", FALSE, "prediction", 0.9, trials = trials)
       expect_equal(together[match(x, many$x), ], bounds[1, ], tolerance = 1e-5)
       cdf <- function(at) vapply(at, \(y) expectation(nodes, \(eta, aux) case[[4]](y, eta, aux)), 0)
       if (case[[1]]$family %in% c("poisson", "negbin", "binomial")) {
@@ -117,7 +119,7 @@ test_that("draws have the moments of the fit, and simulated responses those of i
   for (fit in fits) {
     draws <- gkl_draws(fit, 4e4)
     expect_lt(max(abs(colMeans(draws)[1:2] - coef(fit)) / fit$sd), 0.02)
-    expect_equal(cov(draws[, 1:2]) / vcov(fit), matrix(1, 2, 2), tolerance = 0.04, ignore_attr = TRUE)
+    expect_equal(c(cov(draws[, 1:2]) / vcov(fit)), rep(1, 4), tolerance = 0.04)
     if (ncol(draws) == 3) expect_lt(abs(mean(draws[, "aux"] < fit$aux_interval[2]) - 0.975), 0.004)
     simulated <- gkl_draws(fit, 2e4, "observation")
     predicted <- predict(fit, type = "observation", se.fit = TRUE)
@@ -160,7 +162,7 @@ test_that("simulate keeps the form of the response, and the user's seed", {
   expect_identical(levels(simulate(fit)$sim_1), c("auto", "manual"))
   pairs <- simulate(gkl_glm(cbind(carb, gear) ~ wt, binomial, mtcars))
   expect_equal(unname(rowSums(pairs$sim_1)), mtcars$carb + mtcars$gear)
-  custom <- gkl_glm(carb ~ wt, family_custom(function(eta, y) dpois(y, exp(eta), log = TRUE)), mtcars)
+  custom <- gkl_glm(carb ~ wt, family_custom(\(eta, y) dpois(y, exp(eta), log = TRUE)), mtcars)
   expect_error(simulate(custom), "custom", class = "gausskl_error_unsupported")
 })
 
@@ -197,7 +199,7 @@ test_that("many rows give what each gives alone, dense or sparse, on any number 
 
 test_that("a latent model is read block by block", {
   x <- cbind(a = 1, b = mtcars$wt)
-  halves <- lapply(list(1:20, 21:32), function(rows) gkl_site(x[rows, ], mtcars$carb[rows], poisson))
+  halves <- lapply(list(1:20, 21:32), \(rows) gkl_site(x[rows, ], mtcars$carb[rows], poisson))
   latent <- gkl_latent(halves, prior_normal(0, 3))
   whole <- gkl_fit(x, mtcars$carb, poisson, prior_normal(0, 3))
   expect_equal(predict(latent, interval = "prediction"), predict(whole, interval = "prediction"))
