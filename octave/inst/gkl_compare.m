@@ -27,8 +27,7 @@ if count == 1 && iscell(fits{1})
 elseif count > 1
   names = cell(1, count);
   for k = 1:count
-    % An argument that is not a plain variable has no name.
-    names{k} = regexprep(inputname(k, false), '^.*\W.*$', '');
+    names{k} = inputname(k);
   end
   options = with_default(options, 'names', names);
 end

@@ -50,6 +50,8 @@ function options = glmfit_options(options)
 % The family and the name-value pairs, with glmfit's spellings turned into the core's.
 if mod(numel(options), 2) == 0 && (isempty(options) || ~is_family(options{1}))
   options = [{'gaussian'}, options];
+elseif isnumeric(options{1}) && isempty(options{1})
+  options{1} = 'gaussian';
 end
 for k = 2:2:numel(options) - 1
   if ischar(options{k}) && strcmpi(options{k}, 'constant')
