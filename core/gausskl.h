@@ -130,7 +130,8 @@ const gkl_value *gkl_get(const gkl_value *list, const char *name);
 
 /* Evaluates a closed form, such as "kl_normal", at `count` elements. `arguments` holds its first
  * `given` arguments in the documented order: `count` numbers each, one number for a flag, or NULL
- * for the default. `outputs` has an array, or NULL, for every result that the form can give. */
+ * for the default. `outputs` has an array, or NULL, for every result that the form can give.
+ * No output may overlap an argument. */
 gkl_status gkl_closed(const char *name, size_t count, size_t given, const double *const *arguments,
                       double *const *outputs);
 

@@ -1,7 +1,7 @@
 /* Running a kernel over all elements: in batches, which make up tasks, which threads share.
  *
  * No element's result depends on its neighbours, so the thread count cannot change a bit. */
-#include "base/context.h"
+#include "base/pages.h"
 #include "base/threads.h"
 #include "closed/screen.h"
 #include "closed/source.h"
@@ -200,8 +200,8 @@ void gkl_closed_run(gkl_closed_call *call, void *const *outputs) {
     if (!outputs[j]) continue;
     shared.outputs[call->output_slots[j]] = outputs[j];
     shared.pattern.wanted |= 1U << call->output_slots[j];
-    gkl_advise_huge(outputs[j],
-                    call->length * (call->storage == GKL_FLOATS ? sizeof(float) : sizeof(double)));
+    gkl_take_huge_pages(
+        outputs[j], call->length * (call->storage == GKL_FLOATS ? sizeof(float) : sizeof(double)));
   }
   const double cost =
       call->formula->nanoseconds + (shared.pattern.is_cut ? NANOSECONDS_PER_CUT : 0);

@@ -1,4 +1,5 @@
 /* The one gateway to the element-wise closed forms. Octave frees what is allocated here. */
+#include "base/pages.h"
 #include "glue.h"
 
 #include <stdio.h>
@@ -64,11 +65,13 @@ static mxArray *new_output(const gkl_closed_call *call) {
                                       is_single ? mxSINGLE_CLASS : mxDOUBLE_CLASS, mxREAL);
   mxArray *size = mxCreateDoubleMatrix(1, (mwSize)call->rank, mxREAL), *column, *output;
   for (size_t d = 0; d < call->rank; d++) ((double *)mxGetData(size))[d] = (double)call->dims[d];
-  /* The allocator is likely to hand this memory out next, and the advice stays with it. */
+  /* Up to this size the allocator hands freed memory out again, with its pages in place. */
   const size_t bytes = call->length * (is_single ? sizeof(float) : sizeof(double));
-  void *likely = mxMalloc(bytes);
-  gkl_advise_huge(likely, bytes);
-  mxFree(likely);
+  if (bytes < 32 << 20) {
+    void *likely = mxMalloc(bytes);
+    gkl_take_huge_pages(likely, bytes);
+    mxFree(likely);
+  }
   /* A row of zeros would be a range, which has no storage. */
   mxArray *shape[] = {mxCreateDoubleScalar((double)call->length), mxCreateDoubleScalar(1),
                       mxCreateString(is_single ? "single" : "double")};

@@ -1,0 +1,26 @@
+#include "base/pages.h"
+#include "base/context.h"
+
+#include <stdint.h>
+#include <time.h>
+
+enum { HUGE_PAGE = 2 << 20 };
+/* Small pages fill the same memory in about a millisecond. */
+static const double SLOW_SECONDS = 1.5e-3, PAUSE_SECONDS = 5;
+
+static double seconds_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+void gkl_take_huge_pages(void *start, size_t bytes) {
+  static _Thread_local double paused_until;
+  for (size_t at = -(uintptr_t)start % HUGE_PAGE; at + HUGE_PAGE <= bytes; at += HUGE_PAGE) {
+    const double before = seconds_now();
+    if (before < paused_until) return;
+    gkl_advise_huge((char *)start + at, HUGE_PAGE);
+    ((volatile char *)start)[at] = 0;
+    if (seconds_now() - before > SLOW_SECONDS) paused_until = before + PAUSE_SECONDS;
+  }
+}
