@@ -175,9 +175,12 @@ typedef struct {
 } gkl_closed_call;
 
 bool gkl_is_closed_form(const char *name);
-/* On failure `error` says why. The arrays must last until the run. */
+/* On failure `error` says why. The arrays must last until the run, and those of more than one
+ * number need no `data` before it. */
 gkl_status gkl_closed_plan(gkl_closed_call *call, const char *name, gkl_convention convention,
                            size_t count, const gkl_array *arguments);
+/* Fails unless there is memory for this many more arrays of the outputs' length. */
+gkl_status gkl_closed_reserve(gkl_closed_call *call, size_t arrays);
 /* Writes `length` elements to each output that is not NULL, and sets the warnings. */
 void gkl_closed_run(gkl_closed_call *call, void *const *outputs);
 

@@ -112,6 +112,20 @@ static void posterior_divergence(const char *form, const setting *at, double *co
              outputs);
 }
 
+/* The hosts' axes fail long before doubles do. */
+static const gkl_value *drawable(gkl_context *context, const gkl_value *picture) {
+  const double largest = 1e100;
+  const gkl_value *x = gkl_get(picture, "x"), *y = gkl_get(picture, "y");
+  const double first = x->real[0], last = x->real[x->rows - 1];
+  bool fits = fmax(-first, last) < largest && last - first > 1e-13 * fabs(last) + 1 / largest &&
+              gkl_read_number(context, picture, "threshold", GKL_ANY_NUMBER, 0) < largest;
+  for (size_t i = 0; i < y->rows * y->cols; i++) fits = fits && fabs(y->real[i]) < largest;
+  if (!fits)
+    gkl_fail(context, GKL_NUMERIC, "",
+             "These values are too large, or too close together, to draw. Standardise them.");
+  return picture;
+}
+
 const gkl_value *gkl_op_posterior_curves(gkl_context *context, const gkl_value *arguments) {
   const setting at = read_setting(context, arguments, 0, INFINITY);
   double kl;
@@ -134,7 +148,7 @@ const gkl_value *gkl_op_posterior_curves(gkl_context *context, const gkl_value *
   fill_density(x, FLAT, at.assumed, at.lower, at.upper, y + 3 * x->rows);
   set_labels(context, picture, "labels", 4,
              (const char *[]){"Prior", "Likelihood", "True posterior", "Assumed posterior"});
-  return picture;
+  return drawable(context, picture);
 }
 
 static void divergence_and_slope(const setting *at, bool of_prior, bool by_shift, double *kl,
@@ -183,7 +197,7 @@ const gkl_value *gkl_op_kl_curves(gkl_context *context, const gkl_value *argumen
     divergence_and_slope(&at, of_prior, by_shift, y + i, y + SWEEP + i);
   }
   set_labels(context, picture, "labels", 2, (const char *[]){"KL (nats)", "Slope of KL"});
-  return picture;
+  return drawable(context, picture);
 }
 
 const gkl_value *gkl_op_error_curves(gkl_context *context, const gkl_value *arguments) {
@@ -229,5 +243,5 @@ const gkl_value *gkl_op_error_curves(gkl_context *context, const gkl_value *argu
     names[k] = gkl_format(context, "%s %.3g", names[k], rates[k]);
   set_labels(context, picture, "area_labels", OUTCOMES, names);
   gkl_set_number(context, picture, "threshold", threshold);
-  return picture;
+  return drawable(context, picture);
 }

@@ -8,6 +8,7 @@
 #include "audit/invert_region.h"
 #include "base/simd.h"
 #include "linalg/blas.h"
+#include "models/layout.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -192,9 +193,7 @@ static void read_saved(gkl_context *context, void *data) {
 
 const gkl_value *gkl_op_recovery(gkl_context *context, const gkl_value *arguments) {
   saved_inversion saved = {.record = gkl_required(context, arguments, "inversion")};
-  if (gkl_guard(context, read_saved, &saved) != GKL_OK)
-    gkl_fail(context, GKL_TYPE, "inversion", "`inversion` must be a whole result of gkl_invert: %s",
-             gkl_error(context)->text);
+  gkl_read_checked(context, "inversion", read_saved, &saved);
   const size_t d = saved.region.features, classes = saved.classes->rows;
   const gkl_value *x = gkl_read_kind(context, arguments, "x", GKL_REAL);
   if (d > 1 || x->rows > 1)

@@ -2,6 +2,7 @@
 #include "base/simd.h"
 
 #include <float.h>
+#include <limits.h>
 #include <string.h>
 #include <strings.h>
 
@@ -107,6 +108,10 @@ const gkl_value *gkl_required(gkl_context *context, const gkl_value *list, const
 const gkl_value *gkl_read_kind(gkl_context *context, const gkl_value *list, const char *name,
                                gkl_kind kind) {
   const gkl_value *value = gkl_required(context, list, name);
+  /* The BLAS counts rows and columns in 32 bits. */
+  if (value->rows > INT_MAX || value->cols > INT_MAX)
+    gkl_fail(context, GKL_TOO_LARGE, name, "`%s` must have fewer than 2^31 rows and columns.",
+             name);
   if (value->kind != kind && !(kind == GKL_REAL && value->kind == GKL_LOGICAL))
     gkl_fail(context, GKL_TYPE, name, "`%s` must be %s, not %s.", name, KIND_NAMES[kind],
              gkl_describe(value));

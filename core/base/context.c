@@ -11,6 +11,9 @@
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
 static const double POLL_SECONDS = 0.05, QUIET_SECONDS = 2, PROGRESS_SECONDS = 1;
@@ -154,17 +157,23 @@ static double machine_bytes(void) {
   return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 }
 
+bool gkl_has_memory(double bytes) {
+  if (bytes < 1e8) return true;
+  /* The trial allocation touches no page; it finds a cap on the address space. */
+  void *volatile trial = bytes < machine_bytes() ? malloc((size_t)bytes) : NULL;
+  const bool fits = trial != NULL;
+  free(trial);
+  return fits;
+}
+
 void gkl_require_memory(gkl_context *context, double doubles, const char *argument,
                         const char *advice) {
   const double bytes = doubles * sizeof(double);
-  if (bytes < 1e8) return;
-  /* The trial allocation touches no page; it finds a cap on the address space. */
-  void *volatile trial = bytes < machine_bytes() ? malloc((size_t)bytes) : NULL;
-  if (!trial)
-    gkl_fail(context, GKL_TOO_LARGE, argument,
-             "`%s` needs about %.3g GB, which is more memory than there is. %s", argument,
-             bytes / 1e9, advice);
-  free(trial);
+  if (gkl_has_memory(bytes)) return;
+  const char *quote = *argument ? "`" : "";
+  gkl_fail(context, GKL_TOO_LARGE, argument,
+           "%s%s%s needs about %.3g GB, which is more memory than there is. %s", quote,
+           *argument ? argument : "The result", quote, bytes / 1e9, advice);
 }
 
 void gkl_advise_huge(void *start, size_t bytes) {
@@ -198,6 +207,10 @@ void *gkl_alloc(gkl_context *context, size_t count, size_t size) {
              (double)bytes / 1e9);
   char *start = (char *)(block + 1);
   start += -(uintptr_t)start % ALIGNMENT;
+#ifdef __SANITIZE_ADDRESS__
+  /* The slack left by aligning would hide a short overrun. */
+  ASAN_POISON_MEMORY_REGION(start + bytes, (size_t)((char *)(block + 1) + ALIGNMENT - start));
+#endif
   gkl_advise_huge(start, bytes);
   return start;
 }
@@ -282,6 +295,8 @@ gsl_rng *gkl_random(gkl_context *context) {
   return &context->random;
 }
 
-void gkl_fail_allocation(gkl_context *context, size_t countdown) {
+size_t gkl_fail_allocation(gkl_context *context, size_t countdown) {
+  const size_t left = context->failure_countdown;
   context->failure_countdown = countdown;
+  return left;
 }

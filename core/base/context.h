@@ -21,6 +21,7 @@ void gkl_warn(gkl_context *context, const char *class_name, const char *format, 
 
 /* a * b, failing on overflow. */
 size_t gkl_product(gkl_context *context, size_t a, size_t b);
+bool gkl_has_memory(double bytes);
 /* Refuses at once a request for more doubles than the machine holds. `advice` ends the message. */
 void gkl_require_memory(gkl_context *context, double doubles, const char *argument,
                         const char *advice);
@@ -50,7 +51,7 @@ void gkl_progress(gkl_context *context, const char *format, ...) GKL_PRINTF(2);
 /* Seeded from the host's generator at first use; until then the host's state is untouched. */
 gsl_rng *gkl_random(gkl_context *context);
 
-/* For tests: the allocation that many from now fails. */
-void gkl_fail_allocation(gkl_context *context, size_t countdown);
+/* For tests: the allocation that many from now fails. Returns what was left of the last count. */
+size_t gkl_fail_allocation(gkl_context *context, size_t countdown);
 
 #endif

@@ -33,7 +33,7 @@ gkl_value *gkl_view(gkl_context *context, const double *real, size_t rows, size_
 static gkl_value *host_array(gkl_context *context, size_t rows, size_t cols, bool is_matrix) {
   if (is_matrix && (rows > INT_MAX || cols > INT_MAX))
     gkl_fail(context, GKL_TOO_LARGE, "", "A result of %zu by %zu is too large.", rows, cols);
-  gkl_require_memory(context, (double)rows * (double)cols, "the result", "Ask for less at a time.");
+  gkl_require_memory(context, (double)rows * (double)cols, "", "Ask for less at a time.");
   gkl_value *value = gkl_new_value(context, GKL_REAL, rows, cols);
   value->is_matrix = is_matrix;
   const gkl_host *host = gkl_host_of(context);

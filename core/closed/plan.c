@@ -281,3 +281,11 @@ gkl_status gkl_closed(const char *name, size_t count, size_t given, const double
   gkl_closed_run(&call, chosen);
   return GKL_OK;
 }
+
+gkl_status gkl_closed_reserve(gkl_closed_call *call, size_t arrays) {
+  const size_t size = call->storage == GKL_FLOATS ? sizeof(float) : sizeof(double);
+  const double bytes = (double)call->length * (double)(arrays * size);
+  if (gkl_has_memory(bytes)) return GKL_OK;
+  return refuse(call, GKL_TOO_LARGE, "",
+                "The result needs about %.3g GB, which is more memory than there is.", bytes / 1e9);
+}

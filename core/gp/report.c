@@ -80,7 +80,7 @@ static void write_report(gkl_context *context, void *data) {
 const gkl_value *gkl_op_gp_summary(gkl_context *context, const gkl_value *arguments) {
   const gkl_saved_gp gp = gkl_read_gp(context, arguments);
   report self = {&gp, gkl_list(context)};
-  gkl_read_checked(context, write_report, &self);
+  gkl_read_checked(context, "fit", write_report, &self);
   return self.result;
 }
 

@@ -47,7 +47,7 @@ static void read_gp(gkl_context *context, void *data) {
 gkl_saved_gp gkl_read_gp(gkl_context *context, const gkl_value *arguments) {
   gkl_saved_gp gp = {.fit = gkl_required(context, arguments, "fit")};
   gkl_check_fit_kind(context, gp.fit, "gp", "gkl_gp");
-  gkl_read_checked(context, read_gp, &gp);
+  gkl_read_checked(context, "fit", read_gp, &gp);
   return gp;
 }
 
@@ -73,6 +73,8 @@ static void read_new_inputs(gkl_context *context, const gkl_value *arguments, si
   if (rows->count * inputs != x->rows * x->cols)
     gkl_fail(context, GKL_SHAPE, "newdata", "`newdata` must have %zu column%s, not %zu.", inputs,
              inputs == 1 ? "" : "s", x->cols);
+  gkl_require_memory(context, (double)rows->count * (double)(inputs + 2), "newdata",
+                     "Predict fewer rows at a time.");
   double *values = gkl_copy(context, x->real, rows->count * inputs);
   rows->base = gkl_zeros(context, rows->count, 1);
   for (size_t k = 0; k < rows->count * inputs; k++) {

@@ -11,13 +11,6 @@ typedef struct {
   gkl_model *model;
 } reading;
 
-void gkl_read_checked(gkl_context *context, void (*body)(gkl_context *, void *), void *state) {
-  const gkl_status status = gkl_guard(context, body, state);
-  if (status == GKL_TOO_LARGE) gkl_pass_on(context, status);
-  if (status != GKL_OK)
-    gkl_fail(context, status, "fit", "`fit` is damaged: %s", gkl_error(context)->text);
-}
-
 static void read_nodes(gkl_context *context, const gkl_value *record, gkl_posterior *posterior) {
   posterior->count = GKL_ANY_LENGTH;
   posterior->weight =
@@ -37,12 +30,28 @@ static void read_nodes(gkl_context *context, const gkl_value *record, gkl_poster
   posterior->factor = gkl_read_factors(context, record, posterior->size);
 }
 
+/* The reported means repeat the mixture's, which shows up a lost `centre` or an edited field. */
+static void check_means(gkl_context *context, const gkl_value *fit,
+                        const gkl_posterior *posterior) {
+  const size_t size = posterior->size;
+  const double *reported = gkl_get(fit, "mean")->real, *sd = gkl_get(fit, "sd")->real;
+  double *mean = gkl_zeros(context, size, 1);
+  for (size_t k = 0; k < posterior->count; k++)
+    gkl_axpy(size, posterior->weight[k], posterior->mean + k * size, mean);
+  double terms = fabs(mean[0]);
+  for (size_t j = 1; posterior->centre && j < size; j++)
+    terms += fabs(posterior->centre[j] * mean[j]);
+  gkl_uncentre(posterior, 1, mean);
+  for (size_t j = 0; j < size; j++)
+    if (fabs(mean[j] - reported[j]) > 1e-6 * (sd[j] + (j ? fabs(mean[j]) : terms)))
+      gkl_fail(context, GKL_DOMAIN, "", "`mean` does not match `posterior`.");
+}
+
 static void read_posterior(gkl_context *context, void *data) {
   const gkl_value *fit = ((reading *)data)->fit;
   gkl_posterior *posterior = &((reading *)data)->posterior;
   posterior->names = gkl_read_kind(context, fit, "names", GKL_TEXT);
   posterior->size = posterior->names->rows;
-  if (posterior->size == 0) gkl_fail(context, GKL_SHAPE, "", "`names` is empty.");
   const gkl_value *record = gkl_read_kind(context, fit, "posterior", GKL_LIST);
   if (gkl_get(record, "centre"))
     posterior->centre = gkl_read_vector(context, record, "centre", &posterior->size, GKL_FINITE);
@@ -58,6 +67,7 @@ static void read_posterior(gkl_context *context, void *data) {
     posterior->likelihood = gkl_read_likelihood(context, family);
   }
   read_nodes(context, record, posterior);
+  check_means(context, fit, posterior);
   if (!posterior->is_spread_unknown) posterior->likelihood.aux = posterior->aux[0];
 }
 
@@ -71,12 +81,13 @@ void gkl_check_fit_kind(gkl_context *context, const gkl_value *fit, const char *
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "`fit` has format %g, but this version of gausskl reads format %d.", format,
              GKL_FORMAT);
+  gkl_check_layout(context, fit, wanted, "fit");
 }
 
 gkl_posterior gkl_posterior_of(gkl_context *context, const gkl_value *fit) {
   gkl_check_fit_kind(context, fit, "fit", "gkl_fit, gkl_glm, gkl_latent or gkl_fit_shards");
   reading state = {.fit = fit};
-  gkl_read_checked(context, read_posterior, &state);
+  gkl_read_checked(context, "fit", read_posterior, &state);
   return state.posterior;
 }
 
@@ -108,6 +119,10 @@ static void read_model(gkl_context *context, void *data) {
   state->model = gkl_new_model(context, blocks, count, &posterior->prior);
   if ((state->model->spread_block != NULL) != posterior->is_spread_unknown)
     gkl_fail(context, GKL_DOMAIN, "", "`prior_spread` does not match the family.");
+  double observations = 0;
+  for (size_t b = 0; b < count; b++) observations += gkl_observations(&blocks[b]);
+  if (fabs(observations - *gkl_get(state->fit, "nobs")->real) > 1e-6 * observations)
+    gkl_fail(context, GKL_SHAPE, "", "`nobs` does not match the rows and weights of `data`.");
 }
 
 gkl_model *gkl_model_of(gkl_context *context, const gkl_value *fit,
@@ -116,7 +131,7 @@ gkl_model *gkl_model_of(gkl_context *context, const gkl_value *fit,
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "This needs the data, and `fit` holds none. A fit from gkl_fit_shards never does.");
   reading state = {fit, *posterior, NULL};
-  gkl_read_checked(context, read_model, &state);
+  gkl_read_checked(context, "fit", read_model, &state);
   return state.model;
 }
 

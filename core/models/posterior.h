@@ -4,6 +4,7 @@
 
 #include "forms/factor.h"
 #include "models/fit.h"
+#include "models/layout.h"
 
 /* A mixture of Gaussians, one for each node of `aux`, over the coefficients of the centred design.
  */
@@ -24,10 +25,9 @@ typedef struct {
   const gkl_value *names;
 } gkl_posterior;
 
-/* For any kind of fit: checks its `kind` and `format`, and reports a reader's failure as damage. */
+/* For any kind of fit: checks its `kind`, its `format` and its layout. */
 void gkl_check_fit_kind(gkl_context *context, const gkl_value *fit, const char *wanted,
                         const char *makers);
-void gkl_read_checked(gkl_context *context, void (*body)(gkl_context *, void *), void *state);
 
 /* From the argument `fit`. */
 gkl_posterior gkl_read_posterior(gkl_context *context, const gkl_value *arguments);

@@ -193,8 +193,20 @@ static gkl_normal_mixtures new_mixtures(gkl_context *context, const gkl_marginal
                                gkl_zeros(context, BLOCK, marginals->nodes)};
 }
 
+/* A row with a missing value has a NaN mean, and passes. */
+GKL_CLONES static size_t count_overflows(size_t count, const double *mean, const double *variance) {
+  size_t found = 0;
+#pragma omp simd reduction(+ : found)
+  for (size_t i = 0; i < count; i++)
+    found += (size_t)((fabs(mean[i]) == INFINITY) | (!isnan(mean[i]) & !(variance[i] < INFINITY)));
+  return found;
+}
+
 void gkl_predict_rows(gkl_context *context, const gkl_prediction *prediction,
                       const gkl_marginals *marginals, size_t first) {
+  if (count_overflows(marginals->rows * marginals->nodes, marginals->mean, marginals->variance))
+    gkl_fail(context, GKL_NUMERIC, "newdata",
+             "A row of `newdata` is so large that its prediction is beyond double precision.");
   const bool searches =
       prediction->bounds && prediction->bounds_observation && !marginals->likelihood.is_gaussian;
   const double cost = searches ? 1000 : prediction->bounds || prediction->type ? 20 : 4;

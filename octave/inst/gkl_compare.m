@@ -33,7 +33,8 @@ elseif count > 1
 end
 responses = fits;
 for k = 1:numel(fits)
-  if isscalar(fits{k}) && isfield(fits{k}, 'data') && isfield(fits{k}.data, 'x')
+  if isscalar(fits{k}) && isfield(fits{k}, 'data') && isfield(fits{k}.data, 'x') ...
+      && isscalar(fits{k}.data)
     responses{k}.data.x = [];
   end
 end

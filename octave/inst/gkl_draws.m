@@ -19,6 +19,6 @@ function varargout = gkl_draws(fit, varargin)
 %     replicates = gkl_draws(fit, 100, 'type', 'observation');
 %
 %   See also GKL_PREDICT, GKL_INTERVAL.
-narginchk(1, Inf);
+require_fit(nargin);
 [varargout{1:max(nargout, 1)}] = feval(method_for('draws', fit), fit, varargin{:});
 end

@@ -9,7 +9,7 @@ function bounds = gkl_interval(fit, varargin)
 %     disp(gkl_interval(fit, 0.9))
 %
 %   See also GKL_SUMMARY, GKL_VCOV.
-narginchk(1, 3);
+require_fit(nargin);
 summary = summary_fit(fit, varargin{:});
 bounds = [summary.lower, summary.upper];
 end

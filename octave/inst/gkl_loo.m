@@ -15,7 +15,7 @@ function result = gkl_loo(fit)
 %     gkl_loo(fit)
 %
 %   See also GKL_COMPARE.
-narginchk(1, 1);
+require_fit(nargin);
 estimate = feval(method_for('loo', fit), fit);
 if nargout > 0
   result = estimate;

@@ -22,7 +22,7 @@ function result = gkl_plot(fit, varargin)
 %     close
 %
 %   See also GKL_SUMMARY, GKL_PREDICT.
-narginchk(1, Inf);
+require_fit(nargin);
 if nargout > 0
   result = feval(method_for('plot', fit), fit, varargin{:});
 else

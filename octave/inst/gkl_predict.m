@@ -21,7 +21,7 @@ function [value, bounds, se] = gkl_predict(fit, varargin)
 %     [~, counts] = gkl_predict(fit, [13; 14], 'interval', 'prediction')
 %
 %   See also GKL_GLM, GKL_GP, GKL_DRAWS.
-narginchk(1, Inf);
+require_fit(nargin);
 options = with_default(varargin, 'type', 'response');
 if nargout > 1
   options = with_default(options, 'interval', 'credible');

@@ -9,6 +9,6 @@ function residuals = gkl_residuals(fit, varargin)
 %     disp(sum(gkl_residuals(fit, 'pearson') .^ 2))
 %
 %   See also GKL_PREDICT, GKL_LOO.
-narginchk(1, 3);
-residuals = gkl_core('residuals', fit, varargin{:});
+require_fit(nargin);
+residuals = feval(method_for('residuals', fit), fit, varargin{:});
 end

@@ -15,10 +15,13 @@ function result = gkl_summary(fit, varargin)
 %     gkl_summary(fit)
 %
 %   See also GKL_GLM, GKL_INTERVAL, GKL_VCOV, GKL_PLOT.
-narginchk(1, Inf);
-if nargout > 0
-  result = feval(method_for('summary', fit), fit, varargin{:});
+require_fit(nargin);
+method = method_for('summary', fit);
+if nargin > 1 && ~any(strcmp(fit.kind, {'fit', 'gp'}))
+  error('gausskl:argument', 'The summary of a result of kind "%s" has no options.', fit.kind);
+elseif nargout > 0
+  result = feval(method, fit, varargin{:});
 else
-  feval(method_for('summary', fit), fit, varargin{:});
+  feval(method, fit, varargin{:});
 end
 end

@@ -8,6 +8,6 @@ function covariance = gkl_vcov(fit)
 %     disp(gkl_vcov(fit))
 %
 %   See also GKL_SUMMARY, GKL_INTERVAL.
-narginchk(1, 1);
+require_fit(nargin);
 covariance = gkl_core('vcov', without_rows(fit));
 end

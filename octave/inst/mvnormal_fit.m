@@ -18,7 +18,7 @@ function varargout = mvnormal_fit(varargin)
 %     [m, S] = mvnormal_fit(draws, exp(draws(:, 1)))
 %
 %   See also KL_MVNORMAL.
-  if nargin > 0 && isrow(varargin{1}) && ~ischar(varargin{1})
+  if nargin > 0 && isrow(varargin{1}) && (isnumeric(varargin{1}) || islogical(varargin{1}))
     varargin{1} = varargin{1}(:);
   end
   if nargin == 2 && ~ischar(varargin{2})

@@ -33,6 +33,13 @@ static bool read_words(const mxArray *object, gkl_array *array) {
   return true;
 }
 
+/* This expands a range or a sparse matrix, so it waits until the call is known to be sound. */
+static const void *elements(const mxArray *object) {
+  if (mxIsSparse(object)) object = apply("full", object);
+  if (!mxIsDouble(object) && !mxIsSingle(object)) object = apply("double", object);
+  return mxGetData(object);
+}
+
 static void read_argument(const mxArray *object, gkl_array *array) {
   const bool is_logical = mxIsLogical(object), is_number = is_logical || mxIsNumeric(object);
   if (!is_number || mxIsComplex(object)) {
@@ -43,14 +50,12 @@ static void read_argument(const mxArray *object, gkl_array *array) {
     *array = (gkl_array){.kind = GKL_OTHER, .data = description};
     return;
   }
-  if (mxIsSparse(object)) object = apply("full", object);
-  if (!mxIsDouble(object) && !mxIsSingle(object)) object = apply("double", object);
   const size_t length = mxGetNumberOfElements(object);
   /* Signed and unsigned sizes may be read as each other. */
   _Static_assert(sizeof(mwSize) == sizeof(size_t), "Octave must have 64-bit indices");
   *array = (gkl_array){.kind = is_logical ? GKL_LOGICAL : GKL_REAL,
                        .storage = mxIsSingle(object) ? GKL_FLOATS : GKL_DOUBLES,
-                       .data = length ? mxGetData(object) : NULL,
+                       .data = length == 1 ? elements(object) : NULL,
                        .length = length,
                        .rank = (size_t)mxGetNumberOfDimensions(object),
                        .dims = (const size_t *)mxGetDimensions(object)};
@@ -94,6 +99,9 @@ void closed_form(const char *name, size_t output_count, mxArray *outputs[], size
     glue_abort(GKL_ARGUMENT, "There are too many outputs.");
 
   const size_t made = call.is_gradient ? call.output_count : output_count ? output_count : 1;
+  if (gkl_closed_reserve(&call, made) != GKL_OK) glue_abort(GKL_TOO_LARGE, call.error.text);
+  for (size_t k = 0; k < input_count; k++)
+    if (arrays[k].length > 1 && !arrays[k].data) arrays[k].data = elements(inputs[k]);
   mxArray *results[GKL_MAX_OUTPUTS];
   void *storage[GKL_MAX_OUTPUTS] = {NULL};
   for (size_t j = 0; j < made; j++) {

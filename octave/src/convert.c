@@ -60,6 +60,10 @@ static void read_array(gkl_context *context, const mxArray *array, gkl_value *va
     value->kind = GKL_SPARSE;
     value->col_start = read_indices(context, mxGetJc(array), value->cols + 1);
     value->row_index = read_indices(context, count ? mxGetIr(array) : NULL, count);
+  } else if (value->rows > INT_MAX || value->cols > INT_MAX) {
+    /* The core refuses it by its size, so a range stays a range. */
+    read_other(context, "an array of 2^31 or more rows or columns", value);
+    return;
   } else if (value->rows > 0 || value->cols > 0) {
     value->kind = mxIsLogical(array) ? GKL_LOGICAL : GKL_REAL;
   }

@@ -76,6 +76,6 @@
 %!error id=gausskl:callback gkl_invert(@(x) x, -1, 2, prior_flat())
 %!error <undefined> gkl_invert(@(x) no_such_function(x), 0, 1, prior_flat())
 %!error <`classes` must have length 1> gkl_invert(@(x) x, 0, 1, prior_flat(), 'classes', {'a', 'b'})
-%!error <`inversion` must be> gkl_recovery(struct('kind', 'inversion'), 1, 1)
+%!error <`inversion` is damaged> gkl_recovery(struct('kind', 'inversion'), 1, 1)
 %!error id=gausskl:domain gkl_plot(inversion, 'which', 3)
 %!error <`lik_sd`> plot_errors(0, -1)

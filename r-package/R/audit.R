@@ -8,10 +8,12 @@ gkl_sensitivity <- function(fit) {
 }
 
 print.gkl_sensitivity <- function(x, digits = 3, ...) {
+  check_digits(digits)
+  check_table(x)
   shown <- as.data.frame(x)
   if (all(c("term", "verdict") %in% names(x))) {
     shown <- shown[union("verdict", setdiff(names(x), c("term", "mean", "sd")))]
-    row.names(shown) <- make.unique(x$term)
+    row.names(shown) <- make.unique(paste(x$term))
   }
   print_cells(shown, digits, c("kl", "d_mean", "d_sd"), ...)
   if (!is.null(attr(x, "notes"))) print_lines(attr(x, "notes"))
@@ -32,14 +34,17 @@ check_columns <- c(
 )
 
 as.data.frame.gkl_check <- function(x, ...) {
+  check_result(x, "check")
   list2DF(c(list(term = x$names), lapply(unclass(x)[check_columns], unname)))
 }
 
 print.gkl_check <- function(x, digits = 3, ...) {
+  check_digits(digits)
+  check_result(x, "check")
   print_lines(x$verdict)
   cat("\nThe fit beside its correction, with ", 100 * x$level, "% intervals:\n", sep = "")
   shown <- as.data.frame(x)[setdiff(check_columns, c("lower_se", "upper_se"))]
-  row.names(shown) <- make.unique(x$names)
+  row.names(shown) <- make.unique(paste(x$names))
   print_cells(shown, digits, c("mean_se", "sd_se"), ...)
   cat("\n")
   print_lines(x$report)

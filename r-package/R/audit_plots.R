@@ -1,7 +1,8 @@
 # Pictures of an audit.
 
 plot.gkl_sensitivity <- function(x, which = NULL, ...) {
-  rows <- chosen_rows(which, x$term, order(-x$kl), 30)
+  check_result(c(x, notes = ""), "sensitivity")
+  rows <- pick_labelled(which, x$term, sort(utils::head(order(-x$kl), 30)), "which")
   reach <- stats::qnorm(0.975)
   shown <- as.data.frame(x)[rows, ]
   centre <- (shown$lik_mean - shown$mean) / shown$sd
@@ -31,8 +32,9 @@ plot.gkl_sensitivity <- function(x, which = NULL, ...) {
 }
 
 plot.gkl_check <- function(x, which = NULL, ...) {
+  check_result(x, "check")
   error <- (abs(x$fit_mean - x$mean) + abs(x$fit_sd - x$sd)) / x$sd
-  columns <- chosen_rows(which, x$names, order(-error), 6)
+  columns <- pick_labelled(which, x$names, sort(utils::head(order(-error), 6)), "which")
   old <- graphics::par(
     mfrow = rev(grDevices::n2mfrow(length(columns))), mar = c(4, 1, 1, 1), oma = c(0, 0, 2, 0)
   )
@@ -60,15 +62,3 @@ plot.gkl_check <- function(x, which = NULL, ...) {
 }
 
 audit_colours <- c("#0072B2", "#D55E00")
-
-# By name or number; by default the first `most` of the ranking, in their own order.
-chosen_rows <- function(which, labels, ranking, most) {
-  if (is.null(which)) {
-    return(sort(utils::head(ranking, most)))
-  }
-  rows <- match(which, if (is.numeric(which)) seq_along(labels) else labels)
-  if (length(rows) == 0 || anyNA(rows)) {
-    abort("domain", "which", "`which` must give the names or numbers of coefficients.")
-  }
-  rows
-}

@@ -2,11 +2,13 @@
 
 gkl_draws <- function(fit, ...) UseMethod("gkl_draws")
 
+gkl_draws.default <- function(fit, ...) refuse_other_object()
+
 gkl_draws.gkl_fit <- function(fit, n = 4000, type = NULL, newdata = NULL, offset = NULL,
                               trials = NULL, y = NULL, ...) {
   refuse_dots(...)
   if (is.null(type)) type <- if (is.null(newdata)) "coefficients" else "response"
-  is_type <- function(name) identical(tolower(type), name)
+  is_type <- function(name) is.character(type) && identical(tolower(type), name)
   rows <- rows_for(fit, newdata, offset, trials, is_type("log_lik") && is.null(y))
   if (!is.null(y)) {
     rows$arguments$y <- core_response(y, fit[["likelihood"]])
@@ -28,6 +30,7 @@ with_seed <- function(seed, code) {
   if (is.null(seed)) {
     return(structure(code, seed = state))
   }
+  check_number(seed, "seed", -.Machine$integer.max, .Machine$integer.max)
   on.exit(assign(".Random.seed", state, globalenv())) # nolint: object_name_linter.
   set.seed(seed)
   structure(code, seed = structure(seed, kind = as.list(RNGkind())))
@@ -37,14 +40,14 @@ simulate.gkl_fit <- function(object, nsim = 1, seed = NULL, ...) {
   refuse_dots(...)
   with_seed(seed, {
     counts <- unname(gkl_draws(object, nsim, "observation"))
-    columns <- lapply(seq_len(nsim), function(k) {
+    columns <- lapply(seq_len(nrow(counts)), function(k) {
       stats::naresid(object[["na.action"]], like_response(counts[k, ], object))
     })
     rows <- own_row_names(object)
     names(rows) <- rows
     rows <- names(stats::naresid(object[["na.action"]], rows))
     structure(columns,
-      names = paste0("sim_", seq_len(nsim)), class = "data.frame",
+      names = paste0("sim_", seq_along(columns)), class = "data.frame",
       row.names = if (is.null(rows)) seq_len(NROW(columns[[1]])) else make.unique(rows)
     )
   })

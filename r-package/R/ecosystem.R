@@ -11,16 +11,17 @@ as_tidy <- function(table) {
 
 tidy.gkl_fit <- function(x, conf.int = FALSE, conf.level = 0.95, exponentiate = FALSE, ...) {
   table <- summary(x, level = conf.level)$coefficients
-  scaled <- c("mean", "lower", "upper")
-  if (exponentiate) table[, scaled] <- exp(table[, scaled])
+  places <- c("mean", "lower", "upper")
+  if (is_flag(exponentiate, "exponentiate")) table[, places] <- exp(table[, places])
   as_tidy(data.frame(
     term = rownames(table), estimate = table[, "mean"], std.error = table[, "sd"],
     p.sign = table[, "p_sign"], conf.low = table[, "lower"], conf.high = table[, "upper"],
     row.names = NULL
-  )[seq_len(if (conf.int) 6 else 4)])
+  )[seq_len(if (is_flag(conf.int, "conf.int")) 6 else 4)])
 }
 
 glance.gkl_fit <- function(x, ...) {
+  checked_fit(x)
   as_tidy(data.frame(
     log_evidence = x[["log_evidence"]], aux = c(x[["aux"]], NA_real_)[1], method = x[["method"]],
     converged = x[["converged"]], iterations = x[["iterations"]], nobs = x[["nobs"]]
@@ -30,7 +31,12 @@ glance.gkl_fit <- function(x, ...) {
 augment.gkl_glm <- function(x, data = model.frame(x), newdata = NULL, type.predict = "link",
                             type.residuals = "deviance", se_fit = FALSE, interval = "none",
                             conf.level = 0.95, ...) {
-  table <- as.data.frame(if (is.null(newdata)) data else newdata)
+  table <- if (is.null(newdata)) data else newdata
+  if (!is.data.frame(table) && !(is.matrix(table) && is.numeric(table) && ncol(table) > 0)) {
+    name <- if (is.null(newdata)) "data" else "newdata"
+    abort("type", name, paste0("`", name, "` must be a data frame."))
+  }
+  table <- as.data.frame(table)
   if (is.null(newdata)) {
     # Data that still hold the incomplete rows get missing values there.
     is_whole <- nrow(table) > nrow(model.frame(x))
@@ -43,7 +49,7 @@ augment.gkl_glm <- function(x, data = model.frame(x), newdata = NULL, type.predi
   fitted <- unname(as.matrix(predicted$fit))
   if (is.character(attr(table, "row.names"))) table <- cbind(.rownames = row.names(table), table)
   table[c(".fitted", ".lower", ".upper")[seq_len(ncol(fitted))]] <- as.data.frame(fitted)
-  if (se_fit) table$.se.fit <- unname(predicted$se.fit)
+  if (is_flag(se_fit, "se_fit")) table$.se.fit <- unname(predicted$se.fit)
   if (is.null(newdata)) table$.resid <- unname(residuals(x, type.residuals))
   attr(table, "terms") <- attr(table, "na.action") <- NULL
   as_tidy(table)
@@ -52,6 +58,7 @@ augment.gkl_glm <- function(x, data = model.frame(x), newdata = NULL, type.predi
 # ---- emmeans ----
 
 recover_data.gkl_glm <- function(object, ...) {
+  check_fit(object)
   emmeans::recover_data(
     object[["call"]], stats::delete.response(object[["terms"]]), object[["na.action"]],
     frame = object[["model"]], ...
@@ -82,7 +89,7 @@ draw_rows <- function(object, type, newdata, ndraws = draws, draws = 4000, seed 
 }
 
 posterior_linpred.gkl_fit <- function(object, transform = FALSE, newdata = NULL, ...) {
-  draw_rows(object, if (transform) "response" else "link", newdata, ...)
+  draw_rows(object, if (is_flag(transform, "transform")) "response" else "link", newdata, ...)
 }
 
 posterior_epred.gkl_fit <- function(object, newdata = NULL, ...) {
@@ -100,6 +107,7 @@ log_lik.gkl_fit <- function(object, newdata = NULL, ...) {
 }
 
 posterior_interval.gkl_fit <- function(object, prob = 0.9, ...) {
+  check_number(prob, "prob", 0, 1)
   summary <- summary(object, level = prob)
   aux <- if (!is.null(object[["prior_spread"]])) summary[["aux"]][-1]
   bounds <- rbind(summary$coefficients[, c("lower", "upper"), drop = FALSE], aux = aux)
@@ -116,13 +124,15 @@ row_copies <- function(observed) {
 }
 
 loo.gkl_fit <- function(x, ndraws = 4000, ...) {
+  check_number(ndraws, "ndraws", 2, Inf)
   copies <- row_copies(call_core("observed", list(fit = x)))
   values <- gkl_draws(x, ndraws, "log_lik")[, copies, drop = FALSE]
   loo::loo(values, r_eff = rep(1, length(copies)), ...)
 }
 
 pp_check.gkl_fit <- function(object, fun = "dens_overlay", ndraws = 50, ...) {
-  if (is.character(fun)) fun <- getExportedValue("bayesplot", sub("^(ppc_)?", "ppc_", fun))
+  if (is.character(fun)) fun <- sub("^(ppc_)?", "ppc_", fun)
+  fun <- as_function(fun, "fun", asNamespace("bayesplot"))
   observed <- call_core("observed", list(fit = object))
   copies <- row_copies(observed)
   replicates <- if (identical(copies, seq_along(observed$y)) || is.null(object[["likelihood"]])) {

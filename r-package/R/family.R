@@ -27,6 +27,7 @@ is_log_density <- function(x) {
 }
 
 print.gkl_family <- function(x, ...) {
+  check_fields(x, list(family = is.character))
   known <- call_core("family", list(family = core_family(x)))
   lines <- c(
     Family = x$family, `Link function` = if (is.null(x$log_density)) x$link,
@@ -74,7 +75,7 @@ from_function <- function(family) {
 # The `y` that gkl_read_response reads. Two binomial columns become successes and trials.
 core_response <- function(y, family) {
   if (is.data.frame(y)) y <- if (ncol(y) == 1) y[[1]] else as.matrix(y)
-  if (!is.factor(y) && NCOL(y) != 2) {
+  if (!is.factor(y) && !(is.matrix(y) && ncol(y) == 2)) {
     return(y)
   }
   binomial <- call_core("family", list(family = core_family(family)))$name == "binomial"

@@ -28,6 +28,7 @@ gkl_site <- function(h, y, family, weights = NULL, offset = NULL, aux = NULL) {
 }
 
 print.gkl_site <- function(x, ...) {
+  check_fields(x, list(family = is.list))
   family <- if (is.character(x$family$family)) x$family$family else "custom"
   cat("Sites: ", NROW(x$h), " ", family, ", on ", NCOL(x$h), " coefficients\n", sep = "")
   invisible(x)
@@ -60,11 +61,4 @@ new_fit <- function(fit, call, subclass = NULL) {
   fit$call <- call
   class(fit) <- c(subclass, "gkl_fit")
   fit
-}
-
-require_arguments <- function(absent) {
-  if (any(absent)) {
-    name <- names(which(absent))[1]
-    abort("argument", name, paste0("`", name, "` is required."))
-  }
 }

@@ -10,6 +10,9 @@ gkl_glm <- function(formula, family = gaussian(), data, weights, subset,
   if (is.data.frame(family)) {
     abort("type", "family", "`family` is a data frame. As in glm(), name the argument `data`.")
   }
+  if (!is.null(contrasts) && !is.list(contrasts)) {
+    abort("type", "contrasts", "`contrasts` must be a list, named by factor.")
+  }
   if (missing(data)) data <- NULL
   frame <- model_frame(call, formula, data, parent.frame())
   terms <- attr(frame, "terms")
@@ -73,13 +76,6 @@ glm_control <- function(control) {
   )
 }
 
-is_flag <- function(value, name) {
-  if (!isTRUE(value) && !isFALSE(value)) {
-    abort("type", name, paste0("`", name, "` must be TRUE or FALSE."))
-  }
-  value
-}
+formula.gkl_glm <- function(x, ...) formula(check_fit(x)[["terms"]])
 
-formula.gkl_glm <- function(x, ...) formula(x[["terms"]])
-
-model.frame.gkl_glm <- function(formula, ...) formula[["model"]]
+model.frame.gkl_glm <- function(formula, ...) check_fit(formula)[["model"]]

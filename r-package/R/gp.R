@@ -116,4 +116,4 @@ coef.gkl_gp <- function(object, ...) {
   stats::setNames(about$value, about$names)
 }
 
-nobs.gkl_gp <- function(object, ...) object[["nobs"]]
+nobs.gkl_gp <- function(object, ...) checked_fit(object)[["nobs"]]

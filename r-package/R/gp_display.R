@@ -1,6 +1,7 @@
 # Printing and plotting Gaussian processes.
 
 summary.gkl_gp <- function(object, ...) {
+  check_fit(object)
   refuse_dots(...)
   about <- call_core("gp_summary", list(fit = object))
   structure(list(
@@ -13,6 +14,8 @@ summary.gkl_gp <- function(object, ...) {
 }
 
 print.summary.gkl_gp <- function(x, digits = 4, ...) {
+  check_digits(digits)
+  check_fields(x, list(heading = is.character, hyperparameters = is_table))
   if (!is.null(x$call)) cat("Call:", deparse(x$call, nlines = 4), "", sep = "\n")
   print_lines(x$heading)
   table <- x$hyperparameters
@@ -28,6 +31,7 @@ print.gkl_gp <- function(x, digits = 4, ...) {
 }
 
 plot.gkl_gp <- function(x, which = NULL, level = 0.95, ...) {
+  check_fit(x)
   grid <- call_core("gp_plot", list(fit = x, which = which, level = level))
   labels <- c(x$names[grid$which], if (is.null(x[["model"]])) "y" else names(x$model)[1])
   draw <- if (length(grid$which) == 1) draw_gp_line else draw_gp_surface

@@ -112,6 +112,8 @@ label_inversion <- function(inversion) {
 }
 
 print.gkl_inversion <- function(x, digits = 3, ...) {
+  check_digits(digits)
+  check_result(x, "inversion")
   report <- call_core("inversion_report", list(inversion = x))
   print_lines(report$heading)
   for (k in seq_along(x$classes)) {
@@ -119,7 +121,7 @@ print.gkl_inversion <- function(x, digits = 3, ...) {
     if (x$ess[k] == 0) next
     table <- data.frame(x$mean[, k], x$sd[, k], x$lik_mean[, k], x$lik_sd[, k])
     # Each feature has its own units, so its row is rounded to suit its sd.
-    places <- pmin(15, pmax(0, digits - 1 - floor(log10(x$sd[, k]))))
+    places <- pmin(15, pmax(0, floor(digits) - 1 - floor(log10(abs(x$sd[, k]))), na.rm = TRUE))
     table <- matrix(sprintf("%.*f", places, unlist(table)), ncol = 4)
     reasons <- format(c(if (anyNA(x$lik_mean[, k])) "why no bump" else "", x$reason[, k]))
     table <- cbind(table, reasons[-1])
@@ -132,8 +134,9 @@ print.gkl_inversion <- function(x, digits = 3, ...) {
 }
 
 plot.gkl_inversion <- function(x, features = NULL, classes = NULL, ...) {
-  features <- pick_labelled(features, x$features, 12, "features")
-  classes <- pick_labelled(classes, x$classes, 6, "classes")
+  check_result(x, "inversion")
+  features <- pick_labelled(features, x$features, utils::head(seq_along(x$features), 12), "features")
+  classes <- pick_labelled(classes, x$classes, utils::head(seq_along(x$classes), 6), "classes")
   classes <- classes[x$ess[classes] > 0]
   style <- list(lty = rep_len(1:6, length(classes)), col = line_colours(length(classes)), lwd = 2)
   before <- graphics::par(
@@ -152,6 +155,7 @@ plot.gkl_inversion <- function(x, features = NULL, classes = NULL, ...) {
 }
 
 simulate.gkl_inversion <- function(object, nsim = 1000, seed = NULL, ...) {
+  check_result(object, "inversion", "object")
   refuse_dots(...)
   with_seed(seed, {
     draws <- call_core("inversion_draws", list(inversion = object, n = nsim))

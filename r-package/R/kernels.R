@@ -37,6 +37,7 @@ Ops.gkl_kernel <- function(e1, e2) {
 }
 
 print.gkl_kernel <- function(x, digits = 4, ...) {
+  check_digits(digits)
   about <- call_core("describe_kernel", list(kernel = x))
   values <- vapply(about$value, format, "", digits = digits)
   cat("Kernel: ", about$formula, "\n", sep = "")

@@ -2,7 +2,9 @@
 
 gkl_loo <- function(fit, ...) UseMethod("gkl_loo")
 
-gkl_loo.default <- function(fit, ...) {
+gkl_loo.default <- function(fit, ...) refuse_other_object()
+
+refuse_other_object <- function() {
   abort("type", "fit", "`fit` must come from gkl_glm, gkl_fit, gkl_latent or gkl_gp.")
 }
 
@@ -19,6 +21,7 @@ new_loo <- function(estimate, rows = NULL) {
 }
 
 print.gkl_loo <- function(x, ...) {
+  check_result(x, "loo")
   print_lines(x$report)
   labels <- names(x$unreliable)
   if (any(labels != x$unreliable)) print_lines(paste("Their names:", toString(labels, width = 200)))
@@ -43,6 +46,8 @@ gkl_compare <- function(...) {
 }
 
 print.gkl_compare <- function(x, digits = 4, ...) {
+  check_digits(digits)
+  check_table(x)
   print(as.data.frame(x), digits = digits, ...)
   print_lines(attr(x, "notes"))
   invisible(x)

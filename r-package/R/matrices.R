@@ -15,7 +15,7 @@ core_matrix <- function(x, name) {
   if (!isS4(x) || inherits(x, "dgCMatrix")) {
     return(x)
   }
-  if (!methods::is(x, "sparseMatrix")) {
+  if (!inherits(x, "sparseMatrix")) {
     return(core_dense(x))
   }
   Reduce(methods::as, c("dMatrix", "generalMatrix", "CsparseMatrix"), x)

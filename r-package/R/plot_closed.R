@@ -81,17 +81,3 @@ legend_above <- function(settings) {
     horiz = TRUE, bty = "n", xpd = NA
   )))
 }
-
-# The positions of the labels that are asked for by name or number; by default, the first few.
-pick_labelled <- function(asked, labels, most, name) {
-  if (is.null(asked)) {
-    return(seq_len(min(most, length(labels))))
-  }
-  positions <- if (is.character(asked)) match(asked, labels) else seq_along(labels)[asked]
-  if (length(positions) == 0 || anyNA(positions)) {
-    abort("domain", name, paste0(
-      "`", name, "` must pick, by name or number, among: ", toString(labels, width = 200), "."
-    ))
-  }
-  positions
-}

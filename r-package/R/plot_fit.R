@@ -3,7 +3,7 @@
 plot.gkl_fit <- function(x, type = "coefficients", which = NULL, level = 0.95, ...) {
   plots <- list(coefficients = plot_intervals, prior = plot_densities, prediction = plot_band)
   type <- in_full(type, names(plots))
-  if (!isTRUE(type %in% names(plots))) {
+  if (!is.character(type) || !isTRUE(type %in% names(plots))) {
     abort("domain", "type", "`type` must be \"coefficients\", \"prior\" or \"prediction\".")
   }
   invisible(plots[[type]](x, which, level, ...))
@@ -121,7 +121,12 @@ fitted_variables <- function(fit) {
   response <- eval(fit[["terms"]][[2]], fit[["source"]], environment(terms))
   rows <- source_rows(fit, if (is.null(dim(response))) names(response) else rownames(response))
   values <- values[vapply(values, NROW, 0) == NROW(response)]
-  lapply(values, function(value) if (is.matrix(value)) value[rows, , drop = FALSE] else value[rows])
+  if (anyNA(rows) || max(rows) > NROW(response)) stop("their rows have changed.")
+  lapply(values, function(value) {
+    value <- if (is.matrix(value)) value[rows, , drop = FALSE] else value[rows]
+    if (is.numeric(value) && !any(is.finite(value))) stop("a column has no finite value.")
+    value
+  })
 }
 
 # The positions in the user's data of the rows that were fitted.
@@ -132,7 +137,10 @@ source_rows <- function(fit, labels = NULL) {
 }
 
 band_along_variable <- function(fit, which, level) {
-  variables <- fitted_variables(fit)
+  check_fit(fit)
+  variables <- tryCatch(fitted_variables(fit), error = function(error) {
+    abort("argument", "fit", paste("The variables of `fit` are lost:", conditionMessage(error)))
+  })
   # A number that enters only as a factor is discrete too.
   factors <- match(names(fit[["xlevels"]]), names(fit[["model"]]))
   in_factors <- all.vars(attr(fit[["terms"]], "variables")[c(1, factors + 1)])
@@ -150,7 +158,7 @@ band_along_variable <- function(fit, which, level) {
   grid <- sort(unique(x))
   if (!is_discrete[[which]] || length(grid) > 50 && is.numeric(x)) {
     is_discrete[[which]] <- FALSE
-    grid <- seq(min(x), max(x), length.out = 101)
+    grid <- seq(min(x[is.finite(x)]), max(x[is.finite(x)]), length.out = 101)
   }
   rows <- Map(typical_value, variables, is_discrete, length(grid))
   rows[[which]] <- grid
@@ -164,5 +172,6 @@ typical_value <- function(values, is_discrete, count) {
   if (is.matrix(values)) {
     return(t(colMeans(values))[rep(1, count), , drop = FALSE])
   }
-  rep(if (is_discrete) values[which.max(tabulate(match(values, values)))] else mean(values), count)
+  commonest <- if (is_discrete) values[which.max(tabulate(match(values, values)))]
+  rep(if (is_discrete) commonest else mean(values[is.finite(values)]), count)
 }

@@ -37,7 +37,7 @@ as_prediction <- function(result, rows = NULL, omitted = NULL) {
 # The core's `arguments` for the fit's own rows or for new ones, with their `names` and those
 # `omitted`. With `response`, the new rows' observed responses are read too.
 rows_for <- function(object, newdata, offset, trials, response = FALSE, na_action = na.pass) {
-  arguments <- list(fit = object, offset = offset, trials = trials)
+  arguments <- list(fit = check_fit(object), offset = offset, trials = trials)
   if (is.null(newdata)) {
     return(list(
       arguments = arguments, names = own_row_names(object), omitted = object[["na.action"]]
@@ -53,7 +53,8 @@ rows_for <- function(object, newdata, offset, trials, response = FALSE, na_actio
   if (!identical(na_action, na.pass)) {
     frame[["(offset)"]] <- offset
     frame[["(trials)"]] <- trials
-    frame <- match.fun(na_action)(frame)
+    frame <- as_function(na_action, "na.action")(frame)
+    if (!is_table(frame)) abort("type", "na.action", "`na.action` must return a model frame.")
     offset <- frame[["(offset)"]]
     trials <- frame[["(trials)"]]
   }
@@ -109,13 +110,13 @@ new_design <- function(object, frame) {
 new_matrix <- function(object, newdata) {
   x <- core_matrix(newdata, "newdata")
   wanted <- object[["names"]]
-  if (is.atomic(x) && is.null(dim(x)) && length(wanted) > 1) x <- t(x)
+  if (is.atomic(x) && is.null(dim(x)) && length(wanted) > 1 && length(x) < 2^31) x <- t(x)
   by_name <- !anyDuplicated(wanted) && all(wanted %in% colnames(x))
   if (by_name && !identical(wanted, colnames(x))) x[, wanted, drop = FALSE] else x
 }
 
 own_row_names <- function(object) {
-  frame <- object[["model"]]
+  frame <- check_fit(object)[["model"]]
   if (is.null(frame)) rownames(object[["data"]][["x"]]) else row.names(frame)
 }
 
@@ -133,15 +134,6 @@ residuals.gkl_fit <- function(object, type = "deviance", ...) {
 in_full <- function(word, choices) {
   found <- if (is.character(word)) choices[pmatch(tolower(word), choices)]
   if (length(found) == 1 && !is.na(found)) found else word
-}
-
-# A misspelt argument would otherwise vanish into the dots of a method.
-refuse_dots <- function(...) {
-  if (...length() > 0) {
-    name <- c(...names(), "")[1]
-    text <- if (nzchar(name)) paste0("`", name, "` is not an argument") else "Too many arguments"
-    abort("argument", name, paste(text, "for this method."))
-  }
 }
 
 print_lines <- function(lines) writeLines(strwrap(lines, getOption("width"), exdent = 2))

@@ -28,6 +28,7 @@ new_prior <- function(operation, arguments) {
 
 print.gkl_prior <- function(x, ...) {
   settings <- unclass(x)[names(x) != "distribution"]
+  check_fields(x, c(distribution = is.character, lapply(settings, function(value) is.numeric)))
   if (identical(x$distribution, "normal")) {
     names(settings) <- c(location = "mean", scale = "sd", cov = "cov")[names(settings)]
   }

@@ -5,7 +5,7 @@ gkl_recovery <- function(inversion, x, class, threshold = 0.5) {
   if (!inherits(inversion, "gkl_inversion")) {
     abort("type", "inversion", "`inversion` must be a result of gkl_invert().")
   }
-  features <- inversion$features
+  features <- check_result(inversion, "inversion", "inversion")$features
   if (!anyDuplicated(features) && all(features %in% colnames(x))) {
     x <- x[, features, drop = FALSE]
   } else if (any(features %in% colnames(x)) && !identical(features, colnames(x))) {
@@ -37,6 +37,8 @@ class_labels <- function(class, classes) {
 }
 
 print.gkl_recovery <- function(x, digits = 3, ...) {
+  check_number(digits, "digits", 0, 22)
+  check_table(x)
   shown <- as.data.frame(x)
   numbers <- vapply(shown, is.numeric, NA)
   shown[numbers] <- lapply(shown[numbers], round, digits)
@@ -52,8 +54,9 @@ print.gkl_recovery <- function(x, digits = 3, ...) {
 }
 
 plot.gkl_recovery <- function(x, rows = NULL, ...) {
+  check_result(x, "recovery")
   labels <- paste0(x$class, ": ", x$feature)
-  rows <- pick_labelled(rows, labels, 40, "rows")
+  rows <- pick_labelled(rows, labels, utils::head(seq_along(labels), 40), "rows")
   shown <- x[rows, ]
   at <- rev(seq_along(rows))
   margin <- min(max(graphics::strwidth(labels[rows], "inches")), graphics::par("din")[1] / 2)

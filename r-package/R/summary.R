@@ -18,6 +18,12 @@ summary.gkl_fit <- function(object, level = 0.95, ...) {
 }
 
 print.summary.gkl_fit <- function(x, digits = max(3, getOption("digits") - 3), ...) {
+  check_fields(x, list(
+    coefficients = function(table) is.numeric(table) && "p_sign" %in% colnames(table),
+    prior = function(labels) is.character(labels) && length(labels) == nrow(x$coefficients),
+    shown = function(count) is.numeric(count) && isTRUE(count %in% seq_along(x$prior)),
+    heading = is.character, legend = is.character, notes = is.character
+  ))
   table <- as.data.frame(x$coefficients)
   table$p_sign <- sprintf("%.3f", table$p_sign)
   table$prior <- x$prior
@@ -26,6 +32,7 @@ print.summary.gkl_fit <- function(x, digits = max(3, getOption("digits") - 3), .
 }
 
 print_summary <- function(summary, table, legend, digits) {
+  check_digits(digits)
   # A call made by do.call() holds all its data.
   if (!is.null(summary$call)) writeLines(c("Call:", deparse(summary$call, nlines = 5), ""))
   print_lines(c(summary$heading, ""))
@@ -33,7 +40,7 @@ print_summary <- function(summary, table, legend, digits) {
   print_lines(c(summary[["omitted"]], "", if (length(legend) > 0) c(legend, ""), summary$notes))
 }
 
-coef.gkl_fit <- function(object, ...) object[["mean"]]
+coef.gkl_fit <- function(object, ...) checked_fit(object)[["mean"]]
 
 vcov.gkl_fit <- function(object, ...) {
   cov <- call_core("vcov", list(fit = object))
@@ -42,18 +49,14 @@ vcov.gkl_fit <- function(object, ...) {
 }
 
 confint.gkl_fit <- function(object, parm, level = 0.95, ...) {
+  check_number(level, "level", 0, 1)
   refuse_dots(...)
   bounds <- summary.gkl_fit(object, level)$coefficients[, c("lower", "upper"), drop = FALSE]
   colnames(bounds) <- paste(tail_percentages(level), "%")
   if (missing(parm)) {
     return(bounds)
   }
-  rows <- stats::setNames(seq_len(nrow(bounds)), rownames(bounds))[parm]
-  if (anyNA(rows)) {
-    abort("domain", "parm", paste0(
-      "`parm` has \"", parm[is.na(rows)][1], "\", which is not a coefficient."
-    ))
-  }
+  rows <- pick_labelled(parm, rownames(bounds), seq_len(nrow(bounds)), "parm")
   bounds[rows, , drop = FALSE]
 }
 
@@ -61,25 +64,26 @@ tail_percentages <- function(level) {
   format(50 + c(-50, 50) * level, trim = TRUE, scientific = FALSE, digits = 3)
 }
 
-nobs.gkl_fit <- function(object, ...) object[["nobs"]]
+nobs.gkl_fit <- function(object, ...) checked_fit(object)[["nobs"]]
 
 sigma.gkl_fit <- function(object, ...) {
+  checked_fit(object)
   if (isTRUE(object[["aux_name"]] %in% c("sd", "scale"))) object[["aux"]] else 1
 }
 
 model.matrix.gkl_fit <- function(object, ...) {
-  x <- object[["data"]][["x"]]
+  x <- check_fit(object)[["data"]][["x"]]
   if (is.null(x)) abort("unsupported", "object", "`object` holds no single design matrix.")
   x
 }
 
 family.gkl_fit <- function(object, ...) {
-  record <- object[["likelihood"]]
+  record <- checked_fit(object)[["likelihood"]]
   if (is.null(record)) abort("unsupported", "object", "A latent model has a family for each site.")
   if (is.function(record$family)) {
     return(family_custom(record$family))
   }
-  switch(record$family,
+  switch(call_core("family", list(family = record))$name,
     gaussian = gaussian(),
     binomial = stats::binomial(record$link),
     poisson = stats::poisson(),

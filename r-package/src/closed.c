@@ -40,7 +40,8 @@ static void read_argument(SEXP object, gkl_array *array) {
   }
   array->kind = type == LGLSXP ? GKL_LOGICAL : GKL_REAL;
   array->storage = type == REALSXP ? GKL_DOUBLES : GKL_INTS;
-  array->data = DATAPTR_RO(object);
+  /* A compact sequence is expanded only once the call is known to be sound. */
+  array->data = array->length > 1 ? DATAPTR_OR_NULL(object) : DATAPTR_RO(object);
   const SEXP dim = Rf_getAttrib(object, R_DimSymbol);
   if (dim == R_NilValue) return;
   array->rank = (size_t)LENGTH(dim);
@@ -126,9 +127,13 @@ SEXP closed_form(SEXP name, SEXP a1, SEXP a2, SEXP a3, SEXP a4, SEXP a5, SEXP a6
   gkl_array arrays[GKL_MAX_ARGUMENTS];
   for (size_t k = 0; k < count; k++) read_argument(given[k], &arrays[k]);
   gkl_closed_call call;
-  const gkl_status status =
-      gkl_closed_plan(&call, CHAR(STRING_ELT(name, 0)), GKL_RECYCLE, count, arrays);
+  gkl_status status = gkl_closed_plan(&call, CHAR(STRING_ELT(name, 0)), GKL_RECYCLE, count, arrays);
+  size_t compact = 0;
+  for (size_t k = 0; k < count; k++) compact += arrays[k].length > 1 && !arrays[k].data;
+  if (status == GKL_OK) status = gkl_closed_reserve(&call, call.output_count + compact);
   if (status != GKL_OK) glue_abort(status, call.error.topic, call.error.text);
+  for (size_t k = 0; k < count; k++)
+    if (arrays[k].length > 1 && !arrays[k].data) arrays[k].data = DATAPTR_RO(given[k]);
 
   const labels kept = find_labels(count, given, arrays, call.length);
   void *outputs[GKL_MAX_OUTPUTS];

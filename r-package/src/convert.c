@@ -1,6 +1,7 @@
 /* R objects to the core's values, and back. */
 #include "glue.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -29,6 +30,8 @@ static const char **read_strings(gkl_context *context, SEXP strings) {
 
 const double *glue_doubles(gkl_context *context, SEXP vector) {
   const size_t count = (size_t)XLENGTH(vector);
+  if (!DATAPTR_OR_NULL(vector))
+    gkl_require_memory(context, 1.5 * (double)count, "", "A sequence is too long to expand.");
   if (TYPEOF(vector) == REALSXP && count > 0) return REAL_RO(vector);
   double *real = gkl_doubles(context, count, 1);
   if (count == 0) return real;
@@ -133,6 +136,12 @@ static void read_object(gkl_context *context, SEXP object, gkl_value *value, int
         read_other(context, OPAQUE_CLASSES[i][1], value);
         return;
       }
+  /* The core refuses it by its length, so a compact sequence stays compact. */
+  if (Rf_isVector(object) && XLENGTH(object) > INT_MAX && !Rf_isMatrix(object)) {
+    read_other(context, "a vector of 2^31 or more elements", value);
+    value->rows = (size_t)XLENGTH(object);
+    return;
+  }
   switch (TYPEOF(object)) {
   case NILSXP:
     break;

@@ -1,18 +1,24 @@
-function positions = pick_labelled(options, labels, most)
-% The positions of the labels that the option 'which' names or numbers; by default, the first few.
-positions = 1:min(most, numel(labels));
+function positions = pick_labelled(options, labels, most, concern)
+% The positions of the labels that the option 'which' names or numbers. By default, the MOST that
+% are of greatest CONCERN, or else the first.
 if isempty(options)
+  ranking = (1:numel(labels))';
+  if nargin > 3
+    [~, ranking] = sort(concern, 'descend');
+  end
+  positions = sort(ranking(1:min(most, end)));
   return
 end
 if numel(options) ~= 2 || ~isequal(strcmpi(options(1), 'which'), true)
-  error('gausskl:argument', 'This plot has one option, ''which''.');
+  error('gausskl:argument', 'The only option of this plot is `which`.');
 end
 positions = options{2};
 if ischar(positions) || iscellstr(positions)
-  [~, positions] = ismember(positions, labels);
+  [~, positions] = ismember(cellstr(positions), labels);
 end
-if ~isnumeric(positions) || isempty(positions) || ~all(ismember(positions, 1:numel(labels)))
+if ~isnumeric(positions) || isempty(positions) || ~all(ismember(positions(:), 1:numel(labels)))
   error('gausskl:domain', '`which` must pick, by name or number, among: %s.', ...
-        strjoin(labels(:)', ', '));
+        strjoin(reshape(labels(1:min(30, end)), 1, []), ', '));
 end
+positions = full(double(positions(:)));
 end

@@ -1,7 +1,7 @@
 function result = plot_check(check, varargin)
 % Draws the fitted marginals over histograms of the weighted draws.
 concern = (abs(check.fit_mean - check.mean) + abs(check.fit_sd - check.sd)) ./ check.sd;
-columns = audited_rows(varargin, check.names, concern, 6);
+columns = pick_labelled(varargin, check.names, 6, concern);
 count = numel(columns);
 across = ceil(sqrt(count));
 bins = 40;

@@ -1,6 +1,6 @@
 function recovery = plot_recovery(recovery, varargin)
 % Draws the data's mean and sd above the recovered ones, for each class and feature.
-labels = strcat(recovery.class, {': '}, recovery.feature);
+labels = paired_labels(recovery.class, recovery.feature);
 rows = pick_labelled(varargin, labels, 40);
 count = numel(rows);
 means = [recovery.data_mean(rows), recovery.mean(rows)];

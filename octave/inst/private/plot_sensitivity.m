@@ -1,6 +1,6 @@
 function result = plot_sensitivity(audit, varargin)
 % Draws each posterior's 95% interval above that of the rest of the model, in posterior sds.
-rows = audited_rows(varargin, audit.term, audit.kl, 30);
+rows = pick_labelled(varargin, audit.term, 30, audit.kl);
 reach = sqrt(2) * erfinv(0.95);
 centre = (audit.lik_mean(rows) - audit.mean(rows)) ./ audit.sd(rows);
 half = reach * audit.lik_sd(rows) ./ audit.sd(rows);
@@ -15,7 +15,7 @@ below = line(across(max(centre - half, -widest), min(centre + half, widest)), ..
              across(heights, heights) - 0.12, 'Color', [0.84 0.37 0], 'LineWidth', 3);
 line([0 * one; centre], [heights + 0.12; heights - 0.12], 'LineStyle', 'none', 'Marker', '.', ...
      'MarkerSize', 14, 'Color', 'k');
-labels = strcat(audit.term(rows), {': '}, audit.verdict(rows));
+labels = paired_labels(audit.term(rows), audit.verdict(rows));
 % Tick labels would not do: gnuplot reads markup in them.
 text(-2.55 * widest * one, heights, plain_text(labels), 'Interpreter', 'none');
 set(gca, 'XLim', [-2.6 * widest, widest], 'YLim', [0.5, numel(rows) + 0.5], 'YTick', [], ...

@@ -5,7 +5,7 @@ if nargout > 0
   return
 end
 fields = {'n', 'data_mean', 'data_sd', 'mean', 'sd', 'kl', 'alpha', 'beta', 'fp', 'fn'};
-for name = unique(recovery.class, 'stable')'
+for name = unique(recovery.class(:), 'stable')'
   rows = strcmp(recovery.class, name{1});
   columns = cellfun(@(field) round(recovery.(field)(rows) * 1000) / 1000 + 0, fields, ...
                     'UniformOutput', false);

@@ -79,5 +79,5 @@ test_that("labels and data are taken as users hold them", {
   expect_error(gkl_recovery(inversion, cbind(x, x), second), "`x`", class = "gausskl_error_shape")
   expect_error(gkl_recovery(inversion, 0 * x, second), "must vary")
   inversion$sd <- 1
-  expect_error(gkl_recovery(inversion, x, second), "`inversion`", class = "gausskl_error_type")
+  expect_error(gkl_recovery(inversion, x, second), "`inversion` is damaged")
 })
