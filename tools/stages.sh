@@ -1,6 +1,6 @@
 # The stages of `./dev test`. Each stands alone, and works under build/test.
 
-STAGES=(lint c sanitize r octave parity clang plain git distcheck)
+STAGES=(lint c sanitize r octave parity safety clang plain git distcheck)
 work=$root/build/test
 
 # tarball r|octave: makes that package's tarball, and prints its path.
@@ -49,6 +49,8 @@ stage_octave() {
 }
 
 stage_parity() { ./dev parity; }
+
+stage_safety() { ./dev safety; }
 
 # The R package's tests, on a copy built with other settings.
 test_r_variant() {

@@ -1,0 +1,90 @@
+# Small, sound inputs, and a call of each exported function and method on them.
+
+make_examples <- function() {
+  set.seed(1)
+  x <- cbind(a = rnorm(12), b = rnorm(12))
+  y <- rep(0:1, 6)
+  frame <- data.frame(x, y, z = rnorm(12), t = 1:12, g = factor(rep(c("u", "v", "w"), 4)))
+  gappy <- transform(frame, b = replace(b, 3, NA))
+  prior <- prior_normal(0, 2)
+  site <- gkl_site(x, y, binomial())
+  read <- function(shard) list(x = x, y = y)
+  bump <- function(points) exp(-rowSums(points^2))
+  kernel <- kernel_se(1, 1) + kernel_linear(1, 0)
+  fit <- gkl_fit(x, y, binomial(), prior)
+  model <- gkl_glm(z ~ a + b + g, data = gappy, offset = t / 10)
+  counts <- gkl_glm(y ~ a + g, poisson(), frame, weights = t, sparse = TRUE)
+  banded <- gkl_fit(cbind(x, 1, 1:12), y, "binomial", prior, covariance = "banded", width = 2)
+  wide <- gkl_fit(matrix(rnorm(404), 4), y[1:4], "binomial", prior)
+  latent <- gkl_latent(list(site, site), prior_laplace(0, 1))
+  sharded <- gkl_fit_shards(1:2, read, binomial(), prior)
+  gp <- gkl_gp(x, y, binomial(), kernel)
+  curve <- gkl_gp(z ~ a, frame, kernel = kernel_matern(1.5, 1, 1))
+  inversion <- gkl_invert(bump, c(a = -3, b = -3), c(3, 3), prior, tolerance = 0.05)
+  recovery <- gkl_recovery(inversion, x, y)
+  check <- gkl_check(fit, 200)
+  sensitivity <- gkl_sensitivity(fit)
+  estimate <- gkl_loo(fit)
+  comparison <- gkl_compare(fit, fit)
+  fit_summary <- summary(model)
+  gp_summary <- summary(gp)
+  student <- family_student(3)
+  cov <- matrix(c(2, 1, 1, 2), 2)
+  as.list(environment())
+}
+
+examples <- make_examples()
+linear_fits <- c("fit", "model", "counts", "banded", "wide", "latent", "sharded")
+
+example_calls <- expression(
+  posterior_moments(0, 1, 1:2, 2), posterior_pdf(0, 0, 1, 1:2, 2), posterior_cdf(0, 0, 1, 1:2, 2),
+  posterior_quantile(0.3, 0, 1, 1:2, 2), kl_normal(0, 1, 1:2, 2), kl_normal_grad(0, 1, 1:2, 2),
+  kl_prior(1:2, 1), kl_prior_grad(1:2, 1), kl_posterior(0, 1, 1:2, 2),
+  kl_posterior_grad(0, 1, 1:2, 2), normal_cdf_grad(0, 1:2, 1), threshold_points(1:2, 0.5),
+  error_rates(1:2, 0.5, 0.1), error_rates_grad(1:2, 0.5, 0.1),
+  plot_posterior(), plot_kl(), plot_errors(),
+  kl_mvnormal(1:2, cov, 2:3, cov), kl_mvnormal_grad(1:2, cov, 2:3, cov),
+  posterior_mvnormal(1:2, cov, 2:3, cov), mvnormal_entropy(cov),
+  mvnormal_cross_entropy(1:2, cov, 2:3, cov), mvnormal_fit(x, 1:12),
+  gkl_threads(2), expected_loglik(y, 0, 1, binomial()), expected_loglik(y, 0, 1, student, 1),
+  family_custom(function(eta, y) eta), family_laplace(), family_negbin(), family_student(),
+  prior_normal(0, 1), prior_laplace(0, 1), prior_student(3, 0, 1), prior_cauchy(0, 1), prior_flat(),
+  prior_exponential(1), kernel_se(), kernel_matern(), kernel_periodic(), kernel_linear(),
+  kernel_sum(kernel, kernel), kernel_product(kernel, kernel), kernel * kernel,
+  gkl_fit(x, y, binomial(), prior, 1:12, y), gkl_fit(x, y, gaussian(), prior),
+  gkl_fit(x, y, poisson(), prior, covariance = "diagonal"),
+  gkl_fit(x, y, student, prior, aux = 1, method = "ep"),
+  gkl_glm(y ~ a + g, binomial(), frame), gkl_glm(z ~ a, gaussian(), frame, sparse = TRUE),
+  gkl_site(x, y, binomial()), gkl_latent(site, prior), gkl_fit_shards(1:2, read, binomial(), prior),
+  gkl_gp(x, y, binomial(), kernel), gkl_gp(x, y), gkl_gp(z ~ a, frame, kernel = kernel, aux = 1),
+  gkl_bound(fit, 1:2, cov), gkl_compare(fit, fit), gkl_compare(gp, gp), gkl_sensitivity(fit),
+  gkl_check(fit, 200), gkl_loo(fit), gkl_loo(gp), gkl_loo(curve),
+  gkl_invert(bump, c(-3, -3), c(3, 3), prior, tolerance = 0.05),
+  gkl_invert(fit, c(-3, -3), c(3, 3), prior, tolerance = 0.05), gkl_recovery(inversion, x, y),
+  print(fit), summary(fit), coef(fit), vcov(fit), confint(fit), nobs(fit), sigma(fit), family(fit),
+  model.matrix(fit), formula(model), model.frame(model), fitted(fit), residuals(fit), simulate(fit),
+  predict(fit), predict(fit, x, interval = "prediction"), predict(model, frame, "response", TRUE),
+  predict(counts, frame), gkl_draws(fit, 5), gkl_draws(model, 5, "log_lik", frame),
+  as.matrix(fit, 5), plot(fit), plot(fit, "prior"), plot(fit, "prediction"),
+  print(gp), summary(gp), coef(gp), nobs(gp), fitted(gp), residuals(gp), predict(gp, x),
+  predict(curve, frame, interval = "prediction"), gkl_draws(gp, 5), plot(gp), plot(curve),
+  print(inversion), plot(inversion), simulate(inversion, 5), print(recovery), plot(recovery),
+  print(check), plot(check), as.data.frame(check), print(sensitivity), plot(sensitivity),
+  print(estimate), print(comparison), print(fit_summary), print(gp_summary), print(kernel),
+  print(prior), print(site), print(student),
+  generics::tidy(fit), generics::glance(fit), generics::augment(model), posterior::as_draws(fit, 5),
+  rstantools::posterior_linpred(fit, ndraws = 5), rstantools::posterior_epred(fit, ndraws = 5),
+  rstantools::posterior_predict(fit, ndraws = 5), rstantools::posterior_interval(fit),
+  rstantools::log_lik(fit, ndraws = 5), loo::loo(fit, 500),
+  bayesplot::pp_check(fit, function(y, replicates) replicates, 5), emmeans::recover_data(model),
+  emmeans::emm_basis(model, delete.response(terms(z ~ a + b + g)), list(), frame)
+)
+
+# The name of the package's function that serves a call.
+callee <- function(call) {
+  name <- sub(".*::", "", sub("^[*]$", "Ops", deparse(call[[1]])))
+  classes <- if (length(call) > 1) c(class(eval(call[[2]], examples)), "default")
+  intersect(c(paste(name, classes, sep = "."), name), names(asNamespace("gausskl")))[1]
+}
+
+grDevices::pdf(NULL)
