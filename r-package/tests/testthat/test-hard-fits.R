@@ -207,3 +207,9 @@ test_that("counts in the millions with no extra spread give the Poisson fit", {
   fit <- gkl_fit(x, y, family_negbin(), prior_normal(0, 20))
   expect_lt(max(abs(fit$mean - plain$mean) / plain$sd, abs(fit$sd / plain$sd - 1)), 0.1)
 })
+
+test_that("exactly equal whole-number columns are improper under a flat prior", {
+  for (x in list(cbind(1, rep(1, 16)), cbind(1, rep(0:1, 8), rep(1:0, 8)), cbind(1:16, 1:16))) {
+    expect_error(gkl_fit(x, sin(1:16), gaussian(), prior_flat(), aux = 1), "collinear")
+  }
+})
