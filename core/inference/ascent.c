@@ -7,7 +7,7 @@
 /* The relative error of a sum of quadratures. */
 static const double VALUE_PRECISION = 1e-11;
 /* Plain steps that shrink the step by less than this are worth accelerating. */
-static const double SLOW_RATE = 0.2;
+static const double SLOW_RATE = 0.05;
 /* The mean is settled to this fraction of its first step, and at least to this many sds. */
 static const double INNER_REDUCTION = 0.02, INNER_TOLERANCE = 0.01;
 enum { INNER_ITERATIONS = 40, STALL_ITERATIONS = 8, MOST_RECONDITIONINGS = 6 };
