@@ -13,6 +13,7 @@ bool gkl_rule_needs_variances(gkl_rule rule) {
 void gkl_add_totals(gkl_totals *sum, const gkl_totals *term, double scale) {
   sum->value += scale * term->value;
   sum->magnitude += scale * term->magnitude;
+  sum->stiffness += scale * term->stiffness;
   for (int k = 0; k < 2; k++) sum->spread_slopes[k] += scale * term->spread_slopes[k];
 }
 
@@ -74,6 +75,35 @@ GKL_CLONES static void tilted_rule(const gkl_pass *pass, const chunk *at) {
   }
 }
 
+GKL_INLINE double wall_lean(const chunk *at, double wall, size_t i) {
+  const bool is_binomial = at->likelihood->link_kind == GKL_LINK_BINARY;
+  return is_binomial && at->rows.y[i] == (at->rows.trials ? at->rows.trials[i] : 1) ? 0
+                                                                                    : 0.5 * wall;
+}
+
+static void wall_rule(const gkl_pass *pass, const chunk *at, double wall) {
+  for (size_t i = 0; i < at->rows.count; i++) {
+    const gkl_wall line = pass->walls[at->site + i];
+    const double gap = at->eta[i] + wall_lean(at, wall, i) * at->variance[i] - line.place;
+    at->out.value[i] = gap * (line.slope - 0.5 * line.curvature * gap);
+    at->out.slope[i] = line.slope - line.curvature * gap;
+    at->out.curvature[i] = line.curvature;
+  }
+}
+
+GKL_CLONES static void note_walls(const gkl_pass *pass, const chunk *at, double wall,
+                                  gkl_totals *totals) {
+  double stiffness = 0;
+#pragma omp simd reduction(+ : stiffness)
+  for (size_t i = 0; i < at->rows.count; i++)
+    stiffness += at->out.curvature[i] * at->variance[i] * at->variance[i];
+  totals->stiffness += stiffness;
+  for (size_t i = 0; pass->next_walls && i < at->rows.count; i++)
+    pass->next_walls[at->site + i] =
+        (gkl_wall){at->eta[i] + wall_lean(at, wall, i) * at->variance[i], at->out.slope[i],
+                   at->out.curvature[i]};
+}
+
 GKL_CLONES static void weigh(const gkl_pass *pass, const chunk *at, gkl_totals *totals) {
   const size_t count = at->rows.count;
   const double *weights = at->weights, *eta = at->eta;
@@ -120,14 +150,18 @@ static void apply_to_chunk(const gkl_pass *pass, const chunk *at, gkl_totals *to
     gkl_add_totals(totals, &term, 1);
     return;
   }
+  const double wall = pass->rule == GKL_RULE_EXPECTED ? gkl_site_wall(at->likelihood) : 0;
   if (pass->rule == GKL_RULE_START)
     start_rule(at);
+  else if (wall != 0 && pass->walls)
+    wall_rule(pass, at, wall);
   else if (pass->rule == GKL_RULE_EXPECTED)
     gkl_site_expected(at->likelihood, at->rows, at->eta, at->variance, at->out);
   else if (pass->rule == GKL_RULE_TILTED && !at->likelihood->is_gaussian)
     tilted_rule(pass, at);
   else /* EP's parabola for a Gaussian site is the site itself. */
     gkl_site_at(at->likelihood, at->rows, at->eta, at->out);
+  if (wall != 0 && pass->with_curvature) note_walls(pass, at, wall, totals);
   weigh(pass, at, totals);
 }
 

@@ -16,6 +16,8 @@ typedef struct {
   double evidence;  /* without the sites' constants */
   double noise;     /* the rounding error of `objective` */
   double length;    /* of the natural step */
+  double stiffness;
+  gkl_wall *walls; /* only once the ascent has found them stiff */
 } gkl_point;
 
 /* Room for one level of the iteration. */

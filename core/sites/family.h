@@ -43,6 +43,7 @@ typedef void gkl_tilted_rule(const gkl_likelihood *likelihood, gkl_response rows
 struct gkl_family {
   gkl_likelihood traits; /* what gkl_read_likelihood starts from */
   gkl_support support;
+  double wall; /* see gkl_site_wall */
 
   /* As their namesakes in likelihood.h. */
   void (*at)(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,

@@ -107,6 +107,7 @@ GKL_CLONES static void inverse_link(size_t count, const double *eta, double *pro
 }
 
 const gkl_family gkl_cloglog_family = {GKL_BINOMIAL_MEMBERS("cloglog"),
+                                       .wall = 1,
                                        .at = at,
                                        .expected = expected,
                                        .tilted = gkl_tilted_by_quadrature,

@@ -91,6 +91,7 @@ static double variance_given(const gkl_likelihood *likelihood, double mu, double
 const gkl_family gkl_poisson_family = {
     .traits = {.name = "poisson", .link = "log", .link_kind = GKL_LINK_LOG, .log_concave = true},
     .support = GKL_COUNTS,
+    .wall = 1,
     .at = at,
     .expected = expected,
     .tilted = gkl_tilted_by_quadrature,

@@ -78,6 +78,10 @@ void gkl_site_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
                             const double *weights, const double *mean, const double *variance,
                             double slopes[2]);
 
+/* w = 1 or -1 if f has a term in -exp(w eta), and otherwise 0. A binomial row has it only if it has
+ * failures. */
+double gkl_site_wall(const gkl_likelihood *likelihood);
+
 /* A start for the iteration: for each row, an eta that suits its y, and a positive curvature. */
 void gkl_site_start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
                     double *curvature);

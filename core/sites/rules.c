@@ -104,3 +104,5 @@ void gkl_site_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
       slopes[k] += weighted_sum(block.count, weights ? weights + first : ones, terms[k]);
   }
 }
+
+double gkl_site_wall(const gkl_likelihood *likelihood) { return likelihood->family->wall; }

@@ -213,3 +213,14 @@ test_that("exactly equal whole-number columns are improper under a flat prior", 
     expect_error(gkl_fit(x, sin(1:16), gaussian(), prior_flat(), aux = 1), "collinear")
   }
 })
+
+test_that("many rare levels with no events converge quickly under the default priors", {
+  set.seed(1)
+  level <- factor(sample(150, 2000, TRUE, prob = 1 / (1:150)^1.2))
+  y <- rpois(2000, 0.5)
+  for (covariance in c("full", "diagonal")) {
+    fit <- gkl_glm(y ~ level, poisson(), sparse = TRUE, covariance = covariance)
+    expect_true(fit$converged)
+    expect_lt(fit$iterations, 60)
+  }
+})
