@@ -1,4 +1,5 @@
 #include "base/context.h"
+#include "base/pages.h"
 #include "base/threads.h"
 
 #include <gsl/gsl_errno.h>
@@ -8,14 +9,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #endif
 
-enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+enum { ALIGNMENT = 64 };
 static const double POLL_SECONDS = 0.05, QUIET_SECONDS = 2, PROGRESS_SECONDS = 1;
 
 struct gkl_block {
@@ -176,16 +176,6 @@ void gkl_require_memory(gkl_context *context, double doubles, const char *argume
            *argument ? argument : "The result", quote, bytes / 1e9, advice);
 }
 
-void gkl_advise_huge(void *start, size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  const size_t skip = -(uintptr_t)start % HUGE_PAGE;
-  if (bytes >= skip + HUGE_PAGE)
-    madvise((char *)start + skip, (bytes - skip) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-#else
-  (void)start, (void)bytes;
-#endif
-}
-
 static struct gkl_block *new_block(gkl_context *context, size_t bytes) {
   if (context->failure_countdown && --context->failure_countdown == 0) return NULL;
   if (bytes > 100000000 && (double)bytes > machine_bytes()) return NULL;
@@ -211,7 +201,7 @@ void *gkl_alloc(gkl_context *context, size_t count, size_t size) {
   /* The slack left by aligning would hide a short overrun. */
   ASAN_POISON_MEMORY_REGION(start + bytes, (size_t)((char *)(block + 1) + ALIGNMENT - start));
 #endif
-  gkl_advise_huge(start, bytes);
+  gkl_take_huge_pages(start, bytes);
   return start;
 }
 

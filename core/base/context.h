@@ -31,8 +31,6 @@ void *gkl_alloc(gkl_context *context, size_t count, size_t size);
 double *gkl_doubles(gkl_context *context, size_t rows, size_t cols);
 double *gkl_zeros(gkl_context *context, size_t rows, size_t cols);
 double *gkl_copy(gkl_context *context, const double *source, size_t count);
-/* Asks for huge pages under a large array that is about to be written for the first time. */
-void gkl_advise_huge(void *start, size_t bytes);
 
 /* Calls release(object) when the context closes: for GSL's workspaces. Fails if object is NULL. */
 void *gkl_own(gkl_context *context, void *object, void (*release)(void *));

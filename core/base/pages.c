@@ -1,8 +1,10 @@
 #include "base/pages.h"
-#include "base/context.h"
 
 #include <stdint.h>
+#include <sys/mman.h>
 #include <time.h>
+
+#ifdef MADV_HUGEPAGE
 
 enum { HUGE_PAGE = 2 << 20 };
 /* Small pages fill the same memory in about a millisecond. */
@@ -20,9 +22,12 @@ void gkl_take_huge_pages(void *start, size_t bytes) {
     if (seconds_on(CLOCK_MONOTONIC) < paused_until) return;
     /* This clock leaves out any wait for a core. */
     const double before = seconds_on(CLOCK_THREAD_CPUTIME_ID);
-    gkl_advise_huge((char *)start + at, HUGE_PAGE);
+    madvise((char *)start + at, HUGE_PAGE, MADV_HUGEPAGE);
     ((volatile char *)start)[at] = 0;
     if (seconds_on(CLOCK_THREAD_CPUTIME_ID) - before > SLOW_SECONDS)
       paused_until = seconds_on(CLOCK_MONOTONIC) + PAUSE_SECONDS;
   }
 }
+#else
+void gkl_take_huge_pages(void *start, size_t bytes) { (void)start, (void)bytes; }
+#endif

@@ -1,4 +1,5 @@
 #include "base/value.h"
+#include "base/pages.h"
 
 #include <limits.h>
 #include <stdarg.h>
@@ -39,7 +40,7 @@ static gkl_value *host_array(gkl_context *context, size_t rows, size_t cols, boo
   const gkl_host *host = gkl_host_of(context);
   if (host->allocate) {
     host->allocate(host->data, value);
-    gkl_advise_huge(value->real, rows * cols * sizeof(double));
+    gkl_take_huge_pages(value->real, rows * cols * sizeof(double));
   } else {
     value->real = gkl_doubles(context, rows, cols);
   }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Plain steps that shrink the step by less than this are worth accelerating. */
-static const double SLOW_RATE = 0.05;
+static const double SLOW_RATE = 0.05, INEXACT_RATE = 0.3;
 enum { STALL_ITERATIONS = 8, STIFF_ITERATIONS = 8, MOST_RECONDITIONINGS = 6 };
 
 gkl_level gkl_new_level(gkl_context *context, size_t size) {
@@ -151,6 +151,8 @@ bool gkl_iterate_run(gkl_ascent_run *run) {
     }
     stretch = accelerated ? gkl_max(1, reach / here->length) : 1;
     rate = level->trial.length / here->length;
+    /* One lucky inexact solve says nothing of the next. */
+    if (ascent->form->solves_by_pass) rate = gkl_max(rate, INEXACT_RATE);
     /* Newton's method needs no help, and while the gains are large, old slopes mislead. */
     const bool is_slow = run->stage->rule != GKL_RULE_POINT && rate > SLOW_RATE &&
                          (here->length < 2 || fabs(level->trial.evidence - here->evidence) < 1);

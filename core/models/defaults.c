@@ -25,10 +25,10 @@ static double log_rate(const gkl_block *block) {
   return exposure > 0 ? log(total > 0 ? total : 0.5) - log(exposure) - top : 0;
 }
 
-gkl_scale gkl_response_scale(gkl_context *context, const gkl_block *block) {
+gkl_y_scale gkl_response_scale(gkl_context *context, const gkl_block *block) {
   const size_t rows = block->response.count;
   const double *y = block->response.y;
-  gkl_scale scale = {.unit = 1};
+  gkl_y_scale scale = {.unit = 1};
   if (block->likelihood.link_kind == GKL_LINK_LOG) scale.centre = log_rate(block);
   if (block->likelihood.link_kind != GKL_LINK_IDENTITY) return scale;
   const gkl_mark mark = gkl_mark_now(context);
@@ -49,16 +49,16 @@ gkl_scale gkl_response_scale(gkl_context *context, const gkl_block *block) {
   return scale;
 }
 
-gkl_scale gkl_pool_scales(gkl_scale a, gkl_scale b) {
+gkl_y_scale gkl_pool_scales(gkl_y_scale a, gkl_y_scale b) {
   const double count = a.count + b.count, gap = b.centre - a.centre;
   const double share = count > 0 ? b.count / count : 0;
   const double squares = a.squares + b.squares + gap * gap * a.count * share;
-  return (gkl_scale){a.centre + share * gap, or_one(sqrt(squares / (count - 1))),
-                     gkl_max(a.largest, b.largest), count, squares};
+  return (gkl_y_scale){a.centre + share * gap, or_one(sqrt(squares / (count - 1))),
+                       gkl_max(a.largest, b.largest), count, squares};
 }
 
 gkl_spread_prior gkl_read_spread_prior(gkl_context *context, const gkl_value *arguments,
-                                       const gkl_likelihood *likelihood, gkl_scale scale) {
+                                       const gkl_likelihood *likelihood, gkl_y_scale scale) {
   const double rate = gkl_read_spread_rate(context, arguments, 1 / scale.unit);
   if (likelihood->link_kind != GKL_LINK_IDENTITY)
     return (gkl_spread_prior){rate, 0.5,
@@ -128,7 +128,7 @@ static void place_by_name(const placing *self, const gkl_value *list) {
 gkl_prior gkl_glm_prior(gkl_context *context, const gkl_value *arguments, gkl_block *block,
                         bool has_intercept, const gkl_value *names, const gkl_value *terms) {
   const size_t size = block->design.cols, first_slope = has_intercept;
-  const gkl_scale scale = gkl_response_scale(context, block);
+  const gkl_y_scale scale = gkl_response_scale(context, block);
   double *centre = gkl_doubles(context, size, 1);
   gkl_prior prior = gkl_new_prior(context, size);
   gkl_column_moments(context, &block->design, row_counts(context, block), centre, prior.scale);

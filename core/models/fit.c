@@ -22,7 +22,7 @@ const gkl_value *gkl_read_names(gkl_context *context, const gkl_value *arguments
 
 gkl_value *gkl_fit_blocks(gkl_context *context, const gkl_value *arguments, const gkl_block *blocks,
                           size_t count, const gkl_prior *prior, const gkl_value *names,
-                          const gkl_scale *scale) {
+                          const gkl_y_scale *scale) {
   const gkl_settings settings = gkl_read_settings(context, arguments);
   gkl_model *model = gkl_new_model(context, blocks, count, prior);
   gkl_spread_prior spread_prior = {0};

@@ -43,6 +43,6 @@ gkl_value *gkl_fit_form(gkl_form *form, const gkl_settings *settings, const gkl_
  * the response, or NULL to take it from the rows. */
 gkl_value *gkl_fit_blocks(gkl_context *context, const gkl_value *arguments, const gkl_block *blocks,
                           size_t count, const gkl_prior *prior, const gkl_value *names,
-                          const gkl_scale *scale);
+                          const gkl_y_scale *scale);
 
 #endif

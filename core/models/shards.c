@@ -14,7 +14,7 @@
 
 typedef struct {
   double observations, constant;
-  gkl_scale scale;
+  gkl_y_scale scale;
   gkl_totals totals;
 } summary;
 

@@ -77,6 +77,30 @@ static void add_panels(workspace *work, size_t row, double mean, double sd) {
   }
 }
 
+/* Packs the rows that share a rule, in whole vectors, for the family's own `by_nodes`. */
+static void integrate_packed(const workspace *work, size_t count, const size_t *rows,
+                             const gkl_nodes *const *rules, const double *mean, const double *sd) {
+  _Alignas(64) double y[GKL_SITE_BLOCK], trials[GKL_SITE_BLOCK], centre[GKL_SITE_BLOCK],
+      spread[GKL_SITE_BLOCK];
+  gkl_block_terms terms;
+  for (size_t first = 0, size; first < count; first += size) {
+    for (size = GKL_LANES; first + size < count && rules[first + size] == rules[first];)
+      size += GKL_LANES;
+    for (size_t k = 0; k < size; k++) {
+      const size_t i = rows[first + k < count ? first + k : first];
+      y[k] = work->rows.y[i];
+      trials[k] = work->rows.trials[i];
+      centre[k] = mean[i];
+      spread[k] = sd[i];
+    }
+    work->likelihood->family->by_nodes(work->likelihood, (gkl_response){size, y, trials}, centre,
+                                       spread, rules[first], gkl_terms_in(&terms));
+    for (size_t k = 0; k < size && first + k < count; k++)
+      gkl_store_terms(work->out, rows[first + k], terms.value[k], terms.slope[k],
+                      terms.curvature[k]);
+  }
+}
+
 static void integrate_the_rest(workspace *work, const double *mean, const double *variance) {
   size_t rows[GKL_SITE_BLOCK], sorted[GKL_SITE_BLOCK], narrow = 0;
   double need[GKL_SITE_BLOCK], sd[GKL_SITE_BLOCK];
@@ -95,21 +119,55 @@ static void integrate_the_rest(workspace *work, const double *mean, const double
       add_panels(work, i, mean[i], sd[i]);
   }
   integrate_panels(work);
-  const gkl_rule *rules[GKL_SITE_BLOCK];
+  const gkl_nodes *rules[GKL_SITE_BLOCK];
   gkl_sort_by_rule(narrow, rows, need, sorted, rules);
+  if (work->likelihood->family->by_nodes) {
+    integrate_packed(work, narrow, sorted, rules, mean, sd);
+    return;
+  }
   for (size_t k = 0; k < narrow; k++)
     if (gkl_add_lane(&work->lanes, rules[k], sorted[k], mean[sorted[k]], 0, sd[sorted[k]]))
       integrate_rules(work);
   integrate_rules(work);
 }
 
+/* Serves all the rows that it can in place, by the series or the smallest rule, whichever leaves
+ * less to do. Gives the others a NaN curvature, and returns 0 if it knows that there are none. */
+GKL_CLONES static size_t serve_narrow_rows(const gkl_likelihood *likelihood, gkl_response rows,
+                                           const double *mean, const double *variance, double width,
+                                           gkl_site_terms out) {
+  const double series_most = pow(GKL_SERIES_REACH * width, 2),
+               rule_most = pow(GKL_SMALLEST_RULE_REACH * width, 2);
+  size_t for_series = 0, for_rule = 0;
+#pragma omp simd reduction(+ : for_series, for_rule)
+  for (size_t i = 0; i < rows.count; i++) {
+    for_series += variance[i] <= series_most;
+    for_rule += variance[i] <= rule_most;
+  }
+  if (likelihood->family->by_nodes && 3 * (for_rule - for_series) > rows.count) {
+    double sd[GKL_SITE_BLOCK];
+#pragma omp simd
+    for (size_t i = 0; i < rows.count; i++) sd[i] = sqrt(gkl_min(variance[i], rule_most));
+    likelihood->family->by_nodes(likelihood, rows, mean, sd, gkl_smallest_rule(), out);
+#pragma omp simd
+    for (size_t i = 0; i < rows.count; i++)
+      out.curvature[i] =
+          (variance[i] <= rule_most) & (fabs(mean[i]) < INFINITY) ? out.curvature[i] : NAN;
+    return rows.count;
+  }
+  if (for_series == 0) {
+    gkl_fill(out.curvature, rows.count, NAN);
+    return rows.count;
+  }
+  gkl_taylor taylor;
+  likelihood->family->taylor(likelihood, rows, mean, &taylor);
+  return gkl_expected_series(rows.count, &taylor, variance, series_most, out);
+}
+
 void gkl_expected_by_quadrature(const gkl_likelihood *likelihood, gkl_response rows,
                                 const double *mean, const double *variance, gkl_site_terms out) {
   const double width = likelihood->family->smoothness(likelihood).width;
-  const double reach = GKL_SERIES_REACH * width;
-  gkl_taylor taylor;
-  likelihood->family->taylor(likelihood, rows, mean, &taylor);
-  if (gkl_expected_series(rows.count, &taylor, variance, reach * reach, out) == 0) return;
+  if (serve_narrow_rows(likelihood, rows, mean, variance, width, out) == 0) return;
   workspace work = {.likelihood = likelihood, .rows = rows, .out = out, .width = width};
   integrate_the_rest(&work, mean, variance);
 }

@@ -40,6 +40,8 @@ typedef void gkl_tilted_rule(const gkl_likelihood *likelihood, gkl_response rows
                              const double *mean, const double *variance, double power,
                              gkl_site_terms out);
 
+struct gkl_nodes;
+
 struct gkl_family {
   gkl_likelihood traits; /* what gkl_read_likelihood starts from */
   gkl_support support;
@@ -60,6 +62,10 @@ struct gkl_family {
   /* For quadrature.h. A row whose series would be inaccurate may be given a NaN top term. */
   void (*taylor)(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
                  gkl_taylor *out);
+  /* May be NULL. The expectations by a symmetric rule for N(0, 1), faster than `at` on every node.
+   */
+  void (*by_nodes)(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
+                   const double *sd, const struct gkl_nodes *rule, gkl_site_terms out);
   gkl_smoothness (*smoothness)(const gkl_likelihood *likelihood);
   gkl_landmarks (*landmarks)(const gkl_likelihood *likelihood, double y, double trials);
 

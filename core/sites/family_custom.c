@@ -41,7 +41,7 @@ void gkl_call_log_density(const gkl_likelihood *likelihood, size_t count, const 
 
 /* What turns values at the nodes into coefficients. */
 typedef struct {
-  const gkl_rule *rule;
+  const gkl_nodes *rule;
   double hermite[NODES][NODES]; /* of the orthonormal Hermite polynomials */
   double monomial[NODES][NODES];
 } transforms;
@@ -50,7 +50,7 @@ static transforms transform;
 
 /* The tables are filled at first use, which is always on the calling thread. */
 static void fill_transforms(void) {
-  const gkl_rule *rule = transform.rule = gkl_hermite_rule_16();
+  const gkl_nodes *rule = transform.rule = gkl_hermite_rule_16();
   double powers[NODES][NODES] = {{1}, {0, 1}};
   for (size_t j = 0; j < NODES; j++) {
     transform.hermite[0][j] = rule->weight[j];

@@ -20,6 +20,16 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
     gkl_logistic_taylor(eta[i], rows.y[i], rows.trials[i] - rows.y[i], i, out);
 }
 
+GKL_CLONES static void by_nodes(const gkl_likelihood *likelihood, gkl_response rows,
+                                const double *mean, const double *sd, const gkl_nodes *rule,
+                                gkl_site_terms out) {
+  (void)likelihood;
+  double failures[GKL_SITE_BLOCK];
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) failures[i] = rows.trials[i] - rows.y[i];
+  gkl_logistic_by_nodes(rows.count, mean, sd, rows.y, failures, rule, out);
+}
+
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
   (void)likelihood;
   return (gkl_smoothness){GKL_LOGISTIC_WIDTH, 0};
@@ -52,6 +62,7 @@ const gkl_family gkl_logit_family = {GKL_BINOMIAL_MEMBERS("logit"),
                                      .tilted = gkl_tilted_by_quadrature,
                                      .start = start,
                                      .taylor = taylor,
+                                     .by_nodes = by_nodes,
                                      .smoothness = smoothness,
                                      .landmarks = landmarks,
                                      .inverse_link = inverse_link};

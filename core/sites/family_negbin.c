@@ -24,6 +24,19 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
     gkl_logistic_taylor(eta[i] - log_size, rows.y[i], size, i, out);
 }
 
+GKL_CLONES static void by_nodes(const gkl_likelihood *likelihood, gkl_response rows,
+                                const double *mean, const double *sd, const gkl_nodes *rule,
+                                gkl_site_terms out) {
+  const double size = likelihood->aux, log_size = log(size);
+  double x[GKL_SITE_BLOCK], sizes[GKL_SITE_BLOCK];
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    x[i] = mean[i] - log_size;
+    sizes[i] = size;
+  }
+  gkl_logistic_by_nodes(rows.count, x, sd, rows.y, sizes, rule, out);
+}
+
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
   (void)likelihood;
   return (gkl_smoothness){GKL_LOGISTIC_WIDTH, 0};
@@ -115,6 +128,7 @@ const gkl_family gkl_negbin_family = {.traits = {.name = "negbin",
                                       .start = start,
                                       .spread_slopes = spread_slopes,
                                       .taylor = taylor,
+                                      .by_nodes = by_nodes,
                                       .smoothness = smoothness,
                                       .landmarks = landmarks,
                                       .draw = draw,

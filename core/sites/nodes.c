@@ -8,7 +8,7 @@
 static const struct {
   size_t count;
   double reach, range;
-} LADDER[] = {{8, 0.118, 0},
+} LADDER[] = {{8, GKL_SMALLEST_RULE_REACH, 0},
               {16, 0.232, 0},
               {24, GKL_HERMITE_REACH, 0},
               {32, 0.44, 7.9},
@@ -20,9 +20,9 @@ enum { RUNGS = sizeof LADDER / sizeof *LADDER };
 
 _Static_assert(GKL_SITE_BLOCK <= 256, "rows are sorted as bytes");
 
-static gkl_rule ladder[RUNGS], legendre;
+static gkl_nodes ladder[RUNGS], legendre;
 
-static void fill_gauss(gkl_rule *rule, const gsl_integration_fixed_type *type, size_t count,
+static void fill_gauss(gkl_nodes *rule, const gsl_integration_fixed_type *type, size_t count,
                        double b) {
   gsl_integration_fixed_workspace *space = gsl_integration_fixed_alloc(type, count, 0, b, 0, 0);
   rule->count = count;
@@ -32,7 +32,7 @@ static void fill_gauss(gkl_rule *rule, const gsl_integration_fixed_type *type, s
   gsl_integration_fixed_free(space);
 }
 
-static void fill_normal_rule(gkl_rule *rule, size_t count, double range) {
+static void fill_normal_rule(gkl_nodes *rule, size_t count, double range) {
   const double step = 2 * range / (double)count;
   rule->count = count;
   if (range == 0) fill_gauss(rule, gsl_integration_fixed_hermite, count, 0.5);
@@ -50,7 +50,7 @@ __attribute__((constructor)) static void fill_rules(void) {
 }
 
 void gkl_sort_by_rule(size_t count, const size_t *rows, const double *need, size_t *sorted,
-                      const gkl_rule **rules) {
+                      const gkl_nodes **rules) {
   unsigned char members[RUNGS][GKL_SITE_BLOCK];
   size_t sizes[RUNGS] = {0}, placed = 0;
   for (size_t k = 0; k < count; k++) {
@@ -66,9 +66,10 @@ void gkl_sort_by_rule(size_t count, const size_t *rows, const double *need, size
     }
 }
 
-const gkl_rule *gkl_hermite_rule_16(void) { return &ladder[1]; }
+const gkl_nodes *gkl_smallest_rule(void) { return &ladder[0]; }
+const gkl_nodes *gkl_hermite_rule_16(void) { return &ladder[1]; }
 
-const gkl_rule *gkl_panel_rule(void) { return &legendre; }
+const gkl_nodes *gkl_panel_rule(void) { return &legendre; }
 
 /* A panel is at most twice as long as its distance from each anchor. Sixteen nodes then integrate
  * a pole at the anchor, or decay from it at any rate, to rounding. */

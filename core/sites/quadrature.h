@@ -22,19 +22,20 @@ size_t gkl_tilted_series(size_t count, const gkl_taylor *taylor, const double *v
 
 /* ---- Nodes (nodes.c) ---- */
 
-enum { GKL_LANES = 8, GKL_PANEL_NODES = 16, GKL_MOST_NODES = 128, GKL_MOST_PANELS = 200 };
+enum { GKL_LANES = 8, GKL_PANEL_NODES = 16, GKL_MOST_RULE_NODES = 128, GKL_MOST_PANELS = 200 };
 
 /* The normal density is negligible this many sds out, and underflows at the second distance. */
 #define GKL_NORMAL_REACH 9.0
 #define GKL_NORMAL_END 38.0
 
-typedef struct {
+typedef struct gkl_nodes {
   size_t count;
-  double node[GKL_MOST_NODES], weight[GKL_MOST_NODES];
-  double plain_weight[GKL_MOST_NODES]; /* for an integrand that includes the density */
-} gkl_rule;
+  double node[GKL_MOST_RULE_NODES], weight[GKL_MOST_RULE_NODES];
+  double plain_weight[GKL_MOST_RULE_NODES]; /* for an integrand that includes the density */
+} gkl_nodes;
 
 /* Up to this sd / width the rules for N(0, 1) are Gauss-Hermite, and then trapezoid rules. */
+#define GKL_SMALLEST_RULE_REACH 0.118
 #define GKL_HERMITE_REACH 0.315
 #define GKL_TRAPEZOID_REACH 1.65
 
@@ -42,10 +43,11 @@ typedef struct {
  * the smallest rule for N(0, 1) that suits it. `need` is sd / width, at most the trapezoid's reach.
  */
 void gkl_sort_by_rule(size_t count, const size_t *rows, const double *need, size_t *sorted,
-                      const gkl_rule **rules);
-const gkl_rule *gkl_hermite_rule_16(void);
+                      const gkl_nodes **rules);
+const gkl_nodes *gkl_smallest_rule(void);
+const gkl_nodes *gkl_hermite_rule_16(void);
 /* GKL_PANEL_NODES nodes on [0, 1]. */
-const gkl_rule *gkl_panel_rule(void);
+const gkl_nodes *gkl_panel_rule(void);
 
 /* Panels near `place` are at most `length` long, and grow in proportion to their distance. */
 typedef struct {
@@ -61,11 +63,11 @@ size_t gkl_graded_panels(const gkl_anchor *anchors, size_t count, double from, d
 typedef struct {
   _Alignas(64) double origin[GKL_LANES], shift[GKL_LANES], scale[GKL_LANES];
   size_t row[GKL_LANES], count;
-  const gkl_rule *rule;
+  const gkl_nodes *rule;
 } gkl_lanes;
 
 /* The first integral chooses the rule. Returns whether the lanes are now full. */
-GKL_INLINE bool gkl_add_lane(gkl_lanes *lanes, const gkl_rule *rule, size_t row, double origin,
+GKL_INLINE bool gkl_add_lane(gkl_lanes *lanes, const gkl_nodes *rule, size_t row, double origin,
                              double shift, double scale) {
   const size_t at = lanes->count++;
   if (at == 0) lanes->rule = rule;

@@ -120,7 +120,7 @@ static size_t try_rules(workspace *work, size_t count, size_t *rows, bool second
       rows[left++] = i;
   }
   if (tried == 0) return left;
-  const gkl_rule *rules[GKL_SITE_BLOCK];
+  const gkl_nodes *rules[GKL_SITE_BLOCK];
   gkl_sort_by_rule(tried, chosen, need, sorted, rules);
   for (size_t k = 0; k < tried; k++) {
     const size_t i = sorted[k];

@@ -53,7 +53,7 @@ core_family <- function(family) {
   if (is.function(family[["log_density"]])) {
     return(list(family = family[["log_density"]]))
   }
-  record <- unclass(family)[intersect(c("family", "link", "df", "quantile"), names(family))]
+  record <- unclass(family)[match(c("family", "link", "df", "quantile"), names(family), 0)]
   if (isTRUE(startsWith(as.character(record$family), "Negative Binomial("))) {
     # MASS::negative.binomial() fixes the size.
     record$family <- "negbin"
