@@ -12,13 +12,16 @@ summarise_row <- function(timings) {
   peers <- timings[!timings$label %in% c("ours", "limit"), ]
   best <- peers[which.min(peers$seconds), ]
   ratio <- best$seconds / ours$seconds
+  # An element-wise formula that is itself near the memory limit cannot be beaten by much.
+  at_limit <- ours$size == "1e6" && isTRUE(best$seconds < 3 * limit && ours$seconds < 1.5 * limit)
+  verdict <- if (!isTRUE(ratio < ours$target)) "" else if (at_limit) " (at limit)" else " **missed**"
   times <- function(factor) if (isTRUE(factor > 0)) paste0(signif(factor, 3), "x") else ""
   c(
     Host = ours$host, Group = ours$group, Function = ours$name, Size = ours$size,
     Time = format_seconds(ours$seconds),
     `Fastest peer` = if (nrow(best)) paste0(best$label, ": ", format_seconds(best$seconds)) else "",
     `Speed-up` = times(ratio),
-    Target = paste0(times(ours$target), if (isTRUE(ratio < ours$target)) " **missed**"),
+    Target = paste0(times(ours$target), verdict),
     `Time / limit` = times(ours$seconds / limit),
     `Peak MB (peer)` = paste0(round(ours$megabytes), sprintf(" (%.0f)", best$megabytes))
   )

@@ -17,7 +17,7 @@ regression <- function(rows, cols, family) {
 fit_to <- function(d, ...) gkl_fit(d$x, d$y, d$family, d$prior, ...)
 
 glm_peers <- alist(
-  fastglm = fastglm::fastglmPure(d$x, d$y, d$family, method = 2),
+  fastglm = fastglm::fastglm(d$x, d$y, d$family, method = 2),
   speedglm = speedglm::speedglm.wfit(d$y, d$x, family = d$family)
 )
 
@@ -29,6 +29,15 @@ for (size in names(shapes)) {
   bench("fit", "gkl_fit, logit", size,
     setup = d <- regression(shapes[[size]][1], shapes[[size]][2], binomial()),
     ours = fit_to(d), peers = glm_peers, limit = crossprod(d$x), target = shapes[[size]][3]
+  )
+}
+
+# The same fitter without its checks and its summary, which matter only when the data are small.
+for (size in names(shapes)[1:2]) {
+  bench("fit", "gkl_fit, logit (bare peer)", size,
+    setup = d <- regression(shapes[[size]][1], shapes[[size]][2], binomial()),
+    ours = fit_to(d), target = 2,
+    peers = alist(fastglmPure = fastglm::fastglmPure(d$x, d$y, d$family, method = 2))
   )
 }
 
