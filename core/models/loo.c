@@ -213,6 +213,10 @@ const gkl_value *gkl_loo_result(gkl_context *context, const gkl_loo *loo) {
   double elpd, error, fitted, unused;
   gkl_total_and_error(loo->rows, loo->elpd, loo->weights, &elpd, &error);
   gkl_total_and_error(loo->rows, loo->fitted_density, loo->weights, &fitted, &unused);
+  if (!isfinite(elpd))
+    gkl_warn(context, "unreliable",
+             "Leave-one-out has no finite value: without some row, the posterior is improper or "
+             "beyond double precision.");
   gkl_set_number(context, loo->result, "elpd", elpd);
   gkl_set_number(context, loo->result, "se", error);
   gkl_set_number(context, loo->result, "p_loo", fitted - elpd);

@@ -168,7 +168,8 @@ GKL_CLONES static void predict_block(const job *work, room *space, size_t row, s
   find_moments(&at);
   double *se = prediction->se ? prediction->se + place : at.variance;
 #pragma omp simd
-  for (size_t i = 0; i < count; i++) se[i] = sqrt(at.variance[i]);
+  for (size_t i = 0; i < count; i++)
+    se[i] = at.fit[i] == INFINITY ? INFINITY : sqrt(at.variance[i]);
   at.lower = at.upper = at.variance;
   if (prediction->bounds) {
     at.lower = prediction->bounds + place;

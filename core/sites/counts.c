@@ -1,5 +1,6 @@
 #include "sites/counts.h"
 #include "sites/stirling.h"
+#include "special/extremes.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_randist.h>
@@ -8,6 +9,10 @@
 static const double LARGEST_EXACT_DRAW = 2e9;
 /* GSL's incomplete gamma and beta functions lose their way past these sizes. */
 static const double LARGEST_GAMMA_SHAPE = 1e5, LARGEST_BETA_SHAPE = 1e4;
+
+double gkl_gamma_draw(gsl_rng *random, double shape, double mu) {
+  return gkl_scale(gsl_ran_gamma(random, shape, 1 / shape), mu);
+}
 
 double gkl_poisson_draw(gsl_rng *random, double mu) {
   if (mu < LARGEST_EXACT_DRAW) return gsl_ran_poisson(random, mu);

@@ -5,6 +5,7 @@
 #include "sites/family.h"
 
 double gkl_poisson_draw(gsl_rng *random, double mu);
+double gkl_gamma_draw(gsl_rng *random, double shape, double mu);
 /* The regularised incomplete beta function I_x(a, b), given both x and 1 - x. */
 double gkl_beta_cdf(double x, double rest, double a, double b);
 /* P(Gamma(shape) <= x), or the upper tail. */

@@ -71,7 +71,7 @@ GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_respo
 
 static double draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials) {
   (void)trials;
-  return gsl_ran_gamma(random, likelihood->aux, mu / likelihood->aux);
+  return gkl_gamma_draw(random, likelihood->aux, mu);
 }
 
 static double cdf(const gkl_likelihood *likelihood, double y, double mu, double trials) {

@@ -84,8 +84,8 @@ GKL_CLONES static void binary_moments(const gkl_likelihood *likelihood, size_t c
     gkl_site_tilted(likelihood, rows, mean, variance, 2, gkl_terms_in(&twice));
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-      const double exact = -expm1(gkl_max(-50, 2 * once.value[i] - twice.value[i]));
-      const double delta = gkl_min(1, variance[i] * once.slope[i] * once.slope[i]);
+      const double exact = -expm1(gkl_min(gkl_max(-50, 2 * once.value[i] - twice.value[i]), 0));
+      const double delta = gkl_min(variance[i] * once.slope[i] * once.slope[i], 1);
       const double tiny = variance[i] < 3e-8 ? 1 : 0;
       spread[i] = gkl_decay(twice.value[i]) * gkl_max(0, tiny * delta + (1 - tiny) * exact);
     }

@@ -46,7 +46,8 @@ pick_labelled <- function(asked, labels, usual, name) {
   }
   is_index <- is.logical(asked) || is.numeric(asked) && length(unique(asked < 0)) == 1
   if (is.factor(asked)) asked <- as.character(asked)
-  positions <- if (is_index) seq_along(labels)[asked] else if (is.character(asked)) match(asked, labels)
+  positions <- if (is.character(asked)) match(asked, labels)
+  if (is_index) positions <- seq_along(labels)[asked]
   if (length(positions) == 0 || anyNA(positions)) {
     unknown <- if (is.character(asked)) sprintf(" There is no \"%s\".", asked[is.na(positions)])
     abort("domain", name, paste0(
@@ -59,9 +60,10 @@ pick_labelled <- function(asked, labels, usual, name) {
 
 # The core knows the fields of each kind of result, and reads no array of more than two dimensions.
 check_result <- function(x, kind, name = "x") {
-  fields <- lapply(unclass(x)[names(x) != "data"], function(field) {
-    if (length(dim(field)) > 2) matrix(field, nrow(field)) else field
-  })
+  fields <- .subset(x, names(x) != "data")
+  if (kind == "inversion") {
+    fields <- lapply(fields, function(x) if (length(dim(x)) > 2) matrix(x, nrow(x)) else x)
+  }
   call_core("intact", list(result = fields, of = kind, name = name))
   invisible(x)
 }
@@ -70,7 +72,7 @@ check_result <- function(x, kind, name = "x") {
 check_fields <- function(x, tests, name = "x", optional = NULL) {
   for (field in names(tests)) {
     value <- .subset2(x, field)
-    if (!(is.null(value) && field %in% optional) && !tests[[field]](value)) {
+    if (!(is.null(value) && any(field == optional)) && !tests[[field]](value)) {
       abort("type", name, paste0("`", name, "` is damaged: `", field, "` is not as it was made."))
     }
   }
@@ -78,8 +80,12 @@ check_fields <- function(x, tests, name = "x", optional = NULL) {
 }
 
 is_table <- function(x) {
-  is_column <- function(column) is.atomic(column) && NROW(column) == .row_names_info(x, 2L)
-  is.data.frame(x) && all(vapply(x, is_column, NA))
+  if (!is.data.frame(x)) return(FALSE)
+  rows <- .row_names_info(x, 2L)
+  for (column in x) {
+    if (!is.atomic(column) || c(dim(column), length(column))[1] != rows) return(FALSE)
+  }
+  TRUE
 }
 
 # Users may take any rows and columns of a result that is a data frame.
@@ -93,7 +99,7 @@ formula_fit_fields <- list(
   terms = function(x) inherits(x, "terms") && is.call(x) && length(x) == 3,
   model = function(x) length(x) > 0 && is_table(x), call = is.call, columns = is.character,
   xlevels = function(x) {
-    is.list(x) && all(vapply(x, function(levels) is.character(levels) && !anyDuplicated(levels), NA))
+    is.list(x) && all(vapply(x, function(each) is.character(each) && !anyDuplicated(each), NA))
   },
   contrasts = is.list, na.action = function(x) is.numeric(x) && !anyNA(x) && all(x > 0)
 )
@@ -101,12 +107,13 @@ formula_fit_fields <- list(
 # What R itself reads of a fit, before the core sees it.
 check_fit <- function(fit) {
   check_fields(fit, matrix_fit_fields, "fit", c("data", "likelihood"))
-  if (inherits(fit, "gkl_glm") || !is.null(fit[["terms"]]) || !is.null(fit[["model"]])) {
+  frame <- .subset2(fit, "model")
+  terms <- .subset2(fit, "terms")
+  if (!is.null(terms) || !is.null(frame) || inherits(fit, "gkl_glm")) {
     check_fields(fit, formula_fit_fields, "fit", c("columns", "contrasts", "na.action"))
-    frame <- fit[["model"]]
-    x <- fit[["data"]][["x"]]
-    has_columns <- all(names(attr(fit[["terms"]], "dataClasses")) %in% names(frame))
-    if (!has_columns || !is.null(x) && NROW(x) != nrow(frame)) {
+    x <- .subset2(fit, "data")[["x"]]
+    has_columns <- all(names(attr(terms, "dataClasses")) %in% names(frame))
+    if (!has_columns || !is.null(x) && NROW(x) != .row_names_info(frame, 2L)) {
       abort("shape", "fit", "`fit` is damaged: `model` does not match `terms` and `data`.")
     }
   }
@@ -115,5 +122,5 @@ check_fit <- function(fit) {
 
 # For a method that returns a field of a fit as it stands.
 checked_fit <- function(fit) {
-  check_result(check_fit(fit), if (inherits(fit, "gkl_gp")) "gp" else "fit", "fit")
+  check_result(fit, if (inherits(fit, "gkl_gp")) "gp" else "fit", "fit")
 }

@@ -70,7 +70,7 @@ gp_rows <- function(object, newdata, offset, trials = NULL) {
     rows$arguments$newdata <- core_dense(rows$arguments$newdata)
     return(rows)
   }
-  frame <- new_frame(object, newdata)
+  frame <- new_frame(check_fit(object), newdata)
   if (is.null(offset)) offset <- new_offset(object, frame, newdata)
   if (is.null(trials)) trials <- new_trials(object, newdata, nrow(frame))
   list(
@@ -93,13 +93,13 @@ fitted.gkl_gp <- function(object, ...) predict.gkl_gp(object, type = "response")
 
 residuals.gkl_gp <- function(object, type = "deviance", ...) {
   refuse_dots(...)
-  residuals <- call_core("gp_residuals", list(fit = object, type = type))
+  residuals <- call_core("gp_residuals", list(fit = check_fit(object), type = type))
   as_prediction(list(fit = residuals), own_row_names(object), object[["na.action"]])
 }
 
 gkl_loo.gkl_gp <- function(fit, ...) { # nolint: object_name_linter.
   refuse_dots(...)
-  new_loo(call_core("gp_loo", list(fit = fit)), own_row_names(fit))
+  new_loo(call_core("gp_loo", list(fit = check_fit(fit))), own_row_names(fit))
 }
 
 gkl_draws.gkl_gp <- function(fit, n = 4000, type = "link", # nolint: object_name_linter.

@@ -68,7 +68,9 @@ draw_gp_surface <- function(grid, inputs, labels, settings) {
     zlim = limits, col = colours, xlab = labels[1], ylab = labels[2],
     main = paste("Mean of", labels[3])
   )), settings))
-  if (diff(range(fit)) > 0) graphics::contour(surface, add = TRUE, col = "grey15", labcex = 0.8)
+  if (isTRUE(diff(range(fit)) > 1e-9 * max(abs(fit)))) {
+    graphics::contour(surface, add = TRUE, col = "grey15", labcex = 0.8)
+  }
   breaks <- seq(limits[1], limits[2], length.out = length(colours) + 1)
   shades <- findInterval(grid$y, breaks, all.inside = TRUE)
   graphics::points(inputs, pch = 21, bg = colours[shades])

@@ -121,7 +121,8 @@ print.gkl_inversion <- function(x, digits = 3, ...) {
     if (x$ess[k] == 0) next
     table <- data.frame(x$mean[, k], x$sd[, k], x$lik_mean[, k], x$lik_sd[, k])
     # Each feature has its own units, so its row is rounded to suit its sd.
-    places <- pmin(15, pmax(0, floor(digits) - 1 - floor(log10(abs(x$sd[, k]))), na.rm = TRUE))
+    places <- floor(digits) - 1 - floor(log10(abs(x$sd[, k])))
+    places <- pmin(15, pmax(0, places, na.rm = TRUE))
     table <- matrix(sprintf("%.*f", places, unlist(table)), ncol = 4)
     reasons <- format(c(if (anyNA(x$lik_mean[, k])) "why no bump" else "", x$reason[, k]))
     table <- cbind(table, reasons[-1])

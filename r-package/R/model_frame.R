@@ -95,7 +95,6 @@ sparse_design <- function(terms, frame, contrasts) {
 
 # The model frame of new rows for a fit with `terms`, `xlevels` and `call`. Missing values stay.
 new_frame <- function(object, newdata, response = FALSE) {
-  check_fit(object)
   if (is.matrix(newdata)) newdata <- as.data.frame(newdata)
   if (!is.list(newdata) && !is.environment(newdata)) {
     abort("type", "newdata", "`newdata` must be a data frame.")

@@ -116,7 +116,7 @@ new_matrix <- function(object, newdata) {
 }
 
 own_row_names <- function(object) {
-  frame <- check_fit(object)[["model"]]
+  frame <- object[["model"]]
   if (is.null(frame)) rownames(object[["data"]][["x"]]) else row.names(frame)
 }
 
@@ -125,7 +125,7 @@ fitted.gkl_fit <- function(object, ...) predict.gkl_fit(object, type = "response
 residuals.gkl_fit <- function(object, type = "deviance", ...) {
   refuse_dots(...)
   residuals <- call_core("residuals", list(
-    fit = object, type = in_full(type, c("deviance", "pearson", "response"))
+    fit = check_fit(object), type = in_full(type, c("deviance", "pearson", "response"))
   ))
   stats::naresid(object[["na.action"]], stats::setNames(residuals, own_row_names(object)))
 }

@@ -123,7 +123,7 @@ end
 function answer = has_nan(value)
   if isstruct(value)
     exempt = {'data', 'log_evidence', 'df', 'aux', 'lik_mean', 'lik_sd', 'kl', 'alpha', 'beta', ...
-              'fp', 'fn', 'd_mean', 'd_sd', 'd_evidence', 'data_mean', 'data_sd'};
+              'fp', 'fn', 'd_mean', 'd_sd', 'd_evidence', 'data_mean', 'data_sd', 'log_evidence_se'};
     value = struct2cell(rmfield(value, exempt(isfield(value, exempt))));
   end
   answer = isfloat(value) && any(isnan(value(:))) || iscell(value) && any(cellfun(@has_nan, value(:)));

@@ -20,8 +20,9 @@ field_paths <- function(value, path = integer()) {
 
 damage_field <- function(value, path, damage) {
   fields <- unclass(value)
-  field <- fields[[path[1]]]
-  fields[[path[1]]] <- if (length(path) > 1) damage_field(field, path[-1], damage) else damage(field)
+  k <- path[1]
+  inner <- fields[[k]]
+  fields[[k]] <- if (length(path) > 1) damage_field(inner, path[-1], damage) else damage(inner)
   structure(fields, class = oldClass(value))
 }
 
@@ -42,14 +43,14 @@ faults_from_damage <- function(name, call) {
   if (!is.null(usual$fault)) return(list(c(deparse1(call), "no damage", usual$fault)))
   sound <- examples[[name]]
   paths <- field_paths(sound)
-  cases <- expand.grid(path = seq_along(paths), damage = names(damages))
-  cases <- cases[is_sampled(nrow(cases), if (name %in% linear_fits) 0.02 else 0.1), ]
+  cases <- expand.grid(path = seq_along(paths), damage = names(damages), stringsAsFactors = FALSE)
+  cases <- cases[is_sampled(nrow(cases), if (name %in% linear_fits) 0.04 else 0.3), ]
   Map(paths[cases$path], cases$damage, f = function(path, damage) {
     examples[[name]] <- damage_field(sound, path, damages[[damage]])
     # Printing shows text and tables as they are, and some methods hand back the fit's own rows.
-    is_echo <- names(damages)[damage] == "nan" && grepl("^print|^model|augment|recover", callee(call))
+    is_echo <- damage == "nan" && grepl("^print|^model|augment|recover", callee(call))
     fault <- find_fault(call, examples, usual, is_echo)
-    label <- paste0(name, path_label(sound, path), " ", names(damages)[damage])
+    label <- paste0(name, path_label(sound, path), " ", damage)
     if (!is.null(fault)) c(callee(call), label, fault)
   })
 }

@@ -284,3 +284,22 @@ test_that("the plots draw the fit's own numbers", {
   expect_error(plot(fit, which = "hp"), "hp")
   expect_error(plot(fit, "prediction", "hp"), "wt, cyl")
 })
+
+test_that("overflow gives an infinite response or an error, never NaN", {
+  fit <- gkl_fit(c(1, 2), c(3, 9), family_negbin(), prior_normal(0, 1), aux = 1e-3)
+  far <- predict(fit, 1e4, type = "response", se.fit = TRUE)
+  expect_identical(c(far$fit, far$se.fit), c(Inf, Inf))
+  expect_false(anyNA(gkl_draws(fit, 50, "observation", 1e4)))
+  expect_error(predict(fit, 1e300, se.fit = TRUE), "`newdata`", class = "gausskl_error_numeric")
+  sure <- gkl_fit(1, 1, binomial(), prior_normal(1e30, 1))
+  expect_identical(predict(sure, 1, type = "response", se.fit = TRUE)$se.fit, 0)
+})
+
+test_that("a field that contradicts the others is damage", {
+  fit <- gkl_glm(am ~ wt, binomial("probit"), mtcars, weights = gear)
+  for (path in list(c("posterior", "centre"), c("likelihood", "link"), c("data", "weights"))) {
+    damaged <- fit
+    damaged[[path]] <- NULL
+    expect_error(predict(damaged), "`fit` is damaged", class = "gausskl_error")
+  }
+})
