@@ -58,7 +58,7 @@ augment.gkl_glm <- function(x, data = model.frame(x), newdata = NULL, type.predi
 # ---- emmeans ----
 
 recover_data.gkl_glm <- function(object, ...) {
-  check_fit(object)
+  check_fields(check_fit(object), list(model = Negate(anyNA)), "object")
   emmeans::recover_data(
     object[["call"]], stats::delete.response(object[["terms"]]), object[["na.action"]],
     frame = object[["model"]], ...

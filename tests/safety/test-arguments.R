@@ -27,7 +27,7 @@ spoilt_numbers <- function(good) {
 faults_in_argument <- function(call, name, usual) {
   is_missing <- function(value) is.atomic(value) && anyNA(value) || is.data.frame(value)
   values <- c(odd_values, spoilt_numbers(eval(call[[name]], examples)), absent = NA)
-  lapply(names(values)[is_sampled(length(values), 0.5)], function(label) {
+  lapply(names(values)[is_sampled(length(values), 1)], function(label) {
     changed <- call
     changed[[name]] <- quote(odd)
     if (label == "absent") changed[[name]] <- NULL
