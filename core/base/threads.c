@@ -10,7 +10,7 @@
 #include <omp.h>
 #endif
 
-static const double NANOSECONDS_PER_THREAD = 1.5e5;
+static const double NANOSECONDS_PER_THREAD = 5e4;
 
 static int requested;
 static pid_t loading_process;

@@ -12,7 +12,8 @@ static const double ONE_NODE_SD = 0.012, THREE_NODE_SD = 0.04, SKEWED_SD = 0.16,
 static const double MOST_DRIFT = 0.05, MOST_USED_SHARE = 0.005;
 /* The grid is t = mode + sd STRETCH sinh(place / STRETCH), which shortens exponential tails. */
 static const double STRETCH = 3, NEGLIGIBLE_LOG_WEIGHT = -9;
-static const double SEARCH_TOLERANCE = 0.02, LONGEST_STEP = 3, GAUSSIAN_REACH = 5;
+static const double SEARCH_TOLERANCE = 0.02, MANY_ROWS_TOLERANCE = 0.7, LONGEST_STEP = 3,
+                    GAUSSIAN_REACH = 5;
 enum { SEARCH_STEPS = 80, SAMPLE_STEPS = 10, RECENTRINGS = 4 };
 
 typedef struct {
@@ -73,7 +74,7 @@ static void find_mode(integral *self) {
   double below = -INFINITY, above = INFINITY, last_t = NAN, last_slope = NAN;
   for (int k = 0; k < SEARCH_STEPS; k++) {
     set_spread(self, t);
-    gkl_loop_run(self->loop, SEARCH_TOLERANCE);
+    gkl_loop_run(self->loop, self->form->can_thin ? MANY_ROWS_TOLERANCE : SEARCH_TOLERANCE);
     slopes_at(self, t, false, &slope, &bend);
     *(slope > 0 ? &below : &above) = t;
     double step = newton_step(slope, bend);
@@ -89,7 +90,7 @@ static void find_mode(integral *self) {
     last_t = t;
     last_slope = slope;
     self->mode = t += step;
-    if (fabs(step) < (self->sd < ONE_NODE_SD ? 3 : 0.25) * self->sd) break;
+    if (fabs(step) < (self->sd < ONE_NODE_SD ? 10 : 0.25) * self->sd) break;
   }
   self->loop->control.method = method;
 }

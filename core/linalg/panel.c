@@ -12,10 +12,16 @@ typedef struct {
   product *apply, *gradient, *gram, *variances;
 } tiles;
 
+/* Each tile fetches a column of the next panel, so that memory and arithmetic overlap. */
+GKL_INLINE const double *column_ahead(const gkl_panel *panel, size_t j) {
+  return j < panel->next_cols ? panel->next + j * panel->next_stride : panel->x;
+}
+
 #define NAME(name) name##_plain
 #define TARGET
 #define LANES 2
 #define TILE 3
+#define GRAM_TILE 3
 #define STREAMS 4
 #include "linalg/panel_tiles.h"
 
@@ -24,6 +30,7 @@ typedef struct {
 #define TARGET __attribute__((target("avx2,fma")))
 #define LANES 4
 #define TILE 5
+#define GRAM_TILE 5
 #define STREAMS 2
 #include "linalg/panel_tiles.h"
 
@@ -32,6 +39,7 @@ typedef struct {
 #define TARGET __attribute__((target("avx512f,fma")))
 #define LANES 8
 #define TILE 6
+#define GRAM_TILE 4
 #define STREAMS 4
 #include "linalg/panel_tiles.h"
 #endif
@@ -65,7 +73,7 @@ gkl_panel gkl_new_panel(gkl_context *context, size_t capacity, size_t cols) {
                      stride,
                      0,
                      gkl_doubles(context, stride, cols + SPARE_COLS),
-                     gkl_doubles(context, capacity, SPARE_COLS)};
+                     .scratch = gkl_doubles(context, capacity, SPARE_COLS)};
   memset(panel.x + cols * stride, 0, SPARE_COLS * stride * sizeof *panel.x);
   return panel;
 }
@@ -73,6 +81,10 @@ gkl_panel gkl_new_panel(gkl_context *context, size_t capacity, size_t cols) {
 void gkl_panel_load(gkl_panel *panel, const gkl_design *design, size_t first, size_t count) {
   gkl_load_rows(design, first, count, panel->x, panel->stride);
   panel->rows = count;
+  const bool has_next = design->dense && first + 2 * count <= design->rows;
+  panel->next = has_next ? design->dense + first + count : NULL;
+  panel->next_cols = has_next ? design->cols - design->adds_intercept : 0;
+  panel->next_stride = design->rows;
   const size_t padding = whole_tiles(count) - count;
   for (size_t j = 0; padding && j < panel->cols; j++)
     memset(panel->x + j * panel->stride + count, 0, padding * sizeof *panel->x);

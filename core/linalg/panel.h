@@ -14,6 +14,8 @@ typedef struct {
   size_t rows; /* those loaded; zeros follow them up to a whole number of tiles */
   double *x;
   double *scratch;
+  const double *next; /* the rows that follow in the design, to prefetch */
+  size_t next_cols, next_stride;
 } gkl_panel;
 
 /* The rows per panel that split a design of this shape evenly. */
