@@ -23,12 +23,12 @@ function fit = gkl_glm(X, y, varargin)
 %   The files keep to the syntax that MATLAB shares, but MATLAB itself is untested.
 %
 %   Example:
-%     weight = (2100:200:4300)';
-%     tested = [48 42 31 34 31 21 23 23 21 16 17 21]';
-%     failed = [1 2 0 3 8 8 14 17 19 15 17 21]';
-%     fit = gkl_glm(weight, [failed tested], 'binomial', 'link', 'probit', 'names', {'weight'});
+%     dose = (1:8)';
+%     treated = [20 20 18 20 19 20 20 17]';
+%     cured = [1 3 4 9 11 16 18 17]';
+%     fit = gkl_glm(dose, [cured treated], 'binomial', 'link', 'probit', 'names', {'dose'});
 %     gkl_summary(fit)
-%     [p, bounds] = gkl_predict(fit, 3000)
+%     [p, bounds] = gkl_predict(fit, 4.5)
 %
 %   See also GKL_SUMMARY, GKL_PREDICT, GKL_PLOT, GKL_DRAWS, GKL_COMPARE, GKL_FIT.
 if nargin < 2

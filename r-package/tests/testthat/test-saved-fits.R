@@ -1,0 +1,9 @@
+test_that("fits saved in format 1 open whole", {
+  for (saved in readRDS(test_path("fixtures", "format-1.rds"))) {
+    expect_identical(saved$fit$format, 1)
+    predicted <- predict(saved$fit, saved$newdata, type = "response", interval = "credible")
+    expect_equal(predicted, saved$predicted, tolerance = 1e-6)
+    expect_output(print(summary(saved$fit)), "Log evidence")
+    expect_true(all(is.finite(c(gkl_draws(saved$fit, 2), residuals(saved$fit)))))
+  }
+})
