@@ -36,6 +36,7 @@ static const rule RULES[] = {
     REAL("check", "pareto_k", "", GKL_ANY_NUMBER),
     TEXT("check", "verdict", ""),
     TEXT("check loo", "report", "*"),
+    REAL("loo", "unreliable", "*", GKL_ANY_NUMBER),
 
     TEXT("sensitivity", "term verdict", "p"),
     REAL("sensitivity", "mean", "p", GKL_FINITE),

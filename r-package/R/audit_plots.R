@@ -2,12 +2,12 @@
 
 plot.gkl_sensitivity <- function(x, which = NULL, ...) {
   check_result(c(x, notes = ""), "sensitivity")
-  rows <- pick_labelled(which, x$term, sort(utils::head(order(-x$kl), 30)), "which")
+  rows <- pick_labelled(which, x$term, 30, "which", order(-x$kl))
   reach <- stats::qnorm(0.975)
   shown <- as.data.frame(x)[rows, ]
   centre <- (shown$lik_mean - shown$mean) / shown$sd
   half <- reach * shown$lik_sd / shown$sd
-  widest <- max(abs(centre) + pmin(half, 10), reach, na.rm = TRUE)
+  widest <- range(abs(centre) + pmin(half, 10), reach, finite = TRUE)[2]
   heights <- rev(seq_along(rows))
   inches <- function(labels) max(graphics::strwidth(labels, "inches")) + 0.3
   old <- graphics::par(mai = c(0.9, inches(shown$term), 0.5, inches(shown$verdict)))
@@ -34,7 +34,7 @@ plot.gkl_sensitivity <- function(x, which = NULL, ...) {
 plot.gkl_check <- function(x, which = NULL, ...) {
   check_result(x, "check")
   error <- (abs(x$fit_mean - x$mean) + abs(x$fit_sd - x$sd)) / x$sd
-  columns <- pick_labelled(which, x$names, sort(utils::head(order(-error), 6)), "which")
+  columns <- pick_labelled(which, x$names, 6, "which", order(-error))
   old <- graphics::par(
     mfrow = rev(grDevices::n2mfrow(length(columns))), mar = c(4, 1, 1, 1), oma = c(0, 0, 2, 0)
   )

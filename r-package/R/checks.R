@@ -39,10 +39,11 @@ as_function <- function(value, name, home = globalenv()) {
   found
 }
 
-# The positions of the labels that are asked for by name, number or flag; if none is, the `usual`.
-pick_labelled <- function(asked, labels, usual, name) {
+# The positions of the labels that are asked for by name, number or flag. By default, the first
+# `most` of the ranking, in their own order.
+pick_labelled <- function(asked, labels, most, name, ranking = seq_along(labels)) {
   if (is.null(asked)) {
-    return(usual)
+    return(sort(utils::head(ranking, most)))
   }
   is_index <- is.logical(asked) || is.numeric(asked) && length(unique(asked < 0)) == 1
   if (is.factor(asked)) asked <- as.character(asked)

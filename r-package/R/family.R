@@ -54,7 +54,7 @@ core_family <- function(family) {
     return(list(family = family[["log_density"]]))
   }
   record <- unclass(family)[match(c("family", "link", "df", "quantile"), names(family), 0)]
-  if (isTRUE(startsWith(as.character(record$family), "Negative Binomial("))) {
+  if (is.character(record$family) && isTRUE(startsWith(record$family, "Negative Binomial("))) {
     # MASS::negative.binomial() fixes the size.
     record$family <- "negbin"
     record$aux <- environment(family$variance)$.Theta

@@ -99,7 +99,8 @@ residuals.gkl_gp <- function(object, type = "deviance", ...) {
 
 gkl_loo.gkl_gp <- function(fit, ...) { # nolint: object_name_linter.
   refuse_dots(...)
-  new_loo(call_core("gp_loo", list(fit = check_fit(fit))), own_row_names(fit))
+  check_fit(fit)
+  new_loo(call_core("gp_loo", list(fit = fit)), own_row_names(fit))
 }
 
 gkl_draws.gkl_gp <- function(fit, n = 4000, type = "link", # nolint: object_name_linter.

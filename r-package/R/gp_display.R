@@ -7,7 +7,7 @@ summary.gkl_gp <- function(object, ...) {
   structure(list(
     call = object[["call"]], heading = about$heading,
     hyperparameters = data.frame(
-      value = about$value, source = about$source, row.names = make.unique(about$names)
+      value = about$value, source = about$source, row.names = make.unique(paste(about$names))
     ),
     notes = c(about$notes, Filter(nzchar, stats::naprint(object[["na.action"]])))
   ), class = "summary.gkl_gp")
@@ -15,7 +15,7 @@ summary.gkl_gp <- function(object, ...) {
 
 print.summary.gkl_gp <- function(x, digits = 4, ...) {
   check_digits(digits)
-  check_fields(x, list(heading = is.character, hyperparameters = is_table))
+  check_fields(x, list(heading = is.character, hyperparameters = is_table, notes = is.character))
   if (!is.null(x$call)) cat("Call:", deparse(x$call, nlines = 4), "", sep = "\n")
   print_lines(x$heading)
   table <- x$hyperparameters

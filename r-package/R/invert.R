@@ -136,8 +136,8 @@ print.gkl_inversion <- function(x, digits = 3, ...) {
 
 plot.gkl_inversion <- function(x, features = NULL, classes = NULL, ...) {
   check_result(x, "inversion")
-  features <- pick_labelled(features, x$features, utils::head(seq_along(x$features), 12), "features")
-  classes <- pick_labelled(classes, x$classes, utils::head(seq_along(x$classes), 6), "classes")
+  features <- pick_labelled(features, x$features, 12, "features")
+  classes <- pick_labelled(classes, x$classes, 6, "classes")
   classes <- classes[x$ess[classes] > 0]
   style <- list(lty = rep_len(1:6, length(classes)), col = line_colours(length(classes)), lwd = 2)
   before <- graphics::par(
@@ -147,7 +147,7 @@ plot.gkl_inversion <- function(x, features = NULL, classes = NULL, ...) {
   for (j in features) {
     density <- x$density[, j, classes]
     do.call(graphics::matplot, quote = TRUE, utils::modifyList(c(style, list(
-      x = x$grid[, j, classes], y = density, type = "l", ylim = c(0, max(density)),
+      x = x$grid[, j, classes], y = density, type = "l", ylim = range(0, density, finite = TRUE),
       xlab = x$features[j], ylab = "Implied density"
     )), list(...)))
   }

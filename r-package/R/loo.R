@@ -10,7 +10,8 @@ refuse_other_object <- function() {
 
 gkl_loo.gkl_fit <- function(fit, ...) {
   refuse_dots(...)
-  new_loo(call_core("loo", list(fit = check_fit(fit))), own_row_names(fit))
+  check_fit(fit)
+  new_loo(call_core("loo", list(fit = fit)), own_row_names(fit))
 }
 
 new_loo <- function(estimate, rows = NULL) {

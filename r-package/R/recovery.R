@@ -56,7 +56,7 @@ print.gkl_recovery <- function(x, digits = 3, ...) {
 plot.gkl_recovery <- function(x, rows = NULL, ...) {
   check_result(x, "recovery")
   labels <- paste0(x$class, ": ", x$feature)
-  rows <- pick_labelled(rows, labels, utils::head(seq_along(labels), 40), "rows")
+  rows <- pick_labelled(rows, labels, 40, "rows")
   shown <- x[rows, ]
   at <- rev(seq_along(rows))
   margin <- min(max(graphics::strwidth(labels[rows], "inches")), graphics::par("din")[1] / 2)

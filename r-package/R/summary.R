@@ -56,7 +56,7 @@ confint.gkl_fit <- function(object, parm, level = 0.95, ...) {
   if (missing(parm)) {
     return(bounds)
   }
-  rows <- pick_labelled(parm, rownames(bounds), seq_len(nrow(bounds)), "parm")
+  rows <- pick_labelled(parm, rownames(bounds), Inf, "parm")
   bounds[rows, , drop = FALSE]
 }
 

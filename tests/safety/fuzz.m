@@ -103,7 +103,8 @@ function copies = damaged_copies(value)
     copies = [copies; {' cut', value(1:end - 1, :); ' doubled', [value; value]; ' row', value(:)'}];
   end
   if isnumeric(value) && ~isempty(value)
-    copies = [copies; {' negated', -value; ' NaN', value; ' Inf', value; ' int8', int8(full(value))}];
+    copies = [copies; {' negated', -value; ' NaN', value; ' Inf', value; ...
+                       ' int8', int8(full(value))}];
     [copies{end - 2, 2}(1), copies{end - 1, 2}(1)] = deal(NaN, Inf);
   elseif iscell(value) && ~isempty(value)
     for inner = damaged_copies(value{1})'
@@ -123,10 +124,12 @@ end
 function answer = has_nan(value)
   if isstruct(value)
     exempt = {'data', 'log_evidence', 'df', 'aux', 'lik_mean', 'lik_sd', 'kl', 'alpha', 'beta', ...
-              'fp', 'fn', 'd_mean', 'd_sd', 'd_evidence', 'data_mean', 'data_sd', 'log_evidence_se'};
+              'fp', 'fn', 'd_mean', 'd_sd', 'd_evidence', 'data_mean', 'data_sd', ...
+              'log_evidence_se'};
     value = struct2cell(rmfield(value, exempt(isfield(value, exempt))));
   end
-  answer = isfloat(value) && any(isnan(value(:))) || iscell(value) && any(cellfun(@has_nan, value(:)));
+  answer = isfloat(value) && any(isnan(value(:))) ...
+           || iscell(value) && any(cellfun(@has_nan, value(:)));
 end
 
 % Returns what is wrong with the outcome, or ''.

@@ -47,10 +47,11 @@ faults_from_damage <- function(name, call) {
   cases <- cases[is_sampled(nrow(cases), if (name %in% linear_fits) 0.06 else 0.5), ]
   Map(paths[cases$path], cases$damage, f = function(path, damage) {
     examples[[name]] <- damage_field(sound, path, damages[[damage]])
-    # Printing shows text and tables as they are, and some methods hand back the fit's own rows.
-    is_echo <- damage == "nan" && grepl("^print|^model|augment|recover", callee(call))
-    fault <- find_fault(call, examples, usual, is_echo)
+    # Printing shows text and tables as they are, and some methods hand back stored rows.
     label <- paste0(name, path_label(sound, path), " ", damage)
+    echoes <- "^(print|model|as.data.frame)|augment|recover|plot.*source"
+    is_echo <- damage == "nan" && grepl(echoes, paste(callee(call), label))
+    fault <- find_fault(call, examples, usual, is_echo)
     if (!is.null(fault)) c(callee(call), label, fault)
   })
 }
