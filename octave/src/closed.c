@@ -1,11 +1,7 @@
 /* The one gateway to the element-wise closed forms. Octave frees what is allocated here. */
-#include "base/pages.h"
 #include "glue.h"
 
 #include <stdio.h>
-
-/* Copying a smaller array costs less than two calls to the interpreter. */
-enum { LEAST_OWN_OUTPUT = 1 << 16 };
 
 static mxArray *apply(const char *function, const mxArray *array) {
   mxArray *result = NULL;
@@ -61,31 +57,6 @@ static void read_argument(const mxArray *object, gkl_array *array) {
                        .dims = (const size_t *)mxGetDimensions(object)};
 }
 
-/* Octave copies an array made by a MEX file when it is returned, but not one of its own. For a
- * large output, that saves time and halves the peak memory. */
-static mxArray *new_output(const gkl_closed_call *call) {
-  const bool is_single = call->storage == GKL_FLOATS;
-  if (call->length < LEAST_OWN_OUTPUT)
-    return mxCreateUninitNumericArray((mwSize)call->rank, (const mwSize *)call->dims,
-                                      is_single ? mxSINGLE_CLASS : mxDOUBLE_CLASS, mxREAL);
-  mxArray *size = mxCreateDoubleMatrix(1, (mwSize)call->rank, mxREAL), *column, *output;
-  for (size_t d = 0; d < call->rank; d++) ((double *)mxGetData(size))[d] = (double)call->dims[d];
-  /* Up to this size the allocator hands freed memory out again, with its pages in place. */
-  const size_t bytes = call->length * (is_single ? sizeof(float) : sizeof(double));
-  if (bytes < 32 << 20) {
-    void *likely = mxMalloc(bytes);
-    gkl_take_huge_pages(likely, bytes);
-    mxFree(likely);
-  }
-  /* A row of zeros would be a range, which has no storage. */
-  mxArray *shape[] = {mxCreateDoubleScalar((double)call->length), mxCreateDoubleScalar(1),
-                      mxCreateString(is_single ? "single" : "double")};
-  mexCallMATLAB(1, &column, 3, shape, "zeros");
-  mexCallMATLAB(1, &output, 2, (mxArray *[]){column, size}, "reshape");
-  mxDestroyArray(column);
-  return output;
-}
-
 void closed_form(const char *name, size_t output_count, mxArray *outputs[], size_t input_count,
                  const mxArray *inputs[]) {
   gkl_array arrays[2 * GKL_MAX_ARGUMENTS];
@@ -105,7 +76,7 @@ void closed_form(const char *name, size_t output_count, mxArray *outputs[], size
   mxArray *results[GKL_MAX_OUTPUTS];
   void *storage[GKL_MAX_OUTPUTS] = {NULL};
   for (size_t j = 0; j < made; j++) {
-    results[j] = new_output(&call);
+    results[j] = glue_new_array(call.rank, call.dims, call.storage == GKL_FLOATS);
     storage[j] = mxGetData(results[j]);
   }
   gkl_closed_run(&call, storage);

@@ -1,4 +1,5 @@
 /* Octave's arrays to the core's values, and back. */
+#include "base/pages.h"
 #include "glue.h"
 
 #include <limits.h>
@@ -6,6 +7,8 @@
 #include <string.h>
 
 enum { DEEPEST_LIST = 32 };
+/* Copying a smaller array costs less than two calls to the interpreter. */
+enum { LEAST_OWN_ARRAY = 1 << 16 };
 
 const double *glue_doubles(gkl_context *context, const mxArray *array) {
   const size_t count =
@@ -148,9 +151,34 @@ void glue_read(gkl_context *context, const mxArray *array, gkl_value *value) {
   read_object(context, array, value, 0);
 }
 
+/* Octave copies an array made by a MEX file when it is returned, but not one of its own. For a
+ * large array, that saves time and halves the peak memory. */
+mxArray *glue_new_array(size_t rank, const size_t *dims, bool is_single) {
+  size_t length = 1;
+  for (size_t d = 0; d < rank; d++) length *= dims[d];
+  if (length < LEAST_OWN_ARRAY)
+    return mxCreateUninitNumericArray((mwSize)rank, (const mwSize *)dims,
+                                      is_single ? mxSINGLE_CLASS : mxDOUBLE_CLASS, mxREAL);
+  mxArray *size = mxCreateDoubleMatrix(1, (mwSize)rank, mxREAL), *column, *array;
+  for (size_t d = 0; d < rank; d++) ((double *)mxGetData(size))[d] = (double)dims[d];
+  /* Up to this size the allocator hands freed memory out again, with its pages in place. */
+  const size_t bytes = length * (is_single ? sizeof(float) : sizeof(double));
+  if (bytes < 32 << 20) {
+    void *likely = mxMalloc(bytes);
+    gkl_take_huge_pages(likely, bytes);
+    mxFree(likely);
+  }
+  /* A row of zeros would be a range, which has no storage. */
+  mxArray *shape[] = {mxCreateDoubleScalar((double)length), mxCreateDoubleScalar(1),
+                      mxCreateString(is_single ? "single" : "double")};
+  mexCallMATLAB(1, &column, 3, shape, "zeros");
+  mexCallMATLAB(1, &array, 2, (mxArray *[]){column, size}, "reshape");
+  mxDestroyArray(column);
+  return array;
+}
+
 static mxArray *new_doubles(const gkl_value *shape) {
-  return mxCreateUninitNumericMatrix((mwSize)shape->rows, (mwSize)shape->cols, mxDOUBLE_CLASS,
-                                     mxREAL);
+  return glue_new_array(2, (const size_t[]){shape->rows, shape->cols}, false);
 }
 
 void glue_allocate(glue_pool *pool, gkl_value *result) {

@@ -26,6 +26,9 @@ void closed_form(const char *name, size_t output_count, mxArray *outputs[], size
 
 /* ---- convert.c ---- */
 
+/* An array of doubles or singles, to be filled and returned. */
+mxArray *glue_new_array(size_t rank, const size_t *dims, bool is_single);
+
 /* The arrays made for the core that no result holds yet. */
 typedef struct {
   mxArray **arrays;
