@@ -152,9 +152,9 @@ closed_limit <- function(call, outputs) {
   as.call(c(quote(list), sum, rep(list(bquote(-.(terms[[1]]))), outputs - 1)))
 }
 
-closed_row <- function(label, ours, plain, outputs = 1, large = NA, sizes = c("1e3", "1e6")) {
+closed_row <- function(label, ours, plain, outputs = 1, large = NA) {
   ours <- substitute(ours)
-  for (size in c(sizes, if (!is.na(large)) "1e7")) {
+  for (size in c(if (label %in% c("", "(cut)")) "1e3", "1e6", if (!is.na(large)) "1e7")) {
     do.call(bench, list(
       "closed forms", trimws(paste(ours[[1]], label)), size,
       setup = bquote(list2env(closed_data(.(as.numeric(size))), environment())),
@@ -169,15 +169,15 @@ closed_row("", kl_posterior(pm, ps, lm, ls), plain_kl_posterior(pm, ps, lm, ls),
 closed_row("", kl_prior(pm, ps), plain_kl_prior(pm, ps), large = 15)
 closed_row("", kl_prior_grad(pm, ps), plain_kl_prior_grad(pm, ps), 2, 15)
 closed_row("", error_rates(lm, ls, shift), plain_rates(ls, shift), 4, 15)
-closed_row("", error_rates_grad(lm, ls, shift), plain_rates_grad(ls, shift), 2, 5)
-closed_row("", kl_normal_grad(pm, ps, lm, ls), plain_kl_grad(pm, ps, lm, ls), 4, 5)
-closed_row("", kl_posterior_grad(pm, ps, lm, ls), plain_kl_posterior_grad(pm, ps, lm, ls), 5, 5)
-closed_row("", normal_cdf_grad(x, pm, ps), plain_cdf_grad(x, pm, ps), 3, 5)
-closed_row("", threshold_points(lm, ls), plain_points(lm, ls), 2, 5)
-closed_row("", posterior_moments(pm, ps, lm, ls), plain_combine(pm, ps, lm, ls), 2, 5)
-closed_row("", posterior_pdf(x, pm, ps, lm, ls), plain_at(dnorm, x, pm, ps, lm, ls), large = 5)
-closed_row("", posterior_cdf(x, pm, ps, lm, ls), plain_at(pnorm, x, pm, ps, lm, ls), large = 5)
-closed_row("", posterior_quantile(p, pm, ps, lm, ls), plain_at(qnorm, p, pm, ps, lm, ls), large = 5)
+closed_row("", error_rates_grad(lm, ls, shift), plain_rates_grad(ls, shift), 2)
+closed_row("", kl_normal_grad(pm, ps, lm, ls), plain_kl_grad(pm, ps, lm, ls), 4)
+closed_row("", kl_posterior_grad(pm, ps, lm, ls), plain_kl_posterior_grad(pm, ps, lm, ls), 5)
+closed_row("", normal_cdf_grad(x, pm, ps), plain_cdf_grad(x, pm, ps), 3)
+closed_row("", threshold_points(lm, ls), plain_points(lm, ls), 2)
+closed_row("", posterior_moments(pm, ps, lm, ls), plain_combine(pm, ps, lm, ls), 2)
+closed_row("", posterior_pdf(x, pm, ps, lm, ls), plain_at(dnorm, x, pm, ps, lm, ls))
+closed_row("", posterior_cdf(x, pm, ps, lm, ls), plain_at(pnorm, x, pm, ps, lm, ls))
+closed_row("", posterior_quantile(p, pm, ps, lm, ls), plain_at(qnorm, p, pm, ps, lm, ls))
 
 closed_row("(cut)", kl_normal(pm, ps, lm, ls, -3, 3), plain_cut_kl(pm, ps, lm, ls, -3, 3))
 closed_row(
@@ -205,12 +205,8 @@ closed_row(
 
 closed_row("(scalars)", kl_normal(pm, 1, 0, 2), plain_kl(pm, 1, 0, 2))
 closed_row("(scalars)", kl_prior(0, ps), plain_kl_prior(0, ps))
-closed_row("(scalars)", kl_posterior(0, ps, 1, 0.5), plain_kl_posterior(0, ps, 1, 0.5))
 closed_row("(scalars)", error_rates(0, 0.5, shift), plain_rates(0.5, shift), 4)
-closed_row("(scalars)", posterior_pdf(x, 0, 1, 1, 2), plain_at(dnorm, x, 0, 1, 1, 2))
 closed_row("(scalars)", posterior_cdf(x, 0, 1, 1, 2), plain_at(pnorm, x, 0, 1, 1, 2))
-closed_row("(scalars)", posterior_quantile(p, 0, 1, 1, 2), plain_at(qnorm, p, 0, 1, 1, 2))
-closed_row("(scalars, cut)", posterior_pdf(x, 0, 1, 1, 2, -3, 3), plain_at(cut_pdf, x, 0, 1, 1, 2))
 closed_row("(scalars, cut)", posterior_cdf(x, 0, 1, 1, 2, -3, 3), plain_at(cut_cdf, x, 0, 1, 1, 2))
 closed_row(
   "(scalars, cut)", posterior_quantile(p, 0, 1, 1, 2, -3, 3),

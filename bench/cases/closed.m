@@ -195,7 +195,7 @@ function closed_row(name, label, given, bounds, outputs, large)
     limit = strrep(limit, '0 + ', '');
   end
   sizes = {'1e3', 1; '1e6', 3; '1e7', large};
-  for k = 1:2 + ~isnan(large)
+  for k = find([any(strcmp(label, {'', '(cut)'})), true, ~isnan(large)])
     bench('closed forms', strtrim([name ' ' label]), sizes{k, 1}, ...
           sprintf('%s = %s(%s)', results, name, ours), ...
           {'formula', formula}, ...
@@ -210,15 +210,15 @@ forms = {'kl_normal', model, 1, 5, true
          'kl_prior', 'pm, ps', 1, 8, false
          'kl_prior_grad', 'pm, ps', 2, 8, false
          'error_rates', 'lm, ls, shift', 4, 6, false
-         'error_rates_grad', 'lm, ls, shift', 2, 3, false
-         'kl_normal_grad', model, 4, 3, true
-         'kl_posterior_grad', model, 5, 3, true
-         'normal_cdf_grad', 'x, pm, ps', 3, 3, false
-         'threshold_points', 'lm, ls', 2, 3, false
-         'posterior_moments', model, 2, 3, true
-         'posterior_pdf', ['x, ' model], 1, 3, true
-         'posterior_cdf', ['x, ' model], 1, 3, true
-         'posterior_quantile', ['p, ' model], 1, 3, true};
+         'error_rates_grad', 'lm, ls, shift', 2, NaN, false
+         'kl_normal_grad', model, 4, NaN, true
+         'kl_posterior_grad', model, 5, NaN, true
+         'normal_cdf_grad', 'x, pm, ps', 3, NaN, false
+         'threshold_points', 'lm, ls', 2, NaN, false
+         'posterior_moments', model, 2, NaN, true
+         'posterior_pdf', ['x, ' model], 1, NaN, true
+         'posterior_cdf', ['x, ' model], 1, NaN, true
+         'posterior_quantile', ['p, ' model], 1, NaN, true};
 for form = forms'
   closed_row(form{1}, '', form{2}, [], form{3}, form{4});
   if form{5}
@@ -229,13 +229,11 @@ end
 closed_row('kl_normal', '(scalars)', 'pm, 1, 0, 2', [], 1, NaN);
 closed_row('kl_prior', '(scalars)', '0, ps', [], 1, NaN);
 closed_row('error_rates', '(scalars)', '0, 0.5, shift', [], 4, NaN);
-for form = {'posterior_pdf', 'x'; 'posterior_cdf', 'x'; 'posterior_quantile', 'p'}'
-  closed_row(form{1}, '(scalars)', [form{2} ', 0, 1, 1, 2'], [], 1, NaN);
-  closed_row(form{1}, '(scalars, cut)', [form{2} ', 0, 1, 1, 2'], [-3 3], 1, NaN);
-end
+closed_row('posterior_cdf', '(scalars)', 'x, 0, 1, 1, 2', [], 1, NaN);
+closed_row('posterior_cdf', '(scalars, cut)', 'x, 0, 1, 1, 2', [-3 3], 1, NaN);
+closed_row('posterior_quantile', '(scalars, cut)', 'p, 0, 1, 1, 2', [-3 3], 1, NaN);
 closed_row('kl_normal', '(broadcast)', 'down, across, 0, 2', [], 1, NaN);
 closed_row('kl_prior', '(broadcast)', 'down, across', [], 1, NaN);
-closed_row('kl_posterior', '(broadcast)', 'down, across, 1, 0.5', [], 1, NaN);
 closed_row('posterior_moments', '(far tail)', model, [-70 -60], 2, NaN);
 closed_row('kl_normal', '(far tail)', model, [-70 -60], 1, NaN);
 closed_row('kl_prior', '(nearly flat)', 'pm, 1000', [], 1, NaN);

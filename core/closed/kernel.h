@@ -41,6 +41,7 @@ typedef struct {
   bool is_repeat;
 
   bool is_unreached; /* set by a kernel if a curve never reaches its threshold */
+  bool has_overflow; /* set by gkl_note_overflow */
 } gkl_batch;
 
 typedef void gkl_kernel(gkl_batch *batch);
@@ -52,6 +53,9 @@ gkl_kernel gkl_posterior_moments, gkl_posterior_pdf, gkl_posterior_cdf, gkl_post
 
 /* How many of a padded batch's numbers lie in [least, most]. */
 size_t gkl_count_between(const double *lanes, size_t count, double least, double most);
+
+/* For a kernel whose terms can overflow and leave NaN, once its outputs are written. */
+void gkl_note_overflow(gkl_batch *batch);
 
 GKL_INLINE bool gkl_any_above(const double *lanes, size_t count, double limit) {
   return gkl_count_between(lanes, count, -INFINITY, limit) < count;

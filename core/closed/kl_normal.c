@@ -61,4 +61,5 @@ void gkl_kl_normal_grad(gkl_batch *batch) {
     gkl_first_slopes(&pair, batch->count, batch->out[MEAN1], batch->out[SD1]);
   if (batch->wanted & (1U << MEAN2 | 1U << SD2))
     gkl_cut_divergence(batch, &pair, value, batch->out[MEAN2], batch->out[SD2]);
+  gkl_note_overflow(batch);
 }

@@ -160,4 +160,7 @@ GKL_CLONES static void gradient(gkl_batch *batch) {
     GKL_EACH (i, count) out[LIK_SD][i] = lik_sd_slope(&both, &by, batch, i, follows);
 }
 
-void gkl_kl_posterior_grad(gkl_batch *batch) { gradient(batch); }
+void gkl_kl_posterior_grad(gkl_batch *batch) {
+  gradient(batch);
+  gkl_note_overflow(batch);
+}

@@ -62,6 +62,7 @@ static void redo_doubted(worker *self) {
   }
   for (size_t slot = 0; slot < GKL_MAX_OUTPUTS; slot++) batch.out[slot] = self->results[slot];
   shared->call->formula->kernel(&batch);
+  self->batch.has_overflow |= batch.has_overflow;
   for (size_t slot = 0; slot < GKL_MAX_OUTPUTS; slot++) {
     void *output = shared->outputs[slot];
     if (output && shared->call->storage == GKL_FLOATS)
@@ -174,6 +175,7 @@ static void run_task(void *data, size_t index, int thread) {
     run_batch(&self, first + done, length - done < GKL_BATCH ? length - done : GKL_BATCH);
   if (self.doubted_count > 0) redo_doubted(&self);
   if (self.batch.is_unreached) self.faults |= GKL_UNREACHED;
+  if (self.batch.has_overflow) self.faults |= GKL_OVERFLOW;
   if (self.faults) atomic_fetch_or(&shared->faults, self.faults);
 }
 

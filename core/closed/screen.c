@@ -41,6 +41,18 @@ size_t gkl_count_between(const double *lanes, size_t count, double least, double
   return count_between(lanes, count, least, most);
 }
 
+void gkl_note_overflow(gkl_batch *batch) {
+  for (size_t slot = 0; batch->wanted >> slot && !batch->has_overflow; slot++) {
+    const double *out = batch->out[slot];
+    if (!(batch->wanted >> slot & 1) ||
+        count_between(out, batch->count, -INFINITY, INFINITY) == batch->count)
+      continue;
+    /* A doubted element is judged when it comes back. */
+    for (size_t i = 0; i < batch->count; i++)
+      if (isnan(out[i]) && !(batch->doubt && batch->doubt[i] > 0)) batch->has_overflow = true;
+  }
+}
+
 GKL_CLONES static size_t count_ranges(const double *lower, const double *upper, size_t count) {
   size_t ordered = 0;
 #pragma omp simd reduction(+ : ordered)
@@ -122,7 +134,7 @@ void gkl_word_warnings(gkl_closed_call *call, unsigned faults) {
   const gkl_parameter *parameters = call->formula->parameters;
   call->warning_count = 0;
   /* As with Octave's own distributions, a NaN there is warning enough. */
-  if (faults & ~(unsigned)GKL_UNREACHED && call->convention == GKL_RECYCLE) {
+  if (faults & (GKL_UNREACHED - 1) && call->convention == GKL_RECYCLE) {
     gkl_message *warning = &call->warnings[call->warning_count++];
     char *at = warning->text, *const end = at + sizeof warning->text;
     snprintf(warning->topic, sizeof warning->topic, "domain");
@@ -140,4 +152,8 @@ void gkl_word_warnings(gkl_closed_call *call, unsigned faults) {
         "threshold", "A likelihood never reaches `threshold`, so its positive region is empty. The "
                      "threshold is a height of the density, which peaks at 0.3989 / sd: "
                      "standardise the feature, or lower the threshold."};
+  if (faults & GKL_OVERFLOW)
+    call->warnings[call->warning_count++] = (gkl_message){
+        "overflow", "NaNs produced: the terms of a derivative are too large for double precision, "
+                    "as the means and sds differ by too many orders of magnitude."};
 }

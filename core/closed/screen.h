@@ -4,8 +4,12 @@
 
 #include "closed/table.h"
 
-/* A set of faults has a bit for each argument outside its domain, and these two. */
-enum { GKL_EMPTY_RANGE = 1 << GKL_MAX_ARGUMENTS, GKL_UNREACHED = GKL_EMPTY_RANGE << 1 };
+/* A set of faults has a bit for each argument outside its domain, and these three. */
+enum {
+  GKL_EMPTY_RANGE = 1 << GKL_MAX_ARGUMENTS,
+  GKL_UNREACHED = GKL_EMPTY_RANGE << 1,
+  GKL_OVERFLOW = GKL_EMPTY_RANGE << 2
+};
 
 /* Whether the arguments whose bits are set are valid at these values, one for each. */
 bool gkl_constants_valid(const gkl_closed_call *call, const double *values, unsigned arguments);

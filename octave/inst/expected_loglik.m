@@ -1,4 +1,4 @@
-function varargout = expected_loglik(varargin)
+function [value, d_mean, d_sd] = expected_loglik(varargin)
 % EXPECTED_LOGLIK  The mean of a log-likelihood when its linear predictor is normal.
 %
 %   [value, d_mean, d_sd] = expected_loglik(y, mean, sd, family, name, value, ...)
@@ -26,5 +26,8 @@ function varargout = expected_loglik(varargin)
 %     [value, d_mean, d_sd] = expected_loglik([0; 1], 0.5, 2, 'binomial')
 %     expected_loglik(3, 1, [0.1; 1], 'student', 'df', 3, 'aux', 0.5)
 %     expected_loglik(3, 1, 0.5, @(eta, y) y .* eta - exp(eta) - gammaln(y + 1))
-  varargout = spread(gkl_core('expected_loglik', varargin{:}), nargout);
+  terms = gkl_core('expected_loglik', varargin{:});
+  value = terms.value;
+  d_mean = terms.d_mean;
+  d_sd = terms.d_sd;
 end

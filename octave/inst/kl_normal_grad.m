@@ -8,7 +8,8 @@ function g = kl_normal_grad(varargin)
 %   takes a name or a cell of names; with one name, G is that derivative alone.
 %
 %   Arguments broadcast, and single input gives single output. An invalid element gives
-%   NaN. Optional numbers may also be given by position, in the order above.
+%   NaN. Optional numbers may also be given by position, in the order above. Terms that
+%   overflow give Inf or, with the warning gausskl:overflow, NaN.
 %
 %   Example:
 %     g = kl_normal_grad(0, 1, 1, 2)

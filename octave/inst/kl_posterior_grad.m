@@ -12,7 +12,8 @@ function g = kl_posterior_grad(varargin)
 %   An empty ASSUMED_SD follows LIK_SD in the derivatives too.
 %
 %   Arguments broadcast, and single input gives single output. An invalid element gives
-%   NaN. Optional numbers may also be given by position, in the order above.
+%   NaN. Optional numbers may also be given by position, in the order above. Terms that
+%   overflow give Inf or, with the warning gausskl:overflow, NaN.
 %
 %   Example:
 %     g = kl_posterior_grad(0, 1, 1, 0.5, 0.3)

@@ -23,7 +23,8 @@ Only \code{prior_sd} may be \code{Inf}. \code{TRUE} or \code{FALSE} as a bound i
 \section{Accuracy}{
 Results keep their relative accuracy in far tails, on narrow ranges, for nearly equal distributions
 and nearly flat priors, and at scales from 1e-170 to 1e170. A divergence is never negative. A
-derivative whose terms overflow is infinite or \code{NaN}. Large inputs use
+derivative whose terms overflow is infinite or, with a warning of class
+\code{gausskl_warning_overflow}, \code{NaN}. Large inputs use
 \code{\link{gkl_threads}} threads, and give the same bits on any count.
 }
 \examples{

@@ -135,3 +135,37 @@ test_that("a shift keeps its sign, and the published derivatives hold", {
     kl_posterior_grad(0, sd, 1, 0.5, wrt = "prior_sd"), -0.5^4 / (sd * total^2) - 0.5 * sd / total^3
   )
 })
+
+test_that("a derivative that overflows to NaN says so, and no other does", {
+  set.seed(1)
+  scale <- function() 10^runif(400, -170, 170)
+  cases <- cbind(scale(), scale(), -scale(), scale())
+  for (bounds in list(c(-Inf, Inf), c(-1, 1e100))) {
+    for (slopes in c(kl_normal_grad, kl_posterior_grad)) {
+      outcomes <- apply(cases, 1, function(x) {
+        warned <- FALSE
+        result <- withCallingHandlers(
+          slopes(x[1], x[2], x[3], x[4], lower = bounds[1], upper = bounds[2]),
+          gausskl_warning_overflow = function(w) {
+            warned <<- TRUE
+            invokeRestart("muffleWarning")
+          }
+        )
+        c(warned, anyNA(result))
+      })
+      expect_identical(outcomes[1, ], outcomes[2, ])
+    }
+  }
+  expect_warning(
+    kl_posterior_grad(cases[, 1], cases[, 2], cases[, 3], cases[, 4]),
+    class = "gausskl_warning_overflow"
+  )
+})
+
+test_that("one-row results are ordinary data frames that share nothing changeable", {
+  first <- posterior_moments(0, 3, 0, 4)
+  names(first)[1] <- "centre"
+  class(first)[1] <- "other"
+  second <- posterior_moments(0, 3, 0, 4)
+  expect_equal(second, data.frame(mean = 0, sd = 2.4))
+})
