@@ -5,8 +5,8 @@
 #include <stddef.h>
 
 /* Puts huge pages under an array that is about to be overwritten, for as long as they repay their
- * cost. They are usually ten times cheaper than small pages, but ten times dearer if the kernel must
- * compact memory, or a virtual machine must fetch them from its host. */
+ * cost. They are usually ten times cheaper than small pages, but ten times dearer if the kernel
+ * must compact memory, or a virtual machine must fetch them from its host. */
 void gkl_take_huge_pages(void *start, size_t bytes);
 
 #endif

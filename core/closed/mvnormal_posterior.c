@@ -15,21 +15,24 @@ static const double POOR_PIVOT = 1e-2;
 static double *precision_factor(gkl_context *context, const gkl_mvnormal *prior,
                                 const gkl_mvnormal *lik, const double *unit) {
   const size_t n = prior->n;
-  double *stack = gkl_doubles(context, 2 * n, n), *r = gkl_doubles(context, n, n);
-  gkl_invert_triangle(n, prior->factor);
-  gkl_invert_triangle(n, lik->factor);
-  for (size_t j = 0; j < n; j++)
-    for (size_t i = 0; i < n; i++) {
-      stack[i + 2 * j * n] = prior->factor[i + j * n] * unit[j];
-      stack[n + i + 2 * j * n] = lik->factor[i + j * n] * unit[j];
-    }
-  gkl_syrk('T', n, 2 * n, 1, stack, 2 * n, 0, r, n);
-  bool sound = gkl_cholesky(n, r);
-  for (size_t j = 0; sound && j < n; j++) {
-    const double *column = stack + 2 * j * n;
-    sound = r[j + j * n] > POOR_PIVOT * sqrt(gkl_dot(2 * n, column, column));
+  double *const roots[] = {prior->factor, lik->factor};
+  for (size_t k = 0; k < 2; k++) {
+    gkl_invert_triangle(n, roots[k]);
+    for (size_t j = 0; j < n; j++)
+      for (size_t i = j; i < n; i++) roots[k][i + j * n] *= unit[j];
   }
-  if (!sound) gkl_qr_triangle(context, 2 * n, n, stack, 2 * n, r);
+  double *r = gkl_copy(context, roots[0], n * n), *other = gkl_copy(context, roots[1], n * n);
+  double *norm = gkl_doubles(context, n, 1);
+  gkl_triangle_square(n, r);
+  gkl_triangle_square(n, other);
+  gkl_axpy(n * n, 1, other, r);
+  for (size_t j = 0; j < n; j++) norm[j] = sqrt(r[j + j * n]);
+  bool sound = gkl_cholesky(n, r);
+  for (size_t j = 0; sound && j < n; j++) sound = r[j + j * n] > POOR_PIVOT * norm[j];
+  if (sound) return r;
+  double *stack = gkl_doubles(context, 2 * n, n);
+  for (size_t j = 0; j < 2 * n; j++) memcpy(stack + j * n, roots[j % 2] + j / 2 * n, n * sizeof *r);
+  gkl_qr_triangle(context, 2 * n, n, stack, 2 * n, r);
   return r;
 }
 
@@ -76,13 +79,13 @@ const gkl_value *gkl_op_posterior_mvnormal(gkl_context *context, const gkl_value
     unit[j] = 1 / hypot(1 / sqrt(prior.cov[j + j * n]), 1 / sqrt(lik.cov[j + j * n]));
   double *root = precision_factor(context, &prior, &lik, unit);
   double *cov = gkl_set_matrix(context, posterior, "cov", n, n);
+  gkl_invert_triangle(n, root);
   memcpy(cov, root, n * n * sizeof *cov);
-  gkl_invert_cholesky(n, cov);
+  gkl_triangle_square(n, cov);
   for (size_t j = 0; j < n; j++)
     for (size_t i = j; i < n; i++) cov[i + j * n] *= unit[i] * unit[j];
   gkl_symmetrise(n, cov);
 
-  gkl_invert_triangle(n, root);
   double twice = gkl_squares_below(n, root);
   for (size_t j = 0; j < n; j++) {
     const double ratio = root[j + j * n], distance = moved[j] / unit[j];
