@@ -27,7 +27,7 @@ requests <- list(
       "predict(gp, long, se.fit = TRUE, interval = 'credible')", "predict(fit, 1:3e9)",
       "predict(fit, new('dgCMatrix', Dim = c(1e9L, 2L), p = integer(3)))",
       "simulate(inversion, 1e9)", "gkl_invert(sum, -(1:1e5), 1:1e5, prior)",
-      "gkl_invert(function(x) matrix(1e-6, nrow(x), 1e4), -1, 1, prior)"
+      "gkl_invert(function(x) matrix(1e-6, nrow(x), 1001), -1, 1, prior)"
     ),
     left_to_host = "gkl_gp(eye, y)"
   ),
@@ -54,7 +54,7 @@ requests <- list(
       "gkl_gp(x(1:9000, 2), y(1:9000), 'gaussian')",
       "gkl_draws(gp, 1e9)", "gkl_predict(fit, sparse(1e9, 2))", "gkl_predict(gp, 1:3e9)",
       "gkl_draws(inversion, 1e9)", "gkl_invert(@sum, -(1:1e5), 1:1e5, prior)",
-      "gkl_invert(@(x) 1e-6 * ones(rows(x), 1e4), -1, 1, prior)"
+      "gkl_invert(@(x) 1e-6 * ones(rows(x), 1001), -1, 1, prior)"
     ),
     left_to_host = c("gkl_gp(eye, y, 'gaussian')", "mvnormal_fit(1:3e9)", "gkl_predict(gp, 1:1e9)")
   )

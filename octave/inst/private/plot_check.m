@@ -25,7 +25,7 @@ for k = 1:count
   set(gca, 'XLim', x([1 end]), 'YTick', []);
   title(plain_text(check.names{j}), 'Interpreter', 'none');
 end
-xlabel(['fit (line), ' qualifier{check.reliable + 1} 'correction (bars)']);
+xlabel(['fit (line), ' qualifier{(check.reliable > 0) + 1} 'correction (bars)']);
 if nargout > 0
   result = drawn;
 end

@@ -17,7 +17,7 @@ for panel = 1:numel(features)
     c = classes(k);
     curves(k) = line(inversion.grid(:, j, c), inversion.density(:, j, c), style{:});
   end
-  top = max(max(inversion.density(:, j, classes)));
+  top = max(max(abs(inversion.density(:, j, classes))));
   ylim([0, top * (1.05 + (panel == 1) * 0.25 * numel(classes))]);
   label_axes('', inversion.features{j}, repmat('Implied density', column == 1));
   if panel == 1

@@ -5,6 +5,8 @@ if nargout > 0
   return
 end
 table = rmfield(comparison, {'kind', 'names', 'notes'});
+fields = fieldnames(table);
+table = rmfield(table, fields(structfun(@isempty, table)));
 print_table(comparison.names, fieldnames(table), struct2cell(table));
 print_lines(comparison.notes);
 end
