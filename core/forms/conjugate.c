@@ -54,6 +54,10 @@ typedef struct {
 
 static void add_product(const void *data, const gkl_strip *strip, double *sums) {
   const job *work = data;
+  if (!strip->panel && work->lanes == 1) {
+    gkl_sparse_gram_times(strip, work->curvatures + strip->first, work->vectors, work->shift, sums);
+    return;
+  }
   gkl_strip_apply(strip, work->lanes, work->vectors, work->shift, strip->scratch);
   gkl_scale_lanes(strip, work->lanes, work->curvatures + strip->first, strip->scratch);
   gkl_strip_sum(strip, work->lanes, strip->scratch, sums);

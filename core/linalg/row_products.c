@@ -116,6 +116,23 @@ GKL_CLONES static void sparse_sum(const gkl_strip *strip, size_t lanes, const do
     add_lanes(lanes, 1, weights + i * lanes, sums + strip->design->cols * lanes);
 }
 
+GKL_CLONES static void gram_times(const gkl_strip *strip, const double *weights,
+                                  const double *vector, double shift, double *sums) {
+  double total = 0;
+  for (size_t i = 0; i < strip->count; i++) {
+    const sparse_row row = fetched(row_of(strip, i));
+    const double weight = weights[i] * (gather(row, vector, false) + shift);
+    scatter(row, weight, sums, false);
+    total += weight;
+  }
+  sums[strip->design->cols] += total;
+}
+
+void gkl_sparse_gram_times(const gkl_strip *strip, const double *weights, const double *vector,
+                           const double *shift, double *sums) {
+  gram_times(strip, weights, vector, shift ? *shift : 0, sums);
+}
+
 static const double *padded(const gkl_strip *strip, double *weights) {
   memset(weights + strip->count, 0, (GKL_PANEL_ROWS - strip->count) * sizeof *weights);
   return weights;

@@ -39,6 +39,10 @@ void gkl_scale_lanes(const gkl_strip *strip, size_t lanes, const double *weights
 void gkl_strip_sum(const gkl_strip *strip, size_t lanes, double *weights, double *sums);
 void gkl_collect_sums(const gkl_design *design, size_t lanes, const double *sums, double *total);
 
+/* Applies sparse rows to one vector, weighs them and sums them, each row while it is in cache. */
+void gkl_sparse_gram_times(const gkl_strip *strip, const double *weights, const double *vector,
+                           const double *shift, double *sums);
+
 /* Adds the band of sum weight * h h' to gkl_gram_size sums. */
 size_t gkl_gram_size(gkl_band band);
 void gkl_strip_gram(const gkl_strip *strip, gkl_band band, double *weights, double *sums);

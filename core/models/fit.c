@@ -4,6 +4,16 @@
 
 #include <math.h>
 
+enum { NAME_ROOM = 12 }; /* "x", ten digits and the end */
+
+/* Written backwards from `end`. For many columns, printf would be a large part of the fit. */
+static const char *numbered_name(size_t number, char *end) {
+  *--end = '\0';
+  for (; number > 0; number /= 10) *--end = (char)('0' + number % 10);
+  *--end = 'x';
+  return end;
+}
+
 const gkl_value *gkl_read_names(gkl_context *context, const gkl_value *arguments, size_t size,
                                 bool adds_intercept) {
   const size_t added = adds_intercept;
@@ -13,10 +23,12 @@ const gkl_value *gkl_read_names(gkl_context *context, const gkl_value *arguments
     gkl_fail(context, GKL_SHAPE, "names", "`names` must name %zu columns, not %zu.", size - added,
              given->rows);
   gkl_value *names = gkl_strings(context, size);
+  char *room = gkl_alloc(context, size, NAME_ROOM);
   if (adds_intercept) names->text[0] = "(Intercept)";
   for (size_t k = 0; k < size - added; k++)
-    names->text[k + added] =
-        given && *given->text[k] ? given->text[k] : gkl_format(context, "x%zu", k + 1);
+    names->text[k + added] = given && *given->text[k]
+                                 ? given->text[k]
+                                 : numbered_name(k + 1, room + (k + 1) * NAME_ROOM);
   return names;
 }
 

@@ -12,4 +12,7 @@ typedef struct {
 } gkl_noise;
 gkl_noise gkl_noise_of(const gkl_likelihood *likelihood);
 
+/* The cdf at x of Laplace noise plus N(0, sd^2), for a positive sd. */
+double gkl_blurred_laplace_cdf(const gkl_likelihood *likelihood, double x, double sd);
+
 #endif

@@ -53,6 +53,7 @@ gkl_prediction gkl_new_prediction(gkl_context *context, const gkl_value *argumen
   if (gkl_read_flag(context, arguments, "se", false))
     self.se = gkl_set_vector(context, self.result, "se", rows);
   if (interval != NONE) self.bounds = gkl_set_matrix(context, self.result, "bounds", rows, 2);
+  if (self.bounds && self.bounds_observation) self.tables = gkl_new_noise_tables(context, rows);
   return self;
 }
 
@@ -215,9 +216,12 @@ void gkl_predict_rows(gkl_context *context, const gkl_prediction *prediction,
   const gkl_mark mark = gkl_mark_now(context);
   job work = {prediction, marginals, first, gkl_alloc(context, (size_t)threads, sizeof(room))};
   for (int t = 0; t < threads; t++)
-    work.rooms[t] =
-        (room){new_mixtures(context, marginals), new_mixtures(context, marginals),
-               searches ? gkl_new_quantile_search(context, marginals, prediction->tail) : NULL};
+    work.rooms[t] = (room){
+        new_mixtures(context, marginals), new_mixtures(context, marginals),
+        searches ? gkl_new_quantile_search(context, marginals, prediction->tail, prediction->tables)
+                 : NULL};
+  if (searches && prediction->tables && first == 0)
+    gkl_fill_noise_tables(context, work.rooms->search, prediction->tables);
   gkl_parallel((marginals->rows + TASK_ROWS - 1) / TASK_ROWS, threads, predict_task, &work);
   gkl_release(context, mark);
 }

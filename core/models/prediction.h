@@ -2,7 +2,7 @@
 #ifndef GKL_MODELS_PREDICTION_H
 #define GKL_MODELS_PREDICTION_H
 
-#include "models/marginals.h"
+#include "models/observation.h"
 
 typedef enum { GKL_PREDICT_LINK, GKL_PREDICT_RESPONSE, GKL_PREDICT_OBSERVATION } gkl_predicted;
 #define GKL_PREDICTED_NAMES "link response observation"
@@ -15,6 +15,7 @@ typedef struct {
   size_t rows;
   double *fit, *se, *bounds; /* the last two are NULL unless asked for */
   gkl_value *result;         /* a list of those three; `bounds` is rows by 2 */
+  gkl_noise_tables *tables;
 } gkl_prediction;
 
 /* Reads `type`, `interval`, `level`, `se` and `trials`, and makes room for the results. */

@@ -53,10 +53,18 @@ static bool is_compressed(const int *start, const int *row, int rows, int cols, 
   if (start[0] != 0 || start[cols] > count) return false;
   for (int j = 0; j < cols; j++)
     if (start[j] > start[j + 1]) return false;
-  for (int j = 0; j < cols; j++)
-    for (int k = start[j], above = -1; k < start[j + 1]; above = row[k++])
-      if (row[k] <= above || row[k] >= rows) return false;
-  return true;
+  /* A row may fail to rise only where a column starts. Counting needs no branch for each entry. */
+  const int stored = start[cols];
+  int falls = 0;
+#pragma omp simd reduction(+ : falls)
+  for (int k = 1; k < stored; k++) falls += row[k] <= row[k - 1];
+  for (int j = 0; j < cols; j++) {
+    const int first = start[j], end = start[j + 1];
+    if (first == end) continue;
+    if (row[first] < 0 || row[end - 1] >= rows) return false;
+    falls -= first > 0 && row[first] <= row[first - 1];
+  }
+  return falls == 0;
 }
 
 static bool read_sparse(gkl_context *context, SEXP matrix, gkl_value *value) {
@@ -204,7 +212,9 @@ static SEXP write_array(const gkl_value *value) {
 static SEXP write_strings(const char *const *text, size_t count) {
   const SEXP strings = PROTECT(Rf_allocVector(STRSXP, (R_xlen_t)count));
   for (size_t i = 0; i < count; i++)
-    SET_STRING_ELT(strings, (R_xlen_t)i, Rf_mkCharCE(text[i], CE_UTF8));
+    SET_STRING_ELT(strings, (R_xlen_t)i,
+                   i > 0 && text[i] == text[i - 1] ? STRING_ELT(strings, (R_xlen_t)i - 1)
+                                                   : Rf_mkCharCE(text[i], CE_UTF8));
   UNPROTECT(1);
   return strings;
 }

@@ -1,0 +1,55 @@
+# Many rows at once take short cuts to the bounds of a new observation.
+
+bounds_of <- function(fit, x, ...) {
+  predict(fit, x, "observation", interval = "prediction", ...)[, 2:3, drop = FALSE]
+}
+
+test_that("many rows get the bounds that a search finds for a few", {
+  set.seed(1)
+  new <- cbind(1, c(runif(480, -4, 4), runif(120, -25, 25))[sample(600)])
+  for (rows in c(10, 60)) {
+    x <- cbind(1, rnorm(rows))
+    cases <- list(
+      list(Gamma("log"), rgamma(rows, 6)), list(Gamma("log"), rgamma(rows, 0.7)),
+      list(family_student(3), rt(rows, 3)), list(family_laplace(0.2), rnorm(rows))
+    )
+    for (case in cases) {
+      fit <- gkl_fit(x, case[[2]], case[[1]], prior_normal(0, 10))
+      scale <- if (case[[1]]$link == "log") log else identity
+      for (level in c(0.5, 0.95, 0.998)) {
+        few <- scale(bounds_of(fit, new[1:40, ], level = level))
+        many <- scale(bounds_of(fit, new, level = level))[1:40, ]
+        expect_lt(max(abs(many - few) / (few[, 2] - few[, 1])), 1e-5)
+      }
+    }
+  }
+})
+
+test_that("bounds of large counts are the quantiles that quadrature gives", {
+  set.seed(2)
+  x <- cbind(1, rnorm(12))
+  new <- cbind(1, runif(100, -3, 3))
+  z <- seq(-7, 7, by = 0.02)
+  for (size in c(300, 3e4)) {
+    mu <- size * exp(x[, 2] / 2)
+    cases <- list(
+      list(poisson(), rpois(12, mu), NULL, \(y, eta) ppois(y, exp(eta))),
+      list(family_negbin(), rnbinom(12, 8, mu = mu), 8, \(y, eta) pnbinom(y, 8, mu = exp(eta))),
+      list(binomial(), rep(0:1, 6), NULL, \(y, eta) pbinom(y, 4 * size, plogis(eta)))
+    )
+    for (case in cases) {
+      is_binomial <- case[[1]]$family == "binomial"
+      prior <- prior_normal(0, if (is_binomial) 0.02 else 10)
+      fit <- gkl_fit(x, case[[2]], case[[1]], prior, aux = case[[3]])
+      eta <- predict(fit, new, se.fit = TRUE)
+      for (tail in c(0.2, 0.025, 0.001)) {
+        bounds <- bounds_of(fit, new, level = 1 - 2 * tail, trials = if (is_binomial) 4 * size)
+        cdf <- function(y) {
+          vapply(1:10, \(i) 0.02 * sum(dnorm(z) * case[[4]](y[i], eta$fit[i] + eta$se.fit[i] * z)), 0)
+        }
+        expect_gt(min(cdf(bounds[, 1]) - tail, cdf(bounds[, 2]) - 1 + tail), -2e-6)
+        expect_lt(max(cdf(bounds[, 1] - 1) - tail, cdf(bounds[, 2] - 1) - 1 + tail), 2e-6)
+      }
+    }
+  }
+})
