@@ -6,13 +6,34 @@
 
 #include <string.h>
 
-enum { COLUMNS_PER_TASK = 4096, TILE = 64 };
+enum { COLUMNS_PER_TASK = 4096, TILE = 32, LINE = 8 };
 
 typedef struct {
   const gkl_design *design;
   const double *scale;
   double *values;
 } dense_job;
+
+/* Both sides are met in an order that the processor cannot foresee, so each row of a tile asks for
+ * its share of the next tile. */
+GKL_CLONES static void scale_tile(const dense_job *job, size_t first, size_t count) {
+  static const double NO_CENTRE[TILE];
+  const gkl_design *design = job->design;
+  const size_t rows = design->rows, cols = design->cols;
+  const size_t ahead = first + (size_t)2 * TILE <= cols ? TILE : 0;
+  const double *from = design->dense + (first - design->adds_intercept) * rows;
+  const double *centre = design->centre ? design->centre + first : NO_CENTRE;
+  const double *scale = job->scale + first;
+  for (size_t i = 0; i < rows; i++) {
+    double *to = job->values + first + i * cols;
+    for (size_t j = 0; j < ahead; j += LINE) {
+      __builtin_prefetch(from + (rows + i) * TILE + j);
+      __builtin_prefetch(to + TILE + j, 1);
+    }
+#pragma omp simd
+    for (size_t j = 0; j < count; j++) to[j] = (from[i + j * rows] - centre[j]) * scale[j];
+  }
+}
 
 static void scale_dense(void *data, size_t index, int worker) {
   const dense_job *job = data;
@@ -22,11 +43,7 @@ static void scale_dense(void *data, size_t index, int worker) {
   const size_t end = start + COLUMNS_PER_TASK < cols ? start + COLUMNS_PER_TASK : cols;
   for (size_t i = 0; start < added && i < rows; i++) job->values[i * cols] = job->scale[0];
   for (size_t first = start > added ? start : added; first < end; first += TILE)
-    for (size_t i = 0; i < rows; i++)
-      for (size_t j = first; j < first + TILE && j < end; j++)
-        job->values[j + i * cols] =
-            (design->dense[i + (j - added) * rows] - (design->centre ? design->centre[j] : 0)) *
-            job->scale[j];
+    scale_tile(job, first, end - first < TILE ? end - first : TILE);
   (void)worker;
 }
 
