@@ -55,6 +55,29 @@ for (case in split(predictions, seq_len(nrow(predictions)))) {
   )))
 }
 
+# The peer is a Gaussian or Poisson glm() on the same rows. Counts are in the thousands.
+observations <- alist(
+  student = list(family_student(4), gaussian(), data$gaussian),
+  laplace = list(family_laplace(), gaussian(), data$gaussian),
+  `large poisson` = list(poisson(), poisson(), rpois(40, 5000 * exp(data$a / 3))),
+  `large negbin` = list(family_negbin(), poisson(), rnbinom(40, 5, mu = 5000 * exp(data$a / 3)))
+)
+for (name in names(observations)) {
+  eval(bquote(bench("prediction", .(paste("predict", name, "prediction")), "3e5 rows, fit of 40",
+    setup = {
+      data <- regression_rows(40)
+      new <- regression_rows(3e5)
+      model <- .(observations[[name]])
+      data$y <- model[[3]]
+      fit <- gkl_glm(y ~ a + b + c + group, model[[1]], data)
+      reference <- glm(y ~ a + b + c + group, model[[2]], data)
+    },
+    ours = predict(fit, new, "response", interval = "prediction"),
+    peers = alist(predict.glm = predict(reference, new, "response", se.fit = TRUE)),
+    target = 2
+  )))
+}
+
 bench("prediction", "predict", "one row",
   setup = {
     data <- pima()
@@ -104,3 +127,24 @@ bench("reading a fit", "summary", "Pima",
   peers = alist(summary.glm = summary(reference)),
   target = 1
 )
+
+readers <- list(
+  gkl_compare = alist(
+    ours = gkl_compare(fit, smaller), hatvalues = lapply(references, hatvalues)
+  ),
+  residuals = alist(ours = residuals(fit), residuals.glm = residuals(references[[1]])),
+  confint = alist(ours = confint(fit), confint.default = confint.default(references[[1]])),
+  vcov = alist(ours = vcov(fit), vcov.glm = vcov(references[[1]]))
+)
+for (name in names(readers)) {
+  eval(bquote(bench("reading a fit", .(name), "1e5 x 6",
+    setup = {
+      data <- regression_rows(1e5)
+      formulas <- c(binomial ~ a + b + c + group, binomial ~ a + b)
+      fit <- gkl_glm(formulas[[1]], binomial, data)
+      smaller <- gkl_glm(formulas[[2]], binomial, data)
+      references <- lapply(formulas, glm, binomial, data)
+    },
+    ours = .(readers[[name]]$ours), peers = .(readers[[name]][-1])
+  )))
+}

@@ -19,9 +19,8 @@ for (inputs in c(1, 10)) {
         d$x, d$class, binomial("probit"), kernel_se(sqrt(.(inputs)), 2),
         mean = 0, method = .(method)
       ),
-      peers = alist(`30 Cholesky` = for (k in 1:30) chol(square)),
-      limit = chol(square),
-      target = 1
+      peers = alist(`one Cholesky` = chol(square)),
+      target = 1 / 30
     )))
   }
 }

@@ -31,3 +31,13 @@ bench("audit", "gkl_invert", "bumps, 20 features",
   limit = classifier(x),
   target = 2
 )
+
+bench("audit", "gkl_recovery", "1e5 rows",
+  setup = {
+    x <- rnorm(1e5)
+    labels <- runif(1e5) < exp(-2 * (x - 1)^2)
+    inversion <- gkl_invert(function(x) exp(-2 * (x - 1.2)^2), -3, 3, prior_flat())
+  },
+  ours = gkl_recovery(inversion, x, labels),
+  peers = alist(moments = c(tapply(x, labels, mean), tapply(x, labels, var)))
+)

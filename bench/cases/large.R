@@ -38,10 +38,11 @@ for (covariance in names(a9a_rows)[nzchar(a9a_path)]) {
   )
 }
 
-# Fifty normal entries a row. With `sd` = 1 the prior is weak, and the fit is at its slowest.
+# Fifty normal entries a row, less the rare repeats of a column.
+# With `sd` = 1 the prior is weak, and the fit is at its slowest.
 synthetic <- function(rows, sd = 1 / sqrt(50), cols = 21000) {
   x <- Matrix::sparseMatrix(
-    rep(seq_len(rows), each = 50), as.vector(replicate(rows, sample.int(cols, 50, useHash = TRUE))),
+    rep(seq_len(rows), each = 50), sample.int(cols, 50 * rows, replace = TRUE),
     x = rnorm(50 * rows, sd = sd), dims = c(rows, cols)
   )
   list(x = x, y = rbinom(rows, 1, plogis(as.vector(x %*% rnorm(cols)))))
@@ -67,5 +68,5 @@ bench("large", "gkl_fit, diagonal, ten times the rows", "360,000 x 21,000",
     tenth <- list(x = d$x[1:36000, ], y = d$y[1:36000])
   },
   ours = fit_to(d, "diagonal"),
-  peers = alist(`12 fits to a tenth` = for (k in 1:12) fit_to(tenth, "diagonal")), target = 1
+  peers = alist(`a tenth of the rows` = fit_to(tenth, "diagonal")), target = 1 / 12
 )

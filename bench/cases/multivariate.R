@@ -55,3 +55,27 @@ for (power in c(2, 6)) {
     target = .(if (power == 6) 2 else NA)
   )))
 }
+
+others <- list(
+  kl_mvnormal_grad = alist(ours = kl_mvnormal_grad(m, s[[1]], -m, s[[2]]), formula = {
+    inverses <- lapply(s, function(cov) chol2inv(chol(cov)))
+    q <- inverses[[2]]
+    list(q - inverses[[1]], q - q %*% (s[[1]] + 4 * tcrossprod(m)) %*% q, q %*% m)
+  }),
+  mvnormal_entropy = alist(
+    ours = mvnormal_entropy(s[[1]]), formula = sum(log(2 * pi * exp(1) * diag(chol(s[[1]]))^2)) / 2
+  ),
+  mvnormal_cross_entropy = alist(ours = mvnormal_cross_entropy(m, s[[1]], -m, s[[2]]), formula = {
+    q <- chol(s[[2]])
+    sum(chol2inv(q) * (s[[1]] + 4 * tcrossprod(m))) / 2 + sum(log(sqrt(2 * pi) * diag(q)))
+  })
+)
+for (name in names(others)) {
+  eval(bquote(bench("multivariate", .(name), "200",
+    setup = {
+      s <- two_covariances(200)
+      m <- rnorm(200)
+    },
+    ours = .(others[[name]]$ours), peers = .(others[[name]][-1])
+  )))
+}

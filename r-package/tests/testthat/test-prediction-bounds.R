@@ -44,9 +44,8 @@ test_that("bounds of large counts are the quantiles that quadrature gives", {
       eta <- predict(fit, new, se.fit = TRUE)
       for (tail in c(0.2, 0.025, 0.001)) {
         bounds <- bounds_of(fit, new, level = 1 - 2 * tail, trials = if (is_binomial) 4 * size)
-        cdf <- function(y) {
-          vapply(1:10, \(i) 0.02 * sum(dnorm(z) * case[[4]](y[i], eta$fit[i] + eta$se.fit[i] * z)), 0)
-        }
+        at_row <- function(i, y) sum(dnorm(z) * case[[4]](y[i], eta$fit[i] + eta$se.fit[i] * z))
+        cdf <- function(y) 0.02 * vapply(1:10, at_row, 0, y)
         expect_gt(min(cdf(bounds[, 1]) - tail, cdf(bounds[, 2]) - 1 + tail), -2e-6)
         expect_lt(max(cdf(bounds[, 1] - 1) - tail, cdf(bounds[, 2] - 1) - 1 + tail), 2e-6)
       }
