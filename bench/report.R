@@ -14,7 +14,7 @@ summarise_row <- function(timings) {
   ratio <- best$seconds / ours$seconds
   # An element-wise formula that is itself near the memory limit cannot be beaten by much.
   at_limit <- ours$size == "1e6" && isTRUE(best$seconds < 3 * limit && ours$seconds < 1.5 * limit)
-  verdict <- if (!isTRUE(ratio < ours$target)) "" else if (at_limit) " (at limit)" else " **missed**"
+  verdict <- if (isTRUE(ratio < ours$target)) ifelse(at_limit, " (at limit)", " **missed**")
   times <- function(factor) if (isTRUE(factor > 0)) paste0(signif(factor, 3), "x") else ""
   c(
     Host = ours$host, Group = ours$group, Function = ours$name, Size = ours$size,

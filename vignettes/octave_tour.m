@@ -32,9 +32,9 @@ rand('state', 1);
 gkl_summary(gkl_check(fit))
 
 %% What would a wrong prior or likelihood cost?
-% Say that a standardised feature follows N(0, 1), and that a classifier's score for one class is the
-% bump N(1, 0.5). Assuming a flat prior costs some nats, and shifting the bump misplaces some points.
-% The closed forms broadcast, so here is a table of prior sds (down) by shifts (across).
+% Say that a standardised feature follows N(0, 1), and that a classifier's score for one class is
+% the bump N(1, 0.5). Assuming a flat prior costs some nats, and shifting the bump misplaces some
+% points. The closed forms broadcast, so here is a table of prior sds (down) by shifts (across).
 
 nats = kl_posterior(0, [0.5; 1; 2], 1, 0.5, [-0.3 0 0.3])
 [false_positives, false_negatives] = error_rates(1, 0.5, 0.3)
@@ -42,8 +42,8 @@ figure();
 plot_errors(1, 0.5, 0.3);
 
 %% What data does a classifier imply?
-% Take a classifier of glucose and body mass, and the population's Gaussian as the prior. The classes
-% that it implies can then be held against the real ones.
+% Take a classifier of glucose and body mass, and the population's Gaussian as the prior. The
+% classes that it implies can then be held against the real ones.
 
 features = X(:, 2:3);
 classifier = gkl_glm(features, y, 'binomial', 'names', names(2:3));

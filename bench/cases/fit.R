@@ -75,7 +75,8 @@ bench("fit", "gkl_fit, custom logit", "1e4 x 20",
     d <- regression(1e4, 20, binomial())
     custom <- family_custom(function(eta, y) y * eta - log1p(exp(eta)))
   },
-  ours = gkl_fit(d$x, d$y, custom, d$prior), peers = alist(glm.fit = glm.fit(d$x, d$y, family = d$family))
+  ours = gkl_fit(d$x, d$y, custom, d$prior),
+  peers = alist(glm.fit = glm.fit(d$x, d$y, family = d$family))
 )
 
 priors <- list(prior_laplace = prior_laplace(0, 0.2), prior_student = prior_student(3, 0, 1))
@@ -110,8 +111,9 @@ bench("fit", "gkl_bound", "1e5 x 50",
 
 bench("fit", "gkl_latent, total variation", "200 points",
   setup = {
+    noisy <- rep(0:1, each = 100) + rnorm(200) / 4
     sites <- list(
-      gkl_site(Matrix::Diagonal(200), rep(0:1, each = 100) + rnorm(200) / 4, gaussian(), aux = 0.25),
+      gkl_site(Matrix::Diagonal(200), noisy, gaussian(), aux = 0.25),
       gkl_site(Matrix::diff(Matrix::Diagonal(200)), 0, family_laplace(), aux = 0.05)
     )
     square <- crossprod(matrix(rnorm(4e4), 200)) + diag(200)

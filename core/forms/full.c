@@ -115,7 +115,7 @@ static gkl_totals pass_rows(gkl_form *form, const gkl_pass *pass, double *gradie
     gkl_gemv('T', size, size, 1, self->root, size, self->gap, 0, gradient);
   }
   const double distance = 0.5 * gkl_dot(size, self->gap, self->gap);
-  gkl_sums sums = {{-distance, distance, {0}}, gradient, precision};
+  gkl_sums sums = {{.value = -distance, .magnitude = distance}, gradient, precision};
   if (pass->with_curvature) memcpy(precision, self->prior_precision, size * size * sizeof(double));
   for (size_t b = 0; b < model->block_count; b++) {
     const gkl_block *block = &model->blocks[b];

@@ -58,9 +58,8 @@ void gkl_sum_gaussian_rows(gkl_context *context, gkl_gaussian_sums *kept, const 
     value -= 0.5 * gkl_dot(size * size, kept->at_origin.gram, covariance);
   const double precision = 1 / (block->likelihood.aux * block->likelihood.aux);
   value *= precision;
-  const gkl_totals term = {value,
-                           fabs(value) + precision * kept->at_origin.totals.magnitude,
-                           {-2 * value - kept->count, 4 * value}};
+  const gkl_totals term = {value, fabs(value) + precision * kept->at_origin.totals.magnitude,
+                           .spread_slopes = {-2 * value - kept->count, 4 * value}};
   gkl_add_totals(&sums->totals, &term, 1);
   gkl_axpy(size, precision, kept->slope, sums->gradient);
   if (pass->with_curvature) gkl_axpy(size * size, precision, kept->at_origin.gram, sums->gram);

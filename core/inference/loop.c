@@ -63,20 +63,23 @@ static void start(gkl_loop *loop, bool thinned) {
   gkl_ascent_start(loop->ascent, thinned);
   if (gkl_is_smooth(form->model) && !form->solves_by_pass && guarded_rule(loop) != GKL_RULE_POINT &&
       (thinned || !form->is_costly))
-    gkl_ascend(loop->ascent, &(gkl_stage){GKL_RULE_POINT, 1, thinned, 0.5, NEWTON_ITERATIONS});
+    gkl_ascend(loop->ascent,
+               &(gkl_stage){GKL_RULE_POINT, 1, thinned, 0.5, .max_iterations = NEWTON_ITERATIONS});
   loop->is_started = true;
 }
 
 void gkl_loop_sample(gkl_loop *loop) {
   if (!loop->is_started) start(loop, true);
   loop->is_from_sample = true;
-  gkl_ascend(loop->ascent, &(gkl_stage){guarded_rule(loop), 1, true, 1, SAMPLE_ITERATIONS});
+  gkl_ascend(loop->ascent,
+             &(gkl_stage){guarded_rule(loop), 1, true, 1, .max_iterations = SAMPLE_ITERATIONS});
 }
 
 /* KL or Laplace, from whatever start proves admissible. */
 static bool climb(gkl_loop *loop, double tolerance) {
   gkl_ascent *ascent = loop->ascent;
-  const gkl_stage stage = {guarded_rule(loop), 1, false, tolerance, loop->control.max_iterations};
+  const gkl_stage stage = {guarded_rule(loop), 1, false, tolerance,
+                           .max_iterations = loop->control.max_iterations};
   if (!loop->is_started && ascent->form->can_thin) gkl_loop_sample(loop);
   if (!loop->is_started) start(loop, false);
   for (int retreats = 0; retreats < MOST_RETREATS; retreats++) {

@@ -1,7 +1,7 @@
 #include "models/assemble.h"
 #include "api/operations.h"
-#include "linalg/sparse.h"
 #include "linalg/row_products.h"
+#include "linalg/sparse.h"
 
 #include <math.h>
 #include <string.h>

@@ -44,7 +44,7 @@ static void seek_mode(gkl_context *context, void *data) {
   gkl_ascent *ascent = data;
   const gkl_model *model = ascent->form->model;
   const double *before = variances(ascent);
-  gkl_ascend(ascent, &(gkl_stage){GKL_RULE_POINT, 1, false, 1e-3, NEWTON_STEPS});
+  gkl_ascend(ascent, &(gkl_stage){GKL_RULE_POINT, 1, false, 1e-3, .max_iterations = NEWTON_STEPS});
   const double *after = variances(ascent);
   for (size_t j = 0; j < model->size; j++)
     if (model->is_flat[j] && !(after[j] < RUNAWAY_VARIANCE * before[j]))

@@ -78,7 +78,8 @@ test_that("EP matches the exact moments of a single site", {
       mean = mean, sd = sqrt(moments[3] / moments[1] - mean^2), log_evidence = log(moments[1])
     )
     aux <- if (family$family == "laplace") 1
-    expect_posterior(gkl_fit(1, 1, family, prior_normal(0, 2), aux = aux, method = "ep"), truth, 1e-6)
+    fit <- gkl_fit(1, 1, family, prior_normal(0, 2), aux = aux, method = "ep")
+    expect_posterior(fit, truth, 1e-6)
   }
 })
 
@@ -86,7 +87,7 @@ test_that("Laplace's method under a flat prior is glm", {
   pima <- pima_design()
   peer <- glm(pima$y ~ pima$x - 1, binomial(), epsilon = 1e-14)
   fit <- gkl_fit(pima$x, pima$y, binomial(), prior_flat(), method = "laplace")
-  expect_equal(unname(cbind(fit$mean, fit$sd)), unname(coef(summary(peer))[, 1:2]), tolerance = 1e-6)
+  expect_equal(c(fit$mean, fit$sd), coef(summary(peer))[1:10], tolerance = 1e-6, ignore_attr = TRUE)
   expect_identical(fit$log_evidence, NA_real_)
 })
 
@@ -114,7 +115,8 @@ test_that("gkl_bound is the bound, with its gradient, in the user's coordinates"
   value <- function(h, k) gkl_bound(centred, mean + h * 1:3, cov + k * along, aux = 0.7)$value
   bound <- gkl_bound(centred, mean, cov, aux = 0.7)
   expect_equal(sum(bound$d_mean * 1:3), (value(1e-5, 0) - value(-1e-5, 0)) / 2e-5, tolerance = 1e-6)
-  expect_equal(sum(bound$d_cov * along), (value(0, 1e-6) - value(0, -1e-6)) / 2e-6, tolerance = 1e-6)
+  slope <- (value(0, 1e-6) - value(0, -1e-6)) / 2e-6
+  expect_equal(sum(bound$d_cov * along), slope, tolerance = 1e-6)
   expect_error(gkl_bound(centred, mean, cov), "`aux`")
 
   fixed <- update(centred, aux = 0.7)

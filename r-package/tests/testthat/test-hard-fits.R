@@ -96,7 +96,9 @@ test_that("weights are frequencies", {
 })
 
 test_that("the evidence holds every constant", {
-  fit_to <- function(y, ...) gkl_fit(rep(1, NROW(y)), y, binomial("probit"), prior_normal(0, 1), ...)
+  fit_to <- function(y, ...) {
+    gkl_fit(rep(1, NROW(y)), y, binomial("probit"), prior_normal(0, 1), ...)
+  }
   count <- fit_to(cbind(2, 4))$log_evidence
   rows <- fit_to(c(1, 1, 0, 0, 0, 0))$log_evidence
   expect_equal(fit_to(cbind(2, 4), method = "ep")$log_evidence, log(1 / 7), tolerance = 1e-7)
@@ -131,7 +133,8 @@ test_that("a fit is the same on any thread count, and leaves the seed and its in
   expect_identical(fit_it()$mean, fit_it()$mean)
   expect_identical(list(x, y, .Random.seed), before)
   skip_on_os("windows")
-  for (forked in parallel::mclapply(1:2, fit_it, mc.cores = 2)) expect_posterior(forked, alone, 1e-9)
+  forked <- parallel::mclapply(1:2, fit_it, mc.cores = 2)
+  for (fit in forked) expect_posterior(fit, alone, 1e-9)
 })
 
 test_that("running out of iterations warns", {
@@ -148,7 +151,7 @@ test_that("running out of iterations warns", {
 })
 
 test_that("bad input names the argument and the first row at fault", {
-  good <- list(x = cbind(1, 1:4), y = c(0, 1, 0, 1), family = binomial(), prior = prior_normal(0, 1))
+  good <- list(x = cbind(1, 1:4), y = rep(0:1, 2), family = binomial(), prior = prior_normal(0, 1))
   refuses <- function(pattern, status, ...) {
     changes <- list(...)
     good[names(changes)] <- changes
@@ -179,7 +182,8 @@ test_that("data as users hold it gives the clean result", {
   clean <- gkl_fit(x, c(0, 1, 0, 1, 1), binomial(), prior_normal(0, 1))
   held <- data.frame(a = 1L, b = x[, 2] > 0)
   for (y in list(c(0L, 1L, 0L, 1L, 1L), c(0, 1, 0, 1, 1) > 0, factor(c("n", "y", "n", "y", "y")))) {
-    expect_identical(gkl_fit(held, y, "Binomial", prior_normal(0L, 1L), method = "KL")$mean, clean$mean)
+    fit <- gkl_fit(held, y, "Binomial", prior_normal(0L, 1L), method = "KL")
+    expect_identical(fit$mean, clean$mean)
   }
 })
 
@@ -193,8 +197,9 @@ test_that("a slice of the seeded sweep converges, and the KL bound never falls",
 
 test_that("a group of zero counts converges under a vague prior", {
   group <- cbind(1, rep(0:1, each = 4), sin(1:8))
+  counts <- c(2, 0, 1, 3, 0, 0, 0, 0)
   for (method in fit_methods) {
-    fit <- gkl_fit(group, c(2, 0, 1, 3, 0, 0, 0, 0), poisson(), prior_normal(0, 1e4), method = method)
+    fit <- gkl_fit(group, counts, poisson(), prior_normal(0, 1e4), method = method)
     expect_true(fit$converged)
   }
 })
