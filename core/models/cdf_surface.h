@@ -8,9 +8,6 @@
 
 enum { GKL_PLACE_TERMS = 12, GKL_SHARE_TERMS = 9 };
 
-/* The error allowed in a cdf, as a share of the tail. */
-#define GKL_SURFACE_ERROR 4e-5
-
 /* With s^2 = scale^2 + v, it covers places x / s within `reach` of `middle`, and shares scale / s
  * from `least_share` to `most_share`. */
 typedef struct {

@@ -85,8 +85,8 @@ GKL_CLONES static void sum_counts(const gkl_marginals *marginals, const gkl_norm
       const double first = cdf[l] + even[l];
       cdf[l] = first + odd[l];
       lower[l] += (first < tail ? 1 : 0) + (cdf[l] < tail ? 1.0 : 0);
-      upper[l] += (first < 1 - tail ? 1 : 0) + (cdf[l] < 1 - tail ? 1.0 : 0);
-      unfinished += cdf[l] < 1 - tail ? 1 : 0;
+      upper[l] += (first < lanes->top[l] ? 1 : 0) + (cdf[l] < lanes->top[l] ? 1.0 : 0);
+      unfinished += cdf[l] < lanes->top[l] ? 1 : 0;
     }
     open = unfinished > 0;
   }

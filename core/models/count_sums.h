@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
   size_t row[GKL_COUNT_LANES];
   double trials[GKL_COUNT_LANES];
+  double top[GKL_COUNT_LANES]; /* the probability at `upper`, where the sum stops */
   double lower[GKL_COUNT_LANES], upper[GKL_COUNT_LANES]; /* `upper` is NaN if it was out of reach */
 } gkl_count_lanes;
 

@@ -5,6 +5,7 @@
 
 enum { BLOCK = GKL_MIXTURE_BLOCK, EXPANSION_STEPS = 4, NEGBIN_ROUNDS = 3 };
 static const double LEAST_COUNT = 40, LEAST_COUNT_PER_SQUARED_SCORE = 20, MOST_COUNT = 1e15;
+static const double NEGLIGIBLE_DOUBT = 0.01;
 
 /* Below this eta, counts are quicker to sum than to expand. */
 static const double LARGE_ETA = 4;
@@ -63,14 +64,15 @@ void gkl_expand_counts(const gkl_normal_mixtures *eta, const double *trials, dou
 }
 
 /* log G counts as N(log b, 1 / b), which adds to the variance of eta. Its third cumulant, -1 / b^2,
- * is left out, and bounds the error. */
+ * is left out. `doubt` is a few times what that moves the quantile, in counts, and matters only if
+ * the quantile is as near to the next count. */
 GKL_CLONES static void solve_negbin(const gkl_cdf_patches *patches, const gkl_normal_mixtures *eta,
                                     double probability, double score, double *room, double *x) {
   const size_t count = eta->count;
   gkl_normal_mixtures widened = *eta;
   widened.variance = memcpy(room + GKL_SURFACE_ROOM * eta->nodes, eta->variance,
                             BLOCK * eta->nodes * sizeof *room);
-  double added[BLOCK], bend[BLOCK] = {0};
+  double added[BLOCK], precision[BLOCK] = {0};
   for (int round = 0; round < NEGBIN_ROUNDS; round++) {
     for (size_t k = 0; round > 0 && k < eta->nodes; k++)
 #pragma omp simd
@@ -83,15 +85,16 @@ GKL_CLONES static void solve_negbin(const gkl_cdf_patches *patches, const gkl_no
   for (size_t k = 0; k < eta->nodes; k++) {
     const double noise = pow(patches->surfaces[0][k].scale, 2), weight = eta->weight[k];
 #pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-      const double total = noise + eta->variance[i + k * BLOCK];
-      bend[i] += weight / (total * sqrt(total));
-    }
+    for (size_t i = 0; i < count; i++)
+      precision[i] += weight / (noise + eta->variance[i + k * BLOCK]);
   }
-  const double most = 6 * GKL_SURFACE_ERROR / (fabs(score * score * score) + fabs(score) + 1);
+  const double square = score * score;
   for (size_t i = 0; i < count; i++) {
-    const bool holds = bend[i] * added[i] * added[i] < most && added[i] * LEAST_COUNT < 1;
-    x[i] = holds && added[i] * MOST_COUNT > 1 ? ceil(1 / added[i] - 0.5) : NAN;
+    const double doubt = added[i] * (0.7 * (square + 1) * precision[i] + 0.5 * square * square + 1);
+    const double place = 1 / added[i] - 0.5, whole = ceil(place);
+    const bool holds =
+        doubt < NEGLIGIBLE_DOUBT || gkl_min(whole - place, place + 1 - whole) > doubt;
+    x[i] = holds && !isnan(x[i]) && place > LEAST_COUNT && place < MOST_COUNT ? whole : NAN;
   }
 }
 

@@ -13,6 +13,7 @@ typedef struct {
   const gkl_normal_mixtures *eta;
   double *bounds[2];
   double centre[BLOCK], sd[BLOCK]; /* of eta, over all nodes */
+  double expanded[2][BLOCK];       /* bounds of counts, or NaN where the short cut fails */
   bool is_wanted[BLOCK];
 } block;
 
@@ -54,42 +55,43 @@ static void sum_rows(const gkl_quantile_search *self, const block *at, size_t ru
       const size_t i = rows[done + l < count ? done + l : done];
       lanes.row[l] = at->first + i;
       lanes.trials[l] = at->trials[i];
+      lanes.top[l] = isnan(at->expanded[1][i]) ? 1 - self->tail : self->tail;
     }
     gkl_sum_counts(self->marginals, &self->rules[rule], self->tail, self->room, &lanes);
     for (size_t l = 0; l < LANES; l++) {
-      at->bounds[0][lanes.row[l] - at->first] = lanes.lower[l];
-      at->bounds[1][lanes.row[l] - at->first] = lanes.upper[l];
+      const size_t i = lanes.row[l] - at->first;
+      const bool is_summed = isnan(lanes.upper[l]) || isnan(at->expanded[1][i]);
+      at->bounds[0][i] = lanes.lower[l];
+      at->bounds[1][i] = is_summed ? lanes.upper[l] : at->expanded[1][i];
     }
   }
 }
 
-/* False if the family, or the size of the counts, allows no short cut. */
-static bool expand_counts(const gkl_quantile_search *self, const block *at,
-                          double found[2][BLOCK]) {
+static void expand_counts(const gkl_quantile_search *self, block *at) {
+  for (size_t i = 0; i < at->count; i++) at->expanded[0][i] = at->expanded[1][i] = NAN;
   const bool is_binomial = self->typical.link_kind == GKL_LINK_BINARY;
   const bool is_negbin = self->typical.aux_name != NULL;
   if (is_binomial ? strcmp(self->typical.link, "logit") != 0
                   : !gkl_has_large_counts(at->centre, at->count))
-    return false;
-  if (is_negbin ? !patches_of(self, 0) || !patches_of(self, 1) : at->eta->nodes > 1) return false;
+    return;
+  if (is_negbin ? !patches_of(self, 0) || !patches_of(self, 1) : at->eta->nodes > 1) return;
   for (int k = 0; k < 2; k++) {
     const double score = (2 * k - 1) * self->score;
     if (is_negbin)
       gkl_negbin_quantiles(patches_of(self, k), at->eta, k ? 1 - self->tail : self->tail, score,
-                           self->room, found[k]);
+                           self->room, at->expanded[k]);
     else
-      gkl_expand_counts(at->eta, is_binomial ? at->trials : NULL, score, found[k]);
+      gkl_expand_counts(at->eta, is_binomial ? at->trials : NULL, score, at->expanded[k]);
   }
-  return true;
 }
 
 /* Large counts are expanded, and small ones summed in groups that share a rule. The rest are
  * searched for. */
-static void bound_counts(gkl_quantile_search *self, const block *at) {
+static void bound_counts(gkl_quantile_search *self, block *at) {
   const bool is_binomial = self->typical.link_kind == GKL_LINK_BINARY;
   const gkl_noise noise = gkl_noise_of(&self->typical);
-  double mu[2][BLOCK], steepness[BLOCK], expanded[2][BLOCK];
-  const bool expands = expand_counts(self, at, expanded);
+  double mu[2][BLOCK], steepness[BLOCK];
+  expand_counts(self, at);
   for (int k = 0; k < 2; k++) {
     for (size_t i = 0; i < at->count; i++)
       mu[k][i] = at->centre[i] + (2 * k - 1) * self->score * at->sd[i];
@@ -101,13 +103,14 @@ static void bound_counts(gkl_quantile_search *self, const block *at) {
   size_t groups[GKL_CDF_RULES][BLOCK], sizes[GKL_CDF_RULES] = {0};
   for (size_t i = 0; i < at->count; i++) {
     if (!at->is_wanted[i]) continue;
-    if (expands && !isnan(expanded[0][i] + expanded[1][i])) {
-      for (int k = 0; k < 2; k++) at->bounds[k][i] = expanded[k][i];
+    if (!isnan(at->expanded[0][i] + at->expanded[1][i])) {
+      for (int k = 0; k < 2; k++) at->bounds[k][i] = at->expanded[k][i];
       continue;
     }
     const size_t rule = gkl_rule_for(self, at->sd[i] * steepness[i]);
     at->bounds[1][i] = NAN;
-    if (rule < GKL_CDF_RULES && at->trials[i] * mu[1][i] < GKL_LONGEST_SUM)
+    const bool needs_lower_only = self->typical.aux_name && !isnan(at->expanded[1][i]);
+    if (rule < GKL_CDF_RULES && (needs_lower_only || at->trials[i] * mu[1][i] < GKL_LONGEST_SUM))
       groups[rule][sizes[rule]++] = i;
   }
   for (size_t rule = 0; rule < GKL_CDF_RULES; rule++)
@@ -121,8 +124,8 @@ static void bound_counts(gkl_quantile_search *self, const block *at) {
       const double mean = at->trials[i] * mu[k][i];
       const double sd = sqrt(mean * (noise.linear + noise.square * mu[k][i]));
       double run = 1 + sd + mean * gkl_min(at->sd[i], 1);
-      at->bounds[k][i] = expands && !isnan(expanded[k][i])
-                             ? expanded[k][i]
+      at->bounds[k][i] = !isnan(at->expanded[k][i])
+                             ? at->expanded[k][i]
                              : gkl_find_quantile(self, 2 * k - 1, mean + (2 * k - 1) * sd, &run);
     }
   }
@@ -142,5 +145,8 @@ void gkl_observation_bounds(gkl_quantile_search *self, size_t first, const gkl_n
   gkl_mixture_moments(eta, at.centre, at.sd);
 #pragma omp simd
   for (size_t i = 0; i < at.count; i++) at.sd[i] = sqrt(at.sd[i]);
-  (self->is_discrete ? bound_counts : bound_continuous)(self, &at);
+  if (self->is_discrete)
+    bound_counts(self, &at);
+  else
+    bound_continuous(self, &at);
 }

@@ -52,3 +52,16 @@ test_that("bounds of large counts are the quantiles that quadrature gives", {
     }
   }
 })
+
+test_that("negative binomial bounds of many rows are the sums that a few rows get", {
+  set.seed(3)
+  x <- cbind(1, rnorm(50))
+  new <- cbind(1, runif(150, -2, 2))
+  for (size in c(0.6, 5, 300)) {
+    fit <- gkl_fit(x, rnbinom(50, size, mu = 150 * exp(x[, 2] / 3)), family_negbin(), prior_flat())
+    for (level in c(0.3, 0.95)) {
+      parts <- lapply(0:2, \(k) bounds_of(fit, new[50 * k + 1:50, ], level = level))
+      expect_equal(bounds_of(fit, new, level = level), do.call(rbind, parts), ignore_attr = TRUE)
+    }
+  }
+})
