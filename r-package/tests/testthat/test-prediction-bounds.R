@@ -53,15 +53,23 @@ test_that("bounds of large counts are the quantiles that quadrature gives", {
   }
 })
 
-test_that("negative binomial bounds of many rows are the sums that a few rows get", {
+test_that("with an unknown size, the short cut for many rows differs from sums only at near ties", {
   set.seed(3)
-  x <- cbind(1, rnorm(50))
-  new <- cbind(1, runif(150, -2, 2))
+  x <- rnorm(50)
+  new <- data.frame(x = runif(150, -2, 2))
   for (size in c(0.6, 5, 300)) {
-    fit <- gkl_fit(x, rnbinom(50, size, mu = 150 * exp(x[, 2] / 3)), family_negbin(), prior_flat())
+    data <- data.frame(x, y = rnbinom(50, size, mu = 150 * exp(x / 3)))
+    fit <- gkl_glm(y ~ x, family_negbin(), data)
     for (level in c(0.3, 0.95)) {
-      parts <- lapply(0:2, \(k) bounds_of(fit, new[50 * k + 1:50, ], level = level))
-      expect_equal(bounds_of(fit, new, level = level), do.call(rbind, parts), ignore_attr = TRUE)
+      many <- bounds_of(fit, new, level = level)
+      parts <- lapply(split(new, rep(1:3, each = 50)), bounds_of, fit = fit, level = level)
+      few <- do.call(rbind, parts)
+      expect_lte(max(abs(many - few)), 1)
+      for (k in which(many != few)) {
+        nodes <- nodes_at(fit, c(1, new$x[row(many)[k]]))
+        cdf <- expectation(nodes, \(eta, aux) pnbinom(min(many[k], few[k]), aux, mu = exp(eta)))
+        expect_lt(abs(abs(2 * cdf - 1) - level) / 2, 1e-6)
+      }
     }
   }
 })
