@@ -10,6 +10,7 @@ enum { ROWS_FOR_TABLE = 64 };
 static const double FIRST_PATCH_ENDS[] = {4, 1.5, 0.6, 0.2, 0.05, 0.01};
 static const double PATCH_OVERLAP = 0.3, PATCH_GROWTH = 4;
 static const double PATCH_ERROR = 4e-5; /* in the cdf, as a share of the tail */
+static const double MOST_PATCH_ERROR = 1e-6;
 
 static double centred_cdf(void *self, double x, double variance) {
   return gkl_node_cdf(self, x, 0, variance);
@@ -41,7 +42,7 @@ static bool fit_patch(gkl_quantile_search *self, double side, double multiple, d
   const double near = most * probe(self, side, multiple * sqrt(start));
   const double far = least * probe(self, side, multiple * sqrt(end));
   const double margin = nodes > 1 ? 0.05 + 0.45 * least * sqrt(end) : 0.05;
-  double allowed = PATCH_ERROR * self->tail;
+  double allowed = gkl_min(PATCH_ERROR * self->tail, MOST_PATCH_ERROR);
   for (size_t k = 0; k < nodes && allowed > 0; k++) {
     gkl_choose_node(self, k);
     const double scale = multiple * self->noise;

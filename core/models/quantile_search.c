@@ -163,7 +163,7 @@ double gkl_find_quantile(gkl_quantile_search *self, double side, double x, doubl
     last_gap = gap;
     x -= gap * *run;
     if (!self->is_discrete && (is_close || above - below <= 1e-14 * fabs(x))) break;
-    const bool is_astray = step > SECANT_STEPS ? step % 2 : x < below - unit || x > above;
+    const bool is_astray = (step > SECANT_STEPS && step % 2) || x < below - unit || x > above;
     if (is_astray && isfinite(above - below)) x = 0.5 * (below + above);
   }
   return self->is_discrete ? above : x;

@@ -73,3 +73,11 @@ test_that("with an unknown size, the short cut for many rows differs from sums o
     }
   }
 })
+
+test_that("a far row does not throw the search off under very heavy tails", {
+  set.seed(4)
+  fit <- gkl_fit(cbind(1, rnorm(30)), rt(30, 1), family_student(0.5), prior_flat())
+  new <- cbind(1, c(0, 1e3, -1e3, 0.3, 1e5, -1))
+  alone <- t(vapply(1:6, \(i) bounds_of(fit, new[i, , drop = FALSE]), numeric(2)))
+  expect_equal(bounds_of(fit, new), alone, tolerance = 1e-4, ignore_attr = TRUE)
+})
