@@ -4,12 +4,12 @@
  * to coordinates in which A is the identity, and sums the rows again there. Repeated, that is the
  * shifted Cholesky QR factorisation of the weighted design, and it needs only the ordinary pass. */
 #include "base/simd.h"
-#include "base/threads.h"
 #include "forms/factor.h"
 #include "forms/form.h"
 #include "forms/gaussian_sums.h"
 #include "linalg/blas.h"
 #include "linalg/row_products.h"
+#include "linalg/strips.h"
 
 #include <float.h>
 #include <string.h>
@@ -31,10 +31,6 @@ typedef struct {
   double *basis, *lower, *whitener, *packed, *covariance, *scratch;
   double inflation; /* Inf if the last factorisation failed */
 } full_form;
-
-static void use_blas_threads(size_t size) {
-  gkl_set_blas_threads(gkl_threads_for(1e-3 * (double)size * (double)size * (double)size));
-}
 
 static void set_prior(full_form *self) {
   const gkl_model *model = self->form.model;
@@ -76,14 +72,15 @@ static void begin(gkl_form *form, double *mean) {
 /* Factors A + shift diag(A). */
 static bool factor_shifted(full_form *self, const double *precision, double shift) {
   const size_t size = self->size, bytes = size * size * sizeof(double);
-  use_blas_threads(size);
   self->inflation = INFINITY;
   memcpy(self->lower, precision, bytes);
   for (size_t j = 0; j < size; j++) self->lower[j + j * size] *= 1 + shift;
-  if (!gkl_cholesky(size, self->lower)) return false;
-  gkl_invert_triangle(size, memcpy(self->whitener, self->lower, bytes));
+  if (!gkl_strip_cholesky(size, self->lower, size)) return false;
+  for (size_t j = 0; j < size; j++) memset(self->lower + j * size, 0, j * sizeof(double));
+  gkl_strip_invert(size, self->lower, memset(self->whitener, 0, bytes));
   gkl_pack_triangle(size, self->whitener, self->packed);
-  gkl_triangle_square(size, memcpy(self->covariance, self->whitener, bytes));
+  gkl_strip_square(self->form.context, size, size, memcpy(self->covariance, self->whitener, bytes));
+  gkl_symmetrise(size, self->covariance);
   self->inflation = 1;
   for (size_t j = 0; j < size; j++)
     self->inflation =
@@ -138,12 +135,8 @@ static void solve(gkl_form *form, const double *gradient, double *step) {
 
 static void weigh(gkl_form *form, const double *change, double *weighed) {
   const full_form *self = (const full_form *)form;
-  const size_t size = self->size;
-  use_blas_threads(size);
-  gkl_gemm('N', 'N', size, size, size, 0.5, self->covariance, size, change, size, 0, self->scratch,
-           size);
-  gkl_gemm('N', 'N', size, size, size, 1, self->scratch, size, self->covariance, size, 0, weighed,
-           size);
+  gkl_strip_sandwich(self->size, 0.5, self->covariance, change, self->scratch, weighed);
+  gkl_symmetrise(self->size, weighed);
 }
 
 static _Noreturn void refuse_column(const full_form *self, size_t j) {

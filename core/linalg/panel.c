@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Tiles overrun the rows and columns by less than these, into zeros. */
-enum { ROW_MULTIPLE = 32, SPARE_COLS = 6, CACHE_DOUBLES = 80000 };
+enum { ROW_MULTIPLE = 32, SPARE_COLS = 6, CACHE_DOUBLES = 140000 };
 
 typedef void product(const gkl_panel *panel, const double *in, double *out);
 typedef struct {

@@ -89,6 +89,24 @@ static void solve_strip(void *data, size_t index, int worker) {
   (void)worker;
 }
 
+typedef struct {
+  size_t n, width;
+  double alpha;
+  const double *a, *b;
+  double *scratch, *c;
+} sandwich;
+
+static void sandwich_strip(void *data, size_t index, int worker) {
+  const sandwich *work = data;
+  const size_t n = work->n, first = index * work->width;
+  const size_t width = n - first < work->width ? n - first : work->width;
+  double *half = work->scratch + first * n;
+  gkl_gemm('N', 'N', n, width, n, work->alpha, work->b, n, work->a + first * n, n, 0, half, n);
+  gkl_gemm('N', 'N', n - first, width, n, 1, work->a + first, n, half, n, 0,
+           work->c + first * (n + 1), n);
+  (void)worker;
+}
+
 static double cube(size_t n) { return (double)n * (double)n * (double)n; }
 
 void gkl_strip_invert(size_t n, const double *l, double *x) {
@@ -110,4 +128,12 @@ void gkl_strip_square(gkl_context *context, size_t n, size_t positives, double *
 
 void gkl_strip_solve(size_t n, const double *l, size_t count, double *b) {
   run(solve_strip, (job){n, n, 256, count, l, .a = b}, 0, (double)(n * n) * (double)count);
+}
+
+void gkl_strip_sandwich(size_t n, double alpha, const double *a, const double *b, double *scratch,
+                        double *c) {
+  sandwich work = {n, n < 100 ? n : 2 * strip_width(n), alpha, a, b, scratch, c};
+  gkl_set_blas_threads(1);
+  gkl_parallel((n + work.width - 1) / work.width, gkl_threads_for(0.05 * cube(n)), sandwich_strip,
+               &work);
 }

@@ -18,4 +18,8 @@ void gkl_strip_square(gkl_context *context, size_t n, size_t positives, double *
 /* B = L^-1 B, for B of n by `count`. */
 void gkl_strip_solve(size_t n, const double *l, size_t count, double *b);
 
+/* The lower triangle of C = alpha A B A, for whole symmetric A and B. `scratch` is n by n. */
+void gkl_strip_sandwich(size_t n, double alpha, const double *a, const double *b, double *scratch,
+                        double *c);
+
 #endif

@@ -74,6 +74,9 @@ from_function <- function(family) {
 
 # The `y` that gkl_read_response reads. Two binomial columns become successes and trials.
 core_response <- function(y, family) {
+  if (is.null(attributes(y))) {
+    return(y)
+  }
   if (is.data.frame(y)) y <- if (ncol(y) == 1) y[[1]] else as.matrix(y)
   if (!is.factor(y) && !(is.matrix(y) && ncol(y) == 2)) {
     return(y)
