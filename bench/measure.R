@@ -25,7 +25,7 @@ measure <- function(code, data, budget) {
   megabytes <- max(resident_megabytes("VmHWM") - before, 0)
 
   count <- 1
-  if (times < 3 * budget) {
+  if (times < max(3 * budget, 1)) {
     while ((times <- time_batch(count)) < 0.005) count <- 4 * count
     while (length(times) < 3 || sum(times) < budget) times <- c(times, time_batch(count))
   }

@@ -72,7 +72,7 @@ function [seconds, megabytes] = measure(code, data, budget)
   times = time_batch(code, data, 1);
   megabytes = resident('VmHWM') - before;
   count = 1;
-  if times < 3 * budget
+  if times < max(3 * budget, 1)
     times = time_batch(code, data, count);
     while times < 0.005
       count = 4 * count;
