@@ -6,7 +6,7 @@
 
 enum { ROWS = GKL_PANEL_ROWS, MOST_NEWTON_STEPS = 50 };
 static const double EXPECTED_STEP = 5e-4, POINT_STEP = 2e-4, FORWARD_STEP = 2e-4, SETTLED = 1e-4;
-static const double LEAST_CAVITY_SHARE = 1e-8, LONGEST_STEP = 0.25;
+static const double LONGEST_STEP = 0.25;
 
 typedef struct {
   const gkl_likelihood *likelihood;
@@ -52,6 +52,7 @@ typedef struct {
 static void update_sites(const marginals *at, const double *power, const parabolas *site,
                          double shift_nudge, double precision_nudge, parabolas *next) {
   const size_t count = at->rows.count;
+  if (count == 0) return;
   double mean[ROWS], variance[ROWS], offset[ROWS], value[ROWS];
   for (size_t i = 0; i < count; i++) {
     const double widening = 1 / (1 - site->precision[i] + precision_nudge);
@@ -59,12 +60,8 @@ static void update_sites(const marginals *at, const double *power, const parabol
     mean[i] = at->mean[i] + offset[i];
     variance[i] = at->sd[i] * at->sd[i] * widening;
   }
-  for (size_t first = 0, end = 1; first < count; first = end++) {
-    while (end < count && power[end] == power[first]) end++;
-    gkl_site_tilted(at->likelihood, gkl_response_rows(at->rows, first, end - first), mean + first,
-                    variance + first, power[first],
-                    (gkl_site_terms){value + first, next->shift + first, next->precision + first});
-  }
+  gkl_tilt_rows(at->likelihood, at->rows, mean, variance, power,
+                (gkl_site_terms){value, next->shift, next->precision});
   for (size_t i = 0; i < count; i++) {
     const double slope = next->shift[i], curvature = next->precision[i];
     next->shift[i] = at->sd[i] * (slope + curvature * (offset[i] + variance[i] * slope));
@@ -97,7 +94,7 @@ static void tilted_response(const marginals *at, const double *power, gkl_site_r
       const double precision_gap = next.precision[i] - site.precision[i];
       const double rise = inverse * ((1 + a) * precision_gap - c * shift_gap);
       const double move = inverse * ((1 + d) * shift_gap - b * precision_gap);
-      const double room = 0.9 * gkl_max(1 - site.precision[i] - LEAST_CAVITY_SHARE, 0);
+      const double room = 0.9 * gkl_max(1 - site.precision[i] - GKL_LEAST_CAVITY_SHARE, 0);
       const double taken = gkl_min(rise, room);
       const double wanted = rise > room ? (shift_gap - b * taken) / (1 + a) : move;
       const double damping =
@@ -130,7 +127,7 @@ void gkl_respond(gkl_site_method method, const gkl_block *block, size_t first, s
   double power[ROWS];
   for (size_t i = 0; i < count; i++) {
     at.sd[i] = variance[i] > 0 ? sqrt(variance[i]) : 1;
-    power[i] = method.power * (weights && weights[i] > 0 ? gkl_min(weights[i], 1) : 1);
+    power[i] = gkl_cavity_power(method.power, weights, i);
   }
   memset(out, 0, sizeof *out);
   if (method.method == GKL_METHOD_EP)

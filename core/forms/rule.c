@@ -3,8 +3,15 @@
 
 enum { CHUNK = 256 };
 
-/* A cavity this much wider than the marginal is as good as flat, and rounding hides its width. */
-static const double LEAST_CAVITY_SHARE = 1e-8;
+void gkl_tilt_rows(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
+                   const double *variance, const double *power, gkl_site_terms out) {
+  for (size_t first = 0, end = 1; first < rows.count; first = end++) {
+    while (end < rows.count && power[end] == power[first]) end++;
+    gkl_site_tilted(likelihood, gkl_response_rows(rows, first, end - first), mean + first,
+                    variance + first, power[first],
+                    (gkl_site_terms){out.value + first, out.slope + first, out.curvature + first});
+  }
+}
 
 bool gkl_rule_needs_variances(gkl_rule rule) {
   return rule != GKL_RULE_START && rule != GKL_RULE_POINT;
@@ -43,26 +50,19 @@ GKL_CLONES static void tilted_rule(const gkl_pass *pass, const chunk *at) {
   const gkl_site_terms out = at->out;
   /* Below this the cavity is improper; above it, a share of 0 or less is rounding. */
   const double least = at->likelihood->log_concave ? -1e-3 : -1e-6;
+  if (count == 0) return;
   double power[CHUNK], mean[CHUNK], variance[CHUNK], removed[CHUNK];
-  /* A weight below 1 is less than one copy, so only that much can be removed. */
-  for (size_t i = 0; i < count; i++)
-    power[i] =
-        at->weights && at->weights[i] > 0 ? pass->power * gkl_min(at->weights[i], 1) : pass->power;
+  for (size_t i = 0; i < count; i++) power[i] = gkl_cavity_power(pass->power, at->weights, i);
 #pragma omp simd
   for (size_t i = 0; i < count; i++) {
     const double share = 1 - power[i] * precision[i] * marginal[i];
-    const double kept = gkl_max(share, LEAST_CAVITY_SHARE);
+    const double kept = gkl_max(share, GKL_LEAST_CAVITY_SHARE);
     const double pull = power[i] * (shift[i] - precision[i] * eta[i]);
     variance[i] = marginal[i] / kept;
     mean[i] = eta[i] - variance[i] * pull;
     removed[i] = 0.5 * (log(kept) - variance[i] * pull * pull) + (share > least ? 0 : INFINITY);
   }
-  for (size_t first = 0, end = 1; first < count; first = end++) {
-    while (end < count && power[end] == power[first]) end++;
-    gkl_site_tilted(at->likelihood, gkl_response_rows(at->rows, first, end - first), mean + first,
-                    variance + first, power[first],
-                    (gkl_site_terms){out.value + first, out.slope + first, out.curvature + first});
-  }
+  gkl_tilt_rows(at->likelihood, at->rows, mean, variance, power, out);
   const double *kept_precision = pass->with_curvature ? out.curvature : precision;
   const double matching = pass->with_curvature;
 #pragma omp simd

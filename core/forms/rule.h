@@ -45,6 +45,19 @@ typedef struct {
   double stiffness; /* the sum of c v^2 over walls: an error in m moves S by its square root */
 } gkl_totals;
 
+/* A cavity this much wider than the marginal is as good as flat, and rounding hides its width. */
+#define GKL_LEAST_CAVITY_SHARE 1e-8
+
+/* The fraction of row i's site that EP's cavity removes. A weight below 1 is less than one copy, so
+ * only that much can go. */
+static inline double gkl_cavity_power(double power, const double *weights, size_t i) {
+  return weights && weights[i] > 0 && weights[i] < 1 ? power * weights[i] : power;
+}
+
+/* gkl_site_tilted, with a power for each row. */
+void gkl_tilt_rows(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
+                   const double *variance, const double *power, gkl_site_terms out);
+
 bool gkl_rule_needs_variances(gkl_rule rule);
 void gkl_add_totals(gkl_totals *sum, const gkl_totals *term, double scale);
 
