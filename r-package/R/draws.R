@@ -5,11 +5,12 @@ gkl_draws <- function(fit, ...) UseMethod("gkl_draws")
 gkl_draws.default <- function(fit, ...) refuse_other_object()
 
 gkl_draws.gkl_fit <- function(fit, n = 4000, type = NULL, newdata = NULL, offset = NULL,
-                              trials = NULL, y = NULL, ...) {
+                              trials = NULL, y = NULL, weights = NULL, ...) {
   refuse_dots(...)
   if (is.null(type)) type <- if (is.null(newdata)) "coefficients" else "response"
   is_type <- function(name) is.character(type) && identical(tolower(type), name)
   rows <- rows_for(fit, newdata, offset, trials, is_type("log_lik") && is.null(y))
+  rows$arguments$weights <- weights
   if (!is.null(y)) {
     rows$arguments$y <- core_response(y, fit[["likelihood"]])
     rows$arguments$trials <- trials

@@ -6,11 +6,17 @@ family_student <- function(df = 4) new_family("student", "identity", df = df)
 
 family_laplace <- function(quantile = 0.5) new_family("laplace", "identity", quantile = quantile)
 
-family_custom <- function(log_density) {
+family_custom <- function(log_density, linkinv = NULL) {
   if (missing(log_density) || !is_log_density(log_density)) {
     abort("type", "log_density", "`log_density` must be a function of two vectors, eta and y.")
   }
-  new_family("custom", "identity", log_density = log_density)
+  if (!is.null(linkinv) && !is.function(linkinv)) {
+    abort("type", "linkinv", "`linkinv` must be a function of one vector, eta.")
+  }
+  # Only the user knows the link, so none of make.link()'s functions would be true.
+  family <- list(family = "custom", link = "custom", log_density = log_density)
+  family$linkinv <- linkinv
+  structure(family, class = c("gkl_family", "family"))
 }
 
 new_family <- function(name, link, ...) {
@@ -51,7 +57,10 @@ core_family <- function(family) {
     return(if (is.list(family)) family else list(family = family))
   }
   if (is.function(family[["log_density"]])) {
-    return(list(family = family[["log_density"]]))
+    record <- list(family = family[["log_density"]])
+    # A family saved by the first release holds an identity that its user never gave.
+    if (identical(family[["link"]], "custom")) record$linkinv <- family[["linkinv"]]
+    return(record)
   }
   record <- unclass(family)[match(c("family", "link", "df", "quantile"), names(family), 0)]
   if (is.character(record$family) && isTRUE(startsWith(record$family, "Negative Binomial("))) {

@@ -2,26 +2,28 @@
 
 gkl_fit <- function(x, y, family, prior, weights = NULL, offset = NULL, aux = NULL,
                     prior_spread = NULL, method = "kl", covariance = "full", width = NULL,
-                    control = list()) {
+                    control = list(), frequency = NULL, se = NULL) {
   absent <- c(x = missing(x), y = missing(y), family = missing(family), prior = missing(prior))
   require_arguments(absent)
   x <- core_matrix(x, "x")
   family <- core_family(family)
   fit <- call_core("fit", list(
     x = x, y = core_response(y, family), family = family, prior = prior, weights = weights,
-    offset = offset, aux = aux, prior_spread = prior_spread, method = method,
-    covariance = covariance, width = width, control = control, names = dimnames(x)[[2]]
+    frequency = frequency, se = se, offset = offset, aux = aux, prior_spread = prior_spread,
+    method = method, covariance = covariance, width = width, control = control,
+    names = dimnames(x)[[2]]
   ))
   fit$data$x <- x
   new_fit(fit, match.call())
 }
 
-gkl_site <- function(h, y, family, weights = NULL, offset = NULL, aux = NULL) {
+gkl_site <- function(h, y, family, weights = NULL, offset = NULL, aux = NULL, frequency = NULL,
+                     se = NULL) {
   require_arguments(c(h = missing(h), y = missing(y), family = missing(family)))
   family <- core_family(family)
   site <- call_core("site", list(
     h = core_matrix(h, "h"), y = core_response(y, family), family = family, weights = weights,
-    offset = offset, aux = aux
+    frequency = frequency, se = se, offset = offset, aux = aux
   ))
   class(site) <- "gkl_site"
   site

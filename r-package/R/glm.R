@@ -4,7 +4,7 @@ gkl_glm <- function(formula, family = gaussian(), data, weights, subset,
                     na.action, offset, contrasts = NULL, # nolint: object_name_linter.
                     prior = NULL, prior_intercept = NULL, aux = NULL, prior_spread = NULL,
                     method = "kl", covariance = "full", width = NULL, control = list(),
-                    sparse = FALSE) {
+                    sparse = FALSE, frequency, se) {
   require_arguments(c(formula = missing(formula)))
   call <- match.call()
   if (is.data.frame(family)) {
@@ -22,6 +22,7 @@ gkl_glm <- function(formula, family = gaussian(), data, weights, subset,
     call_core("glm", list(
       x = x, y = frame_response(frame, record), family = record, prior = prior,
       prior_intercept = prior_intercept, weights = frame[["(weights)"]],
+      frequency = frame[["(frequency)"]], se = frame[["(se)"]],
       offset = stats::model.offset(frame), aux = aux, prior_spread = prior_spread,
       method = if (!identical(method, "glm.fit")) method, covariance = covariance, width = width,
       control = glm_control(control), names = colnames(x),

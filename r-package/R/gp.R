@@ -8,7 +8,7 @@ gkl_gp <- function(x, ...) {
 
 gkl_gp.default <- function(x, y, family = gaussian(), kernel = kernel_se(), mean = NULL,
                            weights = NULL, offset = NULL, aux = NULL, method = "kl",
-                           control = list(), ...) {
+                           control = list(), ..., frequency = NULL, se = NULL) {
   require_arguments(c(y = missing(y)))
   refuse_dots(...)
   x <- core_dense(core_matrix(x, "x"))
@@ -16,7 +16,8 @@ gkl_gp.default <- function(x, y, family = gaussian(), kernel = kernel_se(), mean
   fit <- call_core("gp", list(
     x = x, y = core_response(y, family), family = family,
     kernel = if (is.function(kernel)) kernel() else kernel, mean = mean, weights = weights,
-    offset = offset, aux = aux, method = method, control = control, names = colnames(x)
+    frequency = frequency, se = se, offset = offset, aux = aux, method = method, control = control,
+    names = colnames(x)
   ))
   rownames(fit$data$x) <- if (NROW(x) == nrow(fit$data$x)) rownames(x)
   fit$kernel <- as_kernel(fit$kernel)
@@ -26,7 +27,8 @@ gkl_gp.default <- function(x, y, family = gaussian(), kernel = kernel_se(), mean
 }
 
 gkl_gp.formula <- function(formula, data = NULL, family = gaussian(), kernel = kernel_se(), ...,
-                           weights, subset, na.action, offset) { # nolint: object_name_linter.
+                           weights, subset, na.action, offset, # nolint: object_name_linter.
+                           frequency, se) {
   call <- generic_call(match.call())
   if (!is.null(data) && (inherits(data, "family") || is.function(data))) {
     abort("type", "data", "`data` is a family. Name the argument `family`.")
@@ -36,7 +38,8 @@ gkl_gp.formula <- function(formula, data = NULL, family = gaussian(), kernel = k
   fit <- withCallingHandlers(
     gkl_gp.default(
       gp_inputs(frame), frame_response(frame, family), family, kernel,
-      weights = frame[["(weights)"]], offset = stats::model.offset(frame), ...
+      weights = frame[["(weights)"]], offset = stats::model.offset(frame),
+      frequency = frame[["(frequency)"]], se = frame[["(se)"]], ...
     ),
     gausskl_error_domain = function(error) name_unusable_variable(frame, call)
   )
@@ -81,9 +84,11 @@ gp_rows <- function(object, newdata, offset, trials = NULL) {
 
 predict.gkl_gp <- function(object, newdata = NULL, type = NULL,
                            se.fit = FALSE, # nolint: object_name_linter.
-                           interval = "none", level = 0.95, offset = NULL, trials = NULL, ...) {
+                           interval = "none", level = 0.95, offset = NULL, trials = NULL,
+                           weights = NULL, ...) {
   refuse_dots(...)
   rows <- gp_rows(object, newdata, offset, trials)
+  rows$arguments$weights <- weights
   request <- prediction_request(type, interval, level, se.fit)
   result <- call_core("gp_predict", c(rows$arguments, request))
   as_prediction(result, rows$names, rows$omitted)
@@ -104,9 +109,10 @@ gkl_loo.gkl_gp <- function(fit, ...) { # nolint: object_name_linter.
 }
 
 gkl_draws.gkl_gp <- function(fit, n = 4000, type = "link", # nolint: object_name_linter.
-                             newdata = NULL, offset = NULL, trials = NULL, ...) {
+                             newdata = NULL, offset = NULL, trials = NULL, weights = NULL, ...) {
   refuse_dots(...)
   rows <- gp_rows(fit, newdata, offset, trials)
+  rows$arguments$weights <- weights
   draws <- call_core("gp_draws", c(rows$arguments, list(n = n, type = type)))
   colnames(draws) <- rows$names
   draws

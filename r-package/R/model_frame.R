@@ -34,7 +34,8 @@ model_frame <- function(call, formula, data, environment) {
     abort("argument", "formula", "`formula` must have a response to the left of `~`.")
   }
   refuse_unsupported_terms(formula, environment(formula))
-  call <- call[c(1L, match(c("subset", "weights", "na.action", "offset"), names(call), 0L))]
+  passed <- c("subset", "weights", "na.action", "offset", "frequency", "se")
+  call <- call[c(1L, match(passed, names(call), 0L))]
   call[[1L]] <- quote(stats::model.frame)
   call$formula <- formula
   call$data <- quote(.data)

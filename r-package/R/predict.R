@@ -3,9 +3,10 @@
 predict.gkl_fit <- function(object, newdata = NULL, type = NULL,
                             se.fit = FALSE, # nolint: object_name_linter.
                             interval = "none", level = 0.95, offset = NULL, trials = NULL,
-                            na.action = na.pass, ...) { # nolint: object_name_linter.
+                            na.action = na.pass, weights = NULL, ...) { # nolint: object_name_linter.
   refuse_dots(...)
   rows <- rows_for(object, newdata, offset, trials, na_action = na.action)
+  rows$arguments$weights <- weights
   request <- prediction_request(type, interval, level, se.fit)
   as_prediction(call_core("predict", c(rows$arguments, request)), rows$names, rows$omitted)
 }

@@ -81,7 +81,7 @@ family.gkl_fit <- function(object, ...) {
   record <- checked_fit(object)[["likelihood"]]
   if (is.null(record)) abort("unsupported", "object", "A latent model has a family for each site.")
   if (is.function(record$family)) {
-    return(family_custom(record$family))
+    return(family_custom(record$family, record[["linkinv"]]))
   }
   switch(call_core("family", list(family = record))$name,
     gaussian = gaussian(),
