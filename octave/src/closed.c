@@ -47,14 +47,16 @@ static void read_argument(const mxArray *object, gkl_array *array) {
     return;
   }
   const size_t length = mxGetNumberOfElements(object);
-  /* Signed and unsigned sizes may be read as each other. */
-  _Static_assert(sizeof(mwSize) == sizeof(size_t), "Octave must have 64-bit indices");
+  /* Expanding a range replaces what the array holds, its dimensions included. */
+  const size_t rank = (size_t)mxGetNumberOfDimensions(object);
+  size_t *dims = mxMalloc(rank * sizeof *dims);
+  for (size_t d = 0; d < rank; d++) dims[d] = (size_t)mxGetDimensions(object)[d];
   *array = (gkl_array){.kind = is_logical ? GKL_LOGICAL : GKL_REAL,
                        .storage = mxIsSingle(object) ? GKL_FLOATS : GKL_DOUBLES,
                        .data = length == 1 ? elements(object) : NULL,
                        .length = length,
-                       .rank = (size_t)mxGetNumberOfDimensions(object),
-                       .dims = (const size_t *)mxGetDimensions(object)};
+                       .rank = rank,
+                       .dims = dims};
 }
 
 void closed_form(const char *name, size_t output_count, mxArray *outputs[], size_t input_count,
@@ -75,8 +77,11 @@ void closed_form(const char *name, size_t output_count, mxArray *outputs[], size
     if (arrays[k].length > 1 && !arrays[k].data) arrays[k].data = elements(inputs[k]);
   mxArray *results[GKL_MAX_OUTPUTS];
   void *storage[GKL_MAX_OUTPUTS] = {NULL};
+  mwSize dims[GKL_MAX_RANK];
+  for (size_t d = 0; d < call.rank; d++) dims[d] = (mwSize)call.dims[d];
+  const mxClassID precision = call.storage == GKL_FLOATS ? mxSINGLE_CLASS : mxDOUBLE_CLASS;
   for (size_t j = 0; j < made; j++) {
-    results[j] = glue_new_array(call.rank, call.dims, call.storage == GKL_FLOATS);
+    results[j] = mxCreateUninitNumericArray((mwSize)call.rank, dims, precision, mxREAL);
     storage[j] = mxGetData(results[j]);
   }
   gkl_closed_run(&call, storage);

@@ -1,5 +1,4 @@
 /* Octave's arrays to the core's values, and back. */
-#include "base/pages.h"
 #include "glue.h"
 
 #include <limits.h>
@@ -7,10 +6,9 @@
 #include <string.h>
 
 enum { DEEPEST_LIST = 32 };
-/* Copying a smaller array costs less than two calls to the interpreter. */
-enum { LEAST_OWN_ARRAY = 1 << 16 };
 
-const double *glue_doubles(gkl_context *context, const mxArray *array) {
+/* The stored elements of a real numeric or logical array: its own if double, else a copy. */
+static const double *read_doubles(gkl_context *context, const mxArray *array) {
   const size_t count =
       mxIsSparse(array) ? (size_t)mxGetJc(array)[mxGetN(array)] : mxGetNumberOfElements(array);
   if (count == 0) return gkl_doubles(context, 0, 1);
@@ -70,7 +68,7 @@ static void read_array(gkl_context *context, const mxArray *array, gkl_value *va
   } else if (value->rows > 0 || value->cols > 0) {
     value->kind = mxIsLogical(array) ? GKL_LOGICAL : GKL_REAL;
   }
-  value->real = (double *)glue_doubles(context, array);
+  value->real = (double *)read_doubles(context, array);
 }
 
 static bool is_string(const mxArray *array) {
@@ -151,34 +149,9 @@ void glue_read(gkl_context *context, const mxArray *array, gkl_value *value) {
   read_object(context, array, value, 0);
 }
 
-/* Octave copies an array made by a MEX file when it is returned, but not one of its own. For a
- * large array, that saves time and halves the peak memory. */
-mxArray *glue_new_array(size_t rank, const size_t *dims, bool is_single) {
-  size_t length = 1;
-  for (size_t d = 0; d < rank; d++) length *= dims[d];
-  if (length < LEAST_OWN_ARRAY)
-    return mxCreateUninitNumericArray((mwSize)rank, (const mwSize *)dims,
-                                      is_single ? mxSINGLE_CLASS : mxDOUBLE_CLASS, mxREAL);
-  mxArray *size = mxCreateDoubleMatrix(1, (mwSize)rank, mxREAL), *column, *array;
-  for (size_t d = 0; d < rank; d++) ((double *)mxGetData(size))[d] = (double)dims[d];
-  /* Up to this size the allocator hands freed memory out again, with its pages in place. */
-  const size_t bytes = length * (is_single ? sizeof(float) : sizeof(double));
-  if (bytes < 32 << 20) {
-    void *likely = mxMalloc(bytes);
-    gkl_take_huge_pages(likely, bytes);
-    mxFree(likely);
-  }
-  /* A row of zeros would be a range, which has no storage. */
-  mxArray *shape[] = {mxCreateDoubleScalar((double)length), mxCreateDoubleScalar(1),
-                      mxCreateString(is_single ? "single" : "double")};
-  mexCallMATLAB(1, &column, 3, shape, "zeros");
-  mexCallMATLAB(1, &array, 2, (mxArray *[]){column, size}, "reshape");
-  mxDestroyArray(column);
-  return array;
-}
-
 static mxArray *new_doubles(const gkl_value *shape) {
-  return glue_new_array(2, (const size_t[]){shape->rows, shape->cols}, false);
+  return mxCreateUninitNumericMatrix((mwSize)shape->rows, (mwSize)shape->cols, mxDOUBLE_CLASS,
+                                     mxREAL);
 }
 
 void glue_allocate(glue_pool *pool, gkl_value *result) {
@@ -196,13 +169,6 @@ static bool take(glue_pool *pool, const mxArray *array) {
   return false;
 }
 
-/* Unlike mxDuplicateArray, a trip through the interpreter shares the data. */
-static mxArray *share(mxArray *array) {
-  mxArray *shared = NULL;
-  mexCallMATLAB(1, &shared, 1, &array, "deal");
-  return shared;
-}
-
 static mxArray *write_array(glue_pool *pool, const gkl_value *value) {
   const size_t count = value->rows * value->cols;
   if (value->kind == GKL_LOGICAL) {
@@ -211,12 +177,9 @@ static mxArray *write_array(glue_pool *pool, const gkl_value *value) {
     for (size_t i = 0; i < count; i++) flags[i] = value->real[i] > 0;
     return array;
   }
-  /* The handle is out of date if the core shortened its result. Small copies beat sharing. */
+  /* The handle is out of date if the core shortened its result. */
   mxArray *own = value->handle;
-  if (own && mxIsDouble(own) && mxGetM(own) == value->rows && mxGetN(own) == value->cols) {
-    if (take(pool, own)) return own;
-    if (count > 4096) return share(own);
-  }
+  if (take(pool, own) && mxGetM(own) == value->rows && mxGetN(own) == value->cols) return own;
   mxArray *array = new_doubles(value);
   if (count > 0) memcpy(mxGetData(array), value->real, count * sizeof(double));
   return array;
@@ -239,7 +202,7 @@ static mxArray *write_list(glue_pool *pool, const gkl_value *value) {
 mxArray *glue_write(glue_pool *pool, const gkl_value *value) {
   if (!value || value->kind == GKL_NULL) return mxCreateDoubleMatrix(0, 0, mxREAL);
   if (value->kind == GKL_REAL || value->kind == GKL_LOGICAL) return write_array(pool, value);
-  if (value->handle) return share(value->handle);
+  if (value->handle) return mxDuplicateArray(value->handle);
   if (value->kind == GKL_TEXT && value->rows == 1) return mxCreateString(value->text[0]);
   if (value->kind == GKL_TEXT || value->kind == GKL_LIST) return write_list(pool, value);
   glue_abort(GKL_UNSUPPORTED, "The core made a value that Octave cannot hold.");

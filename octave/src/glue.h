@@ -1,4 +1,9 @@
-/* What the parts of the MEX file share. */
+/* What the parts of the MEX file share.
+ *
+ * Octave may lend an array's memory where it seems to copy it, in either direction. So:
+ * - write only to an array from mxCreate*, and only before it is handed over;
+ * - return only arrays made here, each once, and never one that has been passed to mexCallMATLAB;
+ * - keep the arguments of mexCallMATLAB for as long as its result. */
 #ifndef GKL_OCTAVE_GLUE_H
 #define GKL_OCTAVE_GLUE_H
 
@@ -26,9 +31,6 @@ void closed_form(const char *name, size_t output_count, mxArray *outputs[], size
 
 /* ---- convert.c ---- */
 
-/* An array of doubles or singles, to be filled and returned. */
-mxArray *glue_new_array(size_t rank, const size_t *dims, bool is_single);
-
 /* The arrays made for the core that no result holds yet. */
 typedef struct {
   mxArray **arrays;
@@ -41,9 +43,8 @@ void glue_allocate(glue_pool *pool, gkl_value *result);
 
 /* Fills `value` with a view of `array`, which must outlive it. */
 void glue_read(gkl_context *context, const mxArray *array, gkl_value *value);
-/* An array that the caller owns. Those in `pool`, which may be NULL, are taken and not copied. */
+/* An array that the caller owns. It shares no memory with any other: those in `pool`, which may be
+ * NULL, are taken, and the rest are copied. */
 mxArray *glue_write(glue_pool *pool, const gkl_value *value);
-/* The stored elements of a real numeric or logical array: its own if double, else a copy. */
-const double *glue_doubles(gkl_context *context, const mxArray *array);
 
 #endif

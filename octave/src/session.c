@@ -7,7 +7,9 @@
 
 typedef struct {
   glue_pool pool;
-  mxArray *latest; /* from the user's function */
+  /* The latest call of a user's function. `inputs` holds the function, then its arguments. */
+  mxArray **inputs, *output;
+  size_t argument_count;
   gkl_value returned;
 } session;
 
@@ -34,18 +36,37 @@ static void allocate(void *data, gkl_value *result) {
   glue_allocate(&((session *)data)->pool, result);
 }
 
+/* A user's function may keep the numbers that it is given, in a global for example, long after our
+ * arrays are gone. So it gets the result of arithmetic, whose memory is the interpreter's. */
+static mxArray *write_argument(const gkl_value *value) {
+  mxArray *ours = glue_write(NULL, value);
+  if (value->kind != GKL_REAL) return ours;
+  mxArray *factors[] = {ours, mxCreateDoubleScalar(1)}, *product = NULL;
+  mexCallMATLAB(1, &product, 2, factors, "times");
+  mxDestroyArray(factors[0]);
+  mxDestroyArray(factors[1]);
+  return product;
+}
+
+static void forget_latest_call(session *self) {
+  if (self->output) mxDestroyArray(self->output);
+  for (size_t i = 0; i < self->argument_count; i++) mxDestroyArray(self->inputs[i + 1]);
+  mxFree(self->inputs);
+  self->output = NULL;
+}
+
 static const gkl_value *call_back(void *data, gkl_context *context, const gkl_value *function,
                                   size_t count, const gkl_value *const *arguments) {
   session *self = data;
+  /* The new arguments may be views of the latest result, so they are written first. */
   mxArray **inputs = mxCalloc(count + 1, sizeof(mxArray *));
   inputs[0] = function->handle;
-  for (size_t i = 0; i < count; i++) inputs[i + 1] = glue_write(NULL, arguments[i]);
-  if (self->latest) mxDestroyArray(self->latest);
-  self->latest = NULL;
-  mexCallMATLAB(1, &self->latest, (int)count + 1, inputs, "feval");
-  for (size_t i = 0; i < count; i++) mxDestroyArray(inputs[i + 1]);
-  mxFree(inputs);
-  glue_read(context, self->latest, &self->returned);
+  for (size_t i = 0; i < count; i++) inputs[i + 1] = write_argument(arguments[i]);
+  forget_latest_call(self);
+  self->inputs = inputs;
+  self->argument_count = count;
+  mexCallMATLAB(1, &self->output, (int)count + 1, inputs, "feval");
+  glue_read(context, self->output, &self->returned);
   return &self->returned;
 }
 
