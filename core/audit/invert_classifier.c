@@ -104,12 +104,17 @@ static void check_shape(gkl_context *context, gkl_classifier *classifier, const 
     gkl_fail(context, GKL_CALLBACK, "classifier",
              "`classifier` must return class probabilities as numbers, not %s.",
              gkl_describe(scores));
-  const size_t classes = scores->rows == 1 && scores->cols == rows ? 1 : scores->cols;
-  if (classes == 0 || scores->rows * scores->cols != rows * classes)
+  /* In Octave, 1 / column is a row and column / column is a square, both of plausible numbers. A
+   * batch has more rows than there may be classes, so neither can be a true answer. */
+  const size_t classes = scores->cols;
+  if (scores->rows != rows || classes == 0 || classes == rows)
     gkl_fail(context, GKL_CALLBACK, "classifier",
-             "`classifier` must return a row for each row of its argument, but for %zu points it "
-             "gave %zu by %zu.",
-             rows, scores->rows, scores->cols);
+             "`classifier` must return a row for each row of its argument and a column for each "
+             "class, but for %zu points it gave %zu by %zu.%s",
+             rows, scores->rows, classes,
+             classes == rows ? " Look for a transpose, or for a matrix operation in place of an "
+                               "element-wise one, such as Octave's / for ./"
+                             : "");
   if (classes > MOST_CLASSES)
     gkl_fail(context, GKL_TOO_LARGE, "classifier",
              "`classifier` may have at most %d classes, not %zu.", MOST_CLASSES, classes);

@@ -46,8 +46,8 @@
 %! assert([found.share(2), found.mean(2)], [mean(p), x' * p / sum(p)], 2e-3);
 
 %!test
-%! as_row = gkl_invert(@(x) single(exp(-x' .^ 2 / 2)), -9, 9, prior_flat());
-%! assert([as_row.mean, as_row.sd], [0 1], 2e-3);
+%! in_single = gkl_invert(@(x) single(exp(-x .^ 2 / 2)), -9, 9, prior_flat());
+%! assert([in_single.mean, in_single.sd], [0 1], 2e-3);
 
 %!test
 %! warning('off', 'Octave:gnuplot-graphics', 'local');
