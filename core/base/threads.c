@@ -1,10 +1,8 @@
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE /* for RTLD_DEFAULT */
-#endif
 #include "base/threads.h"
 
-#include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #ifdef _OPENMP
 #include <omp.h>
@@ -13,20 +11,32 @@
 static const double NANOSECONDS_PER_THREAD = 5e4;
 
 static int requested;
-static pid_t loading_process;
-static int (*get_openblas_threads)(void);
-static void (*set_openblas_threads)(int);
+static pid_t threaded_process; /* the one that loaded this code, or 0 if that was a forked child */
+
+/* Linux marks a process that has forked and not yet started a new program: see PF_FORKNOEXEC, and
+ * the field `flags` in proc_pid_stat(5). Where the file is absent, this gives false. */
+static bool was_forked(void) {
+  enum { FORKED_WITHOUT_EXEC = 0x40, FIELDS_FROM_NAME_TO_FLAGS = 7 };
+  FILE *file = fopen("/proc/self/stat", "r");
+  if (!file) return false;
+  char line[256];
+  line[fread(line, 1, sizeof line - 1, file)] = '\0';
+  fclose(file);
+  /* The program's name is in brackets, and may itself hold brackets and spaces. */
+  const char *field = strrchr(line, ')');
+  for (size_t k = 0; field && k < FIELDS_FROM_NAME_TO_FLAGS; k++) field = strchr(field + 1, ' ');
+  return field && (strtoul(field, NULL, 10) & FORKED_WITHOUT_EXEC);
+}
 
 __attribute__((constructor)) static void note_the_process(void) {
-  loading_process = getpid();
-  *(void **)&get_openblas_threads = dlsym(RTLD_DEFAULT, "openblas_get_num_threads");
-  *(void **)&set_openblas_threads = dlsym(RTLD_DEFAULT, "openblas_set_num_threads");
+  threaded_process = was_forked() ? 0 : getpid();
 }
 
 int gkl_threads(void) {
 #ifdef _OPENMP
-  /* GNU OpenMP's pool does not survive a fork, so a forked child works alone. */
-  if (getpid() != loading_process) return 1;
+  /* GNU OpenMP's pool does not survive a fork, and any library in the parent may have started it.
+   * So a forked child works alone. */
+  if (getpid() != threaded_process) return 1;
   int count = requested;
   if (count < 1) {
     const char *setting = getenv("OMP_NUM_THREADS");
@@ -74,10 +84,4 @@ void gkl_parallel(size_t count, int threads, void (*task)(void *data, size_t ind
   (void)threads;
 #endif
   for (size_t index = 0; index < count; index++) task(data, index, 0);
-}
-
-int gkl_blas_threads(void) { return get_openblas_threads ? get_openblas_threads() : 0; }
-
-void gkl_set_blas_threads(int count) {
-  if (set_openblas_threads && count != gkl_blas_threads()) set_openblas_threads(count);
 }

@@ -17,5 +17,7 @@ void gkl_parallel(size_t count, int threads, void (*task)(void *data, size_t ind
  * Closing the context restores the host's setting. Only OpenBLAS is steered; others report 0. */
 int gkl_blas_threads(void);
 void gkl_set_blas_threads(int count);
+/* Whether two threads may be inside the BLAS at once. If not, linalg/blas.c has them take turns. */
+bool gkl_blas_is_reentrant(void);
 
 #endif

@@ -26,3 +26,16 @@ test_that("a forked child works alone", {
   skip_on_os("windows")
   expect_identical(parallel::mclapply(1:2, function(i) gkl_threads(), mc.cores = 2), list(1L, 1L))
 })
+
+test_that("a forked child that is the first to load the package finishes", {
+  skip_if_not(file.exists("/proc/self/stat"))
+  skip_if_not_installed("data.table")
+  code <- "
+    data.table::setDTthreads(2)
+    sorted <- data.table::setorder(data.table::data.table(x = runif(1e6)), x)
+    child <- parallel::mcparallel(mean(gausskl::kl_normal(rep(2, 1e6), 1, 0, 1)))
+    reply <- parallel::mccollect(child, wait = FALSE, timeout = 60)
+    if (is.null(reply)) tools::pskill(child$pid, tools::SIGKILL) else cat(reply[[1]])
+  "
+  expect_identical(in_new_session(code, "OMP_NUM_THREADS=2"), "2")
+})
