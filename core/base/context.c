@@ -10,7 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <unistd.h>
+#endif
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #endif
@@ -105,7 +109,7 @@ static void drop_cut_characters(char *text) {
 }
 
 static void write_message(gkl_message *message, const char *topic, const char *format,
-                          va_list values) __attribute__((format(printf, 3, 0)));
+                          va_list values) __attribute__((format(GKL_FORMAT_STYLE, 3, 0)));
 static void write_message(gkl_message *message, const char *topic, const char *format,
                           va_list values) {
   gkl_message written; /* the values may point into `message` */
@@ -154,7 +158,13 @@ size_t gkl_product(gkl_context *context, size_t a, size_t b) {
 }
 
 static double machine_bytes(void) {
+#ifdef _WIN32
+  MEMORYSTATUSEX memory = {.dwLength = sizeof memory};
+  GlobalMemoryStatusEx(&memory);
+  return (double)memory.ullTotalPhys;
+#else
   return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+#endif
 }
 
 bool gkl_has_memory(double bytes) {

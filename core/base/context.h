@@ -9,7 +9,14 @@
 
 #include <gsl/gsl_rng.h>
 
-#define GKL_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+/* To MinGW, `printf` means Microsoft's old dialect, which lacks %zu. */
+#ifdef __MINGW32__
+#include <stdio.h>
+#define GKL_FORMAT_STYLE __MINGW_PRINTF_FORMAT
+#else
+#define GKL_FORMAT_STYLE printf
+#endif
+#define GKL_PRINTF(format_at) __attribute__((format(GKL_FORMAT_STYLE, format_at, (format_at) + 1)))
 
 /* `argument` is the one at fault, or "". The text names it too, in backticks. */
 _Noreturn void gkl_fail(gkl_context *context, gkl_status status, const char *argument,

@@ -2,7 +2,9 @@
 #include "base/threads.h"
 
 #include <stdint.h>
+#ifdef __linux__
 #include <sys/mman.h>
+#endif
 
 #ifdef MADV_HUGEPAGE
 enum { HUGE_PAGE = 2 << 20, NANOSECONDS_PER_PAGE = 25000 };
