@@ -28,38 +28,48 @@ new_workers <- function(cluster, job) {
     job$numbers <- share
     job
   })
-  list2env(list(nodes = cluster[seq_along(jobs)], jobs = jobs, busy = logical(length(jobs))))
+  list(nodes = cluster[seq_along(jobs)], jobs = jobs)
 }
 
-# clusterCall() cannot say which worker was lost, and leaves the others' replies unread. So this
-# uses the two halves of it, which parallel does not export.
-send_call <- function(workers, w, task, ...) {
-  guarded <- function(task, ...) tryCatch(list(value = task(...)), error = identity)
-  environment(guarded) <- baseenv()
-  utils::getFromNamespace("sendCall", "parallel")(workers$nodes[[w]], guarded, list(task, ...))
-  workers$busy[w] <- TRUE
+# A worker returns its error as a value, which keeps the class. This must run without the package.
+guarded <- function(arguments, task) {
+  tryCatch(list(value = do.call(task, arguments, quote = TRUE)), error = identity)
 }
+environment(guarded) <- baseenv()
 
-receive_reply <- function(workers, w) {
-  reply <- utils::getFromNamespace("recvResult", "parallel")(workers$nodes[[w]])
-  workers$busy[w] <- FALSE
-  reply
-}
-
-with_worker <- function(workers, w, code) {
-  tryCatch(code, error = function(error) {
-    job <- workers$jobs[[w]]
-    labels <- vapply(seq_along(job$numbers), shard_label, "", job = job)
-    abort("callback", "cluster", paste0(
-      "Lost worker ", w, " of `cluster`, which held shard ", toString(labels, width = 300), ": ",
-      conditionMessage(error)
-    ))
+# Waits until worker `w` is idle, and says whether it lives. A round that ended early leaves replies
+# unread, which the cluster's next user would get as answers. No function of parallel reads without
+# also sending, so they are read from the connection, up to the echo of a token.
+catch_up <- function(workers, w) {
+  token <- basename(tempfile("token"))
+  tryCatch(error = function(error) FALSE, {
+    reply <- parallel::clusterCall(workers$nodes[w], identity, token)[[1]]
+    while (!identical(reply, token)) reply <- unserialize(workers$nodes[[w]]$con)$value
+    TRUE
   })
 }
 
-collect_replies <- function(workers) {
-  lapply(seq_along(workers$jobs), function(w) {
-    reply <- with_worker(workers, w, receive_reply(workers, w))
+abort_round <- function(workers, error) {
+  w <- Position(function(w) !catch_up(workers, w), seq_along(workers$jobs))
+  what <- "Could not use `cluster`"
+  if (!is.na(w)) {
+    job <- workers$jobs[[w]]
+    labels <- vapply(seq_along(job$numbers), shard_label, "", job = job)
+    what <- paste0(
+      "Lost worker ", w, " of `cluster`, which held shard ", toString(labels, width = 300)
+    )
+  }
+  abort("callback", "cluster", paste0(what, ": ", conditionMessage(error)))
+}
+
+# Runs `task` on all the workers at once. `arguments` has a list for each.
+run_round <- function(workers, task, arguments) {
+  replies <- tryCatch(
+    parallel::clusterApply(workers$nodes, arguments, guarded, task),
+    error = function(error) abort_round(workers, error)
+  )
+  lapply(seq_along(replies), function(w) {
+    reply <- replies[[w]]
     if (inherits(reply, "gausskl_error")) stop(reply)
     if (inherits(reply, "error")) {
       abort("callback", "cluster", paste0(
@@ -72,25 +82,19 @@ collect_replies <- function(workers) {
 
 load_workers <- function(workers) {
   hosts <- vapply(workers$nodes, function(node) toString(node$host), "")
-  for (w in seq_along(hosts)) {
-    alone <- sum(hosts == hosts[w]) == 1
-    with_worker(workers, w, send_call(workers, w, keep_shards, workers$jobs[[w]], alone))
-  }
-  collect_replies(workers)
+  alone <- !hosts %in% hosts[duplicated(hosts)]
+  run_round(workers, keep_shards, Map(list, workers$jobs, alone))
 }
 
 ask_workers <- function(workers, task, request) {
-  for (w in seq_along(workers$jobs)) with_worker(workers, w, send_call(workers, w, task, request))
-  collect_replies(workers)
+  run_round(workers, task, rep(list(list(request)), length(workers$jobs)))
 }
 
 # Leaves each worker that still lives idle and empty, even after an error or an interrupt.
 dismiss_workers <- function(workers) {
   for (w in seq_along(workers$jobs)) {
-    try(silent = TRUE, {
-      if (workers$busy[w]) receive_reply(workers, w)
-      send_call(workers, w, forget_shards)
-      receive_reply(workers, w)
-    })
+    if (catch_up(workers, w)) {
+      try(parallel::clusterCall(workers$nodes[w], guarded, list(), forget_shards), silent = TRUE)
+    }
   }
 }

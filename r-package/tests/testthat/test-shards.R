@@ -81,3 +81,42 @@ test_that("a cluster gives the in-memory fit, and a lost worker names its shards
   expect_error(gkl_fit_shards(1:4, dying, poisson(), prior, cluster), "worker 2 .* shard 3, 4")
   expect_identical(parallel::clusterEvalQ(cluster[1], 7), list(7))
 })
+
+test_that("the workers after a lost one are left idle and empty", {
+  cluster <- parallel::makeCluster(2)
+  on.exit(parallel::stopCluster(cluster[2]))
+  on.exit(close(cluster[[1]]$con), add = TRUE)
+  parallel::clusterCall(cluster, function(paths) .libPaths(paths), .libPaths())
+  data <- shard_data("binomial")
+  dying <- function(k) if (k == 1) quit(save = "no") else data
+  expect_error(
+    gkl_fit_shards(1:4, dying, binomial(), prior_normal(0, 1), cluster), "worker 1 .* shard 1, 2",
+    class = "gausskl_error_callback"
+  )
+  expect_identical(parallel::clusterEvalQ(cluster[2], length(gausskl:::kept)), list(0L))
+})
+
+test_that("an interrupt leaves no reply unread", {
+  skip_on_os("windows")
+  cluster <- parallel::makeCluster(2)
+  on.exit(parallel::stopCluster(cluster))
+  parallel::clusterCall(cluster, function(paths) .libPaths(paths), .libPaths())
+  data <- shard_data("binomial")
+  caller <- Sys.getpid()
+  interrupting <- function(k) {
+    if (k == 1) tools::pskill(caller, tools::SIGINT)
+    data
+  }
+  outcome <- tryCatch(interrupt = function(condition) "interrupted", {
+    gkl_fit_shards(1:2, interrupting, binomial(), prior_normal(0, 1), cluster)
+    Sys.sleep(10) # R may put an interrupt off until it next waits
+  })
+  expect_identical(outcome, "interrupted")
+  expect_identical(parallel::clusterEvalQ(cluster, length(gausskl:::kept)), list(0L, 0L))
+})
+
+test_that("the package calls only what other packages export", {
+  functions <- Filter(is.function, as.list(asNamespace("gausskl"), all.names = TRUE))
+  used <- unlist(lapply(functions, function(f) all.names(body(f))))
+  expect_identical(intersect(used, c(":::", "getFromNamespace")), character())
+})
