@@ -1,5 +1,6 @@
 #include "api/operations.h"
 #include "base/threads.h"
+#include "models/migrate.h"
 
 #include <string.h>
 
@@ -63,7 +64,7 @@ static void serve(gkl_context *context, void *data) {
   gkl_check_names(context, arguments, chosen->name, chosen->all);
   /* Small BLAS calls are faster on one thread; code with a large one raises the count itself. */
   gkl_set_blas_threads(1);
-  *asked->result = chosen->run(context, arguments);
+  *asked->result = chosen->run(context, gkl_migrate(context, arguments));
 }
 
 gkl_status gkl_run(gkl_context *context, const char *name, const gkl_value *arguments,

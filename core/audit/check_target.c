@@ -42,11 +42,11 @@ static void sparse_product(const gkl_design *design, size_t first, size_t rows, 
   }
 }
 
-GKL_CLONES static double weighted_sum(size_t count, const double *weights, const double *value) {
+GKL_CLONES static double weighted_sum(size_t count, const double *frequency, const double *value) {
   double sum = 0;
-  if (weights) {
+  if (frequency) {
 #pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < count; i++) sum += weights[i] * (weights[i] > 0 ? value[i] : 0);
+    for (size_t i = 0; i < count; i++) sum += frequency[i] * (frequency[i] > 0 ? value[i] : 0);
   } else {
 #pragma omp simd reduction(+ : sum)
     for (size_t i = 0; i < count; i++) sum += value[i];
@@ -69,7 +69,7 @@ static void add_tile(const job *work, const workspace *space, size_t first, size
     gkl_axpy(rows, 1, block->offset + first, space->eta + s * rows);
 
   const gkl_response response = gkl_response_rows(block->response, first, rows);
-  const double *weights = block->weights ? block->weights + first : NULL;
+  const double *frequency = block->frequency ? block->frequency + first : NULL;
   gkl_likelihood likelihood = block->likelihood;
   if (likelihood.calls_host) {
     for (size_t s = 0; s < draws; s++)
@@ -83,8 +83,8 @@ static void add_tile(const job *work, const workspace *space, size_t first, size
     if (!likelihood.calls_host)
       gkl_site_at(&likelihood, response, space->eta + s * rows, (gkl_site_terms){.value = value});
     work->log_density[first_draw + s] +=
-        weighted_sum(rows, weights, value) +
-        (work->aux ? gkl_site_constant_sum(&likelihood, response, weights) : 0);
+        weighted_sum(rows, frequency, value) +
+        (work->aux ? gkl_site_constant_sum(&likelihood, response, frequency) : 0);
   }
 }
 
@@ -129,27 +129,22 @@ static void add_block(gkl_context *context, job work) {
 static double add_gaussian_prior(gkl_context *context, const gkl_model *model, size_t count,
                                  const double *coefficients, double *log_density) {
   const size_t size = model->size;
-  const double *factor = model->prior_factor;
+  const double *root = model->prior_root;
   const gkl_mark mark = gkl_mark_now(context);
-  double *scale = gkl_zeros(context, size, 1), *gap = gkl_doubles(context, size, GROUP);
-  double constant = 0;
-  for (size_t j = 0; j < size; j++) {
-    if (!isfinite(model->prior_sd[j])) continue;
-    scale[j] = factor ? 1 : 1 / model->prior_sd[j];
-    constant -= GKL_LOG_SQRT_2PI + log(factor ? factor[j + j * size] : model->prior_sd[j]);
-  }
+  double *scale = gkl_doubles(context, size, 1), *gap = gkl_doubles(context, size, GROUP);
+  for (size_t j = 0; j < size; j++) scale[j] = root ? 1 : 1 / model->prior_sd[j];
   for (size_t first = 0; first < count; first += GROUP) {
     const size_t draws = count - first < GROUP ? count - first : GROUP;
     for (size_t s = 0; s < draws; s++)
       for (size_t j = 0; j < size; j++)
         gap[j + s * size] =
             scale[j] * (coefficients[j + (first + s) * size] - model->prior_mean[j]);
-    if (factor) gkl_trsm('L', 'N', size, draws, factor, size, gap, size);
+    if (root) gkl_trmm('L', 'N', size, draws, root, size, gap, size);
     for (size_t s = 0; s < draws; s++)
       log_density[first + s] -= 0.5 * gkl_dot(size, gap + s * size, gap + s * size);
   }
   gkl_release(context, mark);
-  return constant;
+  return gkl_prior_volume(model) - (double)size * GKL_LOG_SQRT_2PI;
 }
 
 void gkl_add_log_joint(gkl_context *context, const gkl_model *model, size_t count,
@@ -160,7 +155,7 @@ void gkl_add_log_joint(gkl_context *context, const gkl_model *model, size_t coun
        block++) {
     const bool is_unknown = block == model->spread_block;
     if (!is_unknown)
-      constant += gkl_site_constant_sum(&block->likelihood, block->response, block->weights);
+      constant += gkl_site_constant_sum(&block->likelihood, block->response, block->frequency);
     add_block(context,
               (job){block, count, 0, coefficients, is_unknown ? aux : NULL, log_density, NULL});
   }

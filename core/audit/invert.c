@@ -154,8 +154,7 @@ static size_t read_budget(gkl_context *context, const gkl_value *arguments, size
 }
 
 const gkl_value *gkl_op_invert(gkl_context *context, const gkl_value *arguments) {
-  const gkl_region region = gkl_read_region(context, arguments);
-  const size_t d = region.features;
+  const size_t d = gkl_count_features(context, arguments);
   gkl_classifier classifier = gkl_read_classifier(context, arguments, d);
   const double tolerance =
       gkl_read_number(context, arguments, "tolerance", GKL_NON_NEGATIVE, TOLERANCE);
@@ -165,6 +164,7 @@ const gkl_value *gkl_op_invert(gkl_context *context, const gkl_value *arguments)
           classifier.names && !gkl_get(arguments, "features")
               ? classifier.names
               : read_labels(context, arguments, "features", "x", 1, d));
+  const gkl_region region = gkl_read_region(context, arguments, gkl_get(result, "features"));
 
   gkl_sampler *sampler = gkl_new_sampler(context, &region, &classifier);
   const size_t classes = classifier.classes, budget = read_budget(context, arguments, d, classes);

@@ -29,7 +29,9 @@ typedef struct {
 } gkl_region;
 
 /* From the items `lower`, `upper`, `prior` and, in a saved inversion, `prior_cut`. */
-gkl_region gkl_read_region(gkl_context *context, const gkl_value *list);
+gkl_region gkl_read_region(gkl_context *context, const gkl_value *list, const gkl_value *features);
+/* The length of `lower`. */
+size_t gkl_count_features(gkl_context *context, const gkl_value *list);
 
 /* Adds the log of the prior's density, up to a constant, to `sum`. The joint version takes the rows
  * of t, and scratch space of `count` by the features. */

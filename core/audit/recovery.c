@@ -181,7 +181,8 @@ static void read_saved(gkl_context *context, void *data) {
   const gkl_value *record = saved->record;
   saved->classes = gkl_read_kind(context, record, "classes", GKL_TEXT);
   saved->features = gkl_read_kind(context, record, "features", GKL_TEXT);
-  saved->region = gkl_read_region(context, record);
+  saved->region =
+      gkl_read_region(context, record, gkl_read_kind(context, record, "features", GKL_TEXT));
   const size_t d = saved->region.features, classes = saved->classes->rows;
   if (saved->features->rows != d || classes == 0)
     gkl_fail(context, GKL_SHAPE, "", "`features` or `classes` has the wrong length.");

@@ -30,12 +30,9 @@ typedef struct {
 } node;
 
 static const double *correlated_precision(gkl_context *context, const gkl_model *model) {
-  if (!model->prior_factor) return NULL;
-  const size_t size = model->size;
-  double *precision = gkl_copy(context, model->prior_factor, size * size);
-  gkl_invert_cholesky(size, precision);
-  for (size_t j = 0; j < size; j++)
-    if (!isfinite(model->prior_sd[j])) precision[j + j * size] = 0;
+  if (!model->prior_root) return NULL;
+  double *precision = gkl_copy(context, model->prior_root, model->size * model->size);
+  gkl_triangle_square(model->size, precision);
   return precision;
 }
 

@@ -11,7 +11,7 @@ static const double LONGEST_STEP = 0.25;
 typedef struct {
   const gkl_likelihood *likelihood;
   gkl_response rows;
-  const double *mean, *variance, *weights;
+  const double *mean, *variance, *frequency;
   double sd[ROWS];
 } marginals;
 
@@ -83,8 +83,8 @@ static void tilted_response(const marginals *at, const double *power, gkl_site_r
     update_sites(at, power, &site, 0, FORWARD_STEP, &by_precision);
     change = 0;
     for (size_t i = 0; i < count; i++) {
-      /* A row of no weight may lie where it has no cavity. */
-      if (at->weights && at->weights[i] == 0) continue;
+      /* A row that counts for nothing may lie where it has no cavity. */
+      if (at->frequency && at->frequency[i] == 0) continue;
       const double a = (by_shift.shift[i] - next.shift[i]) / FORWARD_STEP;
       const double b = (by_precision.shift[i] - next.shift[i]) / FORWARD_STEP;
       const double c = (by_shift.precision[i] - next.precision[i]) / FORWARD_STEP;
@@ -117,17 +117,17 @@ static void tilted_response(const marginals *at, const double *power, gkl_site_r
 
 void gkl_respond(gkl_site_method method, const gkl_block *block, size_t first, size_t count,
                  const double *mean, const double *variance, gkl_site_response *out) {
-  const double *weights = block->weights ? block->weights + first : NULL;
+  const double *frequency = block->frequency ? block->frequency + first : NULL;
   marginals at = {&block->likelihood,
                   gkl_response_rows(block->response, first, count),
                   mean,
                   variance,
-                  weights,
+                  frequency,
                   {0}};
   double power[ROWS];
   for (size_t i = 0; i < count; i++) {
     at.sd[i] = variance[i] > 0 ? sqrt(variance[i]) : 1;
-    power[i] = gkl_cavity_power(method.power, weights, i);
+    power[i] = gkl_cavity_power(method.power, frequency, i);
   }
   memset(out, 0, sizeof *out);
   if (method.method == GKL_METHOD_EP)
@@ -140,6 +140,6 @@ void gkl_respond(gkl_site_method method, const gkl_block *block, size_t first, s
                          out->slope_by_variance,
                          out->curvature_by_mean,
                          out->curvature_by_variance};
-  for (size_t k = 0; weights && k < sizeof all / sizeof *all; k++)
-    for (size_t i = 0; i < count; i++) all[k][i] = weights[i] > 0 ? weights[i] * all[k][i] : 0;
+  for (size_t k = 0; frequency && k < sizeof all / sizeof *all; k++)
+    for (size_t i = 0; i < count; i++) all[k][i] = frequency[i] > 0 ? frequency[i] * all[k][i] : 0;
 }

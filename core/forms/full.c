@@ -35,24 +35,21 @@ typedef struct {
 static void set_prior(full_form *self) {
   const gkl_model *model = self->form.model;
   const size_t size = self->size;
-  const double *factor = model->prior_factor;
-  self->root_is_diagonal = !factor && !self->frame.basis;
+  const double *root = model->prior_root;
+  self->root_is_diagonal = !root && !self->frame.basis;
   memset(self->prior_precision, 0, size * size * sizeof(double));
   if (!self->root_is_diagonal) memset(self->root, 0, size * size * sizeof(double));
-  self->prior_volume = 0;
-  for (size_t j = 0; j < size; j++) {
-    const bool covered = isfinite(model->prior_sd[j]);
-    const double sd = factor ? factor[j + j * size] : model->prior_sd[j];
-    const double root = !covered ? 0 : factor ? 1 : 1 / sd;
-    self->prior_volume += covered ? -log(sd) : GKL_LOG_SQRT_2PI;
-    self->root[self->root_is_diagonal ? j : j + j * size] = root;
-    self->target[j] = root * model->prior_mean[j];
-    self->prior_precision[j + j * size] = root * root;
+  self->prior_volume = gkl_prior_volume(model);
+  for (size_t j = 0; !root && j < size; j++) {
+    const double inverse_sd = 1 / model->prior_sd[j];
+    self->root[self->root_is_diagonal ? j : j + j * size] = inverse_sd;
+    self->target[j] = inverse_sd * model->prior_mean[j];
+    self->prior_precision[j + j * size] = inverse_sd * inverse_sd;
   }
   if (self->root_is_diagonal) return;
-  if (factor) {
-    gkl_trsm('L', 'N', size, size, factor, size, self->root, size);
-    gkl_trsm('L', 'N', size, 1, factor, size, self->target, size);
+  if (root) {
+    memcpy(self->root, root, size * size * sizeof *root);
+    gkl_gemv('N', size, size, 1, root, size, model->prior_mean, 0, self->target);
   }
   if (self->frame.basis) {
     gkl_trsm('R', 'T', size, size, self->basis, size, self->root, size);

@@ -24,7 +24,9 @@ static void move_origin(gkl_context *context, gkl_gaussian_sums *kept, const gkl
   const size_t size = block->design.cols;
   gkl_block unit_noise = *block;
   unit_noise.likelihood.aux = 1;
-  const gkl_pass pass = {.rule = GKL_RULE_POINT, .mean = mean, .with_curvature = !kept->is_current};
+  const bool has_gram = block->gram && !frame->basis;
+  const gkl_pass pass = {GKL_RULE_POINT, mean, .with_curvature = !kept->is_current && !has_gram};
+  if (has_gram) memcpy(kept->at_origin.gram, block->gram, size * size * sizeof(double));
   kept->at_origin.totals = (gkl_totals){0};
   memset(kept->at_origin.gradient, 0, size * sizeof(double));
   if (pass.with_curvature) memset(kept->at_origin.gram, 0, size * size * sizeof(double));

@@ -1,12 +1,33 @@
 #include "forms/model.h"
+#include "base/simd.h"
 #include "forms/row_sums.h"
 
 double gkl_observations(const gkl_block *block) {
   if (block->remote) return block->remote->count;
-  if (!block->weights) return (double)block->design.rows;
+  if (!block->frequency) return (double)block->design.rows;
   double count = 0;
-  for (size_t i = 0; i < block->design.rows; i++) count += block->weights[i];
+  for (size_t i = 0; i < block->design.rows; i++) count += block->frequency[i];
   return count;
+}
+
+double gkl_mean_precision(const gkl_block *block) {
+  if (!block->likelihood.has_precisions || !block->response.weights) return 1;
+  double count = 0, total = 0;
+  for (size_t i = 0; i < block->response.count; i++) {
+    const double frequency = block->frequency ? block->frequency[i] : 1;
+    count += frequency;
+    total += frequency * block->response.weights[i];
+  }
+  return count > 0 ? total / count : 1;
+}
+
+double gkl_prior_volume(const gkl_model *model) {
+  double volume = 0;
+  for (size_t j = 0; j < model->size; j++)
+    volume += !isfinite(model->prior_sd[j]) ? GKL_LOG_SQRT_2PI
+              : model->prior_root           ? log(model->prior_root[j + j * model->size])
+                                            : -log(model->prior_sd[j]);
+  return volume;
 }
 
 double gkl_model_constant(const gkl_model *model) {
@@ -14,7 +35,7 @@ double gkl_model_constant(const gkl_model *model) {
   for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count; block++)
     sum += block->remote
                ? block->remote->constant(block)
-               : gkl_site_constant_sum(&block->likelihood, block->response, block->weights);
+               : gkl_site_constant_sum(&block->likelihood, block->response, block->frequency);
   return sum;
 }
 
@@ -51,5 +72,5 @@ gkl_block gkl_prior_sites(gkl_context *context, gkl_likelihood likelihood, size_
 }
 
 gkl_response gkl_response_rows(gkl_response all, size_t first, size_t count) {
-  return (gkl_response){count, all.y + first, all.trials ? all.trials + first : NULL};
+  return (gkl_response){count, all.y + first, all.weights ? all.weights + first : NULL};
 }

@@ -1,4 +1,4 @@
-/* A model: p(w) = N(w | mu, Sigma) prod_n phi_n(h_n' w + offset_n)^weight_n / Z. */
+/* A model: p(w) = N(w | mu, Sigma) prod_n phi_n(h_n' w + offset_n)^frequency_n / Z. */
 #ifndef GKL_FORMS_MODEL_H
 #define GKL_FORMS_MODEL_H
 
@@ -10,10 +10,11 @@ typedef struct {
   gkl_design design;
   gkl_likelihood likelihood;
   gkl_response response;
-  const double *weights, *offset; /* NULL for all 1 and for all 0 */
-  size_t first_site;              /* its place among the sites of all blocks */
+  const double *frequency, *offset; /* NULL for all 1 and for all 0 */
+  size_t first_site;                /* its place among the sites of all blocks */
   bool is_prior;
   const gkl_design *filled; /* the design after gkl_fill_full_columns; may be NULL */
+  const double *gram;       /* X' W X, with the frequencies and precisions in W; may be NULL */
   struct gkl_remote
       *remote; /* rows that are summed elsewhere, and so are not in `design`; or NULL */
 } gkl_block;
@@ -25,9 +26,10 @@ static inline const gkl_design *gkl_rows_of(const gkl_block *block) {
 
 typedef struct {
   size_t size; /* of w */
-  /* The Gaussian factor. It leaves out each coefficient whose sd is Inf. With a full covariance,
-   * `prior_factor` is its Cholesky factor, in which those coefficients have unit rows. */
-  const double *prior_mean, *prior_sd, *prior_factor;
+  /* The Gaussian factor. It leaves out each coefficient whose sd is Inf. If it is correlated, its
+   * precision is prior_root' prior_root: a lower triangle, with zero rows for those coefficients.
+   */
+  const double *prior_mean, *prior_sd, *prior_root;
   const bool *is_flat; /* no prior at all, Gaussian or site; NULL if there is none such */
   gkl_block *blocks;   /* the data first, then the non-Gaussian priors */
   size_t block_count, site_count;
@@ -35,8 +37,13 @@ typedef struct {
   double log_scale;        /* the Jacobian of the prior sites, which are standardised */
 } gkl_model;
 
-/* The number of rows, by weight. */
+/* The number of rows, each counted by its frequency. */
 double gkl_observations(const gkl_block *block);
+/* The mean of the observations' precisions; 1 if they have none. */
+double gkl_mean_precision(const gkl_block *block);
+/* The log of the Gaussian prior's normalising constant, with 2 pi for each coefficient left out of
+ * it in place of each that is in it. */
+double gkl_prior_volume(const gkl_model *model);
 /* The part of the log joint density that the sites' values leave out. */
 double gkl_model_constant(const gkl_model *model);
 bool gkl_is_log_concave(const gkl_model *model);

@@ -27,7 +27,7 @@ void gkl_add_totals(gkl_totals *sum, const gkl_totals *term, double scale) {
 typedef struct {
   const gkl_likelihood *likelihood;
   gkl_response rows;
-  const double *weights, *eta, *variance;
+  const double *frequency, *eta, *variance;
   size_t site;
   gkl_site_terms out;
 } chunk;
@@ -52,7 +52,7 @@ GKL_CLONES static void tilted_rule(const gkl_pass *pass, const chunk *at) {
   const double least = at->likelihood->log_concave ? -1e-3 : -1e-6;
   if (count == 0) return;
   double power[CHUNK], mean[CHUNK], variance[CHUNK], removed[CHUNK];
-  for (size_t i = 0; i < count; i++) power[i] = gkl_cavity_power(pass->power, at->weights, i);
+  for (size_t i = 0; i < count; i++) power[i] = gkl_cavity_power(pass->power, at->frequency, i);
 #pragma omp simd
   for (size_t i = 0; i < count; i++) {
     const double share = 1 - power[i] * precision[i] * marginal[i];
@@ -77,8 +77,8 @@ GKL_CLONES static void tilted_rule(const gkl_pass *pass, const chunk *at) {
 
 GKL_INLINE double wall_lean(const chunk *at, double wall, size_t i) {
   const bool is_binomial = at->likelihood->link_kind == GKL_LINK_BINARY;
-  return is_binomial && at->rows.y[i] == (at->rows.trials ? at->rows.trials[i] : 1) ? 0
-                                                                                    : 0.5 * wall;
+  return is_binomial && at->rows.y[i] == (at->rows.weights ? at->rows.weights[i] : 1) ? 0
+                                                                                      : 0.5 * wall;
 }
 
 static void wall_rule(const gkl_pass *pass, const chunk *at, double wall) {
@@ -106,15 +106,15 @@ GKL_CLONES static void note_walls(const gkl_pass *pass, const chunk *at, double 
 
 GKL_CLONES static void weigh(const gkl_pass *pass, const chunk *at, gkl_totals *totals) {
   const size_t count = at->rows.count;
-  const double *weights = at->weights, *eta = at->eta;
+  const double *frequency = at->frequency, *eta = at->eta;
   const gkl_site_terms out = at->out;
-  if (weights)
+  if (frequency)
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
       const double value = out.value[i], slope = out.slope[i], curvature = out.curvature[i];
-      out.value[i] = weights[i] > 0 ? value : 0;
-      out.slope[i] = weights[i] > 0 ? slope : 0;
-      out.curvature[i] = weights[i] > 0 ? curvature : 0;
+      out.value[i] = frequency[i] > 0 ? value : 0;
+      out.slope[i] = frequency[i] > 0 ? slope : 0;
+      out.curvature[i] = frequency[i] > 0 ? curvature : 0;
     }
   if (pass->next_shift) {
     const bool moves = pass->with_curvature;
@@ -124,12 +124,12 @@ GKL_CLONES static void weigh(const gkl_pass *pass, const chunk *at, gkl_totals *
     for (size_t i = 0; i < count; i++) shift[i] = out.slope[i] + precision[i] * eta[i];
     for (size_t i = 0; moves && i < count; i++) pass->next_precision[at->site + i] = precision[i];
   }
-  if (weights)
+  if (frequency)
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-      out.value[i] *= weights[i];
-      out.slope[i] *= weights[i];
-      out.curvature[i] *= weights[i];
+      out.value[i] *= frequency[i];
+      out.slope[i] *= frequency[i];
+      out.curvature[i] *= frequency[i];
     }
   double value = 0, magnitude = 0;
 #pragma omp simd reduction(+ : value, magnitude)
@@ -145,7 +145,7 @@ GKL_CLONES static void weigh(const gkl_pass *pass, const chunk *at, gkl_totals *
 static void apply_to_chunk(const gkl_pass *pass, const chunk *at, gkl_totals *totals) {
   if (pass->rule == GKL_RULE_SPREAD) {
     gkl_totals term = {0};
-    gkl_site_spread_slopes(at->likelihood, at->rows, at->weights, at->eta, at->variance,
+    gkl_site_spread_slopes(at->likelihood, at->rows, at->frequency, at->eta, at->variance,
                            term.spread_slopes);
     gkl_add_totals(totals, &term, 1);
     return;
@@ -176,7 +176,7 @@ void gkl_apply_rule(const gkl_pass *pass, const gkl_block *block, size_t first, 
     const size_t row = first + done, size = count - done < CHUNK ? count - done : CHUNK;
     const chunk at = {&block->likelihood,
                       gkl_response_rows(block->response, row, size),
-                      block->weights ? block->weights + row : NULL,
+                      block->frequency ? block->frequency + row : NULL,
                       eta + done,
                       variance ? variance + done : NULL,
                       block->first_site + row,

@@ -48,10 +48,10 @@ typedef struct {
 /* A cavity this much wider than the marginal is as good as flat, and rounding hides its width. */
 #define GKL_LEAST_CAVITY_SHARE 1e-8
 
-/* The fraction of row i's site that EP's cavity removes. A weight below 1 is less than one copy, so
- * only that much can go. */
-static inline double gkl_cavity_power(double power, const double *weights, size_t i) {
-  return weights && weights[i] > 0 && weights[i] < 1 ? power * weights[i] : power;
+/* The fraction of row i's site that EP's cavity removes. A frequency below 1 is less than one copy,
+ * so only that much can go. */
+static inline double gkl_cavity_power(double power, const double *frequency, size_t i) {
+  return frequency && frequency[i] > 0 && frequency[i] < 1 ? power * frequency[i] : power;
 }
 
 /* gkl_site_tilted, with a power for each row. */
@@ -62,8 +62,8 @@ bool gkl_rule_needs_variances(gkl_rule rule);
 void gkl_add_totals(gkl_totals *sum, const gkl_totals *term, double scale);
 
 /* Applies the rule to `count` rows of a block from `first`. `eta` comes in as h' m and gains the
- * offset; `variance` is h' S h, if the rule needs it. The outputs carry the rows' weights, and the
- * value is added to `totals`. Safe in a parallel task unless the likelihood calls the host. */
+ * offset; `variance` is h' S h, if the rule needs it. The outputs carry the rows' frequencies, and
+ * the value is added to `totals`. Safe in a parallel task unless the likelihood calls the host. */
 void gkl_apply_rule(const gkl_pass *pass, const gkl_block *block, size_t first, size_t count,
                     double *eta, const double *variance, double *slope, double *curvature,
                     gkl_totals *totals);

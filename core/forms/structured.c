@@ -170,19 +170,13 @@ static void set_gaussian_prior(structured_form *self) {
   gkl_context *context = self->form.context;
   const gkl_model *model = self->form.model;
   const size_t size = self->size;
-  const double *factor = model->prior_factor;
+  const double *root = model->prior_root;
   self->gaussian_prior = gkl_prior_sites(context, gkl_named_likelihood(context, "gaussian", 0, 1),
                                          size, model->prior_mean, model->prior_sd, 0, size);
   self->gaussian_prior.first_site = model->site_count;
-  for (size_t j = 0; j < size; j++)
-    self->prior_volume += !isfinite(model->prior_sd[j])
-                              ? GKL_LOG_SQRT_2PI
-                              : -log(factor ? factor[j + j * size] : model->prior_sd[j]);
-  if (!factor) return;
-  double *root = gkl_copy(context, factor, size * size), *offset = gkl_doubles(context, size, 1);
-  gkl_invert_triangle(size, root);
-  for (size_t j = 0; j < size; j++)
-    if (!isfinite(model->prior_sd[j])) root[j + j * size] = 0;
+  self->prior_volume = gkl_prior_volume(model);
+  if (!root) return;
+  double *offset = gkl_doubles(context, size, 1);
   gkl_gemv('N', size, size, -1, root, size, model->prior_mean, 0, offset);
   self->gaussian_prior.design = (gkl_design){size, size, .dense = root};
   self->gaussian_prior.offset = offset;

@@ -75,11 +75,11 @@ static const gkl_value *record(gkl_form *form, const double *mean, double *coeff
 }
 
 static double trial_aux(gkl_context *context, const gkl_block *block) {
-  if (block->likelihood.link_kind != GKL_LINK_IDENTITY) return 1;
+  if (block->likelihood.link_kind != GKL_LINK_IDENTITY) return 1 / gkl_mean_precision(block);
   double mean, sd;
   gkl_column_moments(context, &(gkl_design){block->response.count, 1, .dense = block->response.y},
                      NULL, &mean, &sd);
-  return TRIAL_NOISE * (sd > 0 ? sd : 1);
+  return TRIAL_NOISE * (sd > 0 ? sd : 1) * sqrt(gkl_mean_precision(block));
 }
 
 /* At the curvatures that the fit will start from. A column that only one row uses leaves B well
@@ -112,7 +112,7 @@ static bool is_accurate(wide_form *self, double limit) {
 static bool has_plain_prior(const gkl_model *model) {
   for (size_t j = 0; j < model->size; j++)
     if (!isfinite(model->prior_sd[j])) return false;
-  return !model->prior_factor;
+  return !model->prior_root;
 }
 
 /* If the full form will not fit in memory, says what would make it needless. */

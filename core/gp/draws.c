@@ -79,22 +79,23 @@ const gkl_value *gkl_op_gp_draws(gkl_context *context, const gkl_value *argument
   const int type =
       gkl_read_choice(context, arguments, "type", GKL_PREDICTED_NAMES, GKL_PREDICT_LINK);
   if (type == GKL_PREDICT_OBSERVATION) gkl_require_observations(context, likelihood);
-  const double *trials = gkl_read_trials(context, arguments, likelihood, rows.count);
-  if (!trials && rows.are_own) trials = gp.data.response.trials;
+  const double *weights = gkl_read_row_weights(context, arguments, likelihood, rows.count,
+                                               type == GKL_PREDICT_OBSERVATION);
+  if (!weights && rows.are_own) weights = gp.data.response.weights;
   gkl_require_memory(context, 3 * (double)draws * (double)rows.count, "n", "Ask for fewer draws.");
   const gkl_value *result = gkl_matrix(context, draws, rows.count);
   if (rows.count > 0) draw_function(context, &gp, &rows, draws, result->real);
   for (size_t n = 0; n < rows.count; n++) {
     gkl_progress(context, "Row %zu of %zu", n + 1, rows.count);
     double *column = result->real + n * draws;
-    if (isnan(rows.base[n]))
+    if (isnan(rows.base[n]) || (type == GKL_PREDICT_OBSERVATION && weights && isnan(weights[n])))
       for (size_t k = 0; k < draws; k++) column[k] = gkl_missing();
     else if (type == GKL_PREDICT_RESPONSE)
       gkl_inverse_link(likelihood, draws, column, column);
     else if (type == GKL_PREDICT_OBSERVATION)
       for (size_t k = 0; k < draws; k++)
         column[k] =
-            gkl_site_draw(likelihood, gkl_random(context), column[k], trials ? trials[n] : 1);
+            gkl_site_draw(likelihood, gkl_random(context), column[k], weights ? weights[n] : 1);
   }
   return result;
 }

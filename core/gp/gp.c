@@ -65,14 +65,12 @@ static void record_posterior(const gkl_process *process, const gkl_value *argume
   gkl_context *context = process->context;
   const gkl_design *x = &process->block.design;
   const size_t size = process->dual.size;
-  gkl_value *posterior = gkl_list(context), *data = gkl_list(context);
+  gkl_value *posterior = gkl_list(context), *data = gkl_row_record(context, arguments);
   set_copy(context, posterior, "x", process->points.x, size, x->cols);
   set_copy(context, posterior, "alpha", gkl_loop_state(process->loop) + size, size, 0);
   set_copy(context, posterior, "curvature", process->dual.curvature, size, 0);
   gkl_set(context, fit, "posterior", posterior);
   set_copy(context, data, "x", x->dense, x->rows, x->cols);
-  static const char *const fields[] = {"y", "weights", "offset"};
-  for (size_t k = 0; k < 3; k++) gkl_set(context, data, fields[k], gkl_get(arguments, fields[k]));
   gkl_set(context, fit, "data", data);
 }
 
@@ -124,6 +122,7 @@ const gkl_value *gkl_op_gp(gkl_context *context, const gkl_value *arguments) {
   gkl_set_number(context, fit, "edf", 2 * process->dual.form.trace_term);
   gkl_set_number(context, fit, "jitter", process->dual.system.jitter);
   gkl_set_number(context, fit, "nobs", gkl_observations(block));
+  gkl_record_row_inputs(context, block->offset, block->response.weights, fit);
   record_posterior(process, arguments, fit);
   return fit;
 }

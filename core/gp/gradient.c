@@ -127,8 +127,9 @@ static const double *implicit_pull(gkl_process *self) {
   const gkl_likelihood *likelihood = &self->block.likelihood;
   double *pull = gkl_zeros(self->context, size, 2);
   if (self->loop->control.method != GKL_METHOD_LAPLACE || likelihood->is_gaussian) return pull;
-  const double step =
-      SITE_STEP * (likelihood->link_kind == GKL_LINK_IDENTITY ? likelihood->aux : 1);
+  const double step = SITE_STEP * (likelihood->link_kind == GKL_LINK_IDENTITY
+                                       ? likelihood->aux / sqrt(gkl_mean_precision(&self->block))
+                                       : 1);
   const double *variance = gkl_dual_marginals(&self->dual);
   const site_sums up = sum_sites(self, step, 0), down = sum_sites(self, -step, 0);
   for (size_t i = 0; i < size; i++)

@@ -64,7 +64,7 @@ const gkl_value *gkl_op_gp_predict(gkl_context *context, const gkl_value *argume
     predict_new_rows(context, &gp, &rows, &prediction);
     return prediction.result;
   }
-  if (!gkl_get(arguments, "trials")) prediction.trials = gp.data.response.trials;
+  if (!prediction.weights) prediction.weights = gp.data.response.weights;
   const gkl_marginals marginals = own_marginals(context, &gp, &rows);
   gkl_predict_rows(context, &prediction, &marginals, 0);
   return prediction.result;
@@ -77,7 +77,7 @@ const gkl_value *gkl_op_gp_residuals(gkl_context *context, const gkl_value *argu
   const gkl_value *result = gkl_vector(context, rows.count);
   gkl_response_moments(&marginals.likelihood, rows.count, marginals.mean, marginals.variance,
                        result->real, NULL);
-  gkl_residuals(context, arguments, &marginals.likelihood, gp.data.response, gp.data.weights,
+  gkl_residuals(context, arguments, &marginals.likelihood, gp.data.response, gp.data.frequency,
                 result->real);
   return result;
 }
@@ -99,7 +99,8 @@ static void redo_interpolated_rows(gkl_context *context, const gkl_saved_gp *gp,
     const double *column = inverse + i * (size + 1), curvature = gp->curvature[i];
     const double precision = curvature * gkl_dot(size - i, column, column);
     const double error = gp->alpha[i] / precision, variance = 1 / precision - 1 / curvature;
-    const double spread = hypot(sqrt(variance), gp->data.likelihood.aux);
+    const double weight = gp->data.response.weights ? gp->data.response.weights[n] : 1;
+    const double spread = hypot(sqrt(variance), gp->data.likelihood.aux / sqrt(weight));
     loo->mean[n] = gp->data.response.y[n] - error;
     loo->sd[n] = sqrt(variance);
     loo->elpd[n] = -0.5 * pow(error / spread, 2) - log(spread) - GKL_LOG_SQRT_2PI;
@@ -112,7 +113,7 @@ const gkl_value *gkl_op_gp_loo(gkl_context *context, const gkl_value *arguments)
   const gkl_gp_rows rows = gkl_read_gp_rows(context, arguments, &gp);
   const gkl_marginals marginals = own_marginals(context, &gp, &rows);
   const gkl_loo loo = gkl_new_loo(context, rows.count, gp.method, gp.ep_power);
-  gkl_loo_rows(context, &loo, &marginals, gp.data.response, gp.data.weights, 0);
+  gkl_loo_rows(context, &loo, &marginals, gp.data.response, gp.data.frequency, 0);
   if (gp.data.likelihood.is_gaussian && memchr(loo.is_unreliable, true, rows.count))
     redo_interpolated_rows(context, &gp, &loo);
   return gkl_loo_result(context, &loo);

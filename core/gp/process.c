@@ -23,7 +23,7 @@ static void centre_linear_terms(gkl_process *self, bool learns_mean) {
   const gkl_design *x = &self->block.design;
   double *means = gkl_zeros(self->context, x->cols, 2);
   if (learns_mean)
-    gkl_column_moments(self->context, x, self->block.weights, means, means + x->cols);
+    gkl_column_moments(self->context, x, self->block.frequency, means, means + x->cols);
   for (size_t l = 0; l < self->kernel->leaf_count; l++) {
     gkl_term *term = self->kernel->leaves[l];
     if (term->kind != GKL_KERNEL_LINEAR || term->centre) continue;

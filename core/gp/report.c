@@ -110,15 +110,8 @@ static size_t read_which(gkl_context *context, const gkl_value *arguments, const
   return count;
 }
 
-static void predict_grid(gkl_context *context, const gkl_value *arguments, const gkl_value *grid,
-                         double offset, bool bounds_observations, gkl_value *result) {
-  gkl_value *request = gkl_list(context);
-  gkl_set(context, request, "fit", gkl_get(arguments, "fit"));
-  gkl_set(context, request, "level", gkl_get(arguments, "level"));
-  gkl_set(context, request, "newdata", grid);
-  gkl_set_number(context, request, "offset", offset);
-  gkl_set_string(context, request, "type", "response");
-  gkl_set_string(context, request, "interval", "credible");
+static void predict_grid(gkl_context *context, gkl_value *request, bool bounds_observations,
+                         gkl_value *result) {
   const gkl_value *band = gkl_op_gp_predict(context, request);
   gkl_set(context, result, "fit", gkl_get(band, "fit"));
   gkl_set(context, result, "bounds", gkl_get(band, "bounds"));
@@ -154,8 +147,8 @@ const gkl_value *gkl_op_gp_plot(gkl_context *context, const gkl_value *arguments
       grid[n + which[k] * rows] = axis[k == 0 ? n % side : n / side];
     positions[k] = (double)which[k] + 1;
   }
-  const double offset = gkl_write_points(context, &gp.data, result);
-  predict_grid(context, arguments, gkl_view(context, grid, rows, x->cols), offset,
+  const gkl_value *points = gkl_view(context, grid, rows, x->cols);
+  predict_grid(context, gkl_band_request(context, arguments, &gp.data, points, result),
                count == 1 && gp.data.likelihood.link_kind == GKL_LINK_IDENTITY, result);
   return result;
 }

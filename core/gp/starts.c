@@ -58,7 +58,7 @@ static void check_scales(const gkl_process *process) {
   const size_t rows = block->design.rows;
   if (gkl_observations(block) == 0)
     gkl_fail(process->context, GKL_DOMAIN, "weights",
-             "All `weights` are 0, so nothing can be learned.");
+             "All `weights` or `frequency` are 0, so nothing can be learned.");
   for (size_t d = 0; d < block->design.cols; d++)
     check_range(process->context, "x", block->design.dense + d * rows, rows);
   if (block->likelihood.link_kind == GKL_LINK_IDENTITY)
@@ -75,12 +75,12 @@ static void measure_response(scan *self) {
   gkl_site_start(&likelihood, block->response, self->working, spare);
   if (block->offset) gkl_axpy(rows, -1, block->offset, self->working);
   gkl_column_moments(process->context, &(gkl_design){rows, 1, .dense = self->working},
-                     block->weights, &centre, &unit);
+                     block->frequency, &centre, &unit);
   const bool is_linked = likelihood.link_kind != GKL_LINK_IDENTITY;
   if (!is_linked && !likelihood.is_gaussian) { /* outliers must not set the scale */
     size_t kept = 0;
     for (size_t n = 0; n < rows; n++)
-      if (!block->weights || block->weights[n] > 0) spare[kept++] = self->working[n];
+      if (!block->frequency || block->frequency[n] > 0) spare[kept++] = self->working[n];
     const double robust = kept ? gsl_stats_mad(spare, 1, kept, spare + rows) : 0;
     if (robust > 0) centre = gsl_stats_median(spare, 1, kept);
     if (robust > 0) unit = gkl_min(unit, 3 * robust);
@@ -94,12 +94,14 @@ static void measure_response(scan *self) {
   process->least[at] = centre - room;
   process->most[at] = centre + room;
   process->unit = hypot(unit, centre - self->base[at]);
+  if (process->spread_at == process->count) return;
+  const double root_precision = sqrt(gkl_mean_precision(block));
+  const double spread = root_precision * self->spread_unit;
   if (!is_linked && !process->is_free[process->spread_at])
     self->base[process->spread_at] =
-        gkl_max(self->base[process->spread_at], log(LEAST_SEARCH_NOISE * unit));
-  if (process->spread_at < process->count)
-    guess(self, process->spread_at, self->spread_unit, LEAST_SPREAD * self->spread_unit,
-          MOST_SPREAD * process->unit);
+        gkl_max(self->base[process->spread_at], log(LEAST_SEARCH_NOISE * spread));
+  guess(self, process->spread_at, spread, LEAST_SPREAD * spread,
+        MOST_SPREAD * root_precision * process->unit);
 }
 
 /* The size of one input of a term, or of them all, for hyperparameter d of `count`. */
@@ -190,7 +192,7 @@ static const double *periodogram(const scan *self, size_t input, double step, si
   const double *x = block->design.dense + input * rows, mean = self->means[input];
   double total = 0, level = 0, trend = 0, squares = 0;
   for (size_t n = 0; n < rows; n++) {
-    const double weight = block->weights ? block->weights[n] : 1;
+    const double weight = block->frequency ? block->frequency[n] : 1;
     total += weight;
     level += weight * self->working[n];
     trend += weight * (x[n] - mean) * self->working[n];
@@ -200,7 +202,7 @@ static const double *periodogram(const scan *self, size_t input, double step, si
   double *cosine = imaginary + size, *sine = cosine + size;
   for (size_t n = 0; n < rows; n++) {
     const size_t i = self->process->dual.latent[n];
-    real[i] += (block->weights ? block->weights[n] : 1) *
+    real[i] += (block->frequency ? block->frequency[n] : 1) *
                (self->working[n] - level / total - trend / squares * (x[n] - mean));
     cosine[i] = cos(2 * M_PI * step * (x[n] - mean));
     sine[i] = sin(2 * M_PI * step * (x[n] - mean));
@@ -302,7 +304,7 @@ size_t gkl_process_starts(gkl_process *process, size_t most, double *starts) {
                .base = gkl_copy(context, process->theta, process->count),
                .candidates = gkl_doubles(context, process->count, MOST_CANDIDATES),
                .scores = gkl_doubles(context, MOST_CANDIDATES, 1)};
-  gkl_column_moments(context, x, process->block.weights, self.means, self.sds);
+  gkl_column_moments(context, x, process->block.frequency, self.means, self.sds);
   check_scales(process);
   measure_response(&self);
   /* The cheapest method that can be trusted ranks the starts. */

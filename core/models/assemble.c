@@ -9,32 +9,44 @@
 gkl_block gkl_read_block(gkl_context *context, const gkl_value *data, gkl_design design,
                          gkl_likelihood likelihood) {
   gkl_block block = {design, likelihood, .is_prior = false};
-  block.response = gkl_read_response(context, &likelihood, data, design.rows, &block.weights);
+  block.response =
+      gkl_read_response(context, &block.likelihood, data, design.rows, &block.frequency);
   block.offset = gkl_read_recycled(context, data, "offset", design.rows, GKL_FINITE);
   return block;
+}
+
+gkl_value *gkl_row_record(gkl_context *context, const gkl_value *arguments) {
+  static const char *const fields[] = {"y", "weights", "frequency", "se", "offset"};
+  gkl_value *record = gkl_list(context);
+  for (size_t k = 0; k < sizeof fields / sizeof *fields; k++)
+    gkl_set(context, record, fields[k], gkl_get(arguments, fields[k]));
+  return record;
+}
+
+void gkl_record_row_inputs(gkl_context *context, bool has_offset, bool has_weights,
+                           gkl_value *fit) {
+  gkl_set(context, fit, "has_offset", gkl_flag(context, has_offset));
+  gkl_set(context, fit, "has_weights", gkl_flag(context, has_weights));
 }
 
 /* In a site, one `y` serves all the rows. */
 static gkl_block read_site(gkl_context *context, const gkl_value *site, size_t cols) {
   const gkl_design design = gkl_read_design(context, site, "h", cols, false);
-  gkl_value *data = gkl_list(context);
   const gkl_value *y = gkl_required(context, site, "y");
   if (y->rows * y->cols == 1)
     y = gkl_view(context, gkl_read_recycled(context, site, "y", design.rows, GKL_FINITE),
                  design.rows, 1);
+  gkl_value *data = gkl_row_record(context, site);
   gkl_set(context, data, "y", y);
-  gkl_set(context, data, "weights", gkl_get(site, "weights"));
-  gkl_set(context, data, "offset", gkl_get(site, "offset"));
   return gkl_read_block(context, data, design, gkl_read_likelihood(context, site));
 }
 
 /* Checks a block of sites, and returns it under the names that gkl_read_sites expects. */
 const gkl_value *gkl_op_site(gkl_context *context, const gkl_value *arguments) {
   read_site(context, arguments, GKL_ANY_LENGTH);
-  gkl_value *site = gkl_list(context);
-  static const char *const fields[] = {"h", "y", "weights", "offset", "aux"};
-  for (size_t k = 0; k < sizeof fields / sizeof *fields; k++)
-    gkl_set(context, site, fields[k], gkl_get(arguments, fields[k]));
+  gkl_value *site = gkl_row_record(context, arguments);
+  gkl_set(context, site, "h", gkl_get(arguments, "h"));
+  gkl_set(context, site, "aux", gkl_get(arguments, "aux"));
   const gkl_likelihood likelihood = gkl_read_likelihood(context, arguments);
   gkl_set(context, site, "family", gkl_likelihood_record(context, &likelihood));
   return site;
@@ -92,7 +104,7 @@ gkl_model *gkl_new_model(gkl_context *context, const gkl_block *data, size_t dat
   *model = (gkl_model){size,
                        prior->location,
                        sd,
-                       gkl_prior_factor(context, prior),
+                       gkl_prior_root(context, prior),
                        .blocks = gkl_alloc(context, room, sizeof *data),
                        .block_count = data_count};
   memcpy(model->blocks, data, data_count * sizeof *data);

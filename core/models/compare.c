@@ -12,7 +12,7 @@ typedef struct {
   const char *name;
   double evidence;
   gkl_settings settings;
-  const gkl_block *blocks; /* only their likelihoods, responses and weights */
+  const gkl_block *blocks; /* only their likelihoods, responses and frequencies */
   size_t block_count, rows;
 } candidate;
 
@@ -31,7 +31,7 @@ static void read_responses(gkl_context *context, candidate *self) {
     gkl_block *block = gkl_alloc(context, 1, sizeof *block);
     block->likelihood = gkl_read_likelihood(context, family);
     block->response =
-        gkl_read_response(context, &block->likelihood, data, GKL_ANY_LENGTH, &block->weights);
+        gkl_read_response(context, &block->likelihood, data, GKL_ANY_LENGTH, &block->frequency);
     self->blocks = block;
     self->block_count = 1;
   }
@@ -84,9 +84,11 @@ static const char *difference(gkl_context *context, const candidate *a, const ca
     const gkl_response first = a->blocks[k].response, second = b->blocks[k].response;
     if (first.count != second.count) return "rows";
     if (!same_numbers(first.count, first.y, second.y) ||
-        !same_numbers(first.count, first.trials, second.trials))
+        !same_numbers(first.count, gkl_trials(&a->blocks[k].likelihood, first),
+                      gkl_trials(&b->blocks[k].likelihood, second)))
       return "responses";
-    if (!same_numbers(first.count, a->blocks[k].weights, b->blocks[k].weights)) return "weights";
+    if (!same_numbers(first.count, a->blocks[k].frequency, b->blocks[k].frequency))
+      return "frequencies, or rows of weight 0";
   }
   if (a->settings.control.method != b->settings.control.method) return "methods";
   if (a->settings.covariance != b->settings.covariance || a->settings.width != b->settings.width)

@@ -1,9 +1,9 @@
 #include "models/defaults.h"
 #include "base/simd.h"
+#include "linalg/blas.h"
 
 #include <string.h>
 
-static const double PRIOR_WIDTH = 2.5; /* in units of the linear predictor */
 /* A residual sd below this share of |y| is rounding. A size or a shape is the spread^-2, so its
  * floor is far higher. Counts are never fitted exactly: as their spread vanishes they are Poisson.
  */
@@ -12,149 +12,110 @@ static const double ROUNDING_SHARE = 1e-13, LEAST_RELATIVE_SPREAD = 1e-6,
 
 static double or_one(double sd) { return sd > 0 && isfinite(sd) ? sd : 1; }
 
-static double log_rate(const gkl_block *block) {
+const double *gkl_row_weights(gkl_context *context, const gkl_block *block) {
+  const double *weights = block->response.weights;
+  if (!weights || !block->frequency) return weights ? weights : block->frequency;
+  double *both = gkl_copy(context, weights, block->response.count);
+  for (size_t i = 0; i < block->response.count; i++) both[i] *= block->frequency[i];
+  return both;
+}
+
+static double log_rate(const gkl_block *block, const double *weights) {
   const size_t rows = block->response.count;
   double top = block->offset ? -INFINITY : 0, total = 0, exposure = 0;
   for (size_t i = 0; block->offset && i < rows; i++)
-    if (!block->weights || block->weights[i] > 0) top = gkl_max(top, block->offset[i]);
+    if (!weights || weights[i] > 0) top = gkl_max(top, block->offset[i]);
   for (size_t i = 0; i < rows; i++) {
-    const double weight = block->weights ? block->weights[i] : 1;
+    const double weight = weights ? weights[i] : 1;
     total += weight * block->response.y[i];
     if (weight > 0) exposure += block->offset ? weight * exp(block->offset[i] - top) : weight;
   }
   return exposure > 0 ? log(total > 0 ? total : 0.5) - log(exposure) - top : 0;
 }
 
+static double mean_precision(gkl_y_scale scale) {
+  return scale.count > 0 ? scale.weight / scale.count : 1;
+}
+
+/* The sd of y, with the precisions scaled to a mean of 1. A few responses can agree by chance far
+ * more closely than their known sds, and a prior that narrow would outweigh them. */
+static double unit_of(gkl_y_scale scale) {
+  const double variance = scale.count > 1 ? scale.squares / (scale.count - 1) : 0;
+  return or_one(gkl_max(sqrt(variance), scale.known_sd) / sqrt(mean_precision(scale)));
+}
+
 gkl_y_scale gkl_response_scale(gkl_context *context, const gkl_block *block) {
   const size_t rows = block->response.count;
-  const double *y = block->response.y;
-  gkl_y_scale scale = {.unit = 1};
-  if (block->likelihood.link_kind == GKL_LINK_LOG) scale.centre = log_rate(block);
-  if (block->likelihood.link_kind != GKL_LINK_IDENTITY) return scale;
+  const double *y = block->response.y, count = gkl_observations(block);
+  gkl_y_scale scale = {.unit = 1, .count = count, .weight = count * gkl_mean_precision(block)};
   const gkl_mark mark = gkl_mark_now(context);
-  double *left = gkl_copy(context, y, rows);
-  for (size_t i = 0; i < rows; i++) {
-    if (block->offset) left[i] -= block->offset[i];
-    if (!block->weights || block->weights[i] > 0)
-      scale.largest = gkl_max(scale.largest, fabs(y[i]));
+  const double *weights = gkl_row_weights(context, block);
+  if (block->likelihood.link_kind == GKL_LINK_LOG) scale.centre = log_rate(block, weights);
+  if (block->likelihood.link_kind == GKL_LINK_IDENTITY) {
+    double *left = gkl_copy(context, y, rows), sd;
+    for (size_t i = 0; i < rows; i++) {
+      if (block->offset) left[i] -= block->offset[i];
+      if (!weights || weights[i] > 0) scale.largest = gkl_max(scale.largest, fabs(y[i]));
+    }
+    gkl_column_moments(context, &(gkl_design){rows, 1, .dense = left}, weights, &scale.centre, &sd);
+    for (size_t i = 0; i < rows; i++)
+      scale.squares +=
+          (weights ? weights[i] : 1) * (left[i] - scale.centre) * (left[i] - scale.centre);
+    scale.known_sd = isnan(block->likelihood.aux) ? 0 : block->likelihood.aux;
+    scale.unit = unit_of(scale);
   }
-  gkl_column_moments(context, &(gkl_design){rows, 1, .dense = left}, block->weights, &scale.centre,
-                     &scale.unit);
-  for (size_t i = 0; i < rows; i++)
-    scale.squares += (block->weights ? block->weights[i] : 1) * (left[i] - scale.centre) *
-                     (left[i] - scale.centre);
   gkl_release(context, mark);
-  scale.count = gkl_observations(block);
-  scale.unit = or_one(scale.unit);
   return scale;
 }
 
 gkl_y_scale gkl_pool_scales(gkl_y_scale a, gkl_y_scale b) {
-  const double count = a.count + b.count, gap = b.centre - a.centre;
-  const double share = count > 0 ? b.count / count : 0;
-  const double squares = a.squares + b.squares + gap * gap * a.count * share;
-  return (gkl_y_scale){a.centre + share * gap, or_one(sqrt(squares / (count - 1))),
-                       gkl_max(a.largest, b.largest), count, squares};
+  const double weight = a.weight + b.weight, gap = b.centre - a.centre;
+  const double share = weight > 0 ? b.weight / weight : 0;
+  gkl_y_scale both = {.centre = a.centre + share * gap,
+                      .largest = gkl_max(a.largest, b.largest),
+                      .count = a.count + b.count,
+                      .weight = weight,
+                      .squares = a.squares + b.squares + gap * gap * a.weight * share,
+                      .known_sd = gkl_max(a.known_sd, b.known_sd)};
+  both.unit = unit_of(both);
+  return both;
+}
+
+/* The root mean square of the rows' lengths: how much larger h' w is than the entries of w. */
+static double row_length(const gkl_design *design) {
+  const size_t entries =
+      design->dense ? design->rows * design->cols : design->row_start[design->rows];
+  const double *x = design->dense ? design->dense : design->nonzero;
+  return or_one(sqrt(gkl_dot(entries, x, x) / (double)design->rows));
+}
+
+/* Sites with one y for all their rows, such as the steps of a random walk, have no scale of their
+ * own. They take that of the coefficients, as the other sites' responses show it. */
+gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model) {
+  const gkl_block *own = model->spread_block;
+  gkl_y_scale scale = gkl_response_scale(context, own);
+  if (scale.squares > 0 || own->likelihood.link_kind != GKL_LINK_IDENTITY) return scale;
+  double unit = 0;
+  for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count;
+       block++) {
+    if (block == own || block->is_prior || block->design.rows == 0) continue;
+    const gkl_y_scale other = gkl_response_scale(context, block);
+    unit = gkl_max(unit, other.unit / row_length(&block->design));
+  }
+  if (unit > 0) scale.unit = unit * row_length(&own->design);
+  return scale;
 }
 
 gkl_spread_prior gkl_read_spread_prior(gkl_context *context, const gkl_value *arguments,
                                        const gkl_likelihood *likelihood, gkl_y_scale scale) {
-  const double rate = gkl_read_spread_rate(context, arguments, 1 / scale.unit);
-  if (likelihood->link_kind != GKL_LINK_IDENTITY)
-    return (gkl_spread_prior){rate, 0.5,
-                              strcmp(likelihood->name, "negbin") == 0 ? LEAST_COUNT_SPREAD
-                                                                      : LEAST_RELATIVE_SPREAD};
-  return (gkl_spread_prior){rate, scale.unit, ROUNDING_SHARE * gkl_max(scale.largest, scale.unit)};
-}
-
-/* How many observations each row stands for. */
-static const double *row_counts(gkl_context *context, const gkl_block *block) {
-  const double *trials = block->response.trials;
-  if (!trials || !block->weights) return trials ? trials : block->weights;
-  double *counts = gkl_copy(context, trials, block->response.count);
-  for (size_t i = 0; i < block->response.count; i++) counts[i] *= block->weights[i];
-  return counts;
-}
-
-typedef struct {
-  gkl_context *context;
-  gkl_prior *prior;
-  const gkl_value *names, *terms;
-  size_t *at;
-} placing;
-
-static void place(const placing *self, const char *name, const gkl_value *given, size_t count) {
-  gkl_value *holder = gkl_list(self->context);
-  gkl_set(self->context, holder, name, given);
-  const gkl_prior part = gkl_read_prior(self->context, holder, name, count);
-  gkl_place_prior(self->context, self->prior, self->at, &part);
-}
-
-static size_t find_columns(const placing *self, const gkl_value *labels, const char *name) {
-  size_t count = 0;
-  for (size_t j = 0; labels && j < labels->rows; j++)
-    if (strcmp(labels->text[j], name) == 0) self->at[count++] = j;
-  return count;
-}
-
-/* A named list, or names and priors in turn. Terms go first, so that a coefficient can override
- * its term. */
-static void place_by_name(const placing *self, const gkl_value *list) {
-  gkl_context *context = self->context;
-  const size_t stride = list->names ? 1 : 2;
-  for (int by_term = 1; by_term >= 0; by_term--)
-    for (size_t k = 0; k < list->rows; k += stride) {
-      const gkl_value *key = list->items[k];
-      if (!list->names && (key->kind != GKL_TEXT || key->rows != 1 || k + 1 == list->rows))
-        gkl_fail(context, GKL_TYPE, "prior",
-                 "`prior` must be one prior, or priors that each follow the name of a coefficient "
-                 "or a term.");
-      const char *name = list->names ? list->names[k] : key->text[0];
-      for (size_t l = 0; l < k; l += stride)
-        if (strcmp(name, list->names ? list->names[l] : list->items[l]->text[0]) == 0)
-          gkl_fail(context, GKL_ARGUMENT, "prior", "`prior` names \"%.100s\" twice.", name);
-      size_t count = find_columns(self, self->names, name);
-      if ((count == 0) != by_term) continue;
-      if (count == 0) count = find_columns(self, self->terms, name);
-      if (count == 0)
-        gkl_fail(
-            context, GKL_DOMAIN, "prior",
-            "`prior` names \"%.100s\", which is neither a coefficient nor a term of the model.",
-            name);
-      place(self, "prior", list->items[k + stride - 1], count);
-    }
-}
-
-gkl_prior gkl_glm_prior(gkl_context *context, const gkl_value *arguments, gkl_block *block,
-                        bool has_intercept, const gkl_value *names, const gkl_value *terms) {
-  const size_t size = block->design.cols, first_slope = has_intercept;
-  const gkl_y_scale scale = gkl_response_scale(context, block);
-  double *centre = gkl_doubles(context, size, 1);
-  gkl_prior prior = gkl_new_prior(context, size);
-  gkl_column_moments(context, &block->design, row_counts(context, block), centre, prior.scale);
-  for (size_t j = 0; j < size; j++) {
-    prior.kind[j] = GKL_PRIOR_NORMAL;
-    prior.scale[j] = PRIOR_WIDTH * scale.unit / or_one(prior.scale[j]);
-  }
-  if (has_intercept) {
-    prior.location[0] = scale.centre;
-    centre[0] = 0;
-    block->design.centre = centre;
-  }
-
-  const placing self = {context, &prior, names, terms, gkl_alloc(context, size, sizeof(size_t))};
-  const gkl_value *slopes = gkl_get(arguments, "prior");
-  const gkl_value *intercept = gkl_get(arguments, "prior_intercept");
-  if (slopes && slopes->kind == GKL_LIST && !gkl_is_prior(slopes)) {
-    place_by_name(&self, slopes);
-  } else if (slopes) {
-    for (size_t j = first_slope; j < size; j++) self.at[j - first_slope] = j;
-    place(&self, "prior", slopes, size - first_slope);
-  }
-  if (intercept && !has_intercept)
-    gkl_fail(context, GKL_ARGUMENT, "prior_intercept",
-             "`prior_intercept` is given, but the model has no intercept.");
-  self.at[0] = 0;
-  if (intercept) place(&self, "prior_intercept", intercept, 1);
-  return prior;
+  const bool is_linked = likelihood->link_kind != GKL_LINK_IDENTITY;
+  const double root_precision = sqrt(mean_precision(scale));
+  const double usual = root_precision * (is_linked ? 1 : scale.unit);
+  const double rate = gkl_read_spread_rate(context, arguments, 1 / usual);
+  if (!is_linked)
+    return (gkl_spread_prior){rate, usual,
+                              ROUNDING_SHARE * gkl_max(root_precision * scale.largest, usual)};
+  const bool is_count = strcmp(likelihood->name, "negbin") == 0;
+  return (gkl_spread_prior){rate, 0.5 * usual,
+                            usual * (is_count ? LEAST_COUNT_SPREAD : LEAST_RELATIVE_SPREAD)};
 }

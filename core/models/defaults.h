@@ -1,4 +1,4 @@
-/* Default priors, which follow the scale of the data. */
+/* The scale of the data, which default priors follow, and the default prior of a spread. */
 #ifndef GKL_MODELS_DEFAULTS_H
 #define GKL_MODELS_DEFAULTS_H
 
@@ -8,22 +8,24 @@
 /* Where the linear predictor lies, and how far it ranges. */
 typedef struct {
   double centre, unit;
-  double largest;        /* |y| */
-  double count, squares; /* of y - offset about `centre`, under the identity link */
+  double largest;       /* |y| */
+  double count, weight; /* of the observations, and the sum of their precisions */
+  double squares;       /* of y - offset about `centre`, by precision, under the identity link */
+  double known_sd;      /* of a row of precision 1; 0 if it is unknown */
 } gkl_y_scale;
 
 gkl_y_scale gkl_response_scale(gkl_context *context, const gkl_block *block);
-/* The `unit` and `largest` of two sets of rows together. */
+/* The scale of two sets of rows together. */
 gkl_y_scale gkl_pool_scales(gkl_y_scale a, gkl_y_scale b);
+/* The scale of the model's block of sites whose spread is unknown. */
+gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model);
 
-/* Reads `prior_spread`, whose default is exponential with mean `unit`. */
+/* Each row's frequency times its trials or its precision; NULL if all are 1. */
+const double *gkl_row_weights(gkl_context *context, const gkl_block *block);
+
+/* Reads `prior_spread`. By default, the spread of a row of mean precision is exponential with mean
+ * `unit`. */
 gkl_spread_prior gkl_read_spread_prior(gkl_context *context, const gkl_value *arguments,
                                        const gkl_likelihood *likelihood, gkl_y_scale scale);
-
-/* The prior of a GLM, from the defaults and the arguments `prior` and `prior_intercept`. If the
- * first column is the intercept, it also centres the block's design. `terms` names the term of each
- * column, and may be NULL. */
-gkl_prior gkl_glm_prior(gkl_context *context, const gkl_value *arguments, gkl_block *block,
-                        bool has_intercept, const gkl_value *names, const gkl_value *terms);
 
 #endif

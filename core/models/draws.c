@@ -81,7 +81,7 @@ static void transform(const sampler *self, const gkl_likelihood *likelihood, gkl
                       double *eta) {
   if (self->type == RESPONSE) gkl_inverse_link(likelihood, rows.count, eta, eta);
   if (self->type == OBSERVATION)
-    gkl_site_draws(likelihood, gkl_random(self->context), rows.count, rows.trials, eta);
+    gkl_site_draws(likelihood, gkl_random(self->context), rows.count, rows.weights, eta);
   if (self->type != LOG_LIK) return;
   double value[RUN_ROWS];
   gkl_site_at(likelihood, rows, eta, (gkl_site_terms){value, NULL, NULL});
@@ -89,7 +89,7 @@ static void transform(const sampler *self, const gkl_likelihood *likelihood, gkl
   for (size_t i = 0; i < rows.count; i++) eta[i] += value[i];
 }
 
-static void draw_block(const sampler *self, const gkl_block *block, const double *trials,
+static void draw_block(const sampler *self, const gkl_block *block, const double *weights,
                        const double *w, double *eta) {
   gkl_likelihood likelihood = block->likelihood;
   const bool varies = likelihood.aux_name && isnan(likelihood.aux);
@@ -97,7 +97,7 @@ static void draw_block(const sampler *self, const gkl_block *block, const double
   for (size_t row = 0; row < block->design.rows; row += RUN_ROWS) {
     const gkl_response rows = {up_to(RUN_ROWS, block->design.rows - row),
                                block->response.y ? block->response.y + row : NULL,
-                               trials ? trials + row : NULL};
+                               weights ? weights + row : NULL};
     for (size_t first = 0; first < self->count; first += BATCH) {
       const size_t count = up_to(BATCH, self->count - first);
       gkl_linear_predictors(self->context, block, row, rows.count, count,
@@ -110,23 +110,30 @@ static void draw_block(const sampler *self, const gkl_block *block, const double
       gkl_progress(self->context, "Row %zu", block->first_site + row + rows.count);
     }
   }
-  for (size_t i = 0; block->offset && i < block->design.rows; i++)
-    for (size_t d = 0; isnan(block->offset[i]) && d < self->count; d++)
+  for (size_t i = 0; i < block->design.rows; i++) {
+    const bool is_missing = (block->offset && isnan(block->offset[i])) ||
+                            (weights && self->type >= OBSERVATION && isnan(weights[i]));
+    for (size_t d = 0; is_missing && d < self->count; d++)
       self->values[d + (block->first_site + i) * self->count] = gkl_missing();
+  }
 }
 
 static void draw_rows(const sampler *self, const gkl_value *arguments, gkl_rows rows) {
   gkl_context *context = self->context;
   const size_t size = self->posterior->size;
-  const double *given = gkl_read_trials(context, arguments, &rows.blocks->likelihood, rows.count);
-  if (self->type == LOG_LIK && (given || (rows.count > 0 && !rows.blocks->response.y)))
-    gkl_fail(context, GKL_ARGUMENT, "y",
-             "The log-likelihood of new rows needs `y`, which also holds any trials.");
+  const gkl_value *y = gkl_get(arguments, "y");
+  if (self->type == LOG_LIK && rows.count > 0 &&
+      (!rows.blocks->response.y || (gkl_get(arguments, "trials") && !y)))
+    gkl_fail(context, GKL_ARGUMENT, "y", "The log-likelihood of new rows needs `y`.");
+  const bool holds_trials = y && y->cols == 2 && y->rows == rows.count;
+  const double *given =
+      gkl_read_row_weights(context, arguments, &rows.blocks->likelihood, rows.count,
+                           self->type >= OBSERVATION && !holds_trials);
   double *w = gkl_doubles(context, size, self->count), *eta = gkl_doubles(context, RUN_ROWS, BATCH);
   for (size_t first = 0; first < self->count; first += BATCH)
     draw_batch(self, first, up_to(BATCH, self->count - first), w + first * size);
   for (const gkl_block *block = rows.blocks; block < rows.blocks + rows.block_count; block++)
-    draw_block(self, block, given ? given + block->first_site : block->response.trials, w, eta);
+    draw_block(self, block, given ? given + block->first_site : block->response.weights, w, eta);
 }
 
 const gkl_value *gkl_op_draws(gkl_context *context, const gkl_value *arguments) {
@@ -149,8 +156,9 @@ const gkl_value *gkl_op_draws(gkl_context *context, const gkl_value *arguments) 
   gkl_value *result = gkl_list(context);
   self.values = gkl_set_matrix(context, result, "values", self.count,
                                self.type == COEFFICIENTS ? posterior.size : rows.count);
-  double *aux = gkl_set_vector(context, result, "aux", isnan(posterior.aux[0]) ? 0 : self.count);
-  for (size_t d = 0; !isnan(posterior.aux[0]) && d < self.count; d++) aux[d] = posterior.aux[0];
+  const bool has_aux = gkl_get(self.fit, "aux_name") != NULL;
+  double *aux = gkl_set_vector(context, result, "aux", has_aux ? self.count : 0);
+  for (size_t d = 0; has_aux && d < self.count; d++) aux[d] = posterior.aux[0];
   if (posterior.is_spread_unknown) self.aux = aux;
   if (self.type == COEFFICIENTS)
     draw_coefficients(&self);

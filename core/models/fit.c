@@ -1,6 +1,7 @@
 /* The operations that fit a model held in memory. */
 #include "models/fit.h"
 #include "api/operations.h"
+#include "models/glm_prior.h"
 
 #include <math.h>
 
@@ -36,12 +37,12 @@ gkl_value *gkl_fit_blocks(gkl_context *context, const gkl_value *arguments, cons
                           size_t count, const gkl_prior *prior, const gkl_value *names,
                           const gkl_y_scale *scale) {
   const gkl_settings settings = gkl_read_settings(context, arguments);
+  gkl_require_form(context, blocks, count, &settings);
   gkl_model *model = gkl_new_model(context, blocks, count, prior);
   gkl_spread_prior spread_prior = {0};
   if (model->spread_block)
-    spread_prior =
-        gkl_read_spread_prior(context, arguments, &model->spread_block->likelihood,
-                              scale ? *scale : gkl_response_scale(context, model->spread_block));
+    spread_prior = gkl_read_spread_prior(context, arguments, &model->spread_block->likelihood,
+                                         scale ? *scale : gkl_spread_scale(context, model));
   else if (gkl_get(arguments, "prior_spread"))
     gkl_fail(context, GKL_ARGUMENT, "prior_spread",
              "`prior_spread` is given, but the model has no unknown spread.");
@@ -66,24 +67,20 @@ static gkl_block read_data(gkl_context *context, const gkl_value *arguments, boo
 }
 
 /* The host adds `x` to the data, since Octave would copy it here. */
-static const gkl_value *fit_data(gkl_context *context, const gkl_value *arguments,
-                                 const gkl_block *block, const gkl_prior *prior,
-                                 const gkl_value *names) {
-  gkl_value *fit = gkl_fit_blocks(context, arguments, block, 1, prior, names, NULL),
-            *data = gkl_list(context);
+static gkl_value *fit_data(gkl_context *context, const gkl_value *arguments, const gkl_block *block,
+                           const gkl_prior *prior, const gkl_value *names,
+                           const gkl_y_scale *scale) {
+  gkl_value *fit = gkl_fit_blocks(context, arguments, block, 1, prior, names, scale);
   gkl_set(context, fit, "likelihood", gkl_likelihood_record(context, &block->likelihood));
-  gkl_set(context, data, "y", gkl_get(arguments, "y"));
-  gkl_set(context, data, "weights", gkl_get(arguments, "weights"));
-  gkl_set(context, data, "offset", gkl_get(arguments, "offset"));
-  gkl_set(context, fit, "data", data);
+  gkl_set(context, fit, "data", gkl_row_record(context, arguments));
   return fit;
 }
 
 const gkl_value *gkl_op_fit(gkl_context *context, const gkl_value *arguments) {
   const gkl_block block = read_data(context, arguments, false);
-  const gkl_prior prior = gkl_read_prior(context, arguments, "prior", block.design.cols);
-  return fit_data(context, arguments, &block, &prior,
-                  gkl_read_names(context, arguments, prior.size, false));
+  const gkl_value *names = gkl_read_names(context, arguments, block.design.cols, false);
+  const gkl_prior prior = gkl_read_matched_prior(context, arguments, "prior", names);
+  return fit_data(context, arguments, &block, &prior, names, NULL);
 }
 
 /* `intercept` is "add", "none", or "first" if `x` already starts with a column of ones. */
@@ -96,9 +93,19 @@ const gkl_value *gkl_op_glm(gkl_context *context, const gkl_value *arguments) {
   const gkl_value *terms = gkl_get(arguments, "terms");
   if (terms && gkl_read_kind(context, arguments, "terms", GKL_TEXT)->rows != size)
     gkl_fail(context, GKL_SHAPE, "terms", "`terms` must have length %zu.", size);
-  const gkl_prior prior =
-      gkl_glm_prior(context, arguments, &block, intercept != NONE, names, terms);
-  return fit_data(context, arguments, &block, &prior, names);
+  const gkl_settings settings = gkl_read_settings(context, arguments);
+  gkl_require_form(context, &block, 1, &settings);
+  gkl_glm_prior *prior =
+      gkl_read_glm_prior(context, arguments, &block, intercept != NONE, names, terms);
+  for (;;) {
+    const gkl_mark mark = gkl_mark_now(context);
+    gkl_value *fit = fit_data(context, arguments, &block, &prior->whole, names, &prior->scale);
+    if (!gkl_read_flag(context, fit, "converged", false) || !gkl_give_way(prior, fit)) {
+      gkl_record_default_prior(prior, fit);
+      return fit;
+    }
+    gkl_release(context, mark);
+  }
 }
 
 /* The host adds `data`, a list of `sites`. */
@@ -106,7 +113,7 @@ const gkl_value *gkl_op_latent(gkl_context *context, const gkl_value *arguments)
   size_t count;
   const gkl_block *blocks = gkl_read_sites(context, arguments, &count);
   if (blocks->design.cols == 0) gkl_fail(context, GKL_SHAPE, "h", "`h` has no columns.");
-  const gkl_prior prior = gkl_read_prior(context, arguments, "prior", blocks->design.cols);
-  return gkl_fit_blocks(context, arguments, blocks, count, &prior,
-                        gkl_read_names(context, arguments, prior.size, false), NULL);
+  const gkl_value *names = gkl_read_names(context, arguments, blocks->design.cols, false);
+  const gkl_prior prior = gkl_read_matched_prior(context, arguments, "prior", names);
+  return gkl_fit_blocks(context, arguments, blocks, count, &prior, names, NULL);
 }

@@ -5,7 +5,7 @@
 #include "models/assemble.h"
 #include "models/defaults.h"
 
-enum { GKL_FORMAT = 1 };
+enum { GKL_FORMAT = 2 };
 
 #define GKL_COVARIANCE_NAMES "full diagonal banded chevron"
 typedef enum { GKL_FULL, GKL_DIAGONAL, GKL_BANDED, GKL_CHEVRON } gkl_covariance;
@@ -19,6 +19,10 @@ typedef struct {
 /* Reads `method`, `control`, `covariance` and `width`. */
 gkl_settings gkl_read_settings(gkl_context *context, const gkl_value *arguments);
 
+/* Refuses, before any long work, a `covariance` that would be wrong for these data, or would not
+ * fit in memory. */
+void gkl_require_form(gkl_context *context, const gkl_block *data, size_t count,
+                      const gkl_settings *settings);
 /* The best form for this model under these settings. */
 gkl_form *gkl_new_form(gkl_context *context, gkl_model *model, const gkl_settings *settings);
 

@@ -121,6 +121,7 @@ gkl_value *gkl_fit_form(gkl_form *form, const gkl_settings *settings, const gkl_
   for (size_t b = 0; b < model->block_count; b++)
     if (!model->blocks[b].is_prior) observations += gkl_observations(&model->blocks[b]);
   gkl_set_number(context, fit, "nobs", observations);
+  gkl_record_row_inputs(context, model->blocks->offset, model->blocks->response.weights, fit);
   gkl_set(context, fit, "posterior", record);
   return fit;
 }

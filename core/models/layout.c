@@ -23,7 +23,7 @@ static const rule RULES[] = {
     REAL("fit", "sd", "p", GKL_NON_NEGATIVE),
     TEXT("fit", "covariance", ""),
     TEXT("fit gp", "method", ""),
-    REAL("fit gp", "converged iterations nobs", "", GKL_NON_NEGATIVE),
+    REAL("fit gp", "converged iterations nobs has_offset has_weights", "", GKL_NON_NEGATIVE),
     REAL("fit gp", "log_evidence", "", GKL_ANY_NUMBER),
 
     REAL("check", "fit_mean mean lower upper", "p", GKL_FINITE),

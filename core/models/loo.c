@@ -42,7 +42,7 @@ typedef struct {
   const gkl_loo *loo;
   const gkl_marginals *marginals;
   gkl_response response;
-  const double *weights;
+  const double *frequency;
   size_t first;
   cavities *rooms; /* per thread and node */
 } job;
@@ -87,7 +87,7 @@ GKL_CLONES static void find_cavities(const job *work, size_t row, size_t count, 
   const double *variance = marginals->variance + row + node * marginals->rows;
   const gkl_block block = {.likelihood = gkl_node_likelihood(marginals, node),
                            .response = gkl_response_rows(work->response, row, count),
-                           .weights = work->weights ? work->weights + row : NULL};
+                           .frequency = work->frequency ? work->frequency + row : NULL};
   const gkl_likelihood *likelihood = &block.likelihood;
   double slope[BLOCK], curvature[BLOCK], constants[BLOCK];
   recover_parabolas(work->loo, &block, mean, variance, slope, curvature);
@@ -160,7 +160,7 @@ static void leave_block_out(void *data, size_t index, int worker) {
   cavities *room = work->rooms + (size_t)worker * nodes;
   double *weights = work->loo->weights + work->first + row, removed[BLOCK];
   for (size_t i = 0; i < count; i++) {
-    weights[i] = work->weights ? work->weights[row + i] : 1;
+    weights[i] = work->frequency ? work->frequency[row + i] : 1;
     removed[i] = gkl_min(weights[i], 1);
   }
   for (size_t k = 0; k < nodes; k++) find_cavities(work, row, count, k, removed, room + k);
@@ -168,13 +168,13 @@ static void leave_block_out(void *data, size_t index, int worker) {
 }
 
 void gkl_loo_rows(gkl_context *context, const gkl_loo *loo, const gkl_marginals *marginals,
-                  gkl_response response, const double *weights, size_t first) {
+                  gkl_response response, const double *frequency, size_t first) {
   const int threads = marginals->likelihood.calls_host
                           ? 1
                           : gkl_threads_for(80 * (double)(marginals->rows * marginals->nodes));
   const gkl_mark mark = gkl_mark_now(context);
   job work = {loo,      marginals,
-              response, weights,
+              response, frequency,
               first,    gkl_alloc(context, (size_t)threads * marginals->nodes, sizeof(cavities))};
   gkl_parallel((marginals->rows + BLOCK - 1) / BLOCK, threads, leave_block_out, &work);
   gkl_release(context, mark);
@@ -233,7 +233,7 @@ const gkl_value *gkl_loo_result(gkl_context *context, const gkl_loo *loo) {
 static void leave_run_out(gkl_context *context, void *loo, const gkl_block *block, size_t first,
                           const gkl_marginals *marginals) {
   gkl_loo_rows(context, loo, marginals, gkl_response_rows(block->response, first, marginals->rows),
-               block->weights ? block->weights + first : NULL, block->first_site + first);
+               block->frequency ? block->frequency + first : NULL, block->first_site + first);
 }
 
 const gkl_value *gkl_op_loo(gkl_context *context, const gkl_value *arguments) {

@@ -21,9 +21,9 @@ typedef struct {
 gkl_loo gkl_new_loo(gkl_context *context, size_t rows, gkl_method method, double ep_power);
 
 /* Fills the rows from `first`, given their marginals under the full posterior. Each site's parabola
- * is recovered from its marginal. `weights` is NULL if all are 1. */
+ * is recovered from its marginal. `frequency` is NULL if all are 1. */
 void gkl_loo_rows(gkl_context *context, const gkl_loo *loo, const gkl_marginals *marginals,
-                  gkl_response response, const double *weights, size_t first);
+                  gkl_response response, const double *frequency, size_t first);
 
 const gkl_value *gkl_loo_result(gkl_context *context, const gkl_loo *loo);
 

@@ -9,7 +9,7 @@ enum { BLOCK = GKL_MIXTURE_BLOCK, LANES = GKL_COUNT_LANES };
 
 typedef struct {
   size_t first, count;
-  const double *trials;
+  const double *weights;
   const gkl_normal_mixtures *eta;
   double *bounds[2];
   double centre[BLOCK], sd[BLOCK]; /* of eta, over all nodes */
@@ -26,7 +26,6 @@ static const gkl_cdf_patches *patches_of(const gkl_quantile_search *self, int bo
 /* Rows beyond the surfaces are searched for. Standardised, one's quantile starts the next one's. */
 static void bound_continuous(gkl_quantile_search *self, const block *at) {
   const gkl_likelihood *typical = &self->typical;
-  const double noise = gkl_noise_scale(typical);
   for (int k = 0; k < 2; k++) {
     const gkl_cdf_patches *patches = patches_of(self, k);
     if (patches)
@@ -35,7 +34,10 @@ static void bound_continuous(gkl_quantile_search *self, const block *at) {
     double score = (2 * k - 1) * self->score, standard_run = 1;
     for (size_t i = 0; i < at->count; i++) {
       if (!at->is_wanted[i] || (patches && !isnan(at->bounds[k][i]))) continue;
-      const double spread = hypot(at->sd[i], 1.2 * noise);
+      const gkl_likelihood own = gkl_at_precision(typical, at->weights[i]);
+      const double spread = hypot(at->sd[i], 1.2 * gkl_noise_scale(&own));
+      self->precision = at->weights[i];
+      self->steepness = gkl_noise_steepness(&own);
       double run = standard_run * spread;
       self->row = at->first + i;
       at->bounds[k][i] = gkl_find_quantile(self, 2 * k - 1, at->centre[i] + score * spread, &run);
@@ -54,7 +56,7 @@ static void sum_rows(const gkl_quantile_search *self, const block *at, size_t ru
     for (size_t l = 0; l < LANES; l++) {
       const size_t i = rows[done + l < count ? done + l : done];
       lanes.row[l] = at->first + i;
-      lanes.trials[l] = at->trials[i];
+      lanes.trials[l] = at->weights[i];
       lanes.top[l] = isnan(at->expanded[1][i]) ? 1 - self->tail : self->tail;
     }
     gkl_sum_counts(self->marginals, &self->rules[rule], self->tail, self->room, &lanes);
@@ -81,7 +83,7 @@ static void expand_counts(const gkl_quantile_search *self, block *at) {
       gkl_negbin_quantiles(patches_of(self, k), at->eta, k ? 1 - self->tail : self->tail, score,
                            self->room, at->expanded[k]);
     else
-      gkl_expand_counts(at->eta, is_binomial ? at->trials : NULL, score, at->expanded[k]);
+      gkl_expand_counts(at->eta, is_binomial ? at->weights : NULL, score, at->expanded[k]);
   }
 }
 
@@ -99,7 +101,7 @@ static void bound_counts(gkl_quantile_search *self, block *at) {
   }
 #pragma omp simd
   for (size_t i = 0; i < at->count; i++)
-    steepness[i] = sqrt(1 + (is_binomial ? at->trials[i] : 1 / (1 / mu[1][i] + noise.square)));
+    steepness[i] = sqrt(1 + (is_binomial ? at->weights[i] : 1 / (1 / mu[1][i] + noise.square)));
   size_t groups[GKL_CDF_RULES][BLOCK], sizes[GKL_CDF_RULES] = {0};
   for (size_t i = 0; i < at->count; i++) {
     if (!at->is_wanted[i]) continue;
@@ -110,7 +112,7 @@ static void bound_counts(gkl_quantile_search *self, block *at) {
     const size_t rule = gkl_rule_for(self, at->sd[i] * steepness[i]);
     at->bounds[1][i] = NAN;
     const bool needs_lower_only = self->typical.aux_name && !isnan(at->expanded[1][i]);
-    if (rule < GKL_CDF_RULES && (needs_lower_only || at->trials[i] * mu[1][i] < GKL_LONGEST_SUM))
+    if (rule < GKL_CDF_RULES && (needs_lower_only || at->weights[i] * mu[1][i] < GKL_LONGEST_SUM))
       groups[rule][sizes[rule]++] = i;
   }
   for (size_t rule = 0; rule < GKL_CDF_RULES; rule++)
@@ -118,10 +120,10 @@ static void bound_counts(gkl_quantile_search *self, block *at) {
   for (size_t i = 0; i < at->count; i++) {
     if (!isnan(at->bounds[1][i])) continue;
     self->row = at->first + i;
-    self->trials = at->trials[i];
+    self->trials = at->weights[i];
     self->steepness = steepness[i];
     for (int k = 0; k < 2; k++) {
-      const double mean = at->trials[i] * mu[k][i];
+      const double mean = at->weights[i] * mu[k][i];
       const double sd = sqrt(mean * (noise.linear + noise.square * mu[k][i]));
       double run = 1 + sd + mean * gkl_min(at->sd[i], 1);
       at->bounds[k][i] = !isnan(at->expanded[k][i])
@@ -132,13 +134,13 @@ static void bound_counts(gkl_quantile_search *self, block *at) {
 }
 
 void gkl_observation_bounds(gkl_quantile_search *self, size_t first, const gkl_normal_mixtures *eta,
-                            const double *trials, double *lower, double *upper) {
+                            const double *weights, double *lower, double *upper) {
   const bool is_binomial = self->typical.link_kind == GKL_LINK_BINARY;
-  block at = {first, eta->count, trials, eta, .bounds = {lower, upper}};
+  block at = {first, eta->count, weights, eta, .bounds = {lower, upper}};
   bool has_work = false;
   for (size_t i = 0; i < at.count; i++) {
     const double size = self->marginals->mean[first + i] + self->marginals->variance[first + i];
-    at.is_wanted[i] = isfinite(size) && !(is_binomial && trials[i] == 1);
+    at.is_wanted[i] = isfinite(size) && !(is_binomial && weights[i] == 1);
     has_work |= at.is_wanted[i];
   }
   if (!has_work) return;

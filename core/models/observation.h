@@ -22,7 +22,7 @@ void gkl_fill_noise_tables(gkl_context *context, gkl_quantile_search *search,
 /* The two quantiles of a block of rows from `first`, whose marginals are also in `eta`. A row with
  * one binomial trial, or with a missing marginal, is left as it is. */
 void gkl_observation_bounds(gkl_quantile_search *search, size_t first,
-                            const gkl_normal_mixtures *eta, const double *trials, double *lower,
+                            const gkl_normal_mixtures *eta, const double *weights, double *lower,
                             double *upper);
 
 #endif

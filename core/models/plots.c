@@ -47,7 +47,7 @@ static const double *read_units(gkl_context *context, const gkl_value *arguments
   double *unit = gkl_zeros(context, posterior->size, 2);
   if (per_sd) {
     const gkl_block *block = gkl_own_rows(context, gkl_get(arguments, "fit"), posterior).blocks;
-    gkl_column_moments(context, &block->design, block->weights, unit + posterior->size, unit);
+    gkl_column_moments(context, &block->design, block->frequency, unit + posterior->size, unit);
   }
   for (size_t j = 0; j < posterior->size; j++)
     unit[j] = unit[j] > 0 && unit[j] < INFINITY ? unit[j] : 1;
@@ -147,7 +147,7 @@ static const gkl_value *rows_along(gkl_context *context, const gkl_value *argume
   gkl_design design = block->design;
   design.centre = NULL;
   double *mean = gkl_doubles(context, design.cols, 2), *sd = mean + design.cols;
-  gkl_column_moments(context, &design, block->weights, mean, sd);
+  gkl_column_moments(context, &design, block->frequency, mean, sd);
   size_t first = 0, count;
   while (first < design.cols && !(sd[first] > 0)) first++;
   const size_t j = *read_which(context, arguments, posterior, first, 1, &count, result);
@@ -174,14 +174,9 @@ const gkl_value *gkl_op_plot_band(gkl_context *context, const gkl_value *argumen
   const gkl_value *fit = gkl_get(arguments, "fit"), *rows = gkl_get(arguments, "newdata");
   const gkl_block *block = gkl_own_rows(context, fit, &posterior).blocks;
   const double level = 1 - 2 * gkl_read_tail(context, arguments);
-  gkl_value *result = gkl_list(context), *request = gkl_list(context);
-  gkl_set(context, request, "fit", fit);
-  gkl_set(context, request, "newdata",
-          rows ? rows : rows_along(context, arguments, &posterior, block, result));
-  gkl_set_number(context, request, "offset", gkl_write_points(context, block, result));
-  gkl_set_number(context, request, "level", level);
-  gkl_set_string(context, request, "type", "response");
-  gkl_set_string(context, request, "interval", "credible");
+  gkl_value *result = gkl_list(context);
+  if (!rows) rows = rows_along(context, arguments, &posterior, block, result);
+  gkl_value *request = gkl_band_request(context, arguments, block, rows, result);
   const gkl_value *credible = gkl_op_predict(context, request);
   gkl_set(context, result, "fit", gkl_get(credible, "fit"));
   gkl_set(context, result, "credible", gkl_get(credible, "bounds"));
@@ -189,7 +184,8 @@ const gkl_value *gkl_op_plot_band(gkl_context *context, const gkl_value *argumen
   legend->text[0] = block->offset ? "Data, at the mean offset" : "Data";
   legend->text[1] = "Mean";
   legend->text[2] = gkl_format(context, "%g%% for the mean", 100 * level);
-  legend->text[3] = gkl_format(context, "%g%% for new data", 100 * level);
+  legend->text[3] = gkl_format(context, "%g%% for new data%s", 100 * level,
+                               block->response.weights ? " of mean weight" : "");
   gkl_set(context, result, "legend", legend);
   if (block->likelihood.link_kind == GKL_LINK_BINARY || block->likelihood.calls_host) {
     legend->rows = 3;

@@ -53,6 +53,7 @@ static void read_posterior(gkl_context *context, void *data) {
   posterior->names = gkl_read_kind(context, fit, "names", GKL_TEXT);
   posterior->size = posterior->names->rows;
   const gkl_value *record = gkl_read_kind(context, fit, "posterior", GKL_LIST);
+  if (gkl_get(fit, "prior_spread")) gkl_required(context, fit, "aux_name");
   if (gkl_get(record, "centre"))
     posterior->centre = gkl_read_vector(context, record, "centre", &posterior->size, GKL_FINITE);
   posterior->adds_intercept = gkl_read_flag(context, record, "adds_intercept", false);
@@ -79,7 +80,7 @@ void gkl_check_fit_kind(gkl_context *context, const gkl_value *fit, const char *
   const double format = gkl_read_number(context, fit, "format", GKL_ANY_NUMBER, NAN);
   if (format != GKL_FORMAT)
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
-             "`fit` has format %g, but this version of gausskl reads format %d.", format,
+             "`fit` has format %g, but this version of gausskl reads formats 1 to %d.", format,
              GKL_FORMAT);
   gkl_check_layout(context, fit, wanted, "fit");
 }
@@ -122,7 +123,7 @@ static void read_model(gkl_context *context, void *data) {
   double observations = 0;
   for (size_t b = 0; b < count; b++) observations += gkl_observations(&blocks[b]);
   if (fabs(observations - *gkl_get(state->fit, "nobs")->real) > 1e-6 * observations)
-    gkl_fail(context, GKL_SHAPE, "", "`nobs` does not match the rows and weights of `data`.");
+    gkl_fail(context, GKL_SHAPE, "", "`nobs` does not match the rows and frequencies of `data`.");
 }
 
 gkl_model *gkl_model_of(gkl_context *context, const gkl_value *fit,

@@ -13,7 +13,7 @@ static void predict_run(gkl_context *context, void *data, const gkl_block *block
   part.fit += block->first_site;
   if (part.se) part.se += block->first_site;
   if (part.bounds) part.bounds += block->first_site;
-  part.trials = part.trials ? part.trials + block->first_site : block->response.trials;
+  part.weights = part.weights ? part.weights + block->first_site : block->response.weights;
   gkl_predict_rows(context, &part, marginals, first);
 }
 
@@ -57,15 +57,19 @@ static double unit_variance(const gkl_likelihood *likelihood, double mu) {
 }
 
 void gkl_residuals(gkl_context *context, const gkl_value *arguments,
-                   const gkl_likelihood *likelihood, gkl_response response, const double *weights,
+                   const gkl_likelihood *likelihood, gkl_response response, const double *frequency,
                    double *residual) {
   enum { DEVIANCE, PEARSON, RESPONSE };
   const int type =
       gkl_read_choice(context, arguments, "type", "deviance pearson response", DEVIANCE);
+  if (likelihood->calls_host && type != RESPONSE)
+    gkl_fail(context, GKL_UNSUPPORTED, "type",
+             "A custom family has no deviance and no variance. Ask for the `type` \"response\".");
   for (size_t i = 0; i < response.count; i++) {
-    const double trials = response.trials ? response.trials[i] : 1;
+    const double weight = response.weights ? response.weights[i] : 1;
+    const double trials = likelihood->has_precisions ? 1 : weight;
     const double mu = residual[i], y = trials > 0 ? response.y[i] / trials : 0;
-    const double count = trials * (weights ? weights[i] : 1);
+    const double count = weight * (frequency ? frequency[i] : 1);
     residual[i] = y - mu;
     if (type == RESPONSE || y == mu) continue;
     const double size = type == DEVIANCE ? fmax(0, unit_deviance(likelihood, y, mu))
@@ -86,25 +90,25 @@ const gkl_value *gkl_op_residuals(gkl_context *context, const gkl_value *argumen
     gkl_likelihood likelihood = block->likelihood;
     if (likelihood.aux_name && isnan(likelihood.aux))
       likelihood.aux = gkl_aux_quantile(context, fit, 0.5);
-    gkl_residuals(context, arguments, &likelihood, block->response, block->weights,
+    gkl_residuals(context, arguments, &likelihood, block->response, block->frequency,
                   fitted.fit + block->first_site);
   }
   return gkl_get(fitted.result, "fit");
 }
 
-/* The fit's own responses, as counts or numbers, with their trials and frequencies. */
+/* The fit's own responses, as counts or numbers, with their weights and frequencies. */
 const gkl_value *gkl_op_observed(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   const gkl_rows rows = gkl_own_rows(context, gkl_get(arguments, "fit"), &posterior);
   gkl_value *result = gkl_list(context);
   double *y = gkl_set_vector(context, result, "y", rows.count);
-  double *trials = gkl_set_vector(context, result, "trials", rows.count);
   double *weights = gkl_set_vector(context, result, "weights", rows.count);
+  double *frequency = gkl_set_vector(context, result, "frequency", rows.count);
   for (const gkl_block *block = rows.blocks; block < rows.blocks + rows.block_count; block++)
     for (size_t i = 0; i < block->design.rows; i++) {
       *y++ = block->response.y[i];
-      *trials++ = block->response.trials ? block->response.trials[i] : 1;
-      *weights++ = block->weights ? block->weights[i] : 1;
+      *weights++ = block->response.weights ? block->response.weights[i] : 1;
+      *frequency++ = block->frequency ? block->frequency[i] : 1;
     }
   return result;
 }

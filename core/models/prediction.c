@@ -12,17 +12,40 @@ double gkl_read_tail(gkl_context *context, const gkl_value *arguments) {
   return 0.5 * (1 - gkl_read_number(context, arguments, "level", GKL_PROBABILITY, 0.95));
 }
 
-const double *gkl_read_trials(gkl_context *context, const gkl_value *arguments,
-                              const gkl_likelihood *likelihood, size_t rows) {
-  const double *trials = gkl_read_recycled(context, arguments, "trials", rows, GKL_NON_NEGATIVE);
-  if (trials && likelihood->link_kind != GKL_LINK_BINARY)
+static _Noreturn void ask_for_weights(gkl_context *context, const gkl_likelihood *likelihood) {
+  if (!likelihood->has_precisions)
+    gkl_fail(context, GKL_ARGUMENT, "trials",
+             "The fit's rows had trials, so new responses need their own `trials`.");
+  gkl_fail(context, GKL_ARGUMENT, "weights",
+           "The fit's rows had %s, so new responses need their own `weights`%s.",
+           likelihood->has_known_sd ? "known sds" : "weights",
+           likelihood->has_known_sd ? ", which are 1 / se^2" : "");
+}
+
+const double *gkl_read_row_weights(gkl_context *context, const gkl_value *arguments,
+                                   const gkl_likelihood *likelihood, size_t rows, bool is_needed) {
+  const bool has_trials = likelihood->link_kind == GKL_LINK_BINARY;
+  if (gkl_get(arguments, "trials") && !has_trials)
     gkl_fail(context, GKL_ARGUMENT, "trials", "`trials` has no meaning for the %s family.",
              likelihood->name);
-  for (size_t i = 0; trials && i < rows; i++)
-    if (trials[i] != floor(trials[i]))
-      gkl_fail(context, GKL_DOMAIN, "trials", "`trials` must be whole numbers, but row %zu is %g.",
-               i + 1, trials[i]);
-  return trials;
+  if (gkl_get(arguments, "weights") && !likelihood->has_precisions)
+    gkl_fail(context, GKL_ARGUMENT, "weights",
+             "`weights` are the precisions of new responses, which the %s family does not have.%s",
+             likelihood->name, has_trials ? " Give `trials`." : "");
+  const char *name = has_trials ? "trials" : "weights";
+  const double *given = gkl_read_recycled(context, arguments, name, rows, GKL_ANY_NUMBER);
+  if (!given && is_needed && rows > 0 && gkl_get(arguments, "newdata") &&
+      gkl_read_flag(context, gkl_get(arguments, "fit"), "has_weights", false))
+    ask_for_weights(context, likelihood);
+  if (!given) return NULL;
+  double *weights = gkl_copy(context, given, rows);
+  for (size_t i = 0; i < rows; i++) {
+    if (given[i] < 0 || isinf(given[i]) || (has_trials && given[i] > floor(given[i])))
+      gkl_fail(context, GKL_DOMAIN, name, "`%s` must be %s and not negative, but row %zu is %g.",
+               name, has_trials ? "whole numbers" : "finite", i + 1, given[i]);
+    if (!has_trials && given[i] == 0) weights[i] = NAN;
+  }
+  return weights;
 }
 
 void gkl_require_observations(gkl_context *context, const gkl_likelihood *likelihood) {
@@ -48,7 +71,10 @@ gkl_prediction gkl_new_prediction(gkl_context *context, const gkl_value *argumen
     gkl_fail(context, GKL_UNSUPPORTED, "interval",
              "A prediction `interval` bounds a new response, so `type` cannot be \"link\".");
   self.tail = gkl_read_tail(context, arguments);
-  self.trials = gkl_read_trials(context, arguments, likelihood, rows);
+  self.weights =
+      gkl_read_row_weights(context, arguments, likelihood, rows, self.bounds_observation);
+  /* With no rows, this only refuses a family that has no response scale. */
+  if (self.type == GKL_PREDICT_RESPONSE) gkl_inverse_link(likelihood, 0, NULL, NULL);
   self.fit = gkl_set_vector(context, self.result, "fit", rows);
   if (gkl_read_flag(context, arguments, "se", false))
     self.se = gkl_set_vector(context, self.result, "se", rows);
@@ -75,13 +101,18 @@ typedef struct {
   room *space;
   size_t row, count;
   double *fit, *lower, *upper;
-  double trials[BLOCK], variance[BLOCK];
+  double weights[BLOCK], variance[BLOCK];
 } block;
+
+GKL_INLINE double row_weight(const block *at, size_t i) {
+  const gkl_prediction *prediction = at->work->prediction;
+  const bool matters = prediction->weights && prediction->bounds_observation;
+  return matters ? prediction->weights[at->work->first + at->row + i] : 1;
+}
 
 /* Rows that are missing are computed as N(0, 1). Returns their number. */
 GKL_INLINE size_t load(block *at) {
   const gkl_marginals *marginals = at->work->marginals;
-  const double *trials = at->work->prediction->trials;
   size_t missing = 0;
   for (size_t k = 0; k < marginals->nodes; k++) {
     const double *mean = marginals->mean + at->row + k * marginals->rows;
@@ -95,8 +126,11 @@ GKL_INLINE size_t load(block *at) {
       missing += !is_usable;
     }
   }
-  for (size_t i = 0; i < at->count; i++)
-    at->trials[i] = trials ? trials[at->work->first + at->row + i] : 1;
+  for (size_t i = 0; i < at->count; i++) {
+    const double weight = row_weight(at, i);
+    at->weights[i] = isnan(weight) ? 1 : weight;
+    missing += isnan(weight) != 0;
+  }
   at->space->eta.count = at->space->response.count = at->count;
   return missing;
 }
@@ -114,12 +148,15 @@ GKL_INLINE void find_moments(block *at) {
                          mean, prediction->se ? variance : NULL);
     if (prediction->type != GKL_PREDICT_OBSERVATION) continue;
     const gkl_noise noise = gkl_noise_of(&likelihood);
+    const double is_mean =
+        likelihood.has_precisions; /* of its weight's trials, and not their sum */
 #pragma omp simd
     for (size_t i = 0; i < at->count; i++) {
-      const double n = at->trials[i], mu = mean[i];
+      const double n = at->weights[i], mu = mean[i], scale = is_mean > 0 ? 1 / n : 1;
       const double within = noise.constant + mu * (noise.linear + noise.square * mu);
-      variance[i] = prediction->se ? n * (within + (n + noise.square) * variance[i]) : 0;
-      mean[i] = n * (mu + noise.shift);
+      variance[i] =
+          prediction->se ? scale * n * scale * (within + (n + noise.square) * variance[i]) : 0;
+      mean[i] = scale * n * (mu + noise.shift * sqrt(scale));
     }
   }
   gkl_mixture_moments(is_eta ? eta : response, at->fit, at->variance);
@@ -133,13 +170,14 @@ GKL_INLINE void bound_observations(block *at) {
     at->lower[i] = at->fit[i] > 1 - prediction->tail ? 1 : 0;
     at->upper[i] = at->fit[i] > prediction->tail ? 1 : 0;
   }
-  gkl_observation_bounds(at->space->search, at->row, &at->space->eta, at->trials, at->lower,
+  gkl_observation_bounds(at->space->search, at->row, &at->space->eta, at->weights, at->lower,
                          at->upper);
-  if (prediction->type != GKL_PREDICT_RESPONSE || !prediction->trials) return;
+  if (prediction->type != GKL_PREDICT_RESPONSE || at->work->marginals->likelihood.has_precisions)
+    return;
   /* Beside a probability, a count is given as a share of its trials. */
   for (size_t i = 0; i < at->count; i++) {
-    at->lower[i] /= gkl_max(1, at->trials[i]);
-    at->upper[i] /= gkl_max(1, at->trials[i]);
+    at->lower[i] /= gkl_max(1, at->weights[i]);
+    at->upper[i] /= gkl_max(1, at->weights[i]);
   }
 }
 
@@ -153,12 +191,19 @@ GKL_INLINE void find_bounds(block *at) {
   for (size_t k = 0; prediction->bounds_observation && k < marginals->nodes; k++) {
     const double sd = gkl_node_likelihood(marginals, k).aux;
 #pragma omp simd
-    for (size_t i = 0; i < at->count; i++) at->space->eta.variance[i + k * BLOCK] += sd * sd;
+    for (size_t i = 0; i < at->count; i++)
+      at->space->eta.variance[i + k * BLOCK] += sd * sd / at->weights[i];
   }
   gkl_mixture_bounds(&at->space->eta, prediction->tail, at->lower, at->upper);
   if (prediction->type == GKL_PREDICT_LINK) return;
   gkl_inverse_link(&marginals->likelihood, at->count, at->lower, at->lower);
   gkl_inverse_link(&marginals->likelihood, at->count, at->upper, at->upper);
+  /* A custom inverse link may fall. */
+  for (size_t i = 0; marginals->likelihood.calls_host && i < at->count; i++) {
+    const double other = at->lower[i];
+    at->lower[i] = gkl_min(other, at->upper[i]);
+    at->upper[i] = gkl_max(other, at->upper[i]);
+  }
 }
 
 GKL_CLONES static void predict_block(const job *work, room *space, size_t row, size_t count) {
@@ -178,7 +223,8 @@ GKL_CLONES static void predict_block(const job *work, room *space, size_t row, s
     find_bounds(&at);
   }
   for (size_t i = 0; missing > 0 && i < count; i++)
-    if (!isfinite(work->marginals->mean[row + i] + work->marginals->variance[row + i]))
+    if (!isfinite(work->marginals->mean[row + i] + work->marginals->variance[row + i] +
+                  row_weight(&at, i)))
       at.fit[i] = se[i] = at.lower[i] = at.upper[i] = gkl_missing();
 }
 
@@ -212,16 +258,19 @@ void gkl_predict_rows(gkl_context *context, const gkl_prediction *prediction,
   const bool searches =
       prediction->bounds && prediction->bounds_observation && !marginals->likelihood.is_gaussian;
   const double cost = searches ? 1000 : prediction->bounds || prediction->type ? 20 : 4;
-  const int threads = gkl_threads_for(cost * (double)(marginals->rows * marginals->nodes));
+  const int threads = marginals->likelihood.calls_host
+                          ? 1
+                          : gkl_threads_for(cost * (double)(marginals->rows * marginals->nodes));
+  /* The tables are of one noise, which rows with precisions do not share. */
+  gkl_noise_tables *tables =
+      prediction->weights && marginals->likelihood.has_precisions ? NULL : prediction->tables;
   const gkl_mark mark = gkl_mark_now(context);
   job work = {prediction, marginals, first, gkl_alloc(context, (size_t)threads, sizeof(room))};
   for (int t = 0; t < threads; t++)
     work.rooms[t] = (room){
         new_mixtures(context, marginals), new_mixtures(context, marginals),
-        searches ? gkl_new_quantile_search(context, marginals, prediction->tail, prediction->tables)
-                 : NULL};
-  if (searches && prediction->tables && first == 0)
-    gkl_fill_noise_tables(context, work.rooms->search, prediction->tables);
+        searches ? gkl_new_quantile_search(context, marginals, prediction->tail, tables) : NULL};
+  if (searches && tables && first == 0) gkl_fill_noise_tables(context, work.rooms->search, tables);
   gkl_parallel((marginals->rows + TASK_ROWS - 1) / TASK_ROWS, threads, predict_task, &work);
   gkl_release(context, mark);
 }

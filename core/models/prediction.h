@@ -11,14 +11,15 @@ typedef struct {
   gkl_predicted type;
   bool bounds_observation; /* the interval is for a new observation */
   double tail;             /* the probability beyond each bound */
-  const double *trials;    /* per row; NULL if all are 1 */
+  const double *weights;   /* trials or precisions, per row; NULL if all are 1 */
   size_t rows;
   double *fit, *se, *bounds; /* the last two are NULL unless asked for */
   gkl_value *result;         /* a list of those three; `bounds` is rows by 2 */
   gkl_noise_tables *tables;
 } gkl_prediction;
 
-/* Reads `type`, `interval`, `level`, `se` and `trials`, and makes room for the results. */
+/* Reads `type`, `interval`, `level`, `se`, `trials` and `weights`, and makes room for the results.
+ */
 gkl_prediction gkl_new_prediction(gkl_context *context, const gkl_value *arguments,
                                   const gkl_likelihood *likelihood, size_t rows);
 
@@ -29,14 +30,16 @@ void gkl_predict_rows(gkl_context *context, const gkl_prediction *prediction,
 
 /* Turns the mean responses in `residual` into residuals of the argument `type`. */
 void gkl_residuals(gkl_context *context, const gkl_value *arguments,
-                   const gkl_likelihood *likelihood, gkl_response response, const double *weights,
+                   const gkl_likelihood *likelihood, gkl_response response, const double *frequency,
                    double *residual);
 
 /* The probability beyond each end of a central interval, from the argument `level`. */
 double gkl_read_tail(gkl_context *context, const gkl_value *arguments);
-/* The argument `trials`, which only the binomial takes; NULL if it is absent. */
-const double *gkl_read_trials(gkl_context *context, const gkl_value *arguments,
-                              const gkl_likelihood *likelihood, size_t rows);
+/* The argument `trials` of the binomial, or `weights` of a family with precisions. NULL if it is
+ * absent, which is an error if it `is_needed` for the `newdata` of a `fit` that had them. A missing
+ * value, or a precision of 0, becomes NaN. */
+const double *gkl_read_row_weights(gkl_context *context, const gkl_value *arguments,
+                                   const gkl_likelihood *likelihood, size_t rows, bool is_needed);
 /* Refuses a family that does not say how its responses are distributed. */
 void gkl_require_observations(gkl_context *context, const gkl_likelihood *likelihood);
 

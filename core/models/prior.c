@@ -6,15 +6,13 @@
 #include <math.h>
 #include <string.h>
 
-/* Squares of scales outside these bounds overflow. */
-static const double LEAST_SCALE = 1e-150, MOST_SCALE = 1e150;
-
 gkl_prior gkl_new_prior(gkl_context *context, size_t size) {
   const gkl_prior prior = {size,
                            gkl_alloc(context, size, sizeof *prior.kind),
                            gkl_zeros(context, size, 1),
                            gkl_doubles(context, size, 1),
                            gkl_doubles(context, size, 1),
+                           NULL,
                            NULL};
   for (size_t j = 0; j < size; j++) {
     prior.kind[j] = GKL_PRIOR_FLAT;
@@ -31,7 +29,8 @@ bool gkl_is_prior(const gkl_value *value) {
 static void check_scales(gkl_context *context, const char *name, const double *scale, size_t count,
                          bool may_be_flat) {
   for (size_t j = 0; j < count; j++)
-    if (!(scale[j] >= LEAST_SCALE && (scale[j] <= MOST_SCALE || (may_be_flat && isinf(scale[j])))))
+    if (!(scale[j] >= GKL_LEAST_SCALE &&
+          (scale[j] <= GKL_MOST_SCALE || (may_be_flat && isinf(scale[j])))))
       gkl_fail(context, GKL_DOMAIN, name,
                "`%s` must be positive (from 1e-150 to 1e150), but element %zu is %g.", name, j + 1,
                scale[j]);
@@ -41,6 +40,16 @@ typedef struct {
   const gkl_value *record;
   gkl_prior prior;
 } reading;
+
+static double *read_root(gkl_context *context, const gkl_value *record, size_t size) {
+  const double *given = gkl_read_matrix(context, record, "root", size, size, GKL_FINITE)->real;
+  double *root = gkl_zeros(context, size, size);
+  for (size_t j = 0; j < size; j++) {
+    gkl_check_range(context, "root", given + j + j * size, 1, GKL_POSITIVE);
+    memcpy(root + j + j * size, given + j + j * size, (size - j) * sizeof *root);
+  }
+  return root;
+}
 
 static void read_fields(gkl_context *context, void *data) {
   const gkl_value *record = ((reading *)data)->record;
@@ -53,8 +62,11 @@ static void read_fields(gkl_context *context, void *data) {
   const double *scale = gkl_read_recycled(context, record, "scale", size, GKL_NOT_NAN);
   const double *df = gkl_read_recycled(context, record, "df", size, GKL_NOT_NAN);
   if (gkl_get(record, "cov")) {
-    gkl_read_cholesky(context, record, "cov", size);
-    prior->cov = gkl_copy(context, gkl_get(record, "cov")->real, size * size);
+    if (gkl_get(record, "root"))
+      prior->root = read_root(context, record, size);
+    else
+      gkl_read_cholesky(context, record, "cov", size);
+    prior->cov = gkl_read_matrix(context, record, "cov", size, size, GKL_FINITE)->real;
   }
   for (size_t j = 0; j < size; j++) {
     const char *name = names->text[names->rows == 1 ? 0 : j];
@@ -89,6 +101,43 @@ gkl_prior gkl_read_prior(gkl_context *context, const gkl_value *list, const char
     gkl_fail(context, status, name, "`%s` does not suit %zu coefficient%s: %s", name, size,
              size == 1 ? "" : "s", gkl_error(context)->text);
   return state.prior;
+}
+
+size_t gkl_match_prior(gkl_context *context, const gkl_value *record, const char *name,
+                       const gkl_value *names, size_t count, size_t *at) {
+  if (!gkl_get(record, "names")) return count;
+  const gkl_value *given = gkl_read_kind(context, record, "names", GKL_TEXT);
+  for (size_t k = 0; k < given->rows; k++) {
+    const char *label = given->text[k];
+    size_t found = k;
+    while (found < count && strcmp(names->text[at[found]], label) != 0) found++;
+    if (found >= count)
+      gkl_fail(context, GKL_DOMAIN, name,
+               "`%s` has the name \"%.100s\", which matches nothing that it applies to (such as "
+               "\"%.100s\"), or has it twice. Without names, it goes by position.",
+               name, label, count ? names->text[at[0]] : "");
+    const size_t position = at[found];
+    at[found] = at[k];
+    at[k] = position;
+  }
+  return given->rows;
+}
+
+gkl_prior gkl_read_matched_prior(gkl_context *context, const gkl_value *list, const char *name,
+                                 const gkl_value *names) {
+  const size_t size = names->rows;
+  const gkl_value *record = gkl_required(context, list, name);
+  if (!gkl_get(record, "names")) return gkl_read_prior(context, list, name, size);
+  size_t *at = gkl_alloc(context, size, sizeof *at);
+  for (size_t j = 0; j < size; j++) at[j] = j;
+  const size_t count = gkl_match_prior(context, record, name, names, size, at);
+  if (count < size)
+    gkl_fail(context, GKL_SHAPE, name, "`%s` has names, but leaves out \"%.100s\".", name,
+             names->text[at[count]]);
+  gkl_prior whole = gkl_new_prior(context, size);
+  const gkl_prior part = gkl_read_prior(context, list, name, size);
+  gkl_place_prior(context, &whole, at, &part);
+  return whole;
 }
 
 static double independent_variance(const gkl_prior *prior, size_t j) {
@@ -127,14 +176,25 @@ const gkl_value *gkl_prior_record(gkl_context *context, const gkl_prior *prior) 
   gkl_set(context, record, "scale", gkl_view(context, prior->scale, size, 1));
   gkl_set(context, record, "df", gkl_view(context, prior->df, size, 1));
   if (prior->cov) gkl_set(context, record, "cov", gkl_view(context, prior->cov, size, size));
+  if (prior->root) gkl_set(context, record, "root", gkl_view(context, prior->root, size, size));
   return record;
 }
 
-const double *gkl_prior_factor(gkl_context *context, const gkl_prior *prior) {
-  if (!prior->cov) return NULL;
+double *gkl_prior_factor(gkl_context *context, const gkl_prior *prior) {
   gkl_value *list = gkl_list(context);
   gkl_set(context, list, "cov", gkl_view(context, prior->cov, prior->size, prior->size));
   return gkl_read_cholesky(context, list, "cov", prior->size);
+}
+
+double *gkl_prior_root(gkl_context *context, const gkl_prior *prior) {
+  if (!prior->cov) return NULL;
+  const size_t size = prior->size;
+  double *root =
+      prior->root ? gkl_copy(context, prior->root, size * size) : gkl_prior_factor(context, prior);
+  if (!prior->root) gkl_invert_triangle(size, root);
+  for (size_t j = 0; j < size; j++)
+    if (prior->kind[j] != GKL_PRIOR_NORMAL) root[j + j * size] = 0;
+  return root;
 }
 
 double gkl_read_spread_rate(gkl_context *context, const gkl_value *list, double fallback) {
@@ -180,6 +240,17 @@ static gkl_value *located(gkl_context *context, const char *distribution,
   return record;
 }
 
+static gkl_value *named(gkl_context *context, gkl_value *record, const gkl_value *arguments,
+                        size_t size) {
+  if (!gkl_get(arguments, "names")) return record;
+  const gkl_value *names = gkl_read_kind(context, arguments, "names", GKL_TEXT);
+  if (names->rows == 0 || (size != 1 && names->rows != size))
+    gkl_fail(context, GKL_SHAPE, "names", "`names` must have length %zu, not %zu.", size,
+             names->rows);
+  gkl_set(context, record, "names", names);
+  return record;
+}
+
 static gkl_value *scaled(gkl_context *context, const char *distribution, const gkl_value *arguments,
                          size_t *size) {
   const bool is_normal = strcmp(distribution, "normal") == 0;
@@ -194,24 +265,30 @@ static gkl_value *scaled(gkl_context *context, const char *distribution, const g
 const gkl_value *gkl_op_prior_normal(gkl_context *context, const gkl_value *arguments) {
   if (!gkl_get(arguments, "sd") == !gkl_get(arguments, "cov"))
     gkl_fail(context, GKL_ARGUMENT, "sd", "Give either `sd` or `cov`.");
-  if (gkl_get(arguments, "sd")) return scaled(context, "normal", arguments, &(size_t){1});
+  size_t size = 1;
+  if (gkl_get(arguments, "sd")) {
+    gkl_value *record = scaled(context, "normal", arguments, &size);
+    return named(context, record, arguments, size);
+  }
   const gkl_value *cov = gkl_read_kind(context, arguments, "cov", GKL_REAL);
-  size_t size = cov->rows;
+  size = cov->rows;
   gkl_read_cholesky(context, arguments, "cov", size);
   gkl_value *record = located(context, "normal", arguments, "mean", &size);
   gkl_set(context, record, "cov", gkl_view(context, cov->real, cov->rows, cov->cols));
-  return record;
+  return named(context, record, arguments, size);
 }
 
 const gkl_value *gkl_op_prior_laplace(gkl_context *context, const gkl_value *arguments) {
-  return scaled(context, "laplace", arguments, &(size_t){1});
+  size_t size = 1;
+  gkl_value *record = scaled(context, "laplace", arguments, &size);
+  return named(context, record, arguments, size);
 }
 
 const gkl_value *gkl_op_prior_student(gkl_context *context, const gkl_value *arguments) {
   size_t size = 1;
   gkl_value *record = scaled(context, "student", arguments, &size);
   copy_field(context, record, "df", arguments, "df", GKL_POSITIVE, &size);
-  return record;
+  return named(context, record, arguments, size);
 }
 
 const gkl_value *gkl_op_prior_flat(gkl_context *context, const gkl_value *arguments) {

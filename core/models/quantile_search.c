@@ -81,6 +81,7 @@ gkl_quantile_search *gkl_new_quantile_search(gkl_context *context, const gkl_mar
       tail,
       gsl_cdf_ugaussian_Qinv(tail),
       .tables = tables,
+      .precision = 1,
       .workspace =
           gkl_own(context, gsl_integration_workspace_alloc(MOST_INTERVALS), free_workspace)};
   for (size_t k = 0; k < GKL_CDF_RULES; k++) fill_rule(context, k, &self->rules[k]);
@@ -108,7 +109,8 @@ static double cdf_at_score(const gkl_quantile_search *self, double z) {
 static double integrand(double z, void *self) { return gkl_normal_pdf(z) * cdf_at_score(self, z); }
 
 void gkl_choose_node(gkl_quantile_search *self, size_t node) {
-  self->likelihood = gkl_node_likelihood(self->marginals, node);
+  const gkl_likelihood at_node = gkl_node_likelihood(self->marginals, node);
+  self->likelihood = gkl_at_precision(&at_node, self->precision);
   self->weight = self->marginals->weight[node];
   self->noise = gkl_noise_scale(&self->likelihood);
   self->table = self->tables && self->tables->is_filled ? self->tables->cdf[node] : NULL;

@@ -28,7 +28,7 @@ struct gkl_quantile_search {
   const gkl_noise_tables *tables;
   /* The row at hand. */
   size_t row;
-  double trials, steepness;
+  double trials, precision, steepness;
   /* The integrand at hand. */
   gkl_likelihood likelihood;
   const double *table;

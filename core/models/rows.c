@@ -71,9 +71,28 @@ static void read_new_design(gkl_context *context, const gkl_value *arguments,
   block->offset = offset;
 }
 
+/* `trials` beside a binomial `y` make it a proportion. Precisions are left to the caller. */
+static gkl_response read_new_response(gkl_context *context, const gkl_value *arguments,
+                                      const gkl_block *block) {
+  const size_t count = block->design.rows;
+  gkl_likelihood likelihood = block->likelihood;
+  likelihood.has_known_sd = false;
+  gkl_value *data = gkl_list(context);
+  const gkl_value *y = gkl_get(arguments, "y");
+  const double *trials = gkl_read_recycled(context, arguments, "trials", count, GKL_NON_NEGATIVE);
+  if (trials && likelihood.link_kind == GKL_LINK_BINARY) {
+    double *pairs = gkl_doubles(context, count, 2);
+    const double *share = gkl_read_vector(context, arguments, "y", &(size_t){count}, GKL_FINITE);
+    for (size_t i = 0; i < count; i++) pairs[i] = share[i] * (pairs[count + i] = trials[i]);
+    y = gkl_view(context, pairs, count, 2);
+  }
+  gkl_set(context, data, "y", y);
+  return gkl_read_response(context, &likelihood, data, count, NULL);
+}
+
 gkl_rows gkl_asked_rows(gkl_context *context, const gkl_value *arguments,
                         const gkl_posterior *posterior) {
-  const gkl_value *fit = gkl_get(arguments, "fit"), *data = gkl_get(fit, "data");
+  const gkl_value *fit = gkl_get(arguments, "fit");
   if (!gkl_get(arguments, "newdata")) {
     if (gkl_get(arguments, "offset") || gkl_get(arguments, "y"))
       gkl_fail(context, GKL_ARGUMENT, "newdata",
@@ -87,11 +106,11 @@ gkl_rows gkl_asked_rows(gkl_context *context, const gkl_value *arguments,
                                     : gkl_model_of(context, fit, posterior)->blocks->likelihood};
   read_new_design(context, arguments, posterior, block);
   const size_t count = block->design.rows;
-  if (data && gkl_get(data, "offset") && !gkl_get(arguments, "offset") && count > 0)
+  if (gkl_read_flag(context, fit, "has_offset", false) && !gkl_get(arguments, "offset") &&
+      count > 0)
     gkl_fail(context, GKL_ARGUMENT, "offset",
              "The fit has an offset, so new rows need their own `offset`. Give 0 for none.");
-  if (gkl_get(arguments, "y"))
-    block->response = gkl_read_response(context, &block->likelihood, arguments, count, NULL);
+  if (gkl_get(arguments, "y")) block->response = read_new_response(context, arguments, block);
   return (gkl_rows){block, 1, count};
 }
 

@@ -14,6 +14,7 @@
 
 typedef struct {
   double observations, constant;
+  double offsets, weights, known_sds; /* how many shards have each */
   gkl_y_scale scale;
   gkl_totals totals;
 } summary;
@@ -47,6 +48,9 @@ static void add_record(gkl_context *context, tally *sum, const gkl_value *record
   memcpy(&part, gkl_read_vector(context, record, "summary", &length, GKL_ANY_NUMBER), sizeof part);
   sum->summary.observations += part.observations;
   sum->summary.constant += part.constant;
+  sum->summary.offsets += part.offsets;
+  sum->summary.weights += part.weights;
+  sum->summary.known_sds += part.known_sds;
   sum->summary.scale = gkl_pool_scales(sum->summary.scale, part.scale);
   gkl_add_totals(&sum->summary.totals, &part.totals, 1);
   gkl_axpy(size, 1, gkl_read_vector(context, record, "gradient", &size, GKL_ANY_NUMBER),
@@ -92,7 +96,7 @@ static void sum_shard(gkl_context *context, const gkl_block *block, const gkl_va
   gkl_sum_rows(context, block, &pass, &frame, &sums);
   sum->summary.totals = sums.totals;
   sum->summary.constant =
-      gkl_site_constant_sum(&block->likelihood, block->response, block->weights);
+      gkl_site_constant_sum(&block->likelihood, block->response, block->frequency);
 }
 
 const gkl_value *gkl_op_add_shard(gkl_context *context, const gkl_value *arguments) {
@@ -109,6 +113,9 @@ const gkl_value *gkl_op_add_shard(gkl_context *context, const gkl_value *argumen
   else
     sum.summary.scale = gkl_response_scale(context, &block);
   sum.summary.observations = gkl_observations(&block);
+  sum.summary.offsets = block.offset != NULL;
+  sum.summary.weights = block.response.weights != NULL;
+  sum.summary.known_sds = block.likelihood.has_known_sd;
   if (gkl_get(arguments, "tally")) add_record(context, &sum, gkl_get(arguments, "tally"));
 
   gkl_value *record = gkl_list(context);
@@ -133,7 +140,8 @@ static tally gather(shards *self, const gkl_likelihood *likelihood, gkl_value *r
                     bool with_gram) {
   gkl_context *context = self->context;
   gkl_set(context, request, "family", gkl_likelihood_record(context, likelihood));
-  if (!isnan(likelihood->aux)) gkl_set_number(context, request, "aux", likelihood->aux);
+  if (likelihood->aux_name && !isnan(likelihood->aux))
+    gkl_set_number(context, request, "aux", likelihood->aux);
   gkl_set(context, request, "with_curvature", gkl_flag(context, with_gram));
   const gkl_value *tallies = gkl_call(context, self->gather, 1, (const gkl_value *[]){request});
   if (tallies->kind != GKL_LIST || tallies->rows == 0)
@@ -196,12 +204,14 @@ const gkl_value *gkl_op_fit_shards(gkl_context *context, const gkl_value *argume
   gkl_block block = {.likelihood = gkl_read_likelihood(context, arguments), .remote = &self.remote};
   const summary survey = gather(&self, &block.likelihood, gkl_list(context), false).summary;
   self.remote.count = survey.observations;
+  if (survey.known_sds > 0) gkl_fix_sd(&block.likelihood);
   block.design = (gkl_design){0, self.names->rows, .dense = gkl_doubles(context, 1, 1)};
-  const gkl_prior prior = gkl_read_prior(context, arguments, "prior", block.design.cols);
   const gkl_value *names = gkl_get(arguments, "names")
-                               ? gkl_read_names(context, arguments, prior.size, false)
+                               ? gkl_read_names(context, arguments, block.design.cols, false)
                                : self.names;
+  const gkl_prior prior = gkl_read_matched_prior(context, arguments, "prior", names);
   gkl_value *fit = gkl_fit_blocks(context, arguments, &block, 1, &prior, names, &survey.scale);
   gkl_set(context, fit, "likelihood", gkl_likelihood_record(context, &block.likelihood));
+  gkl_record_row_inputs(context, survey.offsets > 0, survey.weights > 0, fit);
   return fit;
 }

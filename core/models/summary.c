@@ -95,7 +95,19 @@ static void write_notes(gkl_context *context, const gkl_value *fit, const gkl_po
     add_line(lines, "A structured covariance leaves out correlations, so the sds run low and the "
                     "intervals are too narrow.");
   if (posterior->settings.covariance != GKL_FULL && posterior->is_spread_unknown)
-    add_line(lines, "It also overstates the noise, greatly so with more columns than rows.");
+    add_line(lines, "Where columns are correlated, it also overstates the spread.");
+}
+
+static const char *describe_default(gkl_context *context, const gkl_value *record) {
+  const double widening = gkl_read_number(context, record, "widening", GKL_POSITIVE, 1);
+  return gkl_format(
+      context, "Default prior: sd %.4g for each %s, about a linear predictor of %.4g%s.",
+      gkl_read_number(context, record, "sd", GKL_POSITIVE, NAN),
+      gkl_read_flag(context, record, "joint", false) ? "orthonormal column" : "standardised column",
+      gkl_read_number(context, record, "centre", GKL_FINITE, NAN),
+      widening > 1
+          ? gkl_format(context, "; widened %.3g times, as the data contradicted it", widening)
+          : "");
 }
 
 static void write_legend(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior,
@@ -103,6 +115,8 @@ static void write_legend(gkl_context *context, const gkl_value *fit, const gkl_p
   add_line(lines,
            gkl_format(context, "lower, upper: the central %g%% credible interval.", 100 * level));
   add_line(lines, "p_sign: the probability of the more likely sign.");
+  if (gkl_get(fit, "default_prior"))
+    add_line(lines, describe_default(context, gkl_get(fit, "default_prior")));
   if (posterior->centre) add_line(lines, "The intercept's prior applies at the columns' means.");
   if (posterior->prior.cov)
     add_line(lines, "The priors are correlated; their marginals are shown.");

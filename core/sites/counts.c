@@ -53,13 +53,13 @@ double gkl_beta_cdf(double x, double rest, double a, double b) {
 GKL_CLONES static void log_choose_rows(gkl_response rows, double *constants) {
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++)
-    constants[i] = gkl_log_choose(rows.y[i], rows.trials[i] - rows.y[i]);
+    constants[i] = gkl_log_choose(rows.y[i], rows.weights[i] - rows.y[i]);
 }
 
 void gkl_binomial_constants(const gkl_likelihood *likelihood, gkl_response rows,
                             double *constants) {
   (void)likelihood;
-  if (rows.trials != gkl_block_of_ones())
+  if (rows.weights != gkl_block_of_ones())
     log_choose_rows(rows, constants);
   else
     gkl_fill(constants, rows.count, 0);

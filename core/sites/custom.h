@@ -15,4 +15,11 @@ void gkl_custom_by_panels(const gkl_likelihood *likelihood, size_t count, const 
                           const double *y, const double *mean, const double *variance, double power,
                           gkl_site_terms out);
 
+/* `linkinv` at each eta, which `response` may overwrite. Fails if the family has none. */
+void gkl_call_inverse_link(const gkl_likelihood *likelihood, size_t count, const double *eta,
+                           double *response);
+/* The moments of `linkinv` under normals. */
+void gkl_custom_moments(const gkl_likelihood *likelihood, size_t count, const double *mean,
+                        const double *variance, double *response_mean, double *response_variance);
+
 #endif

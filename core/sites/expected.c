@@ -58,7 +58,7 @@ GKL_CLONES static void integrate_panels(workspace *work) { integrate_lanes(work,
 static void add_panels(workspace *work, size_t row, double mean, double sd) {
   const gkl_likelihood *likelihood = work->likelihood;
   const double bend =
-      likelihood->family->landmarks(likelihood, work->rows.y[row], work->rows.trials[row]).bend;
+      likelihood->family->landmarks(likelihood, work->rows.y[row], work->rows.weights[row]).bend;
   const bool in_reach = fabs(bend - mean) < GKL_NORMAL_END * sd;
   const double origin = in_reach ? bend : mean, centre = mean - origin, beyond = 4 * sd;
   const gkl_anchor anchors[] = {{centre, 4.5 * sd}, {bend - origin, 1.5 * work->width}};
@@ -80,7 +80,7 @@ static void add_panels(workspace *work, size_t row, double mean, double sd) {
 /* Packs the rows that share a rule, in whole vectors, for the family's own `by_nodes`. */
 static void integrate_packed(const workspace *work, size_t count, const size_t *rows,
                              const gkl_nodes *const *rules, const double *mean, const double *sd) {
-  _Alignas(64) double y[GKL_SITE_BLOCK], trials[GKL_SITE_BLOCK], centre[GKL_SITE_BLOCK],
+  _Alignas(64) double y[GKL_SITE_BLOCK], weights[GKL_SITE_BLOCK], centre[GKL_SITE_BLOCK],
       spread[GKL_SITE_BLOCK];
   gkl_block_terms terms;
   for (size_t first = 0, size; first < count; first += size) {
@@ -89,11 +89,11 @@ static void integrate_packed(const workspace *work, size_t count, const size_t *
     for (size_t k = 0; k < size; k++) {
       const size_t i = rows[first + k < count ? first + k : first];
       y[k] = work->rows.y[i];
-      trials[k] = work->rows.trials[i];
+      weights[k] = work->rows.weights[i];
       centre[k] = mean[i];
       spread[k] = sd[i];
     }
-    work->likelihood->family->by_nodes(work->likelihood, (gkl_response){size, y, trials}, centre,
+    work->likelihood->family->by_nodes(work->likelihood, (gkl_response){size, y, weights}, centre,
                                        spread, rules[first], gkl_terms_in(&terms));
     for (size_t k = 0; k < size && first + k < count; k++)
       gkl_store_terms(work->out, rows[first + k], terms.value[k], terms.slope[k],

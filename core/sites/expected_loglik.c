@@ -78,7 +78,7 @@ const gkl_value *gkl_op_expected_loglik(gkl_context *context, const gkl_value *a
   const gkl_response response =
       gkl_read_response(context, &work.likelihood, arguments, GKL_ANY_LENGTH, NULL);
   work.y = (column){response.y, response.count};
-  work.trials = (column){response.trials, response.count};
+  work.trials = (column){response.weights, response.count};
   work.mean = read_column(context, arguments, "mean", GKL_FINITE);
   work.sd = read_column(context, arguments, "sd", GKL_NON_NEGATIVE);
   work.count = common_length(context, &work);

@@ -5,7 +5,8 @@
  * site rules or the two things from which quadrature.h makes them: `taylor` and `landmarks`.
  *
  * Unless the family calls the host, its functions get at most GKL_SITE_BLOCK rows (`at` gets any
- * number), and neither `trials` nor any output is NULL. None may allocate or fail. */
+ * number), and neither `weights` nor any output is NULL. None may allocate or fail. A family of y
+ * = eta + aux * noise never sees a precision: rules.c standardises its rows first. */
 #ifndef GKL_SITES_FAMILY_H
 #define GKL_SITES_FAMILY_H
 
@@ -67,9 +68,9 @@ struct gkl_family {
   void (*by_nodes)(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
                    const double *sd, const struct gkl_nodes *rule, gkl_site_terms out);
   gkl_smoothness (*smoothness)(const gkl_likelihood *likelihood);
-  gkl_landmarks (*landmarks)(const gkl_likelihood *likelihood, double y, double trials);
+  gkl_landmarks (*landmarks)(const gkl_likelihood *likelihood, double y, double weight);
 
-  /* For one observation, whose mean is the inverse link `mu`. */
+  /* For one observation, whose mean is the inverse link `mu`. Its precision is part of `aux`. */
   double (*draw)(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials);
   double (*cdf)(const gkl_likelihood *likelihood, double y, double mu, double trials);
   double (*variance)(const gkl_likelihood *likelihood, double mu, double trials);

@@ -30,7 +30,7 @@ GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, c
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
     const success one = success_at(eta[i]);
-    const double y = rows.y[i], rate = gkl_times(rows.trials[i] - y, one.u);
+    const double y = rows.y[i], rate = gkl_times(rows.weights[i] - y, one.u);
     gkl_store_terms(out, i, y * one.value - rate, y * one.slope - rate,
                     y * one.slope * one.decay + rate);
   }
@@ -63,7 +63,7 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
   (void)likelihood;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++)
-    series_row(eta[i], rows.y[i], rows.trials[i] - rows.y[i], i, out);
+    series_row(eta[i], rows.y[i], rows.weights[i] - rows.y[i], i, out);
 }
 
 /* The failures have a closed form, and grow too fast for the quadrature's range. */
@@ -74,7 +74,7 @@ GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response r
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
     const double rate =
-        gkl_times(rows.trials[i] - rows.y[i], gkl_growth(mean[i] + 0.5 * variance[i]));
+        gkl_times(rows.weights[i] - rows.y[i], gkl_growth(mean[i] + 0.5 * variance[i]));
     gkl_store_terms(out, i, out.value[i] - rate, out.slope[i] - rate, out.curvature[i] + rate);
   }
 }
@@ -95,9 +95,9 @@ GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows
   (void)likelihood;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
-    const double p = gkl_smoothed_share(rows.y[i], rows.trials[i]), u = -log1p(-p);
+    const double p = gkl_smoothed_share(rows.y[i], rows.weights[i]), u = -log1p(-p);
     eta[i] = log(u);
-    curvature[i] = gkl_max(1e-8, rows.trials[i]) * u * u * (1 - p) / p;
+    curvature[i] = gkl_max(1e-8, rows.weights[i]) * u * u * (1 - p) / p;
   }
 }
 

@@ -12,33 +12,6 @@ enum { NODES = 16, POINTS = NODES + 1, CHUNK_ROWS = 16384, MOST_PROBES = 10 };
 /* The first probe of a narrower marginal. It suits a site of about unit scale. */
 static const double USUAL_PROBE = 0.0625;
 
-void gkl_call_log_density(const gkl_likelihood *likelihood, size_t count, const double *eta,
-                          const double *y, double *values) {
-  gkl_context *context = likelihood->context;
-  if (count == 0) return;
-  const gkl_mark mark = gkl_mark_now(context);
-  const gkl_value *arguments[] = {gkl_view(context, eta, count, 1), gkl_view(context, y, count, 1)};
-  const gkl_value *result = gkl_call(context, likelihood->log_density, 2, arguments);
-  if (!result || result->kind != GKL_REAL)
-    gkl_fail(context, GKL_CALLBACK, "family",
-             "The log density in `family` must return real numbers, but its result is %s.",
-             result ? gkl_describe(result) : "empty");
-  if (result->rows * result->cols != count)
-    gkl_fail(context, GKL_CALLBACK, "family",
-             "The log density in `family` must be vectorised: given %zu values of eta and y, it "
-             "returned %zu.",
-             count, result->rows * result->cols);
-  for (size_t i = 0; i < count; i++) {
-    values[i] = result->real[i];
-    if (!(values[i] < INFINITY))
-      gkl_fail(context, GKL_CALLBACK, "family",
-               "The log density in `family` returned %s at eta = %g, y = %g. It must give a number "
-               "or -Inf for every real eta.",
-               isnan(values[i]) ? "NaN" : "Inf", eta[i], y[i]);
-  }
-  gkl_release(context, mark);
-}
-
 /* What turns values at the nodes into coefficients. */
 typedef struct {
   const gkl_nodes *rule;

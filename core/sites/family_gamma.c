@@ -1,4 +1,5 @@
-/* y ~ Gamma with mean exp(eta) and shape aux. f is minus half the scaled deviance. */
+/* y ~ Gamma with mean exp(eta) and shape aux times its weight. f is minus half the scaled deviance.
+ */
 #include "sites/counts.h"
 #include "sites/exponential.h"
 #include "sites/quadrature.h"
@@ -11,7 +12,7 @@ GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, c
   const double shape = likelihood->aux;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++)
-    gkl_exponential_terms(gkl_log(rows.y[i]) - eta[i], 0, shape, -1, i, out);
+    gkl_exponential_terms(gkl_log(rows.y[i]) - eta[i], 0, shape * rows.weights[i], -1, i, out);
 }
 
 GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
@@ -19,7 +20,8 @@ GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response r
   const double shape = likelihood->aux;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++)
-    gkl_exponential_terms(gkl_log(rows.y[i]) - mean[i], variance[i], shape, -1, i, out);
+    gkl_exponential_terms(gkl_log(rows.y[i]) - mean[i], variance[i], shape * rows.weights[i], -1, i,
+                          out);
 }
 
 GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response rows,
@@ -27,7 +29,7 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
   const double shape = likelihood->aux;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++)
-    gkl_exponential_taylor(gkl_log(rows.y[i]) - eta[i], shape, -1, i, out);
+    gkl_exponential_taylor(gkl_log(rows.y[i]) - eta[i], shape * rows.weights[i], -1, i, out);
 }
 
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
@@ -35,37 +37,55 @@ static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
   return (gkl_smoothness){GKL_EXPONENTIAL_WIDTH, 0};
 }
 
-static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
-  (void)trials;
-  return (gkl_landmarks){log(y), log(y) + gkl_min(0, log(likelihood->aux)), GKL_EXPONENTIAL_WIDTH};
+static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double weight) {
+  return (gkl_landmarks){log(y), log(y) + gkl_min(0, log(likelihood->aux * weight)),
+                         GKL_EXPONENTIAL_WIDTH};
+}
+
+GKL_INLINE double shape_constant(double shape) {
+  return 0.5 * gkl_log(shape) - GKL_LOG_SQRT_2PI - gkl_stirling_remainder(shape);
 }
 
 GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
   const double shape = likelihood->aux;
-  const double shared = 0.5 * log(shape) - GKL_LOG_SQRT_2PI - gkl_stirling_remainder(shape);
+  if (rows.weights == gkl_block_of_ones())
+    gkl_fill(out, rows.count, shape_constant(shape));
+  else
 #pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) out[i] = shared - gkl_log(rows.y[i]);
+    for (size_t i = 0; i < rows.count; i++) out[i] = shape_constant(shape * rows.weights[i]);
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) out[i] -= gkl_log(rows.y[i]);
 }
 
 GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
                              double *curvature) {
 #pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) eta[i] = gkl_log(rows.y[i]);
-  gkl_fill(curvature, rows.count, likelihood->aux);
+  for (size_t i = 0; i < rows.count; i++) {
+    eta[i] = gkl_log(rows.y[i]);
+    curvature[i] = likelihood->aux * rows.weights[i];
+  }
 }
 
 /* f is proportional to the shape, and log(shape) = -2 log(spread). */
 GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
                                      const double *mean, const double *variance, double *first,
                                      double *second) {
-  const double shape = likelihood->aux;
-  const gkl_stirling_terms remainder = gkl_stirling_slopes(shape);
   gkl_block_terms terms;
   expected(likelihood, rows, mean, variance, gkl_terms_in(&terms));
+  const size_t shapes = rows.weights == gkl_block_of_ones() ? 1 : rows.count;
+#pragma omp simd
+  for (size_t i = 0; i < shapes; i++) {
+    const double shape = likelihood->aux * rows.weights[i];
+    const gkl_stirling_terms remainder = gkl_stirling_slopes(shape);
+    first[i] = 2 * shape * remainder.slope - 1;
+    second[i] = -4 * shape * (remainder.slope + shape * remainder.bend);
+  }
+  gkl_fill(first + shapes, rows.count - shapes, first[0]);
+  gkl_fill(second + shapes, rows.count - shapes, second[0]);
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
-    first[i] = -2 * (terms.value[i] + 0.5 - shape * remainder.slope);
-    second[i] = 4 * (terms.value[i] - shape * (remainder.slope + shape * remainder.bend));
+    first[i] -= 2 * terms.value[i];
+    second[i] += 4 * terms.value[i];
   }
 }
 
@@ -89,6 +109,7 @@ const gkl_family gkl_gamma_family = {.traits = {.name = "gamma",
                                                 .aux_name = "shape",
                                                 .link_kind = GKL_LINK_LOG,
                                                 .log_concave = true,
+                                                .has_precisions = true,
                                                 .spread_power = -2},
                                      .support = GKL_POSITIVE_REALS,
                                      .wall = -1,

@@ -9,7 +9,7 @@ GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, c
   (void)likelihood;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++)
-    gkl_logistic_terms(eta[i], rows.y[i], rows.trials[i] - rows.y[i], i, out);
+    gkl_logistic_terms(eta[i], rows.y[i], rows.weights[i] - rows.y[i], i, out);
 }
 
 GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response rows,
@@ -17,7 +17,7 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
   (void)likelihood;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++)
-    gkl_logistic_taylor(eta[i], rows.y[i], rows.trials[i] - rows.y[i], i, out);
+    gkl_logistic_taylor(eta[i], rows.y[i], rows.weights[i] - rows.y[i], i, out);
 }
 
 GKL_CLONES static void by_nodes(const gkl_likelihood *likelihood, gkl_response rows,
@@ -26,7 +26,7 @@ GKL_CLONES static void by_nodes(const gkl_likelihood *likelihood, gkl_response r
   (void)likelihood;
   double failures[GKL_SITE_BLOCK];
 #pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) failures[i] = rows.trials[i] - rows.y[i];
+  for (size_t i = 0; i < rows.count; i++) failures[i] = rows.weights[i] - rows.y[i];
   gkl_logistic_by_nodes(rows.count, mean, sd, rows.y, failures, rule, out);
 }
 
@@ -45,9 +45,9 @@ GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows
   (void)likelihood;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
-    const double p = gkl_smoothed_share(rows.y[i], rows.trials[i]);
+    const double p = gkl_smoothed_share(rows.y[i], rows.weights[i]);
     eta[i] = log(p / (1 - p));
-    curvature[i] = gkl_max(1e-8, rows.trials[i]) * p * (1 - p);
+    curvature[i] = gkl_max(1e-8, rows.weights[i]) * p * (1 - p);
   }
 }
 

@@ -15,7 +15,7 @@ GKL_INLINE bool has_both_outcomes(gkl_response rows) {
   size_t both = 0;
 #pragma omp simd reduction(+ : both)
   for (size_t i = 0; i < rows.count; i++)
-    both += (size_t)((rows.y[i] > 0) & (rows.y[i] < rows.trials[i]));
+    both += (size_t)((rows.y[i] > 0) & (rows.y[i] < rows.weights[i]));
   return both > 0;
 }
 
@@ -48,11 +48,11 @@ GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, c
   (void)likelihood;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++)
-    add_terms(outcome_of(rows.y[i], rows.trials[i], false), eta[i], false, i, out);
+    add_terms(outcome_of(rows.y[i], rows.weights[i], false), eta[i], false, i, out);
   if (!has_both_outcomes(rows)) return;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++)
-    add_terms(outcome_of(rows.y[i], rows.trials[i], true), eta[i], true, i, out);
+    add_terms(outcome_of(rows.y[i], rows.weights[i], true), eta[i], true, i, out);
 }
 
 /* The slope g of log Phi(sign eta) obeys g' = -g (eta + g). */
@@ -83,11 +83,11 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
   (void)likelihood;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++)
-    add_series(outcome_of(rows.y[i], rows.trials[i], false), eta[i], false, i, out);
+    add_series(outcome_of(rows.y[i], rows.weights[i], false), eta[i], false, i, out);
   if (!has_both_outcomes(rows)) return;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++)
-    add_series(outcome_of(rows.y[i], rows.trials[i], true), eta[i], true, i, out);
+    add_series(outcome_of(rows.y[i], rows.weights[i], true), eta[i], true, i, out);
 }
 
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
@@ -108,10 +108,10 @@ GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows
   (void)likelihood;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
-    const double p = gkl_smoothed_share(rows.y[i], rows.trials[i]);
+    const double p = gkl_smoothed_share(rows.y[i], rows.weights[i]);
     eta[i] = 4.91 * (exp(0.14 * log(p)) - exp(0.14 * log(1 - p)));
     const double density = gkl_bell(eta[i]);
-    curvature[i] = gkl_max(1e-8, rows.trials[i]) * density * density / (p * (1 - p));
+    curvature[i] = gkl_max(1e-8, rows.weights[i]) * density * density / (p * (1 - p));
   }
 }
 

@@ -2,6 +2,7 @@
 #include "api/operations.h"
 #include "sites/family.h"
 
+#include <math.h>
 #include <strings.h>
 
 /* A family's default link comes first. */
@@ -95,7 +96,7 @@ gkl_likelihood gkl_read_likelihood(gkl_context *context, const gkl_value *argume
   const gkl_value *given = gkl_required(context, arguments, "family"), *record = arguments;
   if (given->kind == GKL_LIST) {
     record = given;
-    gkl_check_names(context, record, "family", "family link df quantile aux");
+    gkl_check_names(context, record, "family", "family link linkinv df quantile aux known_sd");
     given = gkl_required(context, record, "family");
   }
   const char *link = gkl_read_string(context, holder(arguments, record, "link"), "link", NULL);
@@ -115,6 +116,13 @@ gkl_likelihood gkl_read_likelihood(gkl_context *context, const gkl_value *argume
     gkl_fail(context, GKL_TYPE, "family", "`family` must be a name or a function, not %s.",
              gkl_describe(given));
   }
+  const gkl_value *with_inverse = holder(arguments, record, "linkinv");
+  if (gkl_get(with_inverse, "linkinv")) {
+    if (!likelihood.calls_host)
+      gkl_fail(context, GKL_ARGUMENT, "linkinv",
+               "`linkinv` is for a custom family. The %s family takes a `link`.", likelihood.name);
+    likelihood.inverse_link = gkl_read_kind(context, with_inverse, "linkinv", GKL_FUNCTION);
+  }
   likelihood.shape =
       read_setting(context, &likelihood, holder(arguments, record, "df"), "df",
                    likelihood.family == &gkl_student_family, GKL_POSITIVE, likelihood.shape);
@@ -123,17 +131,34 @@ gkl_likelihood gkl_read_likelihood(gkl_context *context, const gkl_value *argume
                    likelihood.family == &gkl_laplace_family, GKL_PROBABILITY, likelihood.shape);
   likelihood.aux = read_setting(context, &likelihood, holder(arguments, record, "aux"), "aux",
                                 likelihood.aux_name != NULL, GKL_POSITIVE, NAN);
+  if (likelihood.is_gaussian && gkl_read_flag(context, record, "known_sd", false))
+    gkl_fix_sd(&likelihood);
   return likelihood;
+}
+
+void gkl_fix_sd(gkl_likelihood *likelihood) {
+  likelihood->has_known_sd = true;
+  likelihood->aux_name = NULL;
+  likelihood->aux = 1;
+}
+
+gkl_likelihood gkl_at_precision(const gkl_likelihood *likelihood, double precision) {
+  gkl_likelihood scaled = *likelihood;
+  if (scaled.has_precisions && precision != 1)
+    scaled.aux *= pow(precision, -0.5 * scaled.spread_power);
+  return scaled;
 }
 
 const gkl_value *gkl_likelihood_record(gkl_context *context, const gkl_likelihood *likelihood) {
   gkl_value *record = gkl_list(context);
   if (likelihood->calls_host) {
     gkl_set(context, record, "family", likelihood->log_density);
+    if (likelihood->inverse_link) gkl_set(context, record, "linkinv", likelihood->inverse_link);
     return record;
   }
   gkl_set_string(context, record, "family", likelihood->name);
   gkl_set_string(context, record, "link", likelihood->link);
+  if (likelihood->has_known_sd) gkl_set(context, record, "known_sd", gkl_flag(context, true));
   if (likelihood->family == &gkl_student_family)
     gkl_set_number(context, record, "df", likelihood->shape);
   if (likelihood->family == &gkl_laplace_family)

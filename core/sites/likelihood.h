@@ -17,19 +17,21 @@ typedef struct {
   const char *aux_name; /* sd size shape scale; NULL if the family has no `aux` */
   gkl_link_kind link_kind;
   bool log_concave, has_kink, is_gaussian;
+  bool has_precisions; /* a row of weight w has the spread / sqrt(w) */
+  bool has_known_sd;   /* Gaussian rows whose sds were given as `se`: `aux` is 1, and has no name */
   bool calls_host;     /* a custom family: evaluate it from the calling thread only */
   double spread_power; /* aux = spread^spread_power: 1, or -2 for a size or a shape */
   double aux;          /* NaN while unknown */
   double shape;        /* Student's df, or Laplace's quantile */
-  const gkl_value *log_density;
+  const gkl_value *log_density, *inverse_link; /* of a custom family; the second may be NULL */
   gkl_context *context;
 } gkl_likelihood;
 
-/* Rows of a response. For the binomial, y counts successes; `trials` is NULL if all are 1, and for
- * all other families. */
+/* Rows of a response. `weights` are the prior weights of a GLM: the trials of a binomial row, whose
+ * y counts successes, or the precisions of a family that has them. NULL stands for all 1. */
 typedef struct {
   size_t count;
-  const double *y, *trials;
+  const double *y, *weights;
 } gkl_response;
 
 /* One number per row in each array. */
@@ -37,25 +39,34 @@ typedef struct {
   double *value, *slope, *curvature;
 } gkl_site_terms;
 
-/* Reads `family`, and `link`, `df`, `quantile` and `aux` beside it. `family` is a name, a function,
- * or a list of `family` and those settings, as gkl_likelihood_record writes it (without `aux`). */
+/* Reads `family`, and `link`, `linkinv`, `df`, `quantile` and `aux` beside it. `family` is a name,
+ * a function, or a list of `family` and those settings, as gkl_likelihood_record writes it (without
+ * `aux`). */
 gkl_likelihood gkl_read_likelihood(gkl_context *context, const gkl_value *arguments);
 const gkl_value *gkl_likelihood_record(gkl_context *context, const gkl_likelihood *likelihood);
 /* A built-in family with its default link. */
 gkl_likelihood gkl_named_likelihood(gkl_context *context, const char *name, double shape,
                                     double aux);
 
-/* Reads and checks `y` and `weights`. A binomial `y` is 0 or 1, two columns of successes and
- * trials, or proportions whose weights are then the trials. *weights gets the frequencies, or NULL
- * if all are 1. `rows` may be GKL_ANY_LENGTH. */
-gkl_response gkl_read_response(gkl_context *context, const gkl_likelihood *likelihood,
-                               const gkl_value *arguments, size_t rows, const double **weights);
+/* Makes a Gaussian likelihood one of rows with known sds. */
+void gkl_fix_sd(gkl_likelihood *likelihood);
+
+/* Reads and checks `y`, `weights`, `frequency` and `se`, the last of which changes the likelihood.
+ * `weights` are precisions if the family has them, the trials of binomial proportions, and
+ * otherwise frequencies. A binomial `y` may also be 0 or 1, or two columns of successes and trials.
+ * *frequency is NULL if all are 1. `rows` may be GKL_ANY_LENGTH. */
+gkl_response gkl_read_response(gkl_context *context, gkl_likelihood *likelihood,
+                               const gkl_value *arguments, size_t rows, const double **frequency);
+/* The binomial trials of the rows, or NULL if all are 1 or the family has none. */
+const double *gkl_trials(const gkl_likelihood *likelihood, gkl_response rows);
+/* The likelihood under which a row of weight 1 is distributed as one of this precision. */
+gkl_likelihood gkl_at_precision(const gkl_likelihood *likelihood, double precision);
 
 /* Every `value` below leaves out the part of f that is free of eta. This gives that part for each
- * row, and its weighted sum (`weights` may be NULL). */
+ * row, and its sum by `frequency`, which may be NULL. */
 void gkl_site_constants(const gkl_likelihood *likelihood, gkl_response rows, double *constants);
 double gkl_site_constant_sum(const gkl_likelihood *likelihood, gkl_response rows,
-                             const double *weights);
+                             const double *frequency);
 
 /* The three site rules. They take any number of rows. Unless `calls_host`, they allocate nothing
  * and are safe in parallel tasks. A value that overflows is -Inf, never NaN. */
@@ -72,10 +83,10 @@ void gkl_site_expected(const gkl_likelihood *likelihood, gkl_response rows, cons
 void gkl_site_tilted(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
                      const double *variance, double power, gkl_site_terms out);
 
-/* The first and second derivatives in log(spread) of sum weights * (E f + constant), at fixed
+/* The first and second derivatives in log(spread) of sum frequency * (E f + constant), at fixed
  * marginals. `variance` is NULL for the derivatives of f(mean) itself. */
 void gkl_site_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
-                            const double *weights, const double *mean, const double *variance,
+                            const double *frequency, const double *mean, const double *variance,
                             double slopes[2]);
 
 /* w = 1 or -1 if f has a term in -exp(w eta), and otherwise 0. A binomial row has it only if it has
@@ -87,20 +98,20 @@ void gkl_site_start(const gkl_likelihood *likelihood, gkl_response rows, double 
                     double *curvature);
 
 /* The inverse link at eta, and its mean and variance under N(mean, variance). `response_variance`
- * may be NULL. For the binomial this is a probability, and for a custom family eta itself. */
+ * may be NULL. For the binomial this is a probability. A custom family needs its `linkinv`. */
 void gkl_inverse_link(const gkl_likelihood *likelihood, size_t count, const double *eta,
                       double *response);
 void gkl_response_moments(const gkl_likelihood *likelihood, size_t count, const double *mean,
                           const double *variance, double *response_mean, double *response_variance);
 
-/* For one observation with the given eta and trials (1 unless binomial). None of these is defined
+/* For one observation with the given eta and weight. None of these is defined
  * for a custom family. */
-double gkl_site_draw(const gkl_likelihood *likelihood, gsl_rng *random, double eta, double trials);
-/* The same for many rows, in place. `trials` is NULL if all are 1. */
+double gkl_site_draw(const gkl_likelihood *likelihood, gsl_rng *random, double eta, double weight);
+/* The same for many rows, in place. `weights` is NULL if all are 1. */
 void gkl_site_draws(const gkl_likelihood *likelihood, gsl_rng *random, size_t count,
-                    const double *trials, double *eta);
-double gkl_site_cdf(const gkl_likelihood *likelihood, double y, double eta, double trials);
+                    const double *weights, double *eta);
+double gkl_site_cdf(const gkl_likelihood *likelihood, double y, double eta, double weight);
 /* Var(y | eta); Inf where it does not exist. */
-double gkl_site_variance(const gkl_likelihood *likelihood, double eta, double trials);
+double gkl_site_variance(const gkl_likelihood *likelihood, double eta, double weight);
 
 #endif

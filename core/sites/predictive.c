@@ -1,4 +1,5 @@
 /* The functions of likelihood.h that describe a response, given eta or a normal for it. */
+#include "sites/custom.h"
 #include "sites/exponential.h"
 
 GKL_CLONES static void exponentials(size_t count, const double *eta, double *response) {
@@ -12,6 +13,8 @@ void gkl_inverse_link(const gkl_likelihood *likelihood, size_t count, const doub
     likelihood->family->inverse_link(count, eta, response);
   else if (likelihood->link_kind == GKL_LINK_LOG)
     exponentials(count, eta, response);
+  else if (likelihood->calls_host)
+    gkl_call_inverse_link(likelihood, count, eta, response);
   else if (count > 0)
     memmove(response, eta, count * sizeof *eta);
 }
@@ -108,6 +111,8 @@ void gkl_response_moments(const gkl_likelihood *likelihood, size_t count, const 
     } else if (likelihood->link_kind == GKL_LINK_LOG) {
       lognormal_moments(size, mean + first, variance + first, mu,
                         response_variance ? spread : NULL);
+    } else if (likelihood->calls_host) {
+      gkl_custom_moments(likelihood, size, mean + first, variance + first, mu, spread);
     } else {
       new_mean = mean + first;
       new_variance = variance + first;
@@ -123,32 +128,40 @@ static double mean_given(const gkl_likelihood *likelihood, double eta) {
   return mu;
 }
 
-double gkl_site_draw(const gkl_likelihood *likelihood, gsl_rng *random, double eta, double trials) {
-  gkl_site_draws(likelihood, random, 1, &trials, &eta);
+double gkl_site_draw(const gkl_likelihood *likelihood, gsl_rng *random, double eta, double weight) {
+  gkl_site_draws(likelihood, random, 1, &weight, &eta);
   return eta;
 }
 
+static double draw_one(const gkl_likelihood *likelihood, gsl_rng *random, double mu,
+                       double weight) {
+  if (weight == 1) return likelihood->family->draw(likelihood, random, mu, 1);
+  const gkl_likelihood scaled = gkl_at_precision(likelihood, weight);
+  return isnan(weight) ? NAN : likelihood->family->draw(&scaled, random, mu, weight);
+}
+
 void gkl_site_draws(const gkl_likelihood *likelihood, gsl_rng *random, size_t count,
-                    const double *trials, double *eta) {
-  for (size_t first = 0; first < count; first += GKL_SITE_BLOCK) {
+                    const double *weights, double *eta) {
+  if (likelihood->calls_host) gkl_fill(eta, count, NAN);
+  for (size_t first = 0; !likelihood->calls_host && first < count; first += GKL_SITE_BLOCK) {
     const size_t size = count - first < GKL_SITE_BLOCK ? count - first : GKL_SITE_BLOCK;
     double mu[GKL_SITE_BLOCK];
     gkl_inverse_link(likelihood, size, eta + first, mu);
     for (size_t i = first; i < first + size; i++)
-      eta[i] =
-          likelihood->calls_host || isnan(eta[i])
-              ? NAN
-              : likelihood->family->draw(likelihood, random, mu[i - first], trials ? trials[i] : 1);
+      if (!isnan(eta[i]))
+        eta[i] = draw_one(likelihood, random, mu[i - first], weights ? weights[i] : 1);
   }
 }
 
-double gkl_site_cdf(const gkl_likelihood *likelihood, double y, double eta, double trials) {
+double gkl_site_cdf(const gkl_likelihood *likelihood, double y, double eta, double weight) {
   if (likelihood->calls_host || isnan(eta) || isnan(y)) return NAN;
   if (isinf(y)) return y > 0;
-  return likelihood->family->cdf(likelihood, y, mean_given(likelihood, eta), trials);
+  const gkl_likelihood scaled = gkl_at_precision(likelihood, weight);
+  return likelihood->family->cdf(&scaled, y, mean_given(likelihood, eta), weight);
 }
 
-double gkl_site_variance(const gkl_likelihood *likelihood, double eta, double trials) {
+double gkl_site_variance(const gkl_likelihood *likelihood, double eta, double weight) {
   if (likelihood->calls_host) return NAN;
-  return likelihood->family->variance(likelihood, mean_given(likelihood, eta), trials);
+  const gkl_likelihood scaled = gkl_at_precision(likelihood, weight);
+  return likelihood->family->variance(&scaled, mean_given(likelihood, eta), weight);
 }

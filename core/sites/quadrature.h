@@ -82,7 +82,7 @@ GKL_INLINE bool gkl_add_lane(gkl_lanes *lanes, const gkl_nodes *rule, size_t row
 enum { GKL_SLICE_NODES = GKL_SITE_BLOCK / GKL_LANES };
 typedef struct {
   gkl_block_terms terms;
-  double y[GKL_SITE_BLOCK], trials[GKL_SITE_BLOCK], eta[GKL_SITE_BLOCK];
+  double y[GKL_SITE_BLOCK], weights[GKL_SITE_BLOCK], eta[GKL_SITE_BLOCK];
 } gkl_slice;
 
 /* Fills the spare lanes with copies of the first, and the slice with their responses. */
@@ -93,11 +93,11 @@ GKL_INLINE void gkl_prepare_lanes(gkl_lanes *lanes, gkl_response rows, gkl_slice
   lanes->count = count;
 #pragma omp simd
   for (size_t l = 0; l < GKL_LANES; l++) {
-    const double y = rows.y[lanes->row[l]], trials = rows.trials[lanes->row[l]];
+    const double y = rows.y[lanes->row[l]], weights = rows.weights[lanes->row[l]];
 #pragma GCC unroll 16
     for (size_t j = 0; j < GKL_SLICE_NODES; j++) {
       slice->y[j * GKL_LANES + l] = y;
-      slice->trials[j * GKL_LANES + l] = trials;
+      slice->weights[j * GKL_LANES + l] = weights;
     }
   }
 }
@@ -113,7 +113,7 @@ GKL_INLINE size_t gkl_evaluate_slice(const gkl_likelihood *likelihood, const gkl
     for (size_t l = 0; l < GKL_LANES; l++)
       slice->eta[j * GKL_LANES + l] = lanes->origin[l] + (lanes->shift[l] + lanes->scale[l] * node);
   }
-  likelihood->family->at(likelihood, (gkl_response){nodes * GKL_LANES, slice->y, slice->trials},
+  likelihood->family->at(likelihood, (gkl_response){nodes * GKL_LANES, slice->y, slice->weights},
                          slice->eta, gkl_terms_in(&slice->terms));
   return nodes;
 }

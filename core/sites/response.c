@@ -74,8 +74,64 @@ static bool all_one(const double *x, size_t count) {
   return true;
 }
 
-gkl_response gkl_read_response(gkl_context *context, const gkl_likelihood *likelihood,
-                               const gkl_value *arguments, size_t rows, const double **weights) {
+const double *gkl_trials(const gkl_likelihood *likelihood, gkl_response rows) {
+  return likelihood->has_precisions ? NULL : rows.weights;
+}
+
+/* Either may be NULL, for all 1. */
+static const double *product(gkl_context *context, size_t count, const double *a, const double *b) {
+  if (!a || !b) return a ? a : b;
+  double *both = gkl_doubles(context, count, 1);
+  for (size_t i = 0; i < count; i++) both[i] = a[i] * b[i];
+  return both;
+}
+
+static const double *read_known_precisions(gkl_context *context, gkl_likelihood *likelihood,
+                                           const gkl_value *arguments, size_t count) {
+  if (!likelihood->is_gaussian)
+    gkl_fail(context, GKL_ARGUMENT, "se",
+             "`se` gives the known sds of a gaussian response, so the %s family cannot take it.",
+             likelihood->name);
+  if (gkl_get(arguments, "weights"))
+    gkl_fail(context, GKL_ARGUMENT, "se",
+             "`se` and `weights` both say how precise a row is. Give one of them; copies of a row "
+             "go in `frequency`.");
+  if (!likelihood->has_known_sd && !isnan(likelihood->aux))
+    gkl_fail(context, GKL_ARGUMENT, "aux", "`aux` has no meaning once `se` gives every row's sd.");
+  const double *se = gkl_read_recycled(context, arguments, "se", count, GKL_POSITIVE);
+  double *precision = gkl_doubles(context, count, 1);
+  for (size_t i = 0; i < count; i++) {
+    precision[i] = 1 / (se[i] * se[i]);
+    if (!isnormal(precision[i]))
+      gkl_fail(context, GKL_DOMAIN, "se", "`se` must be from 1e-150 to 1e150, but row %zu is %g.",
+               i + 1, se[i]);
+  }
+  gkl_fix_sd(likelihood);
+  return precision;
+}
+
+/* As in lm(), a row of precision 0 is no observation: it gets the frequency 0. It also gets the
+ * mean of the other precisions, so that what is predicted for it is on the right scale. */
+static void set_aside_unweighted(gkl_context *context, gkl_response *rows,
+                                 const double **frequency) {
+  const size_t count = rows->count;
+  double total = 0, positives = 0;
+  for (size_t i = 0; i < count; i++) total += rows->weights[i], positives += rows->weights[i] > 0;
+  if (!isfinite(total))
+    gkl_fail(context, GKL_NUMERIC, "weights", "`weights` are too large to add up. Rescale them.");
+  if (positives == (double)count) return;
+  double *precision = gkl_copy(context, rows->weights, count);
+  double *kept = gkl_doubles(context, count, 1);
+  for (size_t i = 0; i < count; i++) {
+    kept[i] = precision[i] > 0;
+    if (precision[i] == 0) precision[i] = positives > 0 ? total / positives : 1;
+  }
+  rows->weights = precision;
+  *frequency = product(context, count, *frequency, kept);
+}
+
+gkl_response gkl_read_response(gkl_context *context, gkl_likelihood *likelihood,
+                               const gkl_value *arguments, size_t rows, const double **frequency) {
   const gkl_support support = likelihood->family->support;
   const gkl_value *y = gkl_read_kind(context, arguments, "y", GKL_REAL);
   /* One row of two numbers is a pair of 0-1 responses only where two rows are wanted. */
@@ -86,15 +142,25 @@ gkl_response gkl_read_response(gkl_context *context, const gkl_likelihood *likel
   else
     response.y = gkl_read_vector(context, arguments, "y", &response.count,
                                  support == GKL_POSITIVE_REALS ? GKL_POSITIVE : GKL_FINITE);
-  const double *frequencies =
-      gkl_read_recycled(context, arguments, "weights", response.count, GKL_NON_NEGATIVE);
-  if (support == GKL_COUNTS)
-    response.y = read_counts(context, "y", "counts", response.y, response.count);
-  if (support == GKL_SUCCESSES && !paired && !all_whole(response.y, response.count, 1)) {
-    response = read_proportions(context, response, frequencies);
-    frequencies = NULL;
+  const size_t count = response.count;
+  if (support == GKL_COUNTS) response.y = read_counts(context, "y", "counts", response.y, count);
+
+  const double *weights = gkl_read_recycled(context, arguments, "weights", count, GKL_NON_NEGATIVE);
+  const double *copies =
+      gkl_read_recycled(context, arguments, "frequency", count, GKL_NON_NEGATIVE);
+  if (gkl_get(arguments, "se")) {
+    response.weights = read_known_precisions(context, likelihood, arguments, count);
+  } else if (likelihood->has_known_sd) {
+    gkl_fail(context, GKL_ARGUMENT, "se", "`se` must be given for all the rows, or for none.");
+  } else if (likelihood->has_precisions) {
+    response.weights = weights;
+    if (weights) set_aside_unweighted(context, &response, &copies);
+  } else if (support == GKL_SUCCESSES && !paired && !all_whole(response.y, count, 1)) {
+    response = read_proportions(context, response, weights);
+  } else {
+    copies = product(context, count, copies, weights);
   }
-  if (response.trials && all_one(response.trials, response.count)) response.trials = NULL;
-  if (weights) *weights = frequencies && !all_one(frequencies, response.count) ? frequencies : NULL;
+  if (response.weights && all_one(response.weights, count)) response.weights = NULL;
+  if (frequency) *frequency = copies && !all_one(copies, count) ? copies : NULL;
   return response;
 }

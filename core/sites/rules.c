@@ -13,7 +13,7 @@ static gkl_response block_at(gkl_response rows, size_t first) {
   if (first >= rows.count) return (gkl_response){0, NULL, NULL};
   const size_t left = rows.count - first;
   return (gkl_response){left < GKL_SITE_BLOCK ? left : GKL_SITE_BLOCK, rows.y + first,
-                        rows.trials ? rows.trials + first : ones};
+                        rows.weights ? rows.weights + first : ones};
 }
 
 /* Runs the statement that follows for each `block` of the rows, which starts at row `first`. */
@@ -21,43 +21,90 @@ static gkl_response block_at(gkl_response rows, size_t first) {
   gkl_response block;                                                                              \
   for (size_t first = 0; (block = block_at(rows, first)).count > 0; first += GKL_SITE_BLOCK)
 
-void gkl_site_at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
-                 gkl_site_terms out) {
+/* With y = eta + aux noise / sqrt(w), the residual times sqrt(w) is a row of weight 1. */
+static bool is_standardised(const gkl_likelihood *likelihood, gkl_response rows) {
+  return rows.weights && likelihood->has_precisions && likelihood->link_kind == GKL_LINK_IDENTITY;
+}
+
+/* A block of rows as the family is to see them. */
+typedef struct {
+  gkl_response rows;
+  const double *mean, *variance;
+  _Alignas(64) double root[GKL_SITE_BLOCK], gap[GKL_SITE_BLOCK], spread[GKL_SITE_BLOCK];
+} marginal_block;
+
+GKL_CLONES static void standardise(marginal_block *at) {
+#pragma omp simd
+  for (size_t i = 0; i < at->rows.count; i++) {
+    at->root[i] = sqrt(at->rows.weights[i]);
+    at->gap[i] = (at->mean[i] - at->rows.y[i]) * at->root[i];
+    at->spread[i] = at->variance[i] * at->rows.weights[i];
+  }
+  at->rows = (gkl_response){at->rows.count, gkl_block_of_zeros, ones};
+  at->mean = at->gap;
+  at->variance = at->spread;
+}
+
+/* `variance` is NULL for all 0. */
+static void load_block(gkl_response block, size_t first, const double *mean, const double *variance,
+                       bool is_scaled, marginal_block *at) {
+  at->rows = block;
+  at->mean = mean + first;
+  at->variance = variance ? variance + first : gkl_block_of_zeros;
+  if (is_scaled) standardise(at);
+}
+
+GKL_CLONES static void restore_units(const marginal_block *at, gkl_site_terms out) {
+#pragma omp simd
+  for (size_t i = 0; i < at->rows.count; i++) {
+    out.slope[i] *= at->root[i];
+    out.curvature[i] *= at->root[i] * at->root[i];
+  }
+}
+
+/* The rule at a point if there is no variance; else the expectations, or with a power the tilt. */
+static void call_rule(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
+                      const double *variance, double power, gkl_site_terms out) {
+  if (!variance)
+    likelihood->family->at(likelihood, rows, mean, out);
+  else if (isnan(power))
+    likelihood->family->expected(likelihood, rows, mean, variance, out);
+  else
+    likelihood->family->tilted(likelihood, rows, mean, variance, power, out);
+}
+
+static void apply_rule(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
+                       const double *variance, double power, gkl_site_terms out) {
   if (likelihood->calls_host) {
-    likelihood->family->at(likelihood, rows, eta, out);
+    call_rule(likelihood, rows, mean, variance, power, out);
     return;
   }
+  const bool is_scaled = is_standardised(likelihood, rows);
   gkl_block_terms unused;
+  marginal_block at;
   EACH_BLOCK(rows) {
     const gkl_site_terms terms =
         out.slope ? gkl_terms_from(out, first)
                   : (gkl_site_terms){out.value + first, unused.slope, unused.curvature};
-    likelihood->family->at(likelihood, block, eta + first, terms);
+    load_block(block, first, mean, variance, is_scaled, &at);
+    call_rule(likelihood, at.rows, at.mean, variance ? at.variance : NULL, power, terms);
+    if (is_scaled) restore_units(&at, terms);
   }
+}
+
+void gkl_site_at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                 gkl_site_terms out) {
+  apply_rule(likelihood, rows, eta, NULL, NAN, out);
 }
 
 void gkl_site_expected(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
                        const double *variance, gkl_site_terms out) {
-  if (likelihood->calls_host) {
-    likelihood->family->expected(likelihood, rows, mean, variance, out);
-    return;
-  }
-  EACH_BLOCK(rows) {
-    likelihood->family->expected(likelihood, block, mean + first, variance + first,
-                                 gkl_terms_from(out, first));
-  }
+  apply_rule(likelihood, rows, mean, variance, NAN, out);
 }
 
 void gkl_site_tilted(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
                      const double *variance, double power, gkl_site_terms out) {
-  if (likelihood->calls_host) {
-    likelihood->family->tilted(likelihood, rows, mean, variance, power, out);
-    return;
-  }
-  EACH_BLOCK(rows) {
-    likelihood->family->tilted(likelihood, block, mean + first, variance + first, power,
-                               gkl_terms_from(out, first));
-  }
+  apply_rule(likelihood, rows, mean, variance, power, out);
 }
 
 void gkl_site_start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
@@ -67,10 +114,18 @@ void gkl_site_start(const gkl_likelihood *likelihood, gkl_response rows, double 
     return;
   }
   EACH_BLOCK(rows) { likelihood->family->start(likelihood, block, eta + first, curvature + first); }
+  if (is_standardised(likelihood, rows))
+    for (size_t i = 0; i < rows.count; i++) curvature[i] *= rows.weights[i];
+}
+
+GKL_CLONES static void add_jacobians(gkl_response rows, double *constants) {
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) constants[i] += 0.5 * gkl_log(rows.weights[i]);
 }
 
 void gkl_site_constants(const gkl_likelihood *likelihood, gkl_response rows, double *constants) {
   EACH_BLOCK(rows) { likelihood->family->constants(likelihood, block, constants + first); }
+  if (is_standardised(likelihood, rows)) add_jacobians(rows, constants);
 }
 
 GKL_CLONES static double weighted_sum(size_t count, const double *weights, const double *terms) {
@@ -81,27 +136,29 @@ GKL_CLONES static double weighted_sum(size_t count, const double *weights, const
 }
 
 double gkl_site_constant_sum(const gkl_likelihood *likelihood, gkl_response rows,
-                             const double *weights) {
+                             const double *frequency) {
   double constants[GKL_SITE_BLOCK], sum = 0;
   EACH_BLOCK(rows) {
     likelihood->family->constants(likelihood, block, constants);
-    sum += weighted_sum(block.count, weights ? weights + first : ones, constants);
+    if (is_standardised(likelihood, rows)) add_jacobians(block, constants);
+    sum += weighted_sum(block.count, frequency ? frequency + first : ones, constants);
   }
   return sum;
 }
 
 void gkl_site_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
-                            const double *weights, const double *mean, const double *variance,
+                            const double *frequency, const double *mean, const double *variance,
                             double slopes[2]) {
   double terms[2][GKL_SITE_BLOCK];
   slopes[0] = slopes[1] = 0;
   if (!likelihood->family->spread_slopes) return;
+  marginal_block at;
   EACH_BLOCK(rows) {
-    likelihood->family->spread_slopes(likelihood, block, mean + first,
-                                      variance ? variance + first : gkl_block_of_zeros, terms[0],
+    load_block(block, first, mean, variance, is_standardised(likelihood, rows), &at);
+    likelihood->family->spread_slopes(likelihood, at.rows, at.mean, at.variance, terms[0],
                                       terms[1]);
     for (size_t k = 0; k < 2; k++)
-      slopes[k] += weighted_sum(block.count, weights ? weights + first : ones, terms[k]);
+      slopes[k] += weighted_sum(block.count, frequency ? frequency + first : ones, terms[k]);
   }
 }
 

@@ -179,7 +179,7 @@ static peak climb(const workspace *work, size_t row, double eta, double low, dou
                   double bend) {
   const double mean = work->mean[row], precision = 1 / work->variance[row];
   const double power = work->power, width = work->smoothness.width;
-  const gkl_response one = {1, work->rows.y + row, work->rows.trials + row};
+  const gkl_response one = {1, work->rows.y + row, work->rows.weights + row};
   double last = INFINITY;
   for (int step = 0;; step++) {
     double value, slope, curvature;
@@ -210,7 +210,7 @@ static double height(const workspace *work, size_t row, peak top) {
 static void add_panels(workspace *work, size_t row) {
   const gkl_likelihood *likelihood = work->likelihood;
   const gkl_landmarks marks =
-      likelihood->family->landmarks(likelihood, work->rows.y[row], work->rows.trials[row]);
+      likelihood->family->landmarks(likelihood, work->rows.y[row], work->rows.weights[row]);
   const double mean = work->mean[row], sd = sqrt(work->variance[row]);
   const double width = work->smoothness.width;
   /* Every mode lies between the cavity's mean and the site's peak. A site with no peak is flat

@@ -8,7 +8,8 @@ function varargout = gkl_draws(fit, varargin)
 %     'response'     the mean response
 %     'observation'  a simulated response
 %     'log_lik'      the log-likelihood of one copy of the row
-%   For new rows give 'newdata', with 'offset', 'trials' and, for 'log_lik', 'y'.
+%   For new rows give 'newdata', with 'offset', 'trials' and 'weights' as in GKL_PREDICT. For
+%   'log_lik' give 'y' too; beside 'trials' it is a proportion.
 %
 %   For a Gaussian process the draws are of the function; see GKL_GP.
 %

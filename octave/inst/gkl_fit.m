@@ -14,7 +14,13 @@ function fit = gkl_fit(varargin)
 %     'link'          'logit', 'probit' or 'cloglog' for the binomial; 'log' for the gamma.
 %     'df'            Student's degrees of freedom; 4 by default.
 %     'quantile'      The quantile that the Laplace family fits; 0.5 by default.
-%     'weights'       Frequencies: weight 3 equals three copies of the row.
+%     'linkinv'       For a handle as FAMILY: a vectorised inverse link, which gives it a response
+%                     scale.
+%     'weights'       As in GLMFIT. For the gaussian, student and laplace families, a row has the
+%                     spread aux / sqrt(weight); for the gamma, the shape aux * weight. They are
+%                     the trials of binomial proportions, and otherwise frequencies.
+%     'frequency'     Copies of a row: 3 equals three copies.
+%     'se'            The known sds of a gaussian Y, as in a meta-analysis. There is then no aux.
 %     'offset'        Added to X * w.
 %     'aux'           Fixes the noise sd, size, shape or scale. Otherwise it is integrated out.
 %     'prior_spread'  PRIOR_EXPONENTIAL, on the sd or scale, 1/sqrt(size) or 1/sqrt(shape).

@@ -2,7 +2,8 @@ function fit = gkl_fit_shards(shards, read, varargin)
 % GKL_FIT_SHARDS  Fit data that is too large for memory, one shard at a time.
 %   FIT = GKL_FIT_SHARDS(SHARDS, READ, FAMILY, PRIOR, ...) gives what GKL_FIT would on all the rows.
 %   SHARDS is a cell or a vector. READ(SHARD) returns a struct with the fields x and y, and perhaps
-%   weights and offset. It is called once per shard in every pass, and must give the same rows.
+%   weights, frequency, se and offset. It is called once per shard in every pass, and must give the
+%   same rows.
 %
 %   The options 'link', 'df', 'quantile', 'aux', 'prior_spread', 'control' and 'names' are those of
 %   GKL_FIT. 'method' is 'kl' or 'laplace'. The covariance is full, and FIT holds no data.

@@ -2,7 +2,7 @@ function fit = gkl_glm(X, y, varargin)
 % GKL_GLM  A Bayesian generalised linear model, called like GLMFIT.
 %   FIT = GKL_GLM(X, Y, FAMILY, ...) fits Y ~ FAMILY(b0 + X * b + offset) under weak default priors.
 %   The intercept is added, and comes first in FIT.mean and FIT.sd. X is dense or sparse. Rows with
-%   NaN in X, Y, the weights or the offset are dropped, and FIT.dropped lists them.
+%   NaN in X, Y or an option for the rows are dropped, and FIT.dropped lists them.
 %
 %   FAMILY is 'gaussian' or 'normal' (the default), 'binomial', 'poisson', 'negbin', 'gamma' (with
 %   'link', 'log'), 'student', 'laplace', or a handle @(eta, y) to a vectorised log density. A
@@ -12,12 +12,15 @@ function fit = gkl_glm(X, y, varargin)
 %     'constant'         'off' leaves out the intercept.
 %     'names'            A cell of names for the columns of X.
 %     'prior'            For the slopes: one prior, or a cell of names and priors in turn, such as
-%                        {'dose', prior_normal(0.7, 0.3)}. By default a slope is
-%                        N(0, 2.5 unit / sd(column)), where unit is the sd of Y for the gaussian,
-%                        student and laplace families, and otherwise 1.
-%     'prior_intercept'  For the intercept at the columns' means. By default it is normal with sd
-%                        2.5 unit, about the mean of Y, the log of its rate, or 0 (binomial).
-%     'weights'          Frequencies: weight 3 equals three copies of the row.
+%                        {'dose', prior_normal(0.7, 0.3)}.
+%     'prior_intercept'  For the intercept at the columns' means.
+%     'weights'          As in GLMFIT. See GKL_FIT for them, and for 'frequency' and 'se'.
+%
+%   The default prior is normal with sd 2.5 unit on an orthonormal basis of the columns, so any
+%   coding of them gives the same model. The unit is the sd of Y for the gaussian, student and
+%   laplace families, and otherwise 1. It is centred on a constant linear predictor: the mean of Y,
+%   the log of its rate, or 0 (binomial). If the data contradict it, it widens.
+%
 %   An unknown noise sd, size, shape or scale is integrated out, so GLMFIT's 'estdisp' has no use.
 %
 %   The files keep to the syntax that MATLAB shares, but MATLAB itself is untested.
@@ -77,7 +80,7 @@ function [X, y, options, dropped] = complete_rows(X, y, options)
 count = size(X, 1);
 per_row = [];
 for k = 2:2:numel(options) - 1
-  if ischar(options{k}) && any(strcmpi(options{k}, {'weights', 'offset'}))
+  if ischar(options{k}) && any(strcmpi(options{k}, {'weights', 'frequency', 'se', 'offset'}))
     per_row(end + 1) = k + 1;
   end
 end
@@ -95,7 +98,7 @@ for k = 1:numel(parts)
 end
 dropped = find(is_missing);
 if count > 0 && numel(dropped) == count
-  error('gausskl:shape', 'Every row of `X`, `y`, `weights` or `offset` has a NaN.');
+  error('gausskl:shape', 'Every row has a NaN, in `X`, `y` or an option for the rows.');
 end
 for k = 1:numel(parts) * ~isempty(dropped)
   if size(parts{k}, 1) == count

@@ -11,7 +11,8 @@ function fit = gkl_gp(varargin)
 %     'mean'     Fixes the constant mean of f.
 %     'aux'      Fixes the noise sd, size, shape or scale.
 %     'method'   'kl' (the default), 'ep' or 'laplace'. All are exact for the gaussian family.
-%     'link', 'df', 'quantile', 'weights', 'offset', 'control', 'names'   As in GKL_FIT.
+%     'link', 'linkinv', 'df', 'quantile', 'weights', 'frequency', 'se', 'offset', 'control',
+%     'names'    As in GKL_FIT.
 %
 %   FIT is a struct with the posterior mean and sd of f at each row, log_evidence, converged and
 %   iterations; and with kernel, prior_mean and aux, which hold the hyperparameters. Give those to

@@ -13,7 +13,10 @@ function [value, bounds, se] = gkl_predict(fit, varargin)
 %     'interval'  'credible' (the default) bounds the mean; 'prediction' bounds a new response.
 %     'level'     The probability of the interval; 0.95 by default.
 %     'offset'    Of the new rows. Required if the fit had one.
-%     'trials'    Of new binomial observations; 1 by default.
+%     'trials'    Of new binomial responses. Required for them if the fit's rows had trials.
+%     'weights'   The precisions of new responses, or 1 / se^2. Required for them if the fit's rows
+%                 had precisions or known sds.
+%   A fit whose family is a handle has the type 'response' only if it was given 'linkinv'.
 %
 %   Example:
 %     fit = gkl_glm((1:12)', [0 1 0 2 1 3 2 5 4 8 7 12]', 'poisson');

@@ -9,5 +9,5 @@ function covariance = gkl_vcov(fit)
 %
 %   See also GKL_SUMMARY, GKL_INTERVAL.
 require_fit(nargin);
-covariance = gkl_core('vcov', without_rows(fit));
+covariance = gkl_core('vcov', without_design(fit));
 end

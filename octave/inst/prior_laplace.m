@@ -4,6 +4,8 @@ function prior = prior_laplace(varargin)
 %   exp(-abs(w - LOCATION) / SCALE) / (2 * SCALE). Each argument is one number for all the
 %   coefficients, or one for each.
 %
+%   With 'names', a cell, the entries go to the coefficients of those names, in any order.
+%
 %   Example:
 %     prior = prior_laplace(0, 0.5)
 %

@@ -3,6 +3,8 @@ function prior = prior_student(varargin)
 %   PRIOR = PRIOR_STUDENT(DF, LOCATION, SCALE) takes, in each argument, one number for all the
 %   coefficients or one for each.
 %
+%   With 'names', a cell, the entries go to the coefficients of those names, in any order.
+%
 %   Example:
 %     prior = prior_student(3, 0, 2.5)
 %

@@ -31,8 +31,8 @@
 %! assert(~isempty(strfind(evalc('gkl_summary(gappy)'), '4 rows with missing values')));
 %! assert(isnan(gkl_predict(fit, [1 1; NaN 1])), [false; true]);
 
-%!test % Weights are frequencies.
-%! weighted = gkl_glm([], [1 4 9]', 'normal', 'weights', [3 1 0]);
+%!test % Frequencies are copies.
+%! weighted = gkl_glm([], [1 4 9]', 'normal', 'frequency', [3 1 0]);
 %! copied = gkl_glm([], [1 1 1 4]');
 %! assert([weighted.mean, weighted.sd, weighted.log_evidence], ...
 %!        [copied.mean, copied.sd, copied.log_evidence], 1e-6);
@@ -63,7 +63,8 @@
 
 %!test
 %! named = gkl_glm(x, y, 'poisson', 'names', {'week', 'b'}, 'prior', {'b', prior_laplace(0, 2)});
-%! assert(gkl_summary(named).prior, [gkl_summary(fit).prior(1:2); {'laplace(0, 2)'}]);
+%! week = sprintf('normal(0, %.4g)', 2.5 / std(x(:, 1), 1));
+%! assert(gkl_summary(named).prior, {gkl_summary(fit).prior{1}; week; 'laplace(0, 2)'});
 %! assert(~isempty(strfind(evalc('gkl_summary(fit)'), 'a_%s')));
 
 %!test

@@ -36,8 +36,8 @@
 %! assert(means(2) / means(1), 10, 1e-12);
 %! fail('gkl_predict(fit, [1; 1])', 'offset');
 
-%!test # weights are copies
-%! weighted = gkl_glm([], [1; 4; 9], 'normal', 'weights', [3 1 0]);
+%!test # frequencies are copies
+%! weighted = gkl_glm([], [1; 4; 9], 'normal', 'frequency', [3 1 0]);
 %! copied = gkl_glm([], [1; 1; 1; 4], 'normal');
 %! for field = {'mean', 'sd', 'log_evidence', 'prior'}
 %!   assert(weighted.(field{1}), copied.(field{1}), 1e-6);
@@ -99,3 +99,34 @@
 %! for odd = {x + 1i, num2cell(x), []}
 %!   fail('fit(odd{1})', '`x`');
 %! end
+
+%!shared x, logit
+%! x = (-2:0.5:2)';
+%! logit = @(eta, y) y .* eta - log1p(exp(eta));
+%!error <no response scale> gkl_predict(gkl_glm(x, sin(5 * x) > 0, logit), x, 'type', 'response');
+%!error <shape of eta> gkl_glm(x, sin(5 * x) > 0, @(eta, y) log(abs(1 / (1 + exp(eta))) + 1));
+%!error <shape of eta>
+%! gkl_predict(gkl_glm(x, sin(5 * x) > 0, logit, 'linkinv', @(eta) 1 / (1 + exp(-eta))), x);
+%!error <own `trials`>
+%! gkl_predict(gkl_glm(x, [(1:9)', 20 * ones(9, 1)], 'binomial'), 1, 'type', 'observation');
+%!error <own `weights`>
+%! gkl_predict(gkl_glm(x, sin(x), 'weights', 1:9), 1, 'interval', 'prediction');
+%!error <overstate>
+%! gkl_glm(sin((1:5)' * (1:20)), (1:5)', 'covariance', 'diagonal');
+
+%!test # no successes in 20 trials is 20 trials
+%! fit = gkl_glm(x, (1:9)' / 20, 'binomial', 'weights', 20);
+%! draw = @(varargin) gkl_draws(fit, 3, 'newdata', 1, varargin{:});
+%! rand('state', 1);
+%! p = draw('type', 'response');
+%! rand('state', 1);
+%! assert(draw('type', 'log_lik', 'y', 0, 'trials', 20), 20 * log1p(-p), 1e-10);
+%! fail('draw(''type'', ''log_lik'', ''y'', 0)', 'own `trials`');
+
+%!test # the step of a random walk follows the units of the data
+%! y = 1000 * cumsum(sin((1:100)' .^ 2)) + 500 * cos((1:100)' .^ 3);
+%! sites = @(unit) {gkl_site(speye(100), y / unit, 'gaussian', 'aux', 400 / unit), ...
+%!                  gkl_site(diff(speye(100)), 0, 'gaussian')};
+%! step = @(unit) unit * gkl_latent(sites(unit), prior_normal(0, 1e5 / unit)).aux;
+%! assert(step(1), step(1e4), -1e-4);
+%! assert(step(1), 700, 150);

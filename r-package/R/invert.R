@@ -21,6 +21,10 @@ gkl_invert <- function(classifier, lower, upper, prior, log = FALSE, rows = NULL
       features <- wanted
     }
   }
+  if (missing(prior)) prior <- NULL
+  if (is.null(features) && is.function(classifier) && inherits(prior, "gkl_prior")) {
+    features <- if (length(prior[["names"]]) == length(lower)) prior[["names"]]
+  }
   score <- function(x) {
     colnames(x) <- features
     scores <- base_matrix(classifier(x))
@@ -29,7 +33,7 @@ gkl_invert <- function(classifier, lower, upper, prior, log = FALSE, rows = NULL
   }
   inversion <- call_core("invert", list(
     classifier = if (is.function(classifier)) score else classifier, lower = lower, upper = upper,
-    prior = if (!missing(prior)) prior, log = log, rows = rows, tolerance = tolerance,
+    prior = prior, log = log, rows = rows, tolerance = tolerance,
     features = features
   ))
   named <- !is.na(classes) & nzchar(classes)

@@ -11,9 +11,11 @@ test_that("gkl_glm and what reads it agree with R, for every family", {
   for (case in cases) {
     fit <- gkl_glm(case[[1]], case[[2]], mtcars, weights = gear, offset = drat / 10)
     made <- in_octave(paste0(
+      "new = {", if (fit$has_weights) "'weights', w", "};",
       "fit = gkl_glm(X, y, ", case[[3]], ", 'weights', w, 'offset', o);
       s = gkl_summary(fit); table = [s.mean s.sd s.lower s.upper s.p_sign]; C = gkl_vcov(fit);
-      [p, b, se] = gkl_predict(fit, X, 'offset', o, 'interval', 'prediction'); p = [p b se];
+      [p, b, se] = gkl_predict(fit, X, 'offset', o, 'interval', 'prediction', new{:});
+      p = [p b se];
       l = gkl_loo(fit); r = gkl_residuals(fit); evidence = fit.log_evidence; clear fit"
     ), X = model.matrix(fit)[, -1], y = fit$data$y, w = mtcars$gear, o = mtcars$drat / 10)
     same <- function(a, b) expect_equal(a, b, tolerance = 1e-6, ignore_attr = TRUE)

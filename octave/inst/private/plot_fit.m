@@ -14,7 +14,7 @@ elseif strcmpi(type, 'coefficients')
   drawn = gkl_core('plot_intervals', fit, varargin{:});
   draw_intervals(drawn, cellstr(drawn.names));
 elseif strcmpi(type, 'prior')
-  drawn = gkl_core('plot_densities', without_rows(fit), varargin{:});
+  drawn = gkl_core('plot_densities', without_design(fit), varargin{:});
   draw_densities(drawn, cellstr(drawn.names));
 else
   drawn = gkl_core('plot_band', fit, varargin{:});
@@ -71,7 +71,7 @@ if isfield(drawn, 'predictive')
                   'Color', 'k', 'LineStyle', '--');
 end
 set(gca, 'Layer', 'top');
-label_axes('', drawn.names, 'y');
+label_axes('', drawn.names, drawn.scale);
 corners = {'northeast', 'northwest'};
 plain_legend(parts, drawn.legend, corners{1 + (drawn.fit(end) > drawn.fit(1))});
 end

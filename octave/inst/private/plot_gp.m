@@ -8,10 +8,10 @@ was_held = ishold;
 hold on
 if numel(result.which) == 1
   draw_line(result, inputs);
-  label_axes('', names{result.which}, 'y');
+  label_axes('', names{result.which}, result.scale);
 else
   draw_surface(result, inputs);
-  label_axes('Mean of y', names{result.which});
+  label_axes(['Mean of ' result.scale], names{result.which});
 end
 xlim(result.axes([1 end], 1));
 set(gca, 'layer', 'top');

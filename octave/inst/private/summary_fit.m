@@ -1,6 +1,6 @@
 function result = summary_fit(fit, varargin)
 % Prints the summary of a linear model, or returns it.
-s = gkl_core('summary', without_rows(fit), varargin{:});
+s = gkl_core('summary', without_design(fit), varargin{:});
 s.names = cellstr(s.names);
 s.prior = cellstr(s.prior);
 if nargout > 0

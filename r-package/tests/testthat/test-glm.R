@@ -46,7 +46,7 @@ test_that("the data may be missing, a tibble or a list, and a fit can be updated
   same_fit(gkl_glm(mpg ~ wt, data = mtcars, control = glm.control()), fit)
   same_fit(update(fit, . ~ . + hp), gkl_glm(mpg ~ wt + hp, data = mtcars))
   expect_named(coef(gkl_glm(mpg ~ 0 + wt, data = mtcars)), "wt")
-  expect_identical(fit$format, 1)
+  expect_identical(fit$format, 2)
   skip_if_not_installed("tibble")
   same_fit(gkl_glm(mpg ~ wt, data = tibble::as_tibble(mtcars)), fit)
 })
@@ -65,7 +65,7 @@ test_that("every form of a binomial response gives one posterior", {
 test_that("all methods give the conjugate posterior, for the uncentred column", {
   data <- data.frame(x = 101:106, y = c(3, 5, 4, 8, 9, 9))
   x <- cbind(1, data$x - 103.5)
-  prior <- diag((2.5 * sd(data$y) / c(1, sd(data$x)))^2)
+  prior <- (2.5 * sd(data$y))^2 * solve(crossprod(x) / 6)
   spread <- x %*% prior %*% t(x) + diag(1.5^2, 6)
   gain <- prior %*% t(x) %*% solve(spread)
   gap <- data$y - mean(data$y)
@@ -92,11 +92,12 @@ test_that("default fits agree with importance sampling of the exact posterior", 
     z <- matrix(rt(4e4 * size, 6), ncol = size)
     draws <- sweep(z %*% root, 2, c(coef(fit), if (has_spread) mean(log(spread))), "+")
     w <- draws[, seq_len(ncol(x))]
+    basis <- chol(crossprod(x) / nrow(x)) / (2.5 * unit)
     t <- if (has_spread) draws[, size] else 0
     log_weight <- sum(log(diag(root))) - rowSums(dt(z, 6, log = TRUE)) +
       rowSums(log_density(t(array(fit$data$y, c(nrow(x), 4e4))), w %*% t(x), exp(t))) +
-      dnorm(drop(w %*% colMeans(x)), centre, 2.5 * unit, log = TRUE) +
-      colSums(dnorm(t(w)[-1, , drop = FALSE], 0, 2.5 * unit / apply(x, 2, sd)[-1], log = TRUE)) +
+      colSums(dnorm(basis %*% (t(w) - centre * (seq_len(ncol(x)) == 1)), log = TRUE)) +
+      sum(log(diag(basis))) +
       has_spread * (dexp(exp(t), 1 / unit, log = TRUE) + t)
     exact <- cov.wt(w, exp(log_weight))
     expect_lt(max(abs(coef(fit) - exact$center) / fit$sd), 0.03)
@@ -150,8 +151,8 @@ test_that("a column of timestamps loses no digits", {
   expect_equal(late, predict(gkl_glm(y ~ seconds, data = data), se.fit = TRUE), tolerance = 1e-6)
 })
 
-test_that("weights are frequencies, in the priors and the evidence too", {
-  weighted <- gkl_glm(y ~ 1, data = data.frame(y = c(1, 4, 9)), weights = c(3, 1, 0))
+test_that("frequencies are copies, in the priors and the evidence too", {
+  weighted <- gkl_glm(y ~ 1, data = data.frame(y = c(1, 4, 9)), frequency = c(3, 1, 0))
   copied <- gkl_glm(y ~ 1, data = data.frame(y = c(1, 1, 1, 4)))
   same_fit(weighted, copied)
   expect_equal(weighted$prior, copied$prior)

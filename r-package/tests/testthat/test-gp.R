@@ -110,9 +110,9 @@ test_that("a linear kernel gives the linear model, for every family and method",
   }
 })
 
-test_that("weights are copies of rows, in learning too", {
+test_that("frequencies are copies of rows, in learning too", {
   weights <- rep(0:2, 10)
-  weighted <- gkl_gp(x, y, weights = weights)
+  weighted <- gkl_gp(x, y, frequency = weights)
   copied <- gkl_gp(rep(x, weights), rep(y, weights))
   expect_equal(coef(weighted), coef(copied), tolerance = 1e-3)
   expect_equal(weighted$log_evidence, copied$log_evidence, tolerance = 1e-6)
@@ -161,7 +161,7 @@ test_that("a formula handles factors, offsets and missing values", {
   expect_equal(rates[[2]] / rates[[1]], 10)
   expect_error(predict(fit, data.frame(x = 1, group = "z", time = 1)), "group.*z")
   expect_equal(update(fit, method = "ep")$method, "ep")
-  expect_equal(gkl_gp(y ~ x, weights = rep(2, 30))$nobs, 60)
+  expect_equal(gkl_gp(y ~ x, frequency = rep(2, 30))$nobs, 60)
   expect_equal(gkl_gp(data = data, formula = count ~ x)$nobs, 29)
 })
 

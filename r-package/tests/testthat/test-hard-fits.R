@@ -80,12 +80,12 @@ test_that("an exact fit with unknown noise asks for aux", {
   expect_true(gkl_fit(1:9, 2 * 1:9 + 1e-9 * sin(1:9), gaussian(), prior_normal(0, 9))$converged)
 })
 
-test_that("weights are frequencies", {
+test_that("frequencies are copies", {
   x <- cbind(1, c(0.5, 2, 9))
   for (method in fit_methods) {
     for (family in list(gaussian(), poisson(), family_negbin())) {
-      weighted <- gkl_fit(x, c(1, 4, 9), family, prior_normal(0, 2), c(3, 1, 0),
-        aux = if (family$family == "gaussian") 1, method = method
+      weighted <- gkl_fit(x, c(1, 4, 9), family, prior_normal(0, 2),
+        frequency = c(3, 1, 0), aux = if (family$family == "gaussian") 1, method = method
       )
       copied <- gkl_fit(x[c(1, 1, 1, 2), ], c(1, 1, 1, 4), family, prior_normal(0, 2),
         aux = if (family$family == "gaussian") 1, method = method

@@ -1,10 +1,10 @@
 # Leave-one-out against refits, and comparisons.
 
 # The log predictive density of each row under a refit without one copy of it, with the same prior.
-refitted <- function(x, y, family, log_density, weights = rep(1, length(y)), ...) {
+refitted <- function(x, y, family, log_density, frequency = rep(1, length(y)), ...) {
   z <- seq(-7, 7, by = 0.05)
   vapply(seq_along(y), function(i) {
-    fit <- gkl_fit(x, y, family, weights = replace(weights, i, max(weights[i] - 1, 0)), ...)
+    fit <- gkl_fit(x, y, family, frequency = replace(frequency, i, max(frequency[i] - 1, 0)), ...)
     nodes <- fit$posterior
     log(sum(vapply(seq_along(nodes$weight), function(k) {
       eta <- sum(x[i, ] * nodes$mean[, k]) + z * sqrt(sum((nodes$factor[[k]]$root %*% x[i, ])^2))
@@ -26,10 +26,10 @@ test_that("a Gaussian model's estimate is exact, with or without a known sd", {
     loo_errors(x, stack.loss, gaussian, normal_density, prior = prior_normal(0, 20), ...)
   }
   expect_lt(max(abs(errors(aux = 3))), 1e-8)
-  expect_lt(max(abs(errors(aux = 3, weights = rep(c(0, 0.5, 3), 7)))), 1e-8)
+  expect_lt(max(abs(errors(aux = 3, frequency = rep(c(0, 0.5, 3), 7)))), 1e-8)
   spread <- prior_exponential(0.1)
   expect_lt(max(abs(errors(prior_spread = spread))), 2e-3)
-  expect_lt(max(abs(errors(prior_spread = spread, weights = rep(c(0, 0.5, 3), 7)))), 2e-3)
+  expect_lt(max(abs(errors(prior_spread = spread, frequency = rep(c(0, 0.5, 3), 7)))), 2e-3)
 })
 
 test_that("on birth weights and school absences it is within 0.05 a row and 0.3 in all", {
@@ -83,7 +83,7 @@ test_that("fits that cannot be compared are refused, with the reason", {
   }
   refused(update(fit, subset = -1), "different rows")
   refused(update(fit, gear ~ .), "different responses")
-  refused(update(fit, weights = gear), "different weights")
+  refused(update(fit, weights = gear), "different frequencies")
   refused(update(fit, method = "ep"), "different methods")
   refused(update(fit, prior = prior_flat()), "no evidence")
   refused(glm(carb ~ wt, poisson, mtcars), "not a fit")

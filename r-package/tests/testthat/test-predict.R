@@ -126,7 +126,8 @@ test_that("new rows bring their own trials, and keep the meaning of a factor res
   paired <- gkl_glm(cbind(carb, gear) ~ wt, binomial, cars)
   for (fit in list(paired, gkl_glm(carb / n ~ wt, binomial, cars, weights = n))) {
     expect_equal(predict(fit, cars, "obs"), cars$n * fitted(fit))
-    expect_equal(predict(fit, cars["wt"], "obs"), fitted(fit))
+    expect_error(predict(fit, cars["wt"], "obs"), class = "gausskl_error_argument")
+    expect_equal(predict(fit, cars["wt"], "obs", trials = 1), fitted(fit))
     expect_equal(predict(fit, cars, interval = "pred"), predict(fit, interval = "pred"))
   }
   fit <- gkl_glm(box ~ wt, binomial, cars)

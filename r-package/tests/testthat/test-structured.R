@@ -199,6 +199,11 @@ test_that("seeded hard problems converge, to the full fit's mode or below its bo
     arguments <- problem$arguments
     if (arguments$method == "ep") arguments$method <- "kl"
     full <- do.call(gkl_fit, arguments)
+    if (!is.null(full$prior_spread) && ncol(arguments$x) > 0.6 * nrow(arguments$x)) {
+      expect_error(do.call(gkl_fit, c(arguments, structures$diagonal)), "overstate")
+      arguments$aux <- full$aux
+      full <- do.call(gkl_fit, arguments)
+    }
     for (structure in structures) {
       fit <- do.call(gkl_fit, c(arguments, structure))
       expect_true(fit$converged, label = paste(seed, structure$covariance))
