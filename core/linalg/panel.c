@@ -25,7 +25,9 @@ GKL_INLINE const double *column_ahead(const gkl_panel *panel, size_t j) {
 #define STREAMS 4
 #include "linalg/panel_tiles.h"
 
-#ifdef __x86_64__
+/* On Windows, GCC cannot align the stack for AVX registers. */
+#if defined(__x86_64__) && !defined(_WIN32)
+#define HAS_AVX_TILES
 #define NAME(name) name##_avx2
 #define TARGET __attribute__((target("avx2,fma")))
 #define LANES 4
@@ -46,7 +48,7 @@ GKL_INLINE const double *column_ahead(const gkl_panel *panel, size_t j) {
 #endif
 
 static const tiles *widest(void) {
-#ifdef __x86_64__
+#ifdef HAS_AVX_TILES
 #ifndef GKL_NO_AVX512
   if (__builtin_cpu_supports("avx512f")) return &tiles_avx512;
 #endif
