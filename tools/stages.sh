@@ -1,7 +1,14 @@
 # The stages of `./dev test`. Each stands alone, and works under build/test.
 
-STAGES=(lint c sanitize r octave parity safety clang plain git distcheck)
+STAGES=(lint c sanitize r octave parity safety clang plain blas site cross newest git distcheck)
 work=$root/build/test
+
+# A stage that cannot run here ends with this. The number is Automake's for a skipped test.
+SKIPPED=77
+skip() {
+  echo "$1"
+  exit $SKIPPED
+}
 
 # tarball r|octave: makes that package's tarball, and prints its path.
 tarball() {
@@ -95,7 +102,7 @@ stage_distcheck() {
 }
 
 run_stages() {
-  local passed=0 failed=0 stage start status
+  local passed=0 failed=0 skipped=0 stage start status
   [ $# -gt 0 ] || set -- "${STAGES[@]}"
   for stage; do
     if ! declare -F "stage_$stage" >/dev/null; then
@@ -125,12 +132,15 @@ run_stages() {
       passed=$((passed + 1))
       echo "ok      $((SECONDS - start)) s"
       grep -E '^(\[ FAIL|Octave [a-z]+:|# PASS)' "$work/$stage.log" | uniq | sed 's/^/           /' || true
+    elif [ $status = $SKIPPED ]; then
+      skipped=$((skipped + 1))
+      echo "skipped: $(tail -n 1 "$work/$stage.log")"
     else
       failed=$((failed + 1))
       echo "FAILED  $((SECONDS - start)) s; the end of build/test/$stage.log:"
       grep -Ev ' -MMD |^checking |^  CC| \.\.\. OK$' "$work/$stage.log" | tail -n 80 || true
     fi
   done
-  echo "$passed passed, $failed failed"
+  echo "$passed passed, $failed failed, $skipped skipped"
   [ $failed = 0 ]
 }

@@ -39,3 +39,16 @@ test_that("a forked child that is the first to load the package finishes", {
   "
   expect_identical(in_new_session(code, "OMP_NUM_THREADS=2"), "2")
 })
+
+# `./dev test blas` runs this on a BLAS that is not thread-safe.
+test_that("a Gaussian process on two threads equals that on one", {
+  set.seed(1)
+  x <- matrix(rnorm(790 * 2), 790)
+  y <- rbinom(790, 1, plogis(2 * sin(2 * x[, 1])))
+  evidence <- function() gkl_gp(x, y, binomial(), kernel_se(1, 1), mean = 0)$log_evidence
+  before <- gkl_threads(1)
+  on.exit(gkl_threads(before))
+  alone <- evidence()
+  gkl_threads(2)
+  expect_equal(replicate(10, evidence()), rep(alone, 10), tolerance = 1e-10)
+})
