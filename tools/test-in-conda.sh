@@ -12,7 +12,8 @@ R CMD INSTALL --no-docs r-package
 
 failed=0
 # glibc then overwrites each block as it is freed, so a result that points there is visibly wrong.
-MALLOC_PERTURB_=165 octave-cli -qH "$tests/octave/run_installed.m" "$1" || failed=1
+MALLOC_PERTURB_=165 octave-cli -qH "$tests/octave/run_installed.m" "$1" "$tests"/../vignettes/*.m ||
+  failed=1
 Rscript "$tests/run.R" r-package/tests/testthat || failed=1
 OCTAVE_PATH=$(echo "$PWD"/installed/gausskl-*) Rscript "$tests/run.R" parity || failed=1
 exit $failed

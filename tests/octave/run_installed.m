@@ -44,8 +44,8 @@ for name = names'
     jobs(end + 1, :) = {['demo ' name{1}], demos(starts(k):starts(k + 1) - 1)};
   end
 end
-for script = given(2:end)'
-  jobs(end + 1, :) = {script{1}, sprintf('source(''%s'')', script{1})};
+for k = 2:numel(given)
+  jobs(end + 1, :) = {given{k}, sprintf('source(''%s'')', given{k})};
 end
 
 failed = 0;
