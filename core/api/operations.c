@@ -1,6 +1,6 @@
 #include "api/operations.h"
 #include "base/threads.h"
-#include "models/migrate.h"
+#include "record/migrate.h"
 
 #include <string.h>
 

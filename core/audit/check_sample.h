@@ -3,7 +3,7 @@
 #define GKL_AUDIT_CHECK_SAMPLE_H
 
 #include "audit/check_estimates.h"
-#include "models/posterior.h"
+#include "posterior/posterior.h"
 
 typedef struct {
   gkl_weighing weighing;

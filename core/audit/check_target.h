@@ -2,7 +2,7 @@
 #ifndef GKL_AUDIT_CHECK_TARGET_H
 #define GKL_AUDIT_CHECK_TARGET_H
 
-#include "forms/model.h"
+#include "model/model.h"
 
 /* Adds log p(y, w | aux), with every constant, to `log_density` for each column w of
  * `coefficients`. `aux` has a value per draw, and is read only if the model leaves it unknown. */

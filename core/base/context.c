@@ -22,15 +22,15 @@
 enum { ALIGNMENT = 64 };
 static const double POLL_SECONDS = 0.05, QUIET_SECONDS = 2, PROGRESS_SECONDS = 1;
 
-struct gkl_block {
-  struct gkl_block *previous;
+struct gkl_allocation {
+  struct gkl_allocation *previous;
   void (*release)(void *);
   void *object;
 };
 
 struct gkl_context {
   gkl_host host;
-  struct gkl_block *newest;
+  struct gkl_allocation *newest;
   jmp_buf *guard;
   gkl_status status;
   gkl_message error, warnings[GKL_MAX_WARNINGS];
@@ -186,18 +186,18 @@ void gkl_require_memory(gkl_context *context, double doubles, const char *argume
            *argument ? argument : "The result", quote, bytes / 1e9, advice);
 }
 
-static struct gkl_block *new_block(gkl_context *context, size_t bytes) {
+static struct gkl_allocation *new_block(gkl_context *context, size_t bytes) {
   if (context->failure_countdown && --context->failure_countdown == 0) return NULL;
   if (bytes > 100000000 && (double)bytes > machine_bytes()) return NULL;
-  struct gkl_block *block = malloc(sizeof *block + bytes);
+  struct gkl_allocation *block = malloc(sizeof *block + bytes);
   if (!block) return NULL;
-  *block = (struct gkl_block){.previous = context->newest};
+  *block = (struct gkl_allocation){.previous = context->newest};
   return context->newest = block;
 }
 
 void *gkl_alloc(gkl_context *context, size_t count, size_t size) {
   const size_t bytes = gkl_product(context, count, size);
-  struct gkl_block *block = bytes < SIZE_MAX / 2 ? new_block(context, bytes + ALIGNMENT) : NULL;
+  struct gkl_allocation *block = bytes < SIZE_MAX / 2 ? new_block(context, bytes + ALIGNMENT) : NULL;
   if (!block && !context->guard) {
     context->starved = true;
     return NULL;
@@ -230,7 +230,7 @@ double *gkl_copy(gkl_context *context, const double *source, size_t count) {
 }
 
 void *gkl_own(gkl_context *context, void *object, void (*release)(void *)) {
-  struct gkl_block *block = object ? new_block(context, 0) : NULL;
+  struct gkl_allocation *block = object ? new_block(context, 0) : NULL;
   if (!block) {
     if (object) release(object);
     gkl_fail(context, GKL_TOO_LARGE, "", "There is not enough memory.");
@@ -243,7 +243,7 @@ gkl_mark gkl_mark_now(gkl_context *context) { return context->newest; }
 
 void gkl_release(gkl_context *context, gkl_mark mark) {
   while (context->newest != mark) {
-    struct gkl_block *block = context->newest;
+    struct gkl_allocation *block = context->newest;
     context->newest = block->previous;
     if (block->release) block->release(block->object);
     free(block);

@@ -43,7 +43,7 @@ double *gkl_copy(gkl_context *context, const double *source, size_t count);
 void *gkl_own(gkl_context *context, void *object, void (*release)(void *));
 
 /* gkl_release frees all that was allocated or owned since the mark. */
-typedef struct gkl_block *gkl_mark;
+typedef struct gkl_allocation *gkl_mark;
 gkl_mark gkl_mark_now(gkl_context *context);
 void gkl_release(gkl_context *context, gkl_mark mark);
 

@@ -94,8 +94,8 @@ GKL_CLONES static void describe_wide(gkl_cut *cut, size_t count) {
     near_height[i] = near > 0 ? 0 : -0.5 * near_x[i] * near_x[i];
     far_height[i] = -at * (fabs(cut->slope[i]) + 0.5 * ratio * ratio * at);
   }
-  GKL_EACH (i, count) near_height[i] = gkl_decay(near_height[i]);
-  GKL_EACH (i, count) far_height[i] = gkl_decay(far_height[i]);
+  GKL_EACH (i, count) near_height[i] = gkl_exp_finite(near_height[i]);
+  GKL_EACH (i, count) far_height[i] = gkl_exp_finite(far_height[i]);
   GKL_EACH (i, count) from_tails(cut, i, near_height[i], far_height[i], near_x[i], far_at[i]);
 }
 
@@ -141,7 +141,7 @@ GKL_INLINE void from_series(gkl_cut *cut, size_t i, double is_narrow, double *fa
 GKL_CLONES static void describe_narrow(gkl_cut *cut, size_t count, const double *is_narrow) {
   gkl_reals fall;
   GKL_EACH (i, count) from_series(cut, i, is_narrow[i], fall);
-  GKL_EACH (i, count) cut->mass[i] *= gkl_decay(fall[i]);
+  GKL_EACH (i, count) cut->mass[i] *= gkl_exp_finite(fall[i]);
 }
 
 GKL_CLONES static void choose_units(gkl_cut *cut, size_t count, double *is_narrow) {

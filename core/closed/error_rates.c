@@ -102,7 +102,7 @@ GKL_CLONES static void find_regions(regions *both, gkl_batch *batch) {
   }
   GKL_EACH (i, count) place_ends(both, batch, i);
   for (int k = 0; k < 4; k++)
-    GKL_EACH (i, count) both->height[k][i] = gkl_bell(both->z[k][i]);
+    GKL_EACH (i, count) both->height[k][i] = gkl_gaussian_density(both->z[k][i]);
 }
 
 /* An outer piece's width: how far that end has moved, or all of its region if the two are apart.

@@ -6,7 +6,7 @@
 #ifndef GKL_FORMS_CONJUGATE_H
 #define GKL_FORMS_CONJUGATE_H
 
-#include "forms/model.h"
+#include "model/model.h"
 
 typedef struct {
   size_t size, block_count;

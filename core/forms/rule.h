@@ -2,7 +2,7 @@
 #ifndef GKL_FORMS_RULE_H
 #define GKL_FORMS_RULE_H
 
-#include "forms/model.h"
+#include "model/model.h"
 
 typedef enum {
   GKL_RULE_START,    /* a parabola that suits the response: weighted least squares */

@@ -10,7 +10,7 @@ typedef struct {
   const gkl_pass *pass;
   const gkl_structure_pass *frame;
   const double *shift;
-  gkl_marginals marginals;
+  gkl_centred_structure marginals;
   bool computes_variances;
   size_t gram_at, product_at;
   const double *pairs; /* of the mean and a diagonal covariance, if they go together */
@@ -113,7 +113,7 @@ void gkl_sum_structured_rows(gkl_context *context, const gkl_block *block, const
               .product_at = gram_at + gkl_gram_size(covariance->band)};
   work.computes_variances = rank > 0 || (gkl_rule_needs_variances(pass->rule) &&
                                          !(pass->reuse_variances && frame->variances));
-  if (work.computes_variances) work.marginals = gkl_new_marginals(context, covariance, design);
+  if (work.computes_variances) work.marginals = gkl_centre_structure(context, covariance, design);
   work.pairs = pairs_for(context, &work);
   const double nanoseconds = 10 + 2 * gkl_lanes_nanoseconds(design, 1) +
                              (work.computes_variances + pass->with_curvature) *

@@ -5,7 +5,7 @@
 #include "gp/distinct.h"
 #include "gp/saved.h"
 #include "linalg/blas.h"
-#include "models/prediction.h"
+#include "predict/prediction.h"
 
 #include <float.h>
 #include <gsl/gsl_randist.h>

@@ -1,7 +1,7 @@
 /* Fitting a Gaussian process, and writing its record. */
 #include "api/operations.h"
 #include "gp/process.h"
-#include "models/fit.h"
+#include "fit/fit.h"
 
 #include <math.h>
 #include <string.h>

@@ -5,8 +5,8 @@
 #include "gp/saved.h"
 #include "linalg/blas.h"
 #include "linalg/strips.h"
-#include "models/loo.h"
-#include "models/prediction.h"
+#include "predict/loo.h"
+#include "predict/prediction.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "gp/process.h"
 #include "gp/distinct.h"
-#include "models/assemble.h"
+#include "model/assemble.h"
 
 #include <math.h>
 #include <string.h>

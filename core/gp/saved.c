@@ -1,5 +1,5 @@
 #include "gp/saved.h"
-#include "models/posterior.h"
+#include "posterior/posterior.h"
 
 #include <math.h>
 

@@ -5,10 +5,10 @@
 
 #include <string.h>
 
-gkl_marginals gkl_new_marginals(gkl_context *context, const gkl_structure *covariance,
+gkl_centred_structure gkl_centre_structure(gkl_context *context, const gkl_structure *covariance,
                                 const gkl_design *design) {
   const double *centre = gkl_pending_centre(design);
-  if (!centre) return (gkl_marginals){covariance, .base = 0};
+  if (!centre) return (gkl_centred_structure){covariance, .base = 0};
   const gkl_band band = covariance->band;
   double *pull = gkl_zeros(context, band.size, 1);
   for (size_t j = 0; j < band.size; j++) {
@@ -19,12 +19,12 @@ gkl_marginals gkl_new_marginals(gkl_context *context, const gkl_structure *covar
       pull[j] -= 2 * column[i] * centre[i];
     }
   }
-  return (gkl_marginals){covariance, pull,
+  return (gkl_centred_structure){covariance, pull,
                          gkl_centre_shift(context, design, covariance->rank, covariance->columns),
                          -0.5 * gkl_dot(band.size, pull, centre)};
 }
 
-void gkl_strip_variances(const gkl_strip *strip, const gkl_marginals *marginals, double *variance) {
+void gkl_strip_variances(const gkl_strip *strip, const gkl_centred_structure *marginals, double *variance) {
   const gkl_structure *covariance = marginals->covariance;
   const size_t rank = covariance->rank;
   if (marginals->pull)
@@ -45,7 +45,7 @@ double gkl_structure_nanoseconds(const gkl_structure *covariance, const gkl_desi
 }
 
 typedef struct {
-  gkl_marginals marginals;
+  gkl_centred_structure marginals;
   double *variance;
 } variance_job;
 
@@ -61,7 +61,7 @@ void gkl_structure_variances(gkl_context *context, const gkl_structure *covarian
                              const gkl_design *design, double *variance) {
   const gkl_mark mark = gkl_mark_now(context);
   const gkl_design rows = gkl_fill_full_columns(context, design);
-  const variance_job job = {gkl_new_marginals(context, covariance, &rows), variance};
+  const variance_job job = {gkl_centre_structure(context, covariance, &rows), variance};
   gkl_run_sweep(context, &(gkl_sweep){&rows, write_variances, &job, 0,
                                       gkl_structure_nanoseconds(covariance, &rows),
                                       .scratch_per_row = covariance->rank});

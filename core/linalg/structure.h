@@ -17,12 +17,12 @@ typedef struct {
   const gkl_structure *covariance;
   const double *pull, *shift;
   double base;
-} gkl_marginals;
+} gkl_centred_structure;
 
-gkl_marginals gkl_new_marginals(gkl_context *context, const gkl_structure *covariance,
+gkl_centred_structure gkl_centre_structure(gkl_context *context, const gkl_structure *covariance,
                                 const gkl_design *design);
 /* Leaves F' h in the strip's scratch, as lanes. `variance` needs room for GKL_PANEL_ROWS. */
-void gkl_strip_variances(const gkl_strip *strip, const gkl_marginals *marginals, double *variance);
+void gkl_strip_variances(const gkl_strip *strip, const gkl_centred_structure *marginals, double *variance);
 double gkl_structure_nanoseconds(const gkl_structure *covariance, const gkl_design *design);
 
 void gkl_structure_variances(gkl_context *context, const gkl_structure *covariance,

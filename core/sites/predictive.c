@@ -1,10 +1,10 @@
 /* The functions of likelihood.h that describe a response, given eta or a normal for it. */
-#include "sites/custom.h"
-#include "sites/exponential.h"
+#include "families/custom.h"
+#include "families/exponential.h"
 
 GKL_CLONES static void exponentials(size_t count, const double *eta, double *response) {
 #pragma omp simd
-  for (size_t i = 0; i < count; i++) response[i] = gkl_growth(eta[i]);
+  for (size_t i = 0; i < count; i++) response[i] = gkl_exp(eta[i]);
 }
 
 void gkl_inverse_link(const gkl_likelihood *likelihood, size_t count, const double *eta,
@@ -22,11 +22,11 @@ void gkl_inverse_link(const gkl_likelihood *likelihood, size_t count, const doub
 GKL_CLONES static void lognormal_moments(size_t count, const double *mean, const double *variance,
                                          double *mu, double *spread) {
 #pragma omp simd
-  for (size_t i = 0; i < count; i++) mu[i] = gkl_growth(mean[i] + 0.5 * variance[i]);
+  for (size_t i = 0; i < count; i++) mu[i] = gkl_exp(mean[i] + 0.5 * variance[i]);
   if (!spread) return;
 #pragma omp simd
   for (size_t i = 0; i < count; i++)
-    spread[i] = -expm1(-gkl_min(50, variance[i])) * gkl_growth(2 * (mean[i] + variance[i]));
+    spread[i] = -expm1(-gkl_min(50, variance[i])) * gkl_exp(2 * (mean[i] + variance[i]));
 }
 
 /* The logit's moments by equal steps in z, which take the odds through a geometric series. The sums
@@ -46,14 +46,14 @@ GKL_INLINE bool logit_moments(size_t count, const double *mean, const double *va
   double first[GKL_SITE_BLOCK], second[GKL_SITE_BLOCK];
 #pragma omp simd
   for (size_t i = 0; i < count; i++) {
-    const double stride = step * sqrt(variance[i]), centre = gkl_decay(-fabs(mean[i]));
-    odds[i] = gkl_decay(-fabs(mean[i]) - half * stride);
-    factor[i] = gkl_decay(stride);
+    const double stride = step * sqrt(variance[i]), centre = gkl_exp_finite(-fabs(mean[i]));
+    odds[i] = gkl_exp_finite(-fabs(mean[i]) - half * stride);
+    factor[i] = gkl_exp_finite(stride);
     middle[i] = centre / (1 + centre);
     first[i] = second[i] = 0;
   }
   for (int k = -half; k <= half; k++) {
-    const double weight = step * GKL_INV_SQRT_2PI * gkl_decay(-0.5 * step * step * k * k);
+    const double weight = step * GKL_INV_SQRT_2PI * gkl_exp_finite(-0.5 * step * step * k * k);
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
       const double gap = odds[i] / (1 + odds[i]) - middle[i];
@@ -90,12 +90,12 @@ GKL_CLONES static void binary_moments(const gkl_likelihood *likelihood, size_t c
       const double exact = -expm1(gkl_min(gkl_max(-50, 2 * once.value[i] - twice.value[i]), 0));
       const double delta = gkl_min(variance[i] * once.slope[i] * once.slope[i], 1);
       const double tiny = variance[i] < 3e-8 ? 1 : 0;
-      spread[i] = gkl_decay(twice.value[i]) * gkl_max(0, tiny * delta + (1 - tiny) * exact);
+      spread[i] = gkl_exp_finite(twice.value[i]) * gkl_max(0, tiny * delta + (1 - tiny) * exact);
     }
   }
 #pragma omp simd
   for (size_t i = 0; i < count; i++)
-    mu[i] = (1 - rarer[i]) + (2 * rarer[i] - 1) * gkl_decay(once.value[i]) + 0 * mean[i];
+    mu[i] = (1 - rarer[i]) + (2 * rarer[i] - 1) * gkl_exp_finite(once.value[i]) + 0 * mean[i];
 }
 
 void gkl_response_moments(const gkl_likelihood *likelihood, size_t count, const double *mean,

@@ -1,5 +1,5 @@
 /* The functions of likelihood.h that evaluate sites: they hand blocks of rows to the family. */
-#include "sites/exponential.h"
+#include "families/exponential.h"
 
 const double gkl_block_of_zeros[GKL_SITE_BLOCK] = {0};
 static double ones[GKL_SITE_BLOCK];

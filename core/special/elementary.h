@@ -46,7 +46,7 @@ GKL_INLINE double gkl_polynomial(const double *c, int degree, double x) {
 }
 
 /* exp(x) for x up to 709, and 0 below -708. */
-GKL_INLINE double gkl_decay(double x) {
+GKL_INLINE double gkl_exp_finite(double x) {
   /* (exp(r) - 1 - r) / r^2 for |r| < log(2) / 2 */
   static const double series[] = {0.5000000000000001,     0.16666666666666669,
                                   0.04166666666662416,    0.008333333333330063,
@@ -61,7 +61,7 @@ GKL_INLINE double gkl_decay(double x) {
 }
 
 /* exp(x) for any x. */
-GKL_INLINE double gkl_growth(double x) { return x > 709 ? INFINITY : gkl_decay(x); }
+GKL_INLINE double gkl_exp(double x) { return x > 709 ? INFINITY : gkl_exp_finite(x); }
 
 /* log(x + small), for a finite x of at least DBL_MIN, and a `small` below its rounding error. */
 GKL_INLINE double gkl_log_plus(double x, double small) {
@@ -94,6 +94,6 @@ GKL_INLINE double gkl_log_ratio(double t) {
   return t * (2 + t * t * gkl_polynomial(series, 9, t * t));
 }
 
-GKL_INLINE double gkl_bell(double z) { return GKL_INV_SQRT_2PI * gkl_decay(-0.5 * z * z); }
+GKL_INLINE double gkl_gaussian_density(double z) { return GKL_INV_SQRT_2PI * gkl_exp_finite(-0.5 * z * z); }
 
 #endif

@@ -25,7 +25,7 @@ GKL_INLINE double gkl_sum_error(double a, double b) {
 /* factor * exp(x), right even if exp(x) alone underflows. */
 GKL_INLINE double gkl_exp_times(double x, double factor) {
   const double lift = x < -700 ? 700 : 0, drop = x < -700 ? 9.8596765437597708567e-305 : 1;
-  return gkl_decay(x + lift) * factor * drop;
+  return gkl_exp_finite(x + lift) * factor * drop;
 }
 
 GKL_INLINE double gkl_exp(double x) { return gkl_exp_times(x, 1); }

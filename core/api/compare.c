@@ -1,0 +1,209 @@
+/* Comparing fits of any kind, by evidence and by leave-one-out. */
+#include "api/operations.h"
+#include "fit/fit.h"
+#include "predict/loo.h"
+#include "predict/noise.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+  const gkl_value *fit, *dropped;
+  const char *name;
+  double evidence;
+  gkl_settings settings;
+  const gkl_block *blocks; /* only their likelihoods, responses and frequencies */
+  size_t block_count, rows;
+} candidate;
+
+static void read_responses(gkl_context *context, candidate *self) {
+  const gkl_value *data = gkl_get(self->fit, "data");
+  if (!data)
+    gkl_fail(context, GKL_UNSUPPORTED, "fits",
+             "\"%.60s\" holds no data, so nothing shows that it was fitted to the same rows. "
+             "Subtract the fits' `log_evidence` if you know that it was.",
+             self->name);
+  if (gkl_get(data, "sites")) {
+    self->blocks = gkl_read_sites(context, data, &self->block_count);
+  } else {
+    gkl_value *family = gkl_list(context);
+    gkl_set(context, family, "family", gkl_required(context, self->fit, "likelihood"));
+    gkl_block *block = gkl_alloc(context, 1, sizeof *block);
+    block->likelihood = gkl_read_likelihood(context, family);
+    block->response =
+        gkl_read_response(context, &block->likelihood, data, GKL_ANY_LENGTH, &block->frequency);
+    self->blocks = block;
+    self->block_count = 1;
+  }
+  for (size_t b = 0; b < self->block_count; b++) self->rows += self->blocks[b].response.count;
+}
+
+static candidate read_candidate(gkl_context *context, const gkl_value *fit, const char *name) {
+  if (fit->kind != GKL_LIST || !gkl_get(fit, "kind") || !gkl_get(fit, "log_evidence") ||
+      !gkl_get(fit, "method"))
+    gkl_fail(context, GKL_TYPE, "fits",
+             "\"%.60s\" is not a fit from gkl_glm, gkl_fit, gkl_latent or gkl_gp.", name);
+  gkl_value *settings = gkl_list(context);
+  static const char *const fields[] = {"method", "covariance", "width"};
+  for (size_t k = 0; k < sizeof fields / sizeof *fields; k++)
+    gkl_set(context, settings, fields[k], gkl_get(fit, fields[k]));
+  candidate self = {fit,
+                    gkl_get(fit, "dropped"),
+                    name,
+                    gkl_read_number(context, fit, "log_evidence", GKL_ANY_NUMBER, NAN),
+                    gkl_read_settings(context, settings),
+                    .rows = 0};
+  if (!isfinite(self.evidence))
+    gkl_fail(context, GKL_UNSUPPORTED, "fits",
+             "\"%.60s\" has no evidence, since it has a flat prior. Give it a proper one.", name);
+  read_responses(context, &self);
+  return self;
+}
+
+/* NULL stands for all 1. */
+static bool same_numbers(size_t count, const double *a, const double *b) {
+  for (size_t i = 0; (a || b) && i < count; i++) {
+    const double first = a ? a[i] : 1, second = b ? b[i] : 1;
+    if (fabs(first - second) > 1e-12 * fabs(first)) return false;
+  }
+  return true;
+}
+
+static bool dropped_other_rows(const gkl_value *a, const gkl_value *b) {
+  return a && b && a->kind == GKL_REAL && b->kind == GKL_REAL &&
+         a->rows * a->cols == b->rows * b->cols &&
+         !same_numbers(a->rows * a->cols, a->real, b->real);
+}
+
+/* Why two fits cannot be compared, or NULL. */
+static const char *difference(gkl_context *context, const candidate *a, const candidate *b) {
+  if (a->rows != b->rows)
+    return gkl_format(context, "rows (%zu and %zu; missing values drop rows)", a->rows, b->rows);
+  if (a->block_count != b->block_count || dropped_other_rows(a->dropped, b->dropped)) return "rows";
+  for (size_t k = 0; k < a->block_count; k++) {
+    const gkl_response first = a->blocks[k].response, second = b->blocks[k].response;
+    if (first.count != second.count) return "rows";
+    if (!same_numbers(first.count, first.y, second.y) ||
+        !same_numbers(first.count, gkl_trials(&a->blocks[k].likelihood, first),
+                      gkl_trials(&b->blocks[k].likelihood, second)))
+      return "responses";
+    if (!same_numbers(first.count, a->blocks[k].frequency, b->blocks[k].frequency))
+      return "frequencies, or rows of weight 0";
+  }
+  if (a->settings.control.method != b->settings.control.method) return "methods";
+  if (a->settings.covariance != b->settings.covariance || a->settings.width != b->settings.width)
+    return "covariance forms";
+  return NULL;
+}
+
+static const candidate *read_candidates(gkl_context *context, const gkl_value *arguments,
+                                        size_t *count) {
+  const gkl_value *fits = gkl_read_kind(context, arguments, "fits", GKL_LIST);
+  *count = fits->rows;
+  if (*count < 2) gkl_fail(context, GKL_ARGUMENT, "fits", "Give two or more fits to compare.");
+  const gkl_value *names =
+      gkl_get(arguments, "names") ? gkl_read_kind(context, arguments, "names", GKL_TEXT) : NULL;
+  if (names && names->rows != *count)
+    gkl_fail(context, GKL_SHAPE, "names", "`names` must name %zu fits.", *count);
+  candidate *all = gkl_alloc(context, *count, sizeof *all);
+  for (size_t k = 0; k < *count; k++) {
+    const bool is_named = names && *names->text[k];
+    all[k] = read_candidate(context, fits->items[k],
+                            is_named ? names->text[k] : gkl_format(context, "fit%zu", k + 1));
+    const char *reason = difference(context, all, all + k);
+    if (reason)
+      gkl_fail(context, GKL_UNSUPPORTED, "fits",
+               "\"%.60s\" and \"%.60s\" cannot be compared, since they have different %s.",
+               all->name, all[k].name, reason);
+  }
+  return all;
+}
+
+/* Refuses what gkl_op_compare would, and says whether the fits have leave-one-out estimates. */
+const gkl_value *gkl_op_comparable(gkl_context *context, const gkl_value *arguments) {
+  size_t count;
+  return gkl_flag(context,
+                  read_candidates(context, arguments, &count)->settings.covariance == GKL_FULL);
+}
+
+static void compare_evidence(gkl_context *context, const candidate *all, size_t count,
+                             gkl_value *table) {
+  double *evidence = gkl_set_vector(context, table, "log_evidence", count);
+  double *factor = gkl_set_vector(context, table, "bayes_factor", count);
+  double *probability = gkl_set_vector(context, table, "probability", count);
+  double best = -INFINITY, total = 0;
+  for (size_t k = 0; k < count; k++) best = fmax(best, evidence[k] = all[k].evidence);
+  for (size_t k = 0; k < count; k++) total += factor[k] = exp(evidence[k] - best);
+  for (size_t k = 0; k < count; k++) probability[k] = factor[k] / total;
+}
+
+/* Returns a note on the estimates' reliability, or NULL. */
+static const char *compare_loo(gkl_context *context, const gkl_value *loos, const candidate *all,
+                               size_t count, gkl_value *table) {
+  if (loos->rows != count) gkl_fail(context, GKL_SHAPE, "loos", "Each fit needs one of `loos`.");
+  double *elpd = gkl_set_vector(context, table, "elpd", count);
+  double *gap = gkl_set_vector(context, table, "elpd_diff", count);
+  double *error = gkl_set_vector(context, table, "se_diff", count);
+  double *parameters = gkl_set_vector(context, table, "p_loo", count);
+  size_t best = 0, rows = all->rows;
+  const char *doubtful = NULL;
+  for (size_t k = 0; k < count; k++) {
+    const gkl_value *loo = loos->items[k], *unreliable = gkl_get(loo, "unreliable");
+    elpd[k] = gkl_read_number(context, loo, "elpd", GKL_ANY_NUMBER, NAN);
+    parameters[k] = gkl_read_number(context, loo, "p_loo", GKL_ANY_NUMBER, NAN);
+    if (elpd[k] > elpd[best]) best = k;
+    if (unreliable && unreliable->rows > 0)
+      doubtful = doubtful ? gkl_format(context, "%s, %s", doubtful, all[k].name) : all[k].name;
+  }
+  const double *top =
+      gkl_read_vector(context, loos->items[best], "pointwise", &rows, GKL_ANY_NUMBER);
+  const double *weights = gkl_read_vector(context, loos->items[best], "weights", &rows, GKL_FINITE);
+  double *gaps = gkl_doubles(context, rows, 1);
+  for (size_t k = 0; k < count; k++) {
+    const double *own =
+        gkl_read_vector(context, loos->items[k], "pointwise", &rows, GKL_ANY_NUMBER);
+    for (size_t i = 0; i < rows; i++) gaps[i] = own[i] - top[i];
+    gkl_total_and_error(rows, gaps, weights, gap + k, error + k);
+  }
+  return doubtful ? gkl_format(context,
+                               "Leave-one-out is unreliable for some rows of: %s. "
+                               "gkl_loo names them.",
+                               doubtful)
+                  : NULL;
+}
+
+static void warn_of_mixed_measures(gkl_context *context, const candidate *all, size_t count) {
+  bool has_kind[2] = {false, false};
+  for (size_t k = 0; k < count; k++)
+    if (!all[k].blocks->likelihood.calls_host)
+      has_kind[gkl_is_discrete(&all[k].blocks->likelihood)] = true;
+  if (has_kind[0] && has_kind[1])
+    gkl_warn(context, "compare",
+             "Some of these fits give `y` a probability and others a density. The two compare only "
+             "if the density changes little from one count to the next.");
+}
+
+const gkl_value *gkl_op_compare(gkl_context *context, const gkl_value *arguments) {
+  size_t count;
+  const candidate *all = read_candidates(context, arguments, &count);
+  warn_of_mixed_measures(context, all, count);
+  gkl_value *result = gkl_list(context), *table = gkl_list(context);
+  gkl_value *names = gkl_strings(context, count), *notes = gkl_strings(context, 4);
+  for (size_t k = 0; k < count; k++) names->text[k] = all[k].name;
+  compare_evidence(context, all, count, table);
+  notes->text[0] = "bayes_factor is against the best fit, and probability takes equal prior odds.";
+  notes->text[1] = "Both lean on the priors of the coefficients.";
+  notes->text[2] = "A structured covariance has no leave-one-out estimate.";
+  notes->text[3] = NULL;
+  if (gkl_get(arguments, "loos")) {
+    notes->text[2] =
+        "elpd is by leave-one-out. An elpd_diff within twice its se_diff is not clear.";
+    notes->text[3] = compare_loo(context, gkl_read_kind(context, arguments, "loos", GKL_LIST), all,
+                                 count, table);
+  }
+  notes->rows = notes->text[3] ? 4 : 3;
+  gkl_set(context, result, "names", names);
+  gkl_set(context, result, "table", table);
+  gkl_set(context, result, "notes", notes);
+  return result;
+}

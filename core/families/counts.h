@@ -1,0 +1,32 @@
+/* What the families of counts share. */
+#ifndef GKL_FAMILIES_COUNTS_H
+#define GKL_FAMILIES_COUNTS_H
+
+#include "sites/family.h"
+
+double gkl_poisson_draw(gsl_rng *random, double mu);
+double gkl_gamma_draw(gsl_rng *random, double shape, double mu);
+/* The regularised incomplete beta function I_x(a, b), given both x and 1 - x. */
+double gkl_beta_cdf(double x, double rest, double a, double b);
+/* P(Gamma(shape) <= x), or the upper tail. */
+double gkl_gamma_cdf(double x, double shape, bool upper);
+
+void gkl_binomial_constants(const gkl_likelihood *likelihood, gkl_response rows, double *constants);
+double gkl_binomial_draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu,
+                         double trials);
+double gkl_binomial_cdf(const gkl_likelihood *likelihood, double y, double mu, double trials);
+double gkl_binomial_variance(const gkl_likelihood *likelihood, double mu, double trials);
+
+/* The members that all three links of the binomial have in common. */
+#define GKL_BINOMIAL_MEMBERS(link_name)                                                            \
+  .traits = {.name = "binomial",                                                                   \
+             .link = (link_name),                                                                  \
+             .link_kind = GKL_LINK_BINARY,                                                         \
+             .log_concave = true},                                                                 \
+  .support = GKL_SUCCESSES, .constants = gkl_binomial_constants, .draw = gkl_binomial_draw,        \
+  .cdf = gkl_binomial_cdf, .variance = gkl_binomial_variance
+
+/* The share of successes, kept away from 0 and 1. */
+GKL_INLINE double gkl_smoothed_share(double y, double trials) { return (y + 0.5) / (trials + 1); }
+
+#endif

@@ -1,0 +1,127 @@
+/* y ~ Gamma with mean exp(eta) and shape aux times its weight. f is minus half the scaled deviance.
+ */
+#include "families/counts.h"
+#include "families/exponential.h"
+#include "quadrature/quadrature.h"
+#include "families/stirling.h"
+
+#include <gsl/gsl_randist.h>
+
+GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                          gkl_site_terms out) {
+  const double shape = likelihood->aux;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    gkl_exponential_terms(gkl_log(rows.y[i]) - eta[i], 0, shape * rows.weights[i], -1, i, out);
+}
+
+GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
+                                const double *mean, const double *variance, gkl_site_terms out) {
+  const double shape = likelihood->aux;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    gkl_exponential_terms(gkl_log(rows.y[i]) - mean[i], variance[i], shape * rows.weights[i], -1, i,
+                          out);
+}
+
+GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response rows,
+                              const double *eta, gkl_taylor *out) {
+  const double shape = likelihood->aux;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    gkl_exponential_taylor(gkl_log(rows.y[i]) - eta[i], shape * rows.weights[i], -1, i, out);
+}
+
+static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
+  (void)likelihood;
+  return (gkl_smoothness){GKL_EXPONENTIAL_WIDTH, 0};
+}
+
+static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double weight) {
+  return (gkl_landmarks){log(y), log(y) + gkl_min(0, log(likelihood->aux * weight)),
+                         GKL_EXPONENTIAL_WIDTH};
+}
+
+GKL_INLINE double shape_constant(double shape) {
+  return 0.5 * gkl_log(shape) - GKL_LOG_SQRT_2PI - gkl_stirling_remainder(shape);
+}
+
+GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
+  const double shape = likelihood->aux;
+  if (rows.weights == gkl_block_of_ones())
+    gkl_fill(out, rows.count, shape_constant(shape));
+  else
+#pragma omp simd
+    for (size_t i = 0; i < rows.count; i++) out[i] = shape_constant(shape * rows.weights[i]);
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) out[i] -= gkl_log(rows.y[i]);
+}
+
+GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
+                             double *curvature) {
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    eta[i] = gkl_log(rows.y[i]);
+    curvature[i] = likelihood->aux * rows.weights[i];
+  }
+}
+
+/* f is proportional to the shape, and log(shape) = -2 log(spread). */
+GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
+                                     const double *mean, const double *variance, double *first,
+                                     double *second) {
+  gkl_block_terms terms;
+  expected(likelihood, rows, mean, variance, gkl_terms_in(&terms));
+  const size_t shapes = rows.weights == gkl_block_of_ones() ? 1 : rows.count;
+#pragma omp simd
+  for (size_t i = 0; i < shapes; i++) {
+    const double shape = likelihood->aux * rows.weights[i];
+    const gkl_stirling_terms remainder = gkl_stirling_slopes(shape);
+    first[i] = 2 * shape * remainder.slope - 1;
+    second[i] = -4 * shape * (remainder.slope + shape * remainder.bend);
+  }
+  gkl_fill(first + shapes, rows.count - shapes, first[0]);
+  gkl_fill(second + shapes, rows.count - shapes, second[0]);
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    first[i] -= 2 * terms.value[i];
+    second[i] += 4 * terms.value[i];
+  }
+}
+
+static double draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials) {
+  (void)trials;
+  return gkl_gamma_draw(random, likelihood->aux, mu);
+}
+
+static double cdf(const gkl_likelihood *likelihood, double y, double mu, double trials) {
+  (void)trials;
+  return gkl_gamma_cdf(y / mu * likelihood->aux, likelihood->aux, false);
+}
+
+static double variance_given(const gkl_likelihood *likelihood, double mu, double trials) {
+  (void)trials;
+  return mu * mu / likelihood->aux;
+}
+
+const gkl_family gkl_gamma_family = {.traits = {.name = "gamma",
+                                                .link = "log",
+                                                .aux_name = "shape",
+                                                .link_kind = GKL_LINK_LOG,
+                                                .log_concave = true,
+                                                .has_precisions = true,
+                                                .spread_power = -2},
+                                     .support = GKL_POSITIVE_REALS,
+                                     .wall = -1,
+                                     .at = at,
+                                     .expected = expected,
+                                     .tilted = gkl_tilted_by_quadrature,
+                                     .constants = constants,
+                                     .start = start,
+                                     .spread_slopes = spread_slopes,
+                                     .taylor = taylor,
+                                     .smoothness = smoothness,
+                                     .landmarks = landmarks,
+                                     .draw = draw,
+                                     .cdf = cdf,
+                                     .variance = variance_given};

@@ -1,0 +1,159 @@
+/* The asymmetric Laplace density 2 q (1 - q) / aux exp(f), whose quantile q = `shape` is eta.
+ * f falls from 0 at eta = y with one slope on each side, so every rule has a closed form. */
+#include "quadrature/quadrature.h"
+#include "families/truncated.h"
+
+/* How fast f falls for eta below y, and above it. */
+typedef struct {
+  double below, above;
+} rates;
+
+static rates rates_of(const gkl_likelihood *likelihood, double power) {
+  const double unit = 2 * power / likelihood->aux;
+  return (rates){unit * likelihood->shape, unit * (1 - likelihood->shape)};
+}
+
+GKL_INLINE double slope_at(rates rate, double gap) {
+  return (gap < 0 ? rate.below : 0) - (gap > 0 ? rate.above : 0);
+}
+
+GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                          gkl_site_terms out) {
+  const rates rate = rates_of(likelihood, 1);
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    const double gap = eta[i] - rows.y[i], slope = slope_at(rate, gap);
+    gkl_store_terms(out, i, slope * gap, slope, 0);
+  }
+}
+
+/* The line on the mean's side of the kink, corrected by the normal's tail on the other side. */
+GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
+                                const double *mean, const double *variance, gkl_site_terms out) {
+  const rates rate = rates_of(likelihood, 1);
+  const double jump = rate.below + rate.above;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    const double gap = mean[i] - rows.y[i], sd = sqrt(gkl_max(1e-300, variance[i]));
+    const double inverse_sd = 1 / sd, z = gkl_min(40, fabs(gap) * inverse_sd);
+    const gkl_tail_terms tail = gkl_tail_terms_at(z);
+    const double density = (variance[i] > 0 ? jump : 0) * gkl_gaussian_density(z);
+    const double unit = density / (z * tail.n0 + tail.n1);
+    const double line = gap > 0 ? -rate.above : rate.below;
+    gkl_store_terms(out, i, line * gap - sd * unit * tail.n1,
+                    variance[i] > 0 ? line + (gap > 0 ? 1 : -1) * unit * tail.n0
+                                    : slope_at(rate, gap),
+                    density * inverse_sd);
+  }
+}
+
+/* The tilted distribution is a mixture of two truncated normals, one on each side of the kink. */
+GKL_INLINE void tilted_row(rates rate, double gap, double variance, size_t i, gkl_site_terms out) {
+  const double sd = sqrt(variance), inverse_sd = 1 / sd;
+  const double z = gkl_max(-1e100, gkl_min(1e100, gap * inverse_sd));
+  const double a = rate.above * sd - z, b = rate.below * sd + z;
+  const gkl_upper_tail upper = gkl_upper_tail_at(a), lower = gkl_upper_tail_at(b);
+  /* Each side's log mass is (min(a, 0)^2 - z^2) / 2 + log_scaled_mass; a or b is positive. */
+  const double in_a = gkl_min(0, a), in_b = gkl_min(0, b);
+  const double lead =
+      0.5 * (in_a * in_a - in_b * in_b) + upper.log_scaled_mass - lower.log_scaled_mass;
+  const double odds = gkl_exp_finite(-fabs(lead)), larger = 1 / (1 + odds), smaller = odds * larger;
+  const double p = lead > 0 ? larger : smaller, q = lead > 0 ? smaller : larger;
+  const double line = lead > 0 ? -rate.above : rate.below, cut = lead > 0 ? a : b;
+  const double whole = line * (gap + 0.5 * line * variance), at_kink = -0.5 * z * z;
+  const double value = gkl_max(at_kink, whole - (cut < 0 ? 0 : INFINITY)) +
+                       (lead > 0 ? upper.log_scaled_mass : lower.log_scaled_mass) + gkl_log1p(odds);
+  const double apart = upper.excess + lower.excess, mixing = p * q * apart;
+  const double spread = p * upper.variance + q * lower.variance + mixing * apart;
+  const double by_mean = (p * upper.excess - q * lower.excess - z) * inverse_sd;
+  const double by_score = q * rate.below - p * rate.above, sharp = spread < 0.5 ? 1 : 0;
+  gkl_store_terms(out, i, value, sharp * by_mean + (1 - sharp) * by_score,
+                  (rate.below + rate.above) * mixing * inverse_sd / spread);
+}
+
+/* In a large fit most rows lie so far from the kink that they see only one line. */
+GKL_CLONES static void tilted(const gkl_likelihood *likelihood, gkl_response rows,
+                              const double *mean, const double *variance, double power,
+                              gkl_site_terms out) {
+  const rates rate = rates_of(likelihood, power);
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    const double gap = mean[i] - rows.y[i], line = slope_at(rate, gap), shift = line * variance[i];
+    const double room = fabs(gap) - fabs(shift);
+    const bool far = (room >= 0) & (room * room >= 100 * variance[i]);
+    gkl_store_terms(out, i, line * (gap + 0.5 * shift), line, far ? 0 : NAN);
+  }
+  size_t near[GKL_SITE_BLOCK];
+  const size_t count = gkl_list_unserved(rows.count, out.curvature, near);
+  gkl_block_terms terms;
+  const size_t padded = (count + GKL_LANES - 1) / GKL_LANES * GKL_LANES;
+  for (size_t k = count; k < padded; k++) near[k] = near[0];
+#pragma omp simd
+  for (size_t k = 0; k < padded; k++)
+    tilted_row(rate, mean[near[k]] - rows.y[near[k]], variance[near[k]], k, gkl_terms_in(&terms));
+  for (size_t k = 0; k < count; k++)
+    gkl_store_terms(out, near[k], terms.value[k], terms.slope[k], terms.curvature[k]);
+}
+
+static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
+  const double q = likelihood->shape;
+  gkl_fill(out, rows.count, log(2 * q * (1 - q) / likelihood->aux));
+}
+
+static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
+                  double *curvature) {
+  const rates rate = rates_of(likelihood, 1);
+  gkl_start_at_response(rows, rate.below * rate.above, eta, curvature);
+}
+
+GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
+                                     const double *mean, const double *variance, double *first,
+                                     double *second) {
+  gkl_block_terms terms;
+  expected(likelihood, rows, mean, variance, gkl_terms_in(&terms));
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    first[i] = -terms.value[i] - 1;
+    second[i] = terms.value[i];
+  }
+}
+
+static double draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials) {
+  (void)trials;
+  const rates rate = rates_of(likelihood, 1);
+  const double u = gsl_rng_uniform_pos(random), q = likelihood->shape;
+  return u < q ? mu + log(u / q) / rate.above : mu - log((1 - u) / (1 - q)) / rate.below;
+}
+
+static double cdf(const gkl_likelihood *likelihood, double y, double mu, double trials) {
+  (void)trials;
+  const double q = likelihood->shape,
+               tail = exp(slope_at(rates_of(likelihood, 1), mu - y) * (mu - y));
+  return y < mu ? q * tail : 1 - (1 - q) * tail;
+}
+
+static double variance_given(const gkl_likelihood *likelihood, double mu, double trials) {
+  (void)mu, (void)trials;
+  const rates rate = rates_of(likelihood, 1);
+  return 1 / (rate.below * rate.below) + 1 / (rate.above * rate.above);
+}
+
+const gkl_family gkl_laplace_family = {.traits = {.name = "laplace",
+                                                  .link = "identity",
+                                                  .aux_name = "scale",
+                                                  .link_kind = GKL_LINK_IDENTITY,
+                                                  .log_concave = true,
+                                                  .has_kink = true,
+                                                  .has_precisions = true,
+                                                  .spread_power = 1,
+                                                  .shape = 0.5},
+                                       .support = GKL_REALS,
+                                       .at = at,
+                                       .expected = expected,
+                                       .tilted = tilted,
+                                       .constants = constants,
+                                       .start = start,
+                                       .spread_slopes = spread_slopes,
+                                       .draw = draw,
+                                       .cdf = cdf,
+                                       .variance = variance_given};

@@ -1,0 +1,136 @@
+/* y ~ negative binomial with mean exp(eta) and size aux: a logistic site in eta - log(size), with y
+ * successes and `size` failures. */
+#include "families/counts.h"
+#include "families/exponential.h"
+#include "families/logistic.h"
+#include "quadrature/quadrature.h"
+#include "families/stirling.h"
+
+#include <gsl/gsl_randist.h>
+
+GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                          gkl_site_terms out) {
+  const double size = likelihood->aux, log_size = log(size);
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    gkl_logistic_terms(eta[i] - log_size, rows.y[i], size, i, out);
+}
+
+GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response rows,
+                              const double *eta, gkl_taylor *out) {
+  const double size = likelihood->aux, log_size = log(size);
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    gkl_logistic_taylor(eta[i] - log_size, rows.y[i], size, i, out);
+}
+
+GKL_CLONES static void by_nodes(const gkl_likelihood *likelihood, gkl_response rows,
+                                const double *mean, const double *sd, const gkl_nodes *rule,
+                                gkl_site_terms out) {
+  const double size = likelihood->aux, log_size = log(size);
+  double x[GKL_SITE_BLOCK], sizes[GKL_SITE_BLOCK];
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    x[i] = mean[i] - log_size;
+    sizes[i] = size;
+  }
+  gkl_logistic_by_nodes(rows.count, x, sd, rows.y, sizes, rule, out);
+}
+
+static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
+  (void)likelihood;
+  return (gkl_smoothness){GKL_LOGISTIC_WIDTH, 0};
+}
+
+static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
+  (void)trials;
+  const double size = likelihood->aux;
+  return (gkl_landmarks){log(size), log((y + 1) * gkl_min(1, size)), GKL_EXPONENTIAL_WIDTH};
+}
+
+/* log Gamma(y + size) - log Gamma(size) - log y! */
+GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
+  const double size = likelihood->aux;
+  const double shared = GKL_LOG_SQRT_2PI + gkl_stirling_remainder(size);
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    const double y = gkl_max(1, rows.y[i]);
+    out[i] = (rows.y[i] > 0 ? 1 : 0) *
+             ((size - 0.5) * gkl_log1p(y / size) + y * gkl_log1p(size / y) - 0.5 * gkl_log(y) -
+              shared + gkl_stirling_remainder(y + size) - gkl_stirling_remainder(y));
+  }
+}
+
+GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
+                             double *curvature) {
+  const double size = likelihood->aux;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    const double mu = rows.y[i] + 0.5;
+    eta[i] = log(mu);
+    curvature[i] = mu / (1 + mu / size);
+  }
+}
+
+/* All follows from the site of y = 0, whose f is size log(1 - p). The derivatives are taken in
+ * log(size) = -2 log(spread). */
+GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
+                                     const double *mean, const double *variance, double *first,
+                                     double *second) {
+  const double size = likelihood->aux, inverse_size = 1 / size;
+  const gkl_stirling_terms at_size = gkl_stirling_slopes(size);
+  gkl_block_terms zero;
+  gkl_expected_by_quadrature(likelihood,
+                             (gkl_response){rows.count, gkl_block_of_zeros, rows.weights}, mean,
+                             variance, gkl_terms_in(&zero));
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    const double y = rows.y[i], total = y + size, share = y / total;
+    const gkl_stirling_terms at_total = gkl_stirling_slopes(total);
+    const double digammas =
+        size * (gkl_log1p(y * inverse_size) + at_total.slope - at_size.slope) + 0.5 * share;
+    const double trigammas =
+        size * (size * (at_total.bend - at_size.bend) - share) - share * (1 - 0.5 * share);
+    const double slope = y + total * inverse_size * zero.slope[i];
+    first[i] = -2 * (zero.value[i] - slope + digammas);
+    second[i] = 4 * (zero.value[i] - 2 * zero.slope[i] - total * inverse_size * zero.curvature[i] +
+                     digammas + trigammas);
+  }
+}
+
+static double draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials) {
+  (void)trials;
+  return gkl_poisson_draw(random, gkl_gamma_draw(random, likelihood->aux, mu));
+}
+
+static double cdf(const gkl_likelihood *likelihood, double y, double mu, double trials) {
+  (void)trials;
+  const double size = likelihood->aux;
+  return y < 0 ? 0 : gkl_beta_cdf(1 / (1 + mu / size), 1 / (1 + size / mu), size, floor(y) + 1);
+}
+
+static double variance_given(const gkl_likelihood *likelihood, double mu, double trials) {
+  (void)trials;
+  return mu * (1 + mu / likelihood->aux);
+}
+
+const gkl_family gkl_negbin_family = {.traits = {.name = "negbin",
+                                                 .link = "log",
+                                                 .aux_name = "size",
+                                                 .link_kind = GKL_LINK_LOG,
+                                                 .log_concave = true,
+                                                 .spread_power = -2},
+                                      .support = GKL_COUNTS,
+                                      .at = at,
+                                      .expected = gkl_expected_by_quadrature,
+                                      .tilted = gkl_tilted_by_quadrature,
+                                      .constants = constants,
+                                      .start = start,
+                                      .spread_slopes = spread_slopes,
+                                      .taylor = taylor,
+                                      .by_nodes = by_nodes,
+                                      .smoothness = smoothness,
+                                      .landmarks = landmarks,
+                                      .draw = draw,
+                                      .cdf = cdf,
+                                      .variance = variance_given};

@@ -1,0 +1,105 @@
+/* y ~ Poisson(exp(eta)). f is minus half the deviance. */
+#include "families/counts.h"
+#include "families/exponential.h"
+#include "quadrature/quadrature.h"
+#include "families/stirling.h"
+
+GKL_INLINE double from_peak(double y, double eta) { return eta - gkl_log(gkl_max(1, y)); }
+
+GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                          gkl_site_terms out) {
+  (void)likelihood;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    gkl_exponential_terms(from_peak(rows.y[i], eta[i]), 0, rows.y[i], 1, i, out);
+}
+
+GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
+                                const double *mean, const double *variance, gkl_site_terms out) {
+  (void)likelihood;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    gkl_exponential_terms(from_peak(rows.y[i], mean[i]), variance[i], rows.y[i], 1, i, out);
+}
+
+GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response rows,
+                              const double *eta, gkl_taylor *out) {
+  (void)likelihood;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    gkl_exponential_taylor(from_peak(rows.y[i], eta[i]), rows.y[i], 1, i, out);
+}
+
+static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
+  (void)likelihood;
+  return (gkl_smoothness){GKL_EXPONENTIAL_WIDTH, 0};
+}
+
+static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
+  (void)likelihood, (void)trials;
+  return (gkl_landmarks){log(y + 1), log(y + 1), GKL_EXPONENTIAL_WIDTH};
+}
+
+/* y log y - y - log y! */
+GKL_INLINE double constant_of(double count) {
+  const double y = gkl_max(1, count);
+  return (count > 0 ? -1 : 0) * (0.5 * gkl_log(y) + GKL_LOG_SQRT_2PI + gkl_stirling_remainder(y));
+}
+
+enum { TABULATED = 256 };
+static double tabulated[TABULATED];
+
+__attribute__((constructor)) static void tabulate(void) {
+  for (int y = 0; y < TABULATED; y++) tabulated[y] = constant_of(y);
+}
+
+GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
+  (void)likelihood;
+  size_t looked_up = 0;
+  for (; looked_up < rows.count && rows.y[looked_up] >= 0 && rows.y[looked_up] < TABULATED;
+       looked_up++)
+    out[looked_up] = tabulated[(int)rows.y[looked_up]];
+#pragma omp simd
+  for (size_t i = looked_up; i < rows.count; i++) out[i] = constant_of(rows.y[i]);
+}
+
+GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
+                             double *curvature) {
+  (void)likelihood;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    curvature[i] = rows.y[i] + 0.5;
+    eta[i] = gkl_log(curvature[i]);
+  }
+}
+
+static double draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials) {
+  (void)likelihood, (void)trials;
+  return gkl_poisson_draw(random, mu);
+}
+
+static double cdf(const gkl_likelihood *likelihood, double y, double mu, double trials) {
+  (void)likelihood, (void)trials;
+  return y < 0 ? 0 : gkl_gamma_cdf(mu, floor(y) + 1, true);
+}
+
+static double variance_given(const gkl_likelihood *likelihood, double mu, double trials) {
+  (void)likelihood, (void)trials;
+  return mu;
+}
+
+const gkl_family gkl_poisson_family = {
+    .traits = {.name = "poisson", .link = "log", .link_kind = GKL_LINK_LOG, .log_concave = true},
+    .support = GKL_COUNTS,
+    .wall = 1,
+    .at = at,
+    .expected = expected,
+    .tilted = gkl_tilted_by_quadrature,
+    .constants = constants,
+    .start = start,
+    .taylor = taylor,
+    .smoothness = smoothness,
+    .landmarks = landmarks,
+    .draw = draw,
+    .cdf = cdf,
+    .variance = variance_given};

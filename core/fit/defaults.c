@@ -1,0 +1,121 @@
+#include "fit/defaults.h"
+#include "base/simd.h"
+#include "linalg/blas.h"
+
+#include <string.h>
+
+/* A residual sd below this share of |y| is rounding. A size or a shape is the spread^-2, so its
+ * floor is far higher. Counts are never fitted exactly: as their spread vanishes they are Poisson.
+ */
+static const double ROUNDING_SHARE = 1e-13, LEAST_RELATIVE_SPREAD = 1e-6,
+                    LEAST_COUNT_SPREAD = 1e-12;
+
+static double or_one(double sd) { return sd > 0 && isfinite(sd) ? sd : 1; }
+
+const double *gkl_row_weights(gkl_context *context, const gkl_block *block) {
+  const double *weights = block->response.weights;
+  if (!weights || !block->frequency) return weights ? weights : block->frequency;
+  double *both = gkl_copy(context, weights, block->response.count);
+  for (size_t i = 0; i < block->response.count; i++) both[i] *= block->frequency[i];
+  return both;
+}
+
+static double log_rate(const gkl_block *block, const double *weights) {
+  const size_t rows = block->response.count;
+  double top = block->offset ? -INFINITY : 0, total = 0, exposure = 0;
+  for (size_t i = 0; block->offset && i < rows; i++)
+    if (!weights || weights[i] > 0) top = gkl_max(top, block->offset[i]);
+  for (size_t i = 0; i < rows; i++) {
+    const double weight = weights ? weights[i] : 1;
+    total += weight * block->response.y[i];
+    if (weight > 0) exposure += block->offset ? weight * exp(block->offset[i] - top) : weight;
+  }
+  return exposure > 0 ? log(total > 0 ? total : 0.5) - log(exposure) - top : 0;
+}
+
+static double mean_precision(gkl_y_scale scale) {
+  return scale.count > 0 ? scale.weight / scale.count : 1;
+}
+
+/* The sd of y, with the precisions scaled to a mean of 1. A few responses can agree by chance far
+ * more closely than their known sds, and a prior that narrow would outweigh them. */
+static double unit_of(gkl_y_scale scale) {
+  const double variance = scale.count > 1 ? scale.squares / (scale.count - 1) : 0;
+  return or_one(gkl_max(sqrt(variance), scale.known_sd) / sqrt(mean_precision(scale)));
+}
+
+gkl_y_scale gkl_response_scale(gkl_context *context, const gkl_block *block) {
+  const size_t rows = block->response.count;
+  const double *y = block->response.y, count = gkl_observations(block);
+  gkl_y_scale scale = {.unit = 1, .count = count, .weight = count * gkl_mean_precision(block)};
+  const gkl_mark mark = gkl_mark_now(context);
+  const double *weights = gkl_row_weights(context, block);
+  if (block->likelihood.link_kind == GKL_LINK_LOG) scale.centre = log_rate(block, weights);
+  if (block->likelihood.link_kind == GKL_LINK_IDENTITY) {
+    double *left = gkl_copy(context, y, rows), sd;
+    for (size_t i = 0; i < rows; i++) {
+      if (block->offset) left[i] -= block->offset[i];
+      if (!weights || weights[i] > 0) scale.largest = gkl_max(scale.largest, fabs(y[i]));
+    }
+    gkl_column_moments(context, &(gkl_design){rows, 1, .dense = left}, weights, &scale.centre, &sd);
+    for (size_t i = 0; i < rows; i++)
+      scale.squares +=
+          (weights ? weights[i] : 1) * (left[i] - scale.centre) * (left[i] - scale.centre);
+    scale.known_sd = isnan(block->likelihood.aux) ? 0 : block->likelihood.aux;
+    scale.unit = unit_of(scale);
+  }
+  gkl_release(context, mark);
+  return scale;
+}
+
+gkl_y_scale gkl_pool_scales(gkl_y_scale a, gkl_y_scale b) {
+  const double weight = a.weight + b.weight, gap = b.centre - a.centre;
+  const double share = weight > 0 ? b.weight / weight : 0;
+  gkl_y_scale both = {.centre = a.centre + share * gap,
+                      .largest = gkl_max(a.largest, b.largest),
+                      .count = a.count + b.count,
+                      .weight = weight,
+                      .squares = a.squares + b.squares + gap * gap * a.weight * share,
+                      .known_sd = gkl_max(a.known_sd, b.known_sd)};
+  both.unit = unit_of(both);
+  return both;
+}
+
+/* The root mean square of the rows' lengths: how much larger h' w is than the entries of w. */
+static double row_length(const gkl_design *design) {
+  const size_t entries =
+      design->dense ? design->rows * design->cols : design->row_start[design->rows];
+  const double *x = design->dense ? design->dense : design->nonzero;
+  return or_one(sqrt(gkl_dot(entries, x, x) / (double)design->rows));
+}
+
+/* Sites with one y for all their rows, such as the steps of a random walk, have no scale of their
+ * own. They take that of the coefficients, as the other sites' responses show it. */
+gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model) {
+  const gkl_block *own = model->spread_block;
+  gkl_y_scale scale = gkl_response_scale(context, own);
+  if (scale.squares > 0 || own->likelihood.link_kind != GKL_LINK_IDENTITY) return scale;
+  double unit = 0;
+  for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count;
+       block++) {
+    if (block == own || block->is_prior || block->design.rows == 0) continue;
+    const gkl_y_scale other = gkl_response_scale(context, block);
+    unit = gkl_max(unit, other.unit / row_length(&block->design));
+  }
+  if (unit > 0) scale.unit = unit * row_length(&own->design);
+  return scale;
+}
+
+gkl_spread_prior gkl_read_spread_prior(gkl_context *context, const gkl_value *arguments,
+                                       const gkl_likelihood *likelihood, gkl_y_scale scale) {
+  const bool is_linked = likelihood->link_kind != GKL_LINK_IDENTITY;
+  const double root_precision = sqrt(mean_precision(scale));
+  const double usual = root_precision * (is_linked ? 1 : scale.unit);
+  const double rate = gkl_read_spread_rate(context, arguments, 1 / usual);
+  if (!is_linked)
+    return (gkl_spread_prior){rate, usual,
+                              ROUNDING_SHARE * gkl_max(root_precision * scale.largest, usual)};
+  const bool is_count = strcmp(likelihood->name, "negbin") == 0;
+  return (gkl_spread_prior){rate, 0.5 * usual,
+                            usual * (is_count ? LEAST_COUNT_SPREAD : LEAST_RELATIVE_SPREAD)};
+}

@@ -1,0 +1,31 @@
+/* The scale of the data, which default priors follow, and the default prior of a spread. */
+#ifndef GKL_FIT_DEFAULTS_H
+#define GKL_FIT_DEFAULTS_H
+
+#include "hyper/spread.h"
+#include "model/prior.h"
+
+/* Where the linear predictor lies, and how far it ranges. */
+typedef struct {
+  double centre, unit;
+  double largest;       /* |y| */
+  double count, weight; /* of the observations, and the sum of their precisions */
+  double squares;       /* of y - offset about `centre`, by precision, under the identity link */
+  double known_sd;      /* of a row of precision 1; 0 if it is unknown */
+} gkl_y_scale;
+
+gkl_y_scale gkl_response_scale(gkl_context *context, const gkl_block *block);
+/* The scale of two sets of rows together. */
+gkl_y_scale gkl_pool_scales(gkl_y_scale a, gkl_y_scale b);
+/* The scale of the model's block of sites whose spread is unknown. */
+gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model);
+
+/* Each row's frequency times its trials or its precision; NULL if all are 1. */
+const double *gkl_row_weights(gkl_context *context, const gkl_block *block);
+
+/* Reads `prior_spread`. By default, the spread of a row of mean precision is exponential with mean
+ * `unit`. */
+gkl_spread_prior gkl_read_spread_prior(gkl_context *context, const gkl_value *arguments,
+                                       const gkl_likelihood *likelihood, gkl_y_scale scale);
+
+#endif

@@ -1,0 +1,209 @@
+/* A class is sampled in two stages. First the proposal follows prior * p^power as the power rises
+ * from 0 to 1. Then it is held fixed, and only those later rows enter the estimates. */
+#include "invert/sampler.h"
+#include "base/simd.h"
+#include "linalg/blas.h"
+
+#include <float.h>
+
+enum { PRIOR_ROWS = 500000 };
+enum { LEAST_REPLICATES = 16, TALLY_ROWS = 4 * GKL_REPLICATE, BISECTIONS = 14, MOST_WAITS = 3 };
+static const size_t PRIOR_ALONE = SIZE_MAX; /* the class whose probability is 1 everywhere */
+static const double PRIOR_SHARE = 0.0625;   /* of every batch, to find what the proposal misses */
+static const double ADAPTING_SHARE = 0.6;   /* of the budget, at most */
+static const double ESS_KEPT = 0.2;         /* by each rise of the power */
+
+struct gkl_sampler {
+  gkl_context *context;
+  const gkl_region *region;
+  gkl_classifier *classifier;
+  const uint16_t *net;
+  gkl_component prior;
+  double log_prior_mass; /* if the features are independent */
+  gkl_copulas search, fitted;
+  gkl_scored_points probe, batch;
+  double *probe_logs; /* a column for each class */
+
+  /* The class in hand. */
+  size_t class_index, used;
+  gkl_copulas proposal;
+  const gkl_scored_points *latest;
+  const double *log_p;
+  double *batch_logs, *weights;
+};
+
+static bool is_normal(const gkl_axis *axis) {
+  return axis->kind == GKL_PRIOR_NORMAL && axis->rate > 0;
+}
+
+/* The prior itself; and the first proposal, which adds the whole box, however unlikely its corners.
+ */
+static void make_search(gkl_sampler *self) {
+  const size_t d = self->region->features;
+  gkl_component uniform = gkl_new_component(self->context, d);
+  self->prior = gkl_new_component(self->context, d);
+  bool flat = true;
+  double log_inside = 0; /* of the normal features' mass in the box, were they independent */
+  for (size_t j = 0; j < d; j++) {
+    gkl_axis axis = self->region->axis[j];
+    double edges[GKL_CELLS + 1], mass[GKL_CELLS];
+    const double log_mass = gkl_prior_cells(&axis, axis.lower, axis.upper, edges, mass);
+    self->log_prior_mass += log_mass;
+    if (is_normal(&axis)) log_inside += log_mass + log(axis.rate) - GKL_LOG_SQRT_2PI;
+    gkl_set_marginal(&self->prior, j, edges, mass);
+    flat = flat && axis.rate == 0;
+    axis.rate = 0;
+    gkl_prior_cells(&axis, axis.lower, axis.upper, edges, mass);
+    gkl_set_marginal(&uniform, j, edges, mass);
+  }
+  self->prior.correlated = self->region->correlation != NULL;
+  if (self->prior.correlated) self->prior.factor = self->region->correlation;
+  /* Cutting the marginals would blur the correlations, so do without if the box keeps enough. */
+  for (size_t j = 0; self->prior.correlated && log_inside > log(0.02) && j < d; j++) {
+    const gkl_axis *axis = &self->region->axis[j];
+    if (is_normal(axis))
+      gkl_set_normal_marginal(&self->prior, j, -axis->z0 / axis->rate, 1 / axis->rate);
+  }
+  self->search = (gkl_copulas){flat ? 1 : 2, {self->prior, uniform}};
+  self->search.part[0].searching = true;
+  self->search.part[0].share = flat ? 1 : 0.875;
+  self->search.part[1].share = 0.125;
+  self->prior.share = PRIOR_SHARE;
+}
+
+gkl_sampler *gkl_new_sampler(gkl_context *context, const gkl_region *region,
+                             gkl_classifier *classifier) {
+  const size_t d = region->features;
+  const size_t rows = (d <= 25 ? 2 : GKL_MOST_REPLICATES) * (size_t)GKL_REPLICATE;
+  const size_t most_rows = rows > TALLY_ROWS ? rows : TALLY_ROWS;
+  gkl_sampler *self = gkl_alloc(context, 1, sizeof *self);
+  *self = (gkl_sampler){.context = context,
+                        .region = region,
+                        .classifier = classifier,
+                        .net = gkl_new_net(context, d),
+                        .probe = gkl_new_batch(context, d, rows),
+                        .batch = gkl_new_batch(context, d, most_rows),
+                        .batch_logs = gkl_doubles(context, most_rows, 1),
+                        .weights = gkl_doubles(context, most_rows, 1)};
+  for (size_t m = 0; m + 1 < GKL_MOST_COMPONENTS; m++)
+    self->fitted.part[m] = gkl_new_component(context, d);
+  make_search(self);
+  gkl_draw_batch(context, region, self->net, &self->search, &self->probe);
+  const double *scores = gkl_classify(context, classifier, &self->probe);
+  self->probe_logs = gkl_doubles(context, rows, classifier->classes);
+  gkl_log_scores(classifier, rows * classifier->classes, scores, self->probe_logs);
+  return self;
+}
+
+static void draw(gkl_sampler *self, size_t rows) {
+  const gkl_mark mark = gkl_mark_now(self->context);
+  self->batch.rows = rows;
+  gkl_draw_batch(self->context, self->region, self->net, &self->proposal, &self->batch);
+  if (self->class_index == PRIOR_ALONE) {
+    for (size_t i = 0; i < rows; i++) self->batch_logs[i] = 0;
+  } else {
+    const double *scores = gkl_classify(self->context, self->classifier, &self->batch);
+    gkl_log_scores(self->classifier, rows, scores + self->class_index * rows, self->batch_logs);
+  }
+  self->latest = &self->batch;
+  self->log_p = self->batch_logs;
+  self->used += rows;
+  gkl_release(self->context, mark);
+  gkl_progress(self->context, "Inverting the classifier: %zu rows scored", self->classifier->rows);
+}
+
+/* Sets the weights to (ratio * p^power)^damping, normalised, and returns their effective number. */
+static double weigh(const gkl_sampler *self, double power, double damping, double *log_total) {
+  const size_t rows = self->latest->rows;
+  const double *log_ratio = self->latest->log_ratio, *log_p = self->log_p;
+  double *weights = self->weights;
+#pragma omp simd
+  for (size_t i = 0; i < rows; i++) weights[i] = damping * (log_ratio[i] + power * log_p[i]);
+  const double total = gkl_normalise_logs(rows, weights);
+  if (log_total) *log_total = total;
+  return total > -INFINITY ? 1 / gkl_dot(rows, weights, weights) : 0;
+}
+
+/* Raises the power, or else the damping, from `least` towards 1 for as long as the effective number
+ * of rows stays above `wanted`. */
+static double raise_until(const gkl_sampler *self, bool in_power, double power, double least,
+                          double wanted) {
+  double low = log(least), high = 0;
+  for (int step = 0; step < BISECTIONS; step++) {
+    const double tried = step == 0 ? 0 : (low + high) / 2;
+    const double ess = weigh(self, in_power ? exp(tried) : power, in_power ? 1 : exp(tried), NULL);
+    *(ess >= wanted ? &low : &high) = tried;
+    if (high - low < 0.02) break;
+  }
+  return exp(low);
+}
+
+/* Fits the proposal to the latest batch. Weights that a few rows dominate are damped first, so that
+ * it moves towards those rows without collapsing on them. */
+static void refit(gkl_sampler *self, double power, double enough) {
+  const double least = 1e-12, found = weigh(self, power, least, NULL);
+  weigh(self, power, raise_until(self, false, power, least, fmin(enough, 0.7 * found)), NULL);
+  gkl_fit_copulas(self->context, self->region, self->latest, self->weights, &self->fitted);
+  self->proposal = self->fitted;
+  for (size_t m = 0; m < self->proposal.count; m++) self->proposal.part[m].share *= 1 - PRIOR_SHARE;
+  self->proposal.part[self->proposal.count++] = self->prior;
+}
+
+/* Adapts, starting from the latest batch, until that stops paying. Returns the share of rows that
+ * were effective at the end, which is 0 if no row had any weight. */
+static double adapt(gkl_sampler *self, double power, size_t limit) {
+  const size_t rows = self->probe.rows;
+  const double enough = fmin(10 * (double)self->region->features + 50, (double)rows / 8);
+  double efficiency = 0, best = 0;
+  for (int waited = 0;; draw(self, rows)) {
+    const double before = weigh(self, power, 1, NULL);
+    if (before > 0) {
+      /* While few rows count, the proposal gets some rounds to catch up with the power. */
+      waited = before < 2 * enough && waited < MOST_WAITS ? waited + 1 : 0;
+      const double wanted = waited ? 0.95 * before : fmin(0.7 * before, 2 * enough);
+      power = raise_until(self, true, power, power, fmax(wanted, ESS_KEPT * before));
+      const double ess = weigh(self, power, 1, NULL);
+      efficiency = ess / (double)self->latest->rows;
+      refit(self, power, enough);
+      if (power == 1 && ess >= enough && (efficiency > 0.5 || efficiency < 1.2 * best)) break;
+      if (power == 1) best = fmax(best, efficiency);
+    }
+    if (self->used + rows > limit) break;
+  }
+  return efficiency;
+}
+
+void gkl_sample_class(gkl_sampler *self, size_t class_index, size_t budget, double tolerance,
+                      gkl_tally *tally) {
+  const size_t limit = (size_t)(ADAPTING_SHARE * (double)budget);
+  self->class_index = class_index;
+  self->used = 0;
+  self->proposal = self->search;
+  if (class_index == PRIOR_ALONE) {
+    draw(self, self->probe.rows);
+  } else {
+    self->latest = &self->probe;
+    self->log_p = self->probe_logs + class_index * self->probe.rows;
+  }
+  gkl_clear_tally(tally);
+  double expected = adapt(self, DBL_MIN, limit);
+  while (expected > 0 && self->used + TALLY_ROWS <= budget) {
+    draw(self, TALLY_ROWS);
+    double log_total;
+    const double efficiency = weigh(self, 1, 1, &log_total) / TALLY_ROWS;
+    if (efficiency > 0 && efficiency < expected / 4 && self->used < limit) {
+      /* Heavy weights have shown mass that the proposal missed. */
+      gkl_clear_tally(tally);
+      expected = adapt(self, 1, limit);
+      continue;
+    }
+    gkl_add_to_tally(self->context, self->region, &self->batch, self->weights, log_total, tally);
+    if (tally->replicates >= LEAST_REPLICATES && gkl_tally_worst_error(tally) < tolerance) break;
+  }
+}
+
+gkl_log_estimate gkl_prior_log_mass(gkl_sampler *self, double tolerance, gkl_tally *scratch) {
+  if (!self->region->correlation) return (gkl_log_estimate){self->log_prior_mass, 0};
+  gkl_sample_class(self, PRIOR_ALONE, PRIOR_ROWS, tolerance, scratch);
+  return gkl_tally_log_mass(scratch);
+}

@@ -1,0 +1,60 @@
+/* A model: p(w) = N(w | mu, Sigma) prod_n phi_n(h_n' w + offset_n)^frequency_n / Z. */
+#ifndef GKL_MODEL_MODEL_H
+#define GKL_MODEL_MODEL_H
+
+#include "linalg/design.h"
+#include "sites/likelihood.h"
+
+/* Sites that share a family. */
+typedef struct {
+  gkl_design design;
+  gkl_likelihood likelihood;
+  gkl_response response;
+  const double *frequency, *offset; /* NULL for all 1 and for all 0 */
+  size_t first_site;                /* its place among the sites of all blocks */
+  bool is_prior;
+  const gkl_design *filled; /* the design after gkl_fill_full_columns; may be NULL */
+  const double *gram;       /* X' W X, with the frequencies and precisions in W; may be NULL */
+  struct gkl_remote
+      *remote; /* rows that are summed elsewhere, and so are not in `design`; or NULL */
+} gkl_block;
+
+/* The rows as the sparse products should read them. */
+static inline const gkl_design *gkl_rows_of(const gkl_block *block) {
+  return block->filled ? block->filled : &block->design;
+}
+
+typedef struct {
+  size_t size; /* of w */
+  /* The Gaussian factor. It leaves out each coefficient whose sd is Inf. If it is correlated, its
+   * precision is prior_root' prior_root: a lower triangle, with zero rows for those coefficients.
+   */
+  const double *prior_mean, *prior_sd, *prior_root;
+  const bool *is_flat; /* no prior at all, Gaussian or site; NULL if there is none such */
+  gkl_block *blocks;   /* the data first, then the non-Gaussian priors */
+  size_t block_count, site_count;
+  gkl_block *spread_block; /* the one whose `aux` is unknown, or NULL */
+  double log_scale;        /* the Jacobian of the prior sites, which are standardised */
+} gkl_model;
+
+/* The number of rows, each counted by its frequency. */
+double gkl_observations(const gkl_block *block);
+/* The mean of the observations' precisions; 1 if they have none. */
+double gkl_mean_precision(const gkl_block *block);
+/* The log of the Gaussian prior's normalising constant, with 2 pi for each coefficient left out of
+ * it in place of each that is in it. */
+double gkl_prior_volume(const gkl_model *model);
+/* The part of the log joint density that the sites' values leave out. */
+double gkl_model_constant(const gkl_model *model);
+bool gkl_is_log_concave(const gkl_model *model);
+/* Log-concave with no kink, so that Newton's steps are safe. */
+bool gkl_is_smooth(const gkl_model *model);
+
+/* The sites (w_j - location_j) / scale_j with response 0, for j from `first` up to `end`. */
+gkl_block gkl_prior_sites(gkl_context *context, gkl_likelihood likelihood, size_t size,
+                          const double *location, const double *scale, size_t first, size_t end);
+
+/* The rows from `first` of a response. */
+gkl_response gkl_response_rows(gkl_response all, size_t first, size_t count);
+
+#endif

@@ -1,0 +1,83 @@
+#include "record/migrate.h"
+#include "fit/fit.h"
+#include "record/layout.h"
+
+static bool is_format_1(const gkl_value *value) {
+  const gkl_value *format = gkl_get(value, "format"), *kind = gkl_get(value, "kind");
+  return format && format->kind == GKL_REAL && format->rows * format->cols == 1 &&
+         format->real[0] == 1 && kind && kind->kind == GKL_TEXT && kind->rows == 1 &&
+         gkl_find_word("fit gp", kind->text[0]) >= 0;
+}
+
+static gkl_value *copy_list(gkl_context *context, const gkl_value *list) {
+  gkl_value *copy = gkl_list(context);
+  for (size_t k = 0; k < list->rows; k++)
+    gkl_set(context, copy, list->names ? list->names[k] : NULL, list->items[k]);
+  return copy;
+}
+
+/* In format 1, `weights` were frequencies for every family. */
+static const gkl_value *migrate_rows(gkl_context *context, const gkl_value *rows,
+                                     const gkl_value *family) {
+  gkl_value *holder = gkl_list(context);
+  gkl_set(context, holder, "family", family);
+  if (!gkl_get(rows, "weights") || !gkl_read_likelihood(context, holder).has_precisions)
+    return rows;
+  gkl_value *copy = copy_list(context, rows);
+  gkl_set(context, copy, "frequency", gkl_get(rows, "weights"));
+  gkl_set(context, copy, "weights", NULL);
+  return copy;
+}
+
+static const gkl_value *migrate_sites(gkl_context *context, const gkl_value *sites) {
+  if (sites->kind != GKL_LIST) return sites;
+  if (gkl_get(sites, "h")) return migrate_rows(context, sites, gkl_get(sites, "family"));
+  gkl_value *copy = copy_list(context, sites);
+  for (size_t k = 0; k < copy->rows; k++)
+    if (gkl_get(sites->items[k], "h")) copy->items[k] = migrate_sites(context, sites->items[k]);
+  return copy;
+}
+
+/* Two columns, or proportions, with some row of other than one trial. */
+static bool had_trials(gkl_context *context, const gkl_value *rows, const gkl_value *family) {
+  const gkl_value *y = gkl_get(rows, "y");
+  if (!y || y->rows * y->cols <= 1) return false;
+  gkl_value *holder = gkl_list(context);
+  gkl_set(context, holder, "family", family);
+  gkl_likelihood likelihood = gkl_read_likelihood(context, holder);
+  return gkl_read_response(context, &likelihood, rows, GKL_ANY_LENGTH, NULL).weights != NULL;
+}
+
+static void from_format_1(gkl_context *context, void *data) {
+  gkl_value *fit = data;
+  const gkl_value *rows = gkl_get(fit, "data"), *sites = gkl_get(rows, "sites");
+  const gkl_value *family = gkl_get(fit, "likelihood");
+  if (sites) {
+    gkl_value *copy = copy_list(context, rows);
+    gkl_set(context, copy, "sites", sites = migrate_sites(context, sites));
+    gkl_set(context, fit, "data", copy);
+    const bool is_several = sites->kind == GKL_LIST && sites->rows > 0 && !gkl_get(sites, "h");
+    rows = is_several ? sites->items[0] : sites;
+    family = gkl_get(rows, "family");
+  } else if (rows) {
+    gkl_set(context, fit, "data", rows = migrate_rows(context, rows, family));
+  }
+  gkl_record_row_inputs(context, gkl_get(rows, "offset"), had_trials(context, rows, family), fit);
+  gkl_set_number(context, fit, "format", GKL_FORMAT);
+}
+
+const gkl_value *gkl_migrate(gkl_context *context, const gkl_value *value) {
+  if (!value || value->kind != GKL_LIST) return value;
+  gkl_value *copy = NULL;
+  if (is_format_1(value)) {
+    gkl_read_checked(context, "fit", from_format_1, copy = copy_list(context, value));
+    return copy;
+  }
+  for (size_t k = 0; !gkl_get(value, "format") && k < value->rows; k++) {
+    const gkl_value *item = gkl_migrate(context, value->items[k]);
+    if (item == value->items[k]) continue;
+    if (!copy) copy = copy_list(context, value);
+    copy->items[k] = item;
+  }
+  return copy ? copy : value;
+}

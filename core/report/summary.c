@@ -1,0 +1,162 @@
+/* The table and the wording of a fit's summary. */
+#include "api/operations.h"
+#include "base/simd.h"
+#include "predict/coefficients.h"
+#include "report/display.h"
+
+#include <gsl/gsl_cdf.h>
+
+enum { MOST_LINES = 8, LONGEST_TABLE = 60, SHORTENED_TABLE = 30 };
+
+static void add_line(gkl_value *lines, const char *line) { lines->text[lines->rows++] = line; }
+
+static gkl_value *new_lines(gkl_context *context, gkl_value *summary, const char *name) {
+  gkl_value *lines = gkl_strings(context, MOST_LINES);
+  lines->rows = 0;
+  gkl_set(context, summary, name, lines);
+  return lines;
+}
+
+static const char *prior_label(gkl_context *context, const gkl_prior *prior, size_t j) {
+  const char *kind = gkl_word_at(context, GKL_PRIOR_NAMES, prior->kind[j]);
+  if (prior->kind[j] == GKL_PRIOR_FLAT) return kind;
+  const char *df =
+      prior->kind[j] == GKL_PRIOR_STUDENT ? gkl_format(context, "%g, ", prior->df[j]) : "";
+  return gkl_format(context, "%s(%s%.4g, %.4g)", kind, df, prior->location[j], prior->scale[j]);
+}
+
+static const gkl_value *prior_labels(gkl_context *context, const gkl_prior *prior) {
+  gkl_value *labels = gkl_strings(context, prior->size);
+  for (size_t j = 0; j < prior->size; j++) {
+    const bool repeats = j > 0 && prior->kind[j] == prior->kind[j - 1] &&
+                         prior->location[j] == prior->location[j - 1] &&
+                         prior->scale[j] == prior->scale[j - 1] && prior->df[j] == prior->df[j - 1];
+    labels->text[j] = repeats ? labels->text[j - 1] : prior_label(context, prior, j);
+  }
+  return labels;
+}
+
+static void sign_probabilities(const gkl_marginals *marginals, double *probability) {
+  for (size_t j = 0; j < marginals->rows; j++) {
+    double positive = 0;
+    for (size_t k = 0, at = j; k < marginals->nodes; k++, at += marginals->rows)
+      positive += marginals->weight[k] *
+                  gsl_cdf_ugaussian_P(marginals->mean[at] / sqrt(marginals->variance[at]));
+    probability[j] = gkl_min(gkl_max(positive, 1 - positive), 1);
+  }
+}
+
+static void write_heading(gkl_context *context, const gkl_value *fit,
+                          const gkl_posterior *posterior, gkl_value *lines) {
+  static const char *const methods[] = {"KL minimisation", "expectation propagation",
+                                        "Laplace's method"};
+  const gkl_settings *settings = &posterior->settings;
+  const gkl_value *dropped = gkl_get(fit, "dropped");
+  const size_t lost = dropped ? dropped->rows * dropped->cols : 0;
+  add_line(lines, posterior->has_likelihood ? gkl_family_label(context, &posterior->likelihood)
+                                            : "Latent linear model");
+  add_line(lines, gkl_format(context, "Observations: %.10g%s",
+                             gkl_read_number(context, fit, "nobs", GKL_ANY_NUMBER, NAN),
+                             lost ? gkl_format(context, " (%zu %s with missing values dropped)",
+                                               lost, lost > 1 ? "rows" : "row")
+                                  : ""));
+  add_line(
+      lines,
+      gkl_format(context, "Posterior: %s, %s covariance%s", methods[settings->control.method],
+                 gkl_word_at(context, GKL_COVARIANCE_NAMES, settings->covariance),
+                 settings->width ? gkl_format(context, " of width %zu", settings->width) : ""));
+}
+
+static void write_aux(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior,
+                      double level, gkl_value *summary, gkl_value *lines) {
+  const char *name = gkl_read_string(context, fit, "aux_name", NULL);
+  if (!name) return;
+  double *aux = gkl_set_vector(context, summary, "aux", 3);
+  for (int k = 0; k < 3; k++)
+    aux[k] = posterior->is_spread_unknown
+                 ? gkl_aux_quantile(context, fit, 0.5 + (k == 0 ? 0 : k - 1.5) * level)
+                 : posterior->aux[0];
+  add_line(lines, posterior->is_spread_unknown
+                      ? gkl_format(context, "aux (%.20s): median %.4g, %g%% interval %.4g to %.4g",
+                                   name, aux[0], 100 * level, aux[1], aux[2])
+                      : gkl_format(context, "aux (%.20s): fixed at %.6g", name, aux[0]));
+}
+
+static void write_notes(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior,
+                        gkl_value *lines) {
+  const double evidence = gkl_read_number(context, fit, "log_evidence", GKL_ANY_NUMBER, NAN);
+  const double iterations = gkl_read_number(context, fit, "iterations", GKL_ANY_NUMBER, NAN);
+  add_line(lines, isnan(evidence) ? "Log evidence: not defined under a flat prior"
+                                  : gkl_format(context, "Log evidence: %.2f", evidence));
+  add_line(lines, gkl_read_flag(context, fit, "converged", false)
+                      ? gkl_format(context, "Converged in %.0f iterations.", iterations)
+                      : gkl_format(context, "NOT converged after %.0f iterations.", iterations));
+  if (posterior->settings.covariance != GKL_FULL)
+    add_line(lines, "A structured covariance leaves out correlations, so the sds run low and the "
+                    "intervals are too narrow.");
+  if (posterior->settings.covariance != GKL_FULL && posterior->is_spread_unknown)
+    add_line(lines, "Where columns are correlated, it also overstates the spread.");
+}
+
+static const char *describe_default(gkl_context *context, const gkl_value *record) {
+  const double widening = gkl_read_number(context, record, "widening", GKL_POSITIVE, 1);
+  return gkl_format(
+      context, "Default prior: sd %.4g for each %s, about a linear predictor of %.4g%s.",
+      gkl_read_number(context, record, "sd", GKL_POSITIVE, NAN),
+      gkl_read_flag(context, record, "joint", false) ? "orthonormal column" : "standardised column",
+      gkl_read_number(context, record, "centre", GKL_FINITE, NAN),
+      widening > 1
+          ? gkl_format(context, "; widened %.3g times, as the data contradicted it", widening)
+          : "");
+}
+
+static void write_legend(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior,
+                         double level, gkl_value *lines) {
+  add_line(lines,
+           gkl_format(context, "lower, upper: the central %g%% credible interval.", 100 * level));
+  add_line(lines, "p_sign: the probability of the more likely sign.");
+  if (gkl_get(fit, "default_prior"))
+    add_line(lines, describe_default(context, gkl_get(fit, "default_prior")));
+  if (posterior->centre) add_line(lines, "The intercept's prior applies at the columns' means.");
+  if (posterior->prior.cov)
+    add_line(lines, "The priors are correlated; their marginals are shown.");
+  if (!posterior->is_spread_unknown) return;
+  const char *name = gkl_read_string(context, fit, "aux_name", "spread");
+  const bool is_inverse = gkl_find_word("size shape", name) >= 0;
+  add_line(lines, gkl_format(context, "The prior of %s%.20s%s is exponential with mean %.4g.",
+                             is_inverse ? "1/sqrt(" : "the ", name, is_inverse ? ")" : "",
+                             1 / posterior->spread_rate));
+}
+
+/* The hosts print `heading`, the first `shown` rows of the table, any `omitted`, `legend` and
+ * `notes`. */
+const gkl_value *gkl_op_summary(gkl_context *context, const gkl_value *arguments) {
+  const gkl_posterior posterior = gkl_read_posterior(context, arguments);
+  const gkl_value *fit = gkl_get(arguments, "fit");
+  const size_t size = posterior.size, shown = size > LONGEST_TABLE ? SHORTENED_TABLE : size;
+  const double level = 1 - 2 * gkl_read_tail(context, arguments);
+  const gkl_marginals marginals = gkl_coefficient_marginals(context, &posterior);
+  const gkl_prediction moments = gkl_describe_marginals(context, &marginals, level);
+  gkl_value *summary = gkl_list(context);
+  gkl_set(context, summary, "names", posterior.names);
+  gkl_set(context, summary, "mean", gkl_get(moments.result, "fit"));
+  gkl_set(context, summary, "sd", gkl_get(moments.result, "se"));
+  gkl_set(context, summary, "lower", gkl_view(context, moments.bounds, size, 1));
+  gkl_set(context, summary, "upper", gkl_view(context, moments.bounds + size, size, 1));
+  sign_probabilities(&marginals, gkl_set_vector(context, summary, "p_sign", size));
+  gkl_set(context, summary, "prior", prior_labels(context, &posterior.prior));
+  gkl_set_number(context, summary, "level", level);
+  static const char *const copied[] = {"log_evidence", "converged", "iterations", "nobs"};
+  for (size_t k = 0; k < sizeof copied / sizeof *copied; k++)
+    gkl_set(context, summary, copied[k], gkl_get(fit, copied[k]));
+  gkl_set_number(context, summary, "shown", (double)shown);
+  if (shown < size)
+    gkl_set_string(context, summary, "omitted",
+                   gkl_format(context, "... and %zu more coefficients", size - shown));
+  write_heading(context, fit, &posterior, new_lines(context, summary, "heading"));
+  write_legend(context, fit, &posterior, level, new_lines(context, summary, "legend"));
+  gkl_value *notes = new_lines(context, summary, "notes");
+  write_aux(context, fit, &posterior, level, summary, notes);
+  write_notes(context, fit, &posterior, notes);
+  return summary;
+}
