@@ -1,8 +1,8 @@
 /* The Gaussian-KL bound B, and its gradient, at any Gaussian. */
 #include "api/operations.h"
+#include "forms/form.h"
 #include "linalg/blas.h"
-#include "linalg/covariance.h"
-#include "posterior/posterior.h"
+#include "record/record.h"
 
 #include <math.h>
 
@@ -10,13 +10,12 @@ const gkl_value *gkl_op_bound(gkl_context *context, const gkl_value *arguments) 
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   gkl_model *model = gkl_model_of(context, gkl_get(arguments, "fit"), &posterior);
   size_t size = posterior.size;
-  if ((model->spread_block != NULL) != (gkl_get(arguments, "aux") != NULL))
+  if ((model->hyper_count > 0) != (gkl_get(arguments, "aux") != NULL))
     gkl_fail(context, GKL_ARGUMENT, "aux",
-             model->spread_block ? "The fit integrated `aux` out, so the bound needs a value of it."
-                                 : "`aux` is given, but the fit has no unknown spread.");
-  if (model->spread_block)
-    model->spread_block->likelihood.aux =
-        gkl_read_number(context, arguments, "aux", GKL_POSITIVE, 0);
+             model->hyper_count ? "The fit integrated `aux` out, so the bound needs a value of it."
+                                : "`aux` is given, but the fit has no unknown spread.");
+  if (model->hyper_count)
+    *model->hyper->value = gkl_read_number(context, arguments, "aux", GKL_POSITIVE, 0);
   double *mean =
       gkl_copy(context, gkl_read_vector(context, arguments, "mean", &size, GKL_FINITE), size);
   double *root = gkl_read_cholesky(context, arguments, "cov", size);

@@ -1,8 +1,8 @@
 /* Comparing fits of any kind, by evidence and by leave-one-out. */
 #include "api/operations.h"
-#include "fit/fit.h"
 #include "predict/loo.h"
 #include "predict/noise.h"
+#include "record/record.h"
 
 #include <math.h>
 #include <string.h>

@@ -11,7 +11,6 @@ typedef enum { COEFFICIENTS, LINK, RESPONSE, OBSERVATION, LOG_LIK } drawn;
 
 typedef struct {
   gkl_context *context;
-  const gkl_value *fit;
   const gkl_posterior *posterior;
   drawn type;
   size_t count;
@@ -26,8 +25,9 @@ static size_t pick_node(const sampler *self, size_t draw) {
   const gkl_posterior *posterior = self->posterior;
   if (!self->aux) return 0;
   const double u = gsl_rng_uniform_pos(gkl_random(self->context));
-  const bool rises = posterior->aux[0] <= posterior->aux[posterior->count - 1];
-  self->aux[draw] = gkl_aux_quantile(self->context, self->fit, rises ? u : 1 - u);
+  const gkl_hyper_posterior *aux = gkl_unknown_aux(posterior);
+  const bool rises = aux->at_nodes[0] <= aux->at_nodes[posterior->count - 1];
+  self->aux[draw] = gkl_hyper_quantile(aux, rises ? u : 1 - u);
   size_t node = 0;
   double below = posterior->weight[0];
   while (below < u && node + 1 < posterior->count) below += posterior->weight[++node];
@@ -139,9 +139,7 @@ static void draw_rows(const sampler *self, const gkl_value *arguments, gkl_rows 
 const gkl_value *gkl_op_draws(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   const bool has_rows = gkl_get(arguments, "newdata") != NULL;
-  sampler self = {context,
-                  gkl_get(arguments, "fit"),
-                  &posterior,
+  sampler self = {context, &posterior,
                   (drawn)gkl_read_choice(context, arguments, "type",
                                          "coefficients " GKL_PREDICTED_NAMES " log_lik",
                                          has_rows ? RESPONSE : COEFFICIENTS),
@@ -156,10 +154,10 @@ const gkl_value *gkl_op_draws(gkl_context *context, const gkl_value *arguments) 
   gkl_value *result = gkl_list(context);
   self.values = gkl_set_matrix(context, result, "values", self.count,
                                self.type == COEFFICIENTS ? posterior.size : rows.count);
-  const bool has_aux = gkl_get(self.fit, "aux_name") != NULL;
+  const bool has_aux = posterior.aux_name != NULL;
   double *aux = gkl_set_vector(context, result, "aux", has_aux ? self.count : 0);
-  for (size_t d = 0; has_aux && d < self.count; d++) aux[d] = posterior.aux[0];
-  if (posterior.is_spread_unknown) self.aux = aux;
+  for (size_t d = 0; has_aux && d < self.count; d++) aux[d] = posterior.known_aux;
+  if (gkl_unknown_aux(&posterior)) self.aux = aux;
   if (self.type == COEFFICIENTS)
     draw_coefficients(&self);
   else

@@ -1,6 +1,7 @@
 /* The operation that shows one site under a normal: its value, and its derivatives. */
 #include "api/operations.h"
 #include "base/threads.h"
+#include "request/likelihood.h"
 #include "sites/family.h"
 
 enum { TASK_ROWS = 1024 };

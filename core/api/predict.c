@@ -89,7 +89,7 @@ const gkl_value *gkl_op_residuals(gkl_context *context, const gkl_value *argumen
   for (const gkl_block *block = rows.blocks; block < rows.blocks + rows.block_count; block++) {
     gkl_likelihood likelihood = block->likelihood;
     if (likelihood.aux_name && isnan(likelihood.aux))
-      likelihood.aux = gkl_aux_quantile(context, fit, 0.5);
+      likelihood.aux = gkl_hyper_quantile(gkl_unknown_aux(&posterior), 0.5);
     gkl_residuals(context, arguments, &likelihood, block->response, block->frequency,
                   fitted.fit + block->first_site);
   }

@@ -7,7 +7,8 @@
 #include "forms/row_sums.h"
 #include "linalg/blas.h"
 #include "linalg/panel.h"
-#include "fit/fit.h"
+#include "record/record.h"
+#include "request/fit.h"
 
 #include <math.h>
 #include <string.h>
@@ -209,9 +210,12 @@ const gkl_value *gkl_op_fit_shards(gkl_context *context, const gkl_value *argume
   const gkl_value *names = gkl_get(arguments, "names")
                                ? gkl_read_names(context, arguments, block.design.cols, false)
                                : self.names;
-  const gkl_prior prior = gkl_read_matched_prior(context, arguments, "prior", names);
-  gkl_value *fit = gkl_fit_blocks(context, arguments, &block, 1, &prior, names, &survey.scale);
-  gkl_set(context, fit, "likelihood", gkl_likelihood_record(context, &block.likelihood));
-  gkl_record_row_inputs(context, survey.offsets > 0, survey.weights > 0, fit);
-  return fit;
+  gkl_fit_request request = gkl_read_fit_request(context, arguments, &block, 1, names);
+  request.prior = gkl_read_matched_prior(context, arguments, "prior", names);
+  request.scale = &survey.scale;
+  gkl_posterior posterior = gkl_fit(context, &request);
+  posterior.has_likelihood = true;
+  posterior.has_offset = survey.offsets > 0;
+  posterior.has_weights = survey.weights > 0;
+  return gkl_write_fit(context, &posterior);
 }

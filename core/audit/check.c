@@ -150,7 +150,7 @@ static const char *find_doubt(gkl_context *context, const table *self,
       "The corrected means and sds cannot be trusted: the true posterior of %.60s has "
       "far heavier tails than the Gaussian, and may have no variance. The corrected "
       "intervals are safer.",
-      posterior->names->text[heavy]);
+      posterior->names[heavy]);
 }
 
 /* Returns a line of the report. */
@@ -199,12 +199,12 @@ const gkl_value *gkl_op_check(gkl_context *context, const gkl_value *arguments) 
                    .fit_mean = gkl_read_vector(context, fit, "mean", &size, GKL_FINITE),
                    .fit_sd = gkl_read_vector(context, fit, "sd", &size, GKL_POSITIVE),
                    .tail = 0.5 * (1 - level)};
-  const gkl_sample sample = gkl_sample_posterior(context, fit, &posterior, model, count);
+  const gkl_sample sample = gkl_sample_posterior(context, &posterior, model, count);
   const gkl_smoothed *smoothed = &sample.weighing.smoothed;
 
   gkl_value *result = gkl_list(context), *report = gkl_strings(context, sample.aux ? 3 : 2);
   gkl_set_string(context, result, "kind", "check");
-  gkl_set(context, result, "names", posterior.names);
+  gkl_set(context, result, "names", gkl_get(fit, "names"));
   gkl_set_number(context, result, "pareto_k", smoothed->shape);
   gkl_set_number(context, result, "ess", smoothed->effective);
   gkl_set_number(context, result, "adaptations", (double)sample.adaptations);
@@ -214,8 +214,8 @@ const gkl_value *gkl_op_check(gkl_context *context, const gkl_value *arguments) 
   record_table(context, &summary, result);
   const char **line = report->text;
   if (sample.aux)
-    *line++ =
-        record_aux(context, &summary, sample.aux, model->spread_block->likelihood.aux_name, result);
+    *line++ = record_aux(context, &summary, sample.aux,
+                         gkl_spread_block(model)->likelihood.aux_name, result);
   *line++ = record_evidence(context, &sample,
                             gkl_read_number(context, fit, "log_evidence", GKL_ANY_NUMBER, NAN),
                             model->is_flat != NULL, result);
@@ -228,6 +228,6 @@ const gkl_value *gkl_op_check(gkl_context *context, const gkl_value *arguments) 
   if (doubt) gkl_set_string(context, result, "grade", "unknown");
   if (doubt) gkl_warn(context, "unreliable", "%s", doubt);
   gkl_set_string(context, result, "verdict",
-                 doubt ? doubt : judge_fit(context, &summary, posterior.names, result));
+                 doubt ? doubt : judge_fit(context, &summary, gkl_get(fit, "names"), result));
   return result;
 }

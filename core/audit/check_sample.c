@@ -5,6 +5,7 @@
 #include "audit/check_proposal.h"
 #include "audit/check_target.h"
 #include "base/simd.h"
+#include "hyper/spread.h"
 #include "linalg/blas.h"
 
 #include <gsl/gsl_cdf.h>
@@ -31,12 +32,12 @@ typedef struct {
   gkl_sample sample;
 } sampler;
 
-static void tabulate_spread(sampler *self, const gkl_value *fit) {
-  const double power = self->model->spread_block->likelihood.spread_power;
+static void tabulate_spread(sampler *self) {
+  const double power = gkl_spread_block(self->model)->likelihood.spread_power;
   for (size_t k = 0; k < KNOTS; k++) {
     const double score = FIRST_KNOT + KNOT_SPACING * (double)k;
     const double probability = gsl_cdf_ugaussian_P(power > 0 ? score : -score);
-    self->knots[k] = log(gkl_aux_quantile(self->context, fit, probability)) / power;
+    self->knots[k] = log(gkl_hyper_quantile(self->posterior->hyper, probability)) / power;
     if (k > 0 && !(self->knots[k] > self->knots[k - 1]))
       gkl_fail(self->context, GKL_DOMAIN, "fit", "`fit` is damaged: `aux_posterior` must rise.");
   }
@@ -56,10 +57,11 @@ static double place_spread(sampler *self, size_t draw, double score) {
   const double rise = knots[k + 1] - knots[k], t = knots[k] + rise * (place - (double)k);
   const bool is_near = fabs(t - knots[KNOTS / 2]) < FARTHEST_T;
   self->sample.aux[draw] =
-      exp(self->model->spread_block->likelihood.spread_power * (is_near ? t : knots[k]));
+      exp(gkl_spread_block(self->model)->likelihood.spread_power * (is_near ? t : knots[k]));
   while (score > self->node_ends[self->node[draw]]) self->node[draw]++;
-  return is_near ? gkl_spread_log_prior(self->posterior->spread_rate, t) + log(rise / KNOT_SPACING)
-                 : -INFINITY;
+  return is_near
+             ? gkl_log_hyperprior(self->posterior->hyper->about.prior, t) + log(rise / KNOT_SPACING)
+             : -INFINITY;
 }
 
 static void place_coefficients(sampler *self, size_t node) {
@@ -124,10 +126,9 @@ static void draw_and_adapt(sampler *self) {
   }
 }
 
-gkl_sample gkl_sample_posterior(gkl_context *context, const gkl_value *fit,
-                                const gkl_posterior *posterior, const gkl_model *model,
-                                size_t count) {
-  const size_t dimension = posterior->size + posterior->is_spread_unknown;
+gkl_sample gkl_sample_posterior(gkl_context *context, const gkl_posterior *posterior,
+                                const gkl_model *model, size_t count) {
+  const size_t dimension = posterior->size + posterior->hyper_count;
   sampler self = {context,
                   posterior,
                   model,
@@ -139,9 +140,9 @@ gkl_sample gkl_sample_posterior(gkl_context *context, const gkl_value *fit,
                   .proposal = {.dimension = dimension},
                   .sample = {.log_fit_ratio = gkl_doubles(context, count, 1),
                              .coefficients = gkl_doubles(context, posterior->size, count)}};
-  if (posterior->is_spread_unknown) {
+  if (posterior->hyper_count) {
     self.sample.aux = gkl_doubles(context, count, 1);
-    tabulate_spread(&self, fit);
+    tabulate_spread(&self);
   }
   draw_and_adapt(&self);
   double *ratio = gkl_doubles(context, count, 1);

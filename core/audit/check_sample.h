@@ -3,7 +3,7 @@
 #define GKL_AUDIT_CHECK_SAMPLE_H
 
 #include "audit/check_estimates.h"
-#include "posterior/posterior.h"
+#include "record/record.h"
 
 typedef struct {
   gkl_weighing weighing;
@@ -13,8 +13,7 @@ typedef struct {
   size_t adaptations;
 } gkl_sample;
 
-gkl_sample gkl_sample_posterior(gkl_context *context, const gkl_value *fit,
-                                const gkl_posterior *posterior, const gkl_model *model,
-                                size_t count);
+gkl_sample gkl_sample_posterior(gkl_context *context, const gkl_posterior *posterior,
+                                const gkl_model *model, size_t count);
 
 #endif

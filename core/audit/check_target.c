@@ -153,7 +153,7 @@ void gkl_add_log_joint(gkl_context *context, const gkl_model *model, size_t coun
       model->log_scale + add_gaussian_prior(context, model, count, coefficients, log_density);
   for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count;
        block++) {
-    const bool is_unknown = block == model->spread_block;
+    const bool is_unknown = block->spread != NULL;
     if (!is_unknown)
       constant += gkl_site_constant_sum(&block->likelihood, block->response, block->frequency);
     add_block(context,

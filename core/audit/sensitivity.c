@@ -105,12 +105,12 @@ const gkl_value *gkl_op_sensitivity(gkl_context *context, const gkl_value *argum
   const gkl_value *fit = gkl_get(arguments, "fit");
   gkl_model *model = gkl_model_of(context, fit, &posterior);
   require_support(context, fit, &posterior, model);
-  const gkl_response_row *rows = gkl_prior_response(context, fit, &posterior, model);
+  const gkl_response_row *rows = gkl_prior_response(context, &posterior, model);
 
   const size_t size = posterior.size;
   gkl_value *result = gkl_list(context), *verdicts = gkl_strings(context, size);
   gkl_set_string(context, result, "kind", "sensitivity");
-  gkl_set(context, result, "term", posterior.names);
+  gkl_set(context, result, "term", gkl_get(fit, "names"));
   double *columns[COLUMNS];
   for (size_t k = 0; k < COLUMNS; k++)
     columns[k] = gkl_set_vector(context, result, COLUMN_NAMES[k], size);

@@ -173,7 +173,7 @@ static double *spread_change(const node *self) {
   const size_t size = self->direct.size;
   const double *u = self->direct.u;
   double *sums = gkl_zeros(context, size, size + 1), *change = gkl_doubles(context, size, size + 1);
-  gkl_block block = *self->model->spread_block;
+  gkl_block block = *gkl_spread_block(self->model);
   const gkl_block *blocks = self->model->blocks;
   if (block.likelihood.is_gaussian && (self->model->block_count == 1 || blocks[1].is_prior)) {
     /* The data's precision and pull are what the priors leave, and both scale as exp(-2 t). */
@@ -191,7 +191,7 @@ static double *spread_change(const node *self) {
     const gkl_pass pass = {is_point ? GKL_RULE_POINT : GKL_RULE_EXPECTED, self->mean,
                            .with_curvature = true};
     for (int side = -1; side <= 1; side += 2) {
-      block.likelihood.aux = self->model->spread_block->likelihood.aux *
+      block.likelihood.aux = gkl_spread_block(self->model)->likelihood.aux *
                              exp(side * SPREAD_STEP * block.likelihood.spread_power);
       gkl_sums at = {.gradient = memset(change, 0, size * (size + 1) * sizeof *change),
                      .gram = change + size};
@@ -209,13 +209,13 @@ static double *spread_change(const node *self) {
 
 /* With many rows the mixture has one node, at the mode of t. A prior moves that mode by
  * Var(t) d^2 evidence / dt d log(scale), and the fit follows. */
-static void follow_spread(const node *self, const gkl_value *fit) {
+static void follow_spread(const node *self, const gkl_hyper_posterior *aux) {
   gkl_context *context = self->context;
   const gkl_direct *direct = &self->direct;
   const size_t size = direct->size;
-  const double sd = log(gkl_aux_quantile(context, fit, gsl_cdf_ugaussian_P(1)) /
-                        gkl_aux_quantile(context, fit, gsl_cdf_ugaussian_P(-1))) /
-                    (2 * self->model->spread_block->likelihood.spread_power);
+  const double sd = log(gkl_hyper_quantile(aux, gsl_cdf_ugaussian_P(1)) /
+                        gkl_hyper_quantile(aux, gsl_cdf_ugaussian_P(-1))) /
+                    (2 * gkl_spread_block(self->model)->likelihood.spread_power);
   const double *change = spread_change(self);
   double *image = gkl_doubles(context, size, size);
   gkl_gemm('N', 'N', size, size, size, 1, change + size, size, direct->u, size, 0, image, size);
@@ -251,26 +251,25 @@ static void mix(size_t count, const double *weight, const gkl_response_row *node
   }
 }
 
-gkl_response_row *gkl_prior_response(gkl_context *context, const gkl_value *fit,
-                                     const gkl_posterior *posterior, gkl_model *model) {
+gkl_response_row *gkl_prior_response(gkl_context *context, const gkl_posterior *posterior,
+                                     gkl_model *model) {
   const size_t size = posterior->size, count = posterior->count;
   gkl_response_row *rows = gkl_alloc(context, size * (count + 1), sizeof *rows);
   memset(rows, 0, size * sizeof *rows);
   node self = {context,
                model,
                &posterior->prior,
-               {posterior->settings.control.method,
-                gkl_read_number(context, fit, "ep_power", GKL_PROBABILITY, 1)},
+               {posterior->settings.control.method, posterior->ep_power},
                .prior_precision = correlated_precision(context, model)};
   const size_t heaviest = gsl_stats_max_index(posterior->weight, 1, count);
   for (size_t k = 0; k < count; k++) {
     const gkl_mark mark = gkl_mark_now(context);
     gkl_progress(context, "Sensitivity at node %zu of %zu", k + 1, count);
-    if (model->spread_block) model->spread_block->likelihood.aux = posterior->aux[k];
+    gkl_move_to_node(posterior, k, model);
     self.mean = posterior->mean + k * size;
     self.rows = rows + (k + 1) * size;
     respond(&self, posterior->factor[k]);
-    if (model->spread_block && count == 1) follow_spread(&self, fit);
+    if (gkl_spread_block(model) && count == 1) follow_spread(&self, posterior->hyper);
     if (k == heaviest) identify(&self, rows);
     gkl_release(context, mark);
   }

@@ -2,7 +2,7 @@
 #ifndef GKL_AUDIT_SENSITIVITY_RESPONSE_H
 #define GKL_AUDIT_SENSITIVITY_RESPONSE_H
 
-#include "posterior/posterior.h"
+#include "record/record.h"
 
 /* For one coefficient of the centred design. */
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
   bool is_identified;                /* by the data alone */
 } gkl_response_row;
 
-gkl_response_row *gkl_prior_response(gkl_context *context, const gkl_value *fit,
-                                     const gkl_posterior *posterior, gkl_model *model);
+gkl_response_row *gkl_prior_response(gkl_context *context, const gkl_posterior *posterior,
+                                     gkl_model *model);
 
 #endif

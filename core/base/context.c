@@ -197,7 +197,8 @@ static struct gkl_allocation *new_block(gkl_context *context, size_t bytes) {
 
 void *gkl_alloc(gkl_context *context, size_t count, size_t size) {
   const size_t bytes = gkl_product(context, count, size);
-  struct gkl_allocation *block = bytes < SIZE_MAX / 2 ? new_block(context, bytes + ALIGNMENT) : NULL;
+  struct gkl_allocation *block =
+      bytes < SIZE_MAX / 2 ? new_block(context, bytes + ALIGNMENT) : NULL;
   if (!block && !context->guard) {
     context->starved = true;
     return NULL;

@@ -47,6 +47,11 @@ typedef struct gkl_allocation *gkl_mark;
 gkl_mark gkl_mark_now(gkl_context *context);
 void gkl_release(gkl_context *context, gkl_mark mark);
 
+/* Formats into memory of the context. */
+const char *gkl_format(gkl_context *context, const char *format, ...) GKL_PRINTF(2);
+/* A NaN that R shows as NA. */
+double gkl_missing(void);
+
 const gkl_host *gkl_host_of(const gkl_context *context);
 /* Calls a user's function. The result lasts until the next call or release. */
 const gkl_value *gkl_call(gkl_context *context, const gkl_value *function, size_t count,

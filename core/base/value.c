@@ -156,3 +156,25 @@ void gkl_set_number(gkl_context *context, gkl_value *list, const char *name, dou
 void gkl_set_string(gkl_context *context, gkl_value *list, const char *name, const char *text) {
   gkl_set(context, list, name, gkl_string(context, text));
 }
+
+void gkl_set_flag(gkl_context *context, gkl_value *list, const char *name, bool flag) {
+  gkl_set(context, list, name, gkl_flag(context, flag));
+}
+
+gkl_value *gkl_texts(gkl_context *context, const char *const *text, size_t count) {
+  gkl_value *value = gkl_new_value(context, GKL_TEXT, count, 1);
+  value->text = (const char **)text;
+  return value;
+}
+
+void gkl_set_view(gkl_context *context, gkl_value *list, const char *name, const double *real,
+                  size_t count) {
+  gkl_set(context, list, name, gkl_view(context, real, count, 1));
+}
+
+void gkl_set_matrix_view(gkl_context *context, gkl_value *list, const char *name,
+                         const double *real, size_t rows, size_t cols) {
+  gkl_value *value = gkl_view(context, real, rows, cols);
+  value->is_matrix = true;
+  gkl_set(context, list, name, value);
+}

@@ -5,6 +5,7 @@
 #include "base/threads.h"
 #include "linalg/blas.h"
 #include "linalg/covariance.h"
+#include "request/matrices.h"
 
 #include <gsl/gsl_sf_log.h>
 

@@ -4,6 +4,7 @@
 #include "base/simd.h"
 #include "closed/mvnormal.h"
 #include "linalg/blas.h"
+#include "request/matrices.h"
 
 #include <float.h>
 #include <string.h>

@@ -159,7 +159,7 @@ GKL_CLONES static void follow_path(const gkl_pair *pair, size_t count, double *v
 }
 
 GKL_INLINE double density_at(const gkl_cut *cut, size_t i, double u) {
-  return gkl_cut_units(cut, i, gkl_exp(gkl_cut_exponent(cut, i, u)) / cut->mass[i]);
+  return gkl_cut_units(cut, i, gkl_exp_subnormal(gkl_cut_exponent(cut, i, u)) / cut->mass[i]);
 }
 
 /* Moving a bound outwards adds q - p - p (log(q / p) + KL), taken at that bound. */

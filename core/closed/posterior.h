@@ -71,10 +71,11 @@ GKL_INLINE double gkl_area_beyond(const gkl_cut *cut, size_t i, double u, double
   const double slope = gkl_min(side * (cut->slope[i] + gkl_scale(bend, u)), 1e200);
   const double width = gkl_min(span, 1e100);
   const double fall = width * (slope + 0.5 * bend * width);
-  const double whole = sd * GKL_SQRT_2PI * gkl_exp_finite(gkl_min(-gkl_cut_exponent(cut, i, u), 50));
+  const double whole =
+      sd * GKL_SQRT_2PI * gkl_exp_finite(gkl_min(-gkl_cut_exponent(cut, i, u), 50));
   return gkl_area_between(gkl_cut_edge(slope, 1, sd),
-                          gkl_cut_edge(slope + bend * width, gkl_exp(-fall), sd), width, ratio,
-                          whole);
+                          gkl_cut_edge(slope + bend * width, gkl_exp_subnormal(-fall), sd), width,
+                          ratio, whole);
 }
 
 #endif

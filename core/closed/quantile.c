@@ -90,10 +90,10 @@ GKL_CLONES static void prepare_cut(quantile_state *state, size_t count) {
   GKL_EACH (i, count) {
     state->sd[i] = gkl_sd_in_units(posterior->cut.ratio[i]);
     state->distance[i] = posterior->cut.slope[i] * state->sd[i];
-    state->left[i] = area_past(state, i, -1, gkl_exp(end_exponent(posterior, i, -1)));
+    state->left[i] = area_past(state, i, -1, gkl_exp_subnormal(end_exponent(posterior, i, -1)));
   }
   GKL_EACH (i, count)
-    state->right[i] = area_past(state, i, 1, gkl_exp(end_exponent(posterior, i, 1)));
+    state->right[i] = area_past(state, i, 1, gkl_exp_subnormal(end_exponent(posterior, i, 1)));
 }
 
 /* The mirrored u beyond which the uncut curve has area `area` exp(`scale`), signed as in area_past.
@@ -151,7 +151,7 @@ GKL_INLINE void guess(const quantile_state *state, size_t i, double side, double
 
   /* Close to the bound, the curve is an exponential. */
   const double log_flat = log_area - end_exponent(posterior, i, side);
-  const double flat = gkl_exp(gkl_min(log_flat, 40));
+  const double flat = gkl_exp_subnormal(gkl_min(log_flat, 40));
   const double growth = gkl_clamp(slope * flat, -0.99, 1e200);
   const double close = flat * (growth == 0 ? 1 : gkl_log1p(growth) / growth);
   const bool is_close = gkl_max(ratio * close * 5e3, log_flat / 40) < 1;
@@ -181,7 +181,8 @@ GKL_CLONES static void careful_quantiles(const gkl_batch *batch, const quantile_
     const double own = gkl_max(log_area[i], -DBL_MAX);
     const double past = end_exponent(posterior, i, aim->side[i]), larger = gkl_max(own, past);
     scale[i] = larger < -500 ? larger : 0;
-    area[i] = area_past(state, i, aim->side[i], gkl_exp(past - scale[i])) + gkl_exp(own - scale[i]);
+    area[i] = area_past(state, i, aim->side[i], gkl_exp_subnormal(past - scale[i])) +
+              gkl_exp_subnormal(own - scale[i]);
   }
   invert_areas(u, state, aim->side, area, scale, count);
   GKL_EACH (i, count)

@@ -1,4 +1,5 @@
 /* Calling the functions of a custom family, and checking what they return. */
+#include "base/arguments.h"
 #include "families/custom.h"
 #include "special/normal.h"
 

@@ -2,8 +2,8 @@
  */
 #include "families/counts.h"
 #include "families/exponential.h"
-#include "quadrature/quadrature.h"
 #include "families/stirling.h"
+#include "quadrature/quadrature.h"
 
 #include <gsl/gsl_randist.h>
 

@@ -1,7 +1,7 @@
 /* The asymmetric Laplace density 2 q (1 - q) / aux exp(f), whose quantile q = `shape` is eta.
  * f falls from 0 at eta = y with one slope on each side, so every rule has a closed form. */
-#include "quadrature/quadrature.h"
 #include "families/truncated.h"
+#include "quadrature/quadrature.h"
 
 /* How fast f falls for eta below y, and above it. */
 typedef struct {

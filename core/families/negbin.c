@@ -3,8 +3,8 @@
 #include "families/counts.h"
 #include "families/exponential.h"
 #include "families/logistic.h"
-#include "quadrature/quadrature.h"
 #include "families/stirling.h"
+#include "quadrature/quadrature.h"
 
 #include <gsl/gsl_randist.h>
 

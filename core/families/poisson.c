@@ -1,8 +1,8 @@
 /* y ~ Poisson(exp(eta)). f is minus half the deviance. */
 #include "families/counts.h"
 #include "families/exponential.h"
-#include "quadrature/quadrature.h"
 #include "families/stirling.h"
+#include "quadrature/quadrature.h"
 
 GKL_INLINE double from_peak(double y, double eta) { return eta - gkl_log(gkl_max(1, y)); }
 

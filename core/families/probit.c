@@ -1,8 +1,8 @@
 /* y ~ Binomial(trials, Phi(eta)). Successes add log Phi(eta) each, and failures log Phi(-eta).
  * Most rows have only one of the two, so the second loop of each function seldom runs. */
 #include "families/counts.h"
-#include "quadrature/quadrature.h"
 #include "families/truncated.h"
+#include "quadrature/quadrature.h"
 
 #include <gsl/gsl_cdf.h>
 

@@ -1,7 +1,7 @@
 /* y = eta + aux t, with t on `shape` degrees of freedom. With width = aux sqrt(df) and
  * x = (eta - y) / width, f = -(df + 1) / 2 log(1 + x^2), whose poles are at x = +-i. */
-#include "quadrature/quadrature.h"
 #include "families/stirling.h"
+#include "quadrature/quadrature.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_randist.h>

@@ -92,7 +92,7 @@ static double row_length(const gkl_design *design) {
 /* Sites with one y for all their rows, such as the steps of a random walk, have no scale of their
  * own. They take that of the coefficients, as the other sites' responses show it. */
 gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model) {
-  const gkl_block *own = model->spread_block;
+  const gkl_block *own = gkl_spread_block(model);
   gkl_y_scale scale = gkl_response_scale(context, own);
   if (scale.squares > 0 || own->likelihood.link_kind != GKL_LINK_IDENTITY) return scale;
   double unit = 0;
@@ -106,16 +106,14 @@ gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model) {
   return scale;
 }
 
-gkl_spread_prior gkl_read_spread_prior(gkl_context *context, const gkl_value *arguments,
-                                       const gkl_likelihood *likelihood, gkl_y_scale scale) {
-  const bool is_linked = likelihood->link_kind != GKL_LINK_IDENTITY;
+void gkl_set_spread_prior(const gkl_block *block, gkl_hyperprior given, gkl_y_scale scale) {
+  const bool is_linked = block->likelihood.link_kind != GKL_LINK_IDENTITY;
+  const bool is_count = strcmp(block->likelihood.name, "negbin") == 0;
   const double root_precision = sqrt(mean_precision(scale));
   const double usual = root_precision * (is_linked ? 1 : scale.unit);
-  const double rate = gkl_read_spread_rate(context, arguments, 1 / usual);
-  if (!is_linked)
-    return (gkl_spread_prior){rate, usual,
-                              ROUNDING_SHARE * gkl_max(root_precision * scale.largest, usual)};
-  const bool is_count = strcmp(likelihood->name, "negbin") == 0;
-  return (gkl_spread_prior){rate, 0.5 * usual,
-                            usual * (is_count ? LEAST_COUNT_SPREAD : LEAST_RELATIVE_SPREAD)};
+  gkl_hyperparameter *spread = block->spread;
+  spread->prior = isnan(given.rate) ? (gkl_hyperprior){1 / usual} : given;
+  spread->start = is_linked ? 0.5 * usual : usual;
+  spread->floor = is_linked ? usual * (is_count ? LEAST_COUNT_SPREAD : LEAST_RELATIVE_SPREAD)
+                            : ROUNDING_SHARE * gkl_max(root_precision * scale.largest, usual);
 }

@@ -2,7 +2,7 @@
 #ifndef GKL_FIT_DEFAULTS_H
 #define GKL_FIT_DEFAULTS_H
 
-#include "hyper/spread.h"
+#include "model/model.h"
 #include "model/prior.h"
 
 /* Where the linear predictor lies, and how far it ranges. */
@@ -23,9 +23,8 @@ gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model);
 /* Each row's frequency times its trials or its precision; NULL if all are 1. */
 const double *gkl_row_weights(gkl_context *context, const gkl_block *block);
 
-/* Reads `prior_spread`. By default, the spread of a row of mean precision is exponential with mean
- * `unit`. */
-gkl_spread_prior gkl_read_spread_prior(gkl_context *context, const gkl_value *arguments,
-                                       const gkl_likelihood *likelihood, gkl_y_scale scale);
+/* Sets the prior and the range of the block's unknown spread. By default, that of a row of mean
+ * precision is exponential with mean `unit`. */
+void gkl_set_spread_prior(const gkl_block *block, gkl_hyperprior given, gkl_y_scale scale);
 
 #endif

@@ -1,8 +1,9 @@
 /* A structured covariance cannot see that a posterior is improper: its variances stay finite along
  * a ridge. But only the coefficients with a flat prior can run away, so the full form checks them
  * on their own. */
+#include "fit/proper.h"
+#include "inference/ascent.h"
 #include "linalg/sparse.h"
-#include "fit/fit.h"
 
 #include <string.h>
 
@@ -45,7 +46,7 @@ void gkl_check_flat_columns(gkl_context *context, const gkl_model *model) {
   for (; block_count < model->block_count && !model->blocks[block_count].is_prior; block_count++) {
     gkl_block *block = memcpy(&blocks[block_count], &model->blocks[block_count], sizeof *block);
     block->design = flat_part(context, &block->design, model->is_flat, count);
-    if (&model->blocks[block_count] == model->spread_block) block->likelihood.aux = 1;
+    if (block->spread) block->likelihood.aux = 1;
   }
   const gkl_prior flat = gkl_new_prior(context, count);
   gkl_model *part = gkl_new_model(context, blocks, block_count, &flat);
@@ -55,6 +56,5 @@ void gkl_check_flat_columns(gkl_context *context, const gkl_model *model) {
              "The posterior is improper: among the columns with a flat `prior`, some are zero or "
              "collinear, so the data do not identify them. Give them a proper prior, or drop one.");
   gkl_pass_on(context, status);
-  gkl_model *check = gkl_flat_check_model(context, part, &flat);
-  if (check) gkl_check_proper(gkl_new_full_form(context, check));
+  gkl_require_proper(context, part, &flat, &(gkl_settings){.covariance = GKL_FULL});
 }

@@ -3,7 +3,6 @@
 #include "forms/conjugate.h"
 #include "linalg/blas.h"
 #include "linalg/gram.h"
-#include "request/given_priors.h"
 
 #include <float.h>
 #include <gsl/gsl_cdf.h>
@@ -217,15 +216,12 @@ static void reach_responses(gkl_glm_prior *self, const gkl_block *block) {
   self->is_trial = self->widening > 1;
 }
 
-gkl_glm_prior *gkl_read_glm_prior(gkl_context *context, const gkl_value *arguments,
-                                  gkl_block *block, bool has_intercept, const gkl_value *names,
-                                  const gkl_value *terms) {
+gkl_glm_prior *gkl_new_glm_prior(gkl_context *context, gkl_block *block, gkl_prior given,
+                                 const bool *is_given, bool has_intercept) {
   const size_t size = block->design.cols;
   gkl_glm_prior *self = gkl_alloc(context, 1, sizeof *self);
-  *self = (gkl_glm_prior){context, gkl_new_prior(context, size), gkl_response_scale(context, block),
+  *self = (gkl_glm_prior){context, given, gkl_response_scale(context, block),
                           .columns = gkl_alloc(context, size, sizeof(size_t)), .widening = 1};
-  const bool *is_given =
-      gkl_place_given_priors(context, arguments, has_intercept, names, terms, &self->whole);
   for (size_t j = 0; j < size; j++) {
     if (is_given[j]) continue;
     self->columns[self->count++] = j;
@@ -253,23 +249,20 @@ gkl_glm_prior *gkl_read_glm_prior(gkl_context *context, const gkl_value *argumen
 }
 
 /* Mahalanobis's, of the posterior mean from the default's. */
-static double distance_of(const gkl_glm_prior *self, const gkl_value *fit) {
+static double distance_of(const gkl_glm_prior *self, const double *mean) {
   gkl_context *context = self->context;
   const gkl_prior *whole = &self->whole;
   const size_t size = whole->size;
-  const gkl_value *posterior = gkl_get(fit, "posterior"), *weight = gkl_get(posterior, "weight");
-  double *mean = gkl_zeros(context, size, 2), *gap = mean + size;
-  gkl_gemv('N', size, weight->rows, 1, gkl_get(posterior, "mean")->real, size, weight->real, 0,
-           mean);
+  double *gap = gkl_zeros(context, size, 1);
   for (const size_t *j = self->columns; j < self->columns + self->count; j++)
     gap[*j] = (mean[*j] - whole->location[*j]) / (whole->root ? 1 : whole->scale[*j]);
   if (whole->root) gkl_trmm('L', 'N', size, 1, whole->root, size, gap, size);
   return sqrt(gkl_dot(size, gap, gap));
 }
 
-bool gkl_give_way(gkl_glm_prior *self, const gkl_value *fit) {
+bool gkl_give_way(gkl_glm_prior *self, const double *mean) {
   if (self->rank == 0) return false;
-  const double distance = distance_of(self, fit);
+  const double distance = distance_of(self, mean);
   /* After a trial, the usual default is judged by the mean that the trial found. */
   const double factor = self->is_trial
                             ? widening_for(self, distance * self->widening) / self->widening
@@ -279,16 +272,9 @@ bool gkl_give_way(gkl_glm_prior *self, const gkl_value *fit) {
   return factor != 1;
 }
 
-void gkl_record_default_prior(const gkl_glm_prior *self, gkl_value *fit) {
-  if (self->count == 0) return;
-  gkl_context *context = self->context;
-  gkl_value *record = gkl_list(context);
-  double *columns = gkl_set_vector(context, record, "columns", self->count);
-  for (size_t k = 0; k < self->count; k++) columns[k] = (double)self->columns[k] + 1;
-  gkl_set(context, record, "joint", gkl_flag(context, self->is_joint));
-  gkl_set_number(context, record, "centre", self->scale.centre);
-  gkl_set_number(context, record, "sd", default_sd(self) * self->widening);
-  gkl_set_number(context, record, "widening",
-                 fabs(self->widening - 1) < 1e-12 ? 1 : self->widening);
-  gkl_set(context, fit, "default_prior", record);
+gkl_default_prior gkl_describe_default(const gkl_glm_prior *self) {
+  const double widening = fabs(self->widening - 1) < 1e-12 ? 1 : self->widening; /* after a trial */
+  return (gkl_default_prior){
+      self->count, self->columns, self->is_joint, self->scale.centre, default_sd(self) * widening,
+      widening};
 }

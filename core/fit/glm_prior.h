@@ -8,6 +8,7 @@
 #define GKL_FIT_GLM_PRIOR_H
 
 #include "fit/defaults.h"
+#include "posterior/posterior.h"
 
 typedef struct {
   gkl_context *context;
@@ -20,17 +21,16 @@ typedef struct {
   bool is_trial;   /* that widening is only a guess */
 } gkl_glm_prior;
 
-/* Reads `prior` and `prior_intercept`. If the first column is the intercept, it also centres the
- * block's design. `terms` names the term of each column, and may be NULL. */
-gkl_glm_prior *gkl_read_glm_prior(gkl_context *context, const gkl_value *arguments,
-                                  gkl_block *block, bool has_intercept, const gkl_value *names,
-                                  const gkl_value *terms);
+/* Completes `given`, on each coefficient that `is_given` does not flag. If the first column is the
+ * intercept, it also centres the block's design. */
+gkl_glm_prior *gkl_new_glm_prior(gkl_context *context, gkl_block *block, gkl_prior given,
+                                 const bool *is_given, bool has_intercept);
 
-/* If the fit's mean lies outside the default's central 99%, widens that until the mean lies on the
- * edge of its central half. Returns whether the prior changed, and the fit is to be made again. */
-bool gkl_give_way(gkl_glm_prior *prior, const gkl_value *fit);
+/* If the posterior mean lies outside the default's central 99%, widens that until the mean lies on
+ * the edge of its central half. Returns whether the prior changed, and the fit is to be made again.
+ */
+bool gkl_give_way(gkl_glm_prior *prior, const double *mean);
 
-/* Adds `default_prior` to the fit, if any coefficient has it. */
-void gkl_record_default_prior(const gkl_glm_prior *prior, gkl_value *fit);
+gkl_default_prior gkl_describe_default(const gkl_glm_prior *prior);
 
 #endif

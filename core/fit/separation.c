@@ -1,7 +1,7 @@
 /* Under flat priors, a posterior with log-concave sites is proper just when it has a mode. The full
  * form finds collinear columns; this finds a likelihood that keeps rising in some direction. */
-#include "forms/factor.h"
-#include "fit/fit.h"
+#include "fit/proper.h"
+#include "inference/ascent.h"
 
 #include <math.h>
 
@@ -9,8 +9,8 @@
 static const double RUNAWAY_VARIANCE = 1e10;
 enum { NEWTON_STEPS = 60 };
 
-gkl_model *gkl_flat_check_model(gkl_context *context, const gkl_model *model,
-                                const gkl_prior *prior) {
+static gkl_model *flat_check_model(gkl_context *context, const gkl_model *model,
+                                   const gkl_prior *prior) {
   if (!model->is_flat) return NULL;
   size_t count = 0;
   bool can_separate = false;
@@ -26,7 +26,7 @@ gkl_model *gkl_flat_check_model(gkl_context *context, const gkl_model *model,
   for (size_t j = 0; j < prior->size; j++)
     smooth.kind[j] = model->is_flat[j] ? GKL_PRIOR_FLAT : GKL_PRIOR_NORMAL;
   gkl_model *check = gkl_new_model(context, model->blocks, count, &smooth);
-  if (check->spread_block) check->spread_block->likelihood.aux = 1;
+  for (size_t j = 0; j < check->hyper_count; j++) *check->hyper[j].value = 1;
   return check;
 }
 
@@ -34,8 +34,7 @@ static const double *variances(gkl_ascent *ascent) {
   gkl_form *form = ascent->form;
   const size_t size = form->model->size;
   double *variance = gkl_doubles(form->context, size, 1);
-  const gkl_value *record = form->record(form, ascent->outer.here.vectors.state, variance);
-  const gkl_factor *factor = gkl_read_factor(form->context, record, size);
+  const gkl_factor *factor = form->result(form, ascent->outer.here.vectors.state, variance);
   factor->diagonal(factor, variance);
   return variance;
 }
@@ -51,7 +50,7 @@ static void seek_mode(gkl_context *context, void *data) {
       gkl_fail(context, GKL_IMPROPER, "prior", "Coefficient %zu runs away.", j + 1);
 }
 
-void gkl_check_proper(gkl_form *form) {
+static void check_proper(gkl_form *form) {
   gkl_ascent *ascent = gkl_new_ascent(form, false);
   gkl_ascent_start(ascent, false);
   const gkl_status status = gkl_guard(form->context, seek_mode, ascent);
@@ -62,4 +61,14 @@ void gkl_check_proper(gkl_form *form) {
         "columns predicts part of the response perfectly (a constant response does that too), "
         "so the likelihood has no maximum. Use a proper prior.");
   if (status != GKL_OK) gkl_pass_on(form->context, status);
+}
+
+void gkl_require_proper(gkl_context *context, const gkl_model *model, const gkl_prior *prior,
+                        const gkl_settings *settings) {
+  const gkl_mark mark = gkl_mark_now(context);
+  const bool is_full = settings->covariance == GKL_FULL;
+  if (!is_full) gkl_check_flat_columns(context, model);
+  gkl_model *check = is_full ? flat_check_model(context, model, prior) : NULL;
+  if (check) check_proper(gkl_new_form(context, check, settings));
+  gkl_release(context, mark);
 }

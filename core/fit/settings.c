@@ -1,8 +1,6 @@
-/* What a fit is asked to do, and the form that does it. */
+#include "fit/settings.h"
 #include "forms/wide.h"
-#include "fit/fit.h"
 
-#include <limits.h>
 #include <math.h>
 
 /* The bound of a structured covariance charges the noise a degree of freedom for every coefficient,
@@ -13,22 +11,6 @@ static const double MOST_STRUCTURED_SHARE = 0.6;
  * one. Gaussian noise takes three nodes once it has about 300 degrees of freedom, and up to 25
  * before. */
 enum { PRIOR_SQUARES = 6, FEW_NODES_AFTER = 400 };
-
-gkl_settings gkl_read_settings(gkl_context *context, const gkl_value *arguments) {
-  const gkl_settings settings = {gkl_read_control(context, arguments),
-                                 (gkl_covariance)gkl_read_choice(context, arguments, "covariance",
-                                                                 GKL_COVARIANCE_NAMES, GKL_FULL),
-                                 gkl_read_count(context, arguments, "width", 1, INT_MAX, 0)};
-  const bool has_width = settings.covariance == GKL_BANDED || settings.covariance == GKL_CHEVRON;
-  if (has_width != (settings.width > 0))
-    gkl_fail(context, GKL_ARGUMENT, "width",
-             "`width` is needed for a banded or chevron `covariance`, and for no other.");
-  if (settings.covariance != GKL_FULL && settings.control.method == GKL_METHOD_EP)
-    gkl_fail(context, GKL_UNSUPPORTED, "method",
-             "`method` = \"ep\" needs the full `covariance`: a structured one understates the "
-             "marginal variances, so the cavities would be wrong. Use \"kl\".");
-  return settings;
-}
 
 /* Any wider, and the structure is the whole triangle. */
 static bool is_structured(const gkl_settings *settings, size_t size) {

@@ -25,7 +25,7 @@ typedef struct {
 /* The squares of that size which the form holds. */
 enum { GKL_DUAL_SQUARES = 3 };
 
-/* `record` is left for the owner to set. */
+/* `result` is left for the owner to set. */
 void gkl_init_dual(gkl_dual *dual, gkl_context *context, gkl_model *model, size_t size,
                    const size_t *latent);
 void gkl_dual_renew(gkl_dual *dual);

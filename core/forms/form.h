@@ -8,6 +8,7 @@
 #ifndef GKL_FORMS_FORM_H
 #define GKL_FORMS_FORM_H
 
+#include "forms/factor.h"
 #include "forms/rule.h"
 
 /* Bounds on the inflation A_jj S_jj: past the first a form changes its coordinates, and past the
@@ -26,7 +27,6 @@ struct gkl_form {
   bool is_precision;   /* the curvature is all of A, in the coordinates of the mean */
   bool can_thin;       /* a sample of the rows would give a good start */
   bool solves_by_pass; /* `solve` uses the curvature of the last pass, so a new S changes nothing */
-  const gkl_value *columns; /* what the wide form's records share; otherwise NULL */
 
   /* Set by `factor`: */
   double log_volume; /* log|S| / 2 - log|Sigma| / 2, with 2 pi for each dimension not in Sigma */
@@ -52,8 +52,8 @@ struct gkl_form {
    * would be better conditioned, rewrites both vectors in them, makes S current, and returns true.
    */
   bool (*recondition)(gkl_form *form, double *mean, double *curvature);
-  /* Writes the mean of w, and returns the current S as a record for gkl_read_factor. */
-  const gkl_value *(*record)(gkl_form *form, const double *mean, double *coefficients);
+  /* Writes the mean of w, and returns a copy of the current S. */
+  const gkl_factor *(*result)(gkl_form *form, const double *mean, double *coefficients);
 };
 
 enum { GKL_FULL_SQUARES = 16 }; /* the full form's memory, with the loop's, in matrices like S */

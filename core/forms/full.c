@@ -113,7 +113,7 @@ static gkl_totals pass_rows(gkl_form *form, const gkl_pass *pass, double *gradie
   if (pass->with_curvature) memcpy(precision, self->prior_precision, size * size * sizeof(double));
   for (size_t b = 0; b < model->block_count; b++) {
     const gkl_block *block = &model->blocks[b];
-    if (pass->rule == GKL_RULE_SPREAD && block != model->spread_block) continue;
+    if (pass->rule == GKL_RULE_SPREAD && !block->spread) continue;
     if (self->gaussian[b])
       gkl_sum_gaussian_rows(form->context, self->gaussian[b], block, pass, &self->frame,
                             self->covariance, &sums);
@@ -195,18 +195,16 @@ static bool recondition(gkl_form *form, double *mean, double *precision) {
   return factor(form, precision);
 }
 
-static const gkl_value *record(gkl_form *form, const double *mean, double *coefficients) {
+static const gkl_factor *result(gkl_form *form, const double *mean, double *coefficients) {
   const full_form *self = (const full_form *)form;
   const size_t size = self->size;
-  double *root;
-  const gkl_value *saved = gkl_full_factor_record(form->context, size, &root);
-  memcpy(root, self->whitener, size * size * sizeof *root);
+  double *root = gkl_copy(form->context, self->whitener, size * size);
   memcpy(coefficients, mean, size * sizeof *mean);
   if (self->frame.basis) {
     gkl_trsm('R', 'N', size, size, self->basis, size, root, size);
     gkl_trsm('L', 'T', size, 1, self->basis, size, coefficients, size);
   }
-  return saved;
+  return gkl_new_full_factor(form->context, size, root);
 }
 
 gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model) {
@@ -225,7 +223,7 @@ gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model) {
                                .solve = solve,
                                .weigh = weigh,
                                .recondition = recondition,
-                               .record = record},
+                               .result = result},
                       .size = size,
                       .gaussian = gkl_alloc(context, model->block_count, sizeof(void *)),
                       .target = gkl_doubles(context, size, 1),

@@ -10,21 +10,16 @@ static const double MOST_CANCELLATION = 1e6;
 
 enum { MOST_SHARED_COLS = 32 };
 
-typedef struct {
-  gkl_factor factor;
-  const double *root;
-} full_factor;
-
 static void multiply(gkl_context *context, const gkl_factor *factor, size_t count, double *z) {
   const size_t size = factor->size;
   gkl_set_blas_threads(gkl_threads_for(5e-3 * (double)size * (double)size * (double)count));
-  gkl_trmm('L', 'T', size, count, ((const full_factor *)factor)->root, size, z, size);
+  gkl_trmm('L', 'T', size, count, ((const gkl_full_factor *)factor)->root, size, z, size);
   (void)context;
 }
 
 static void diagonal(const gkl_factor *factor, double *variance) {
   for (size_t j = 0; j < factor->size; j++) {
-    const double *column = ((const full_factor *)factor)->root + j + j * factor->size;
+    const double *column = ((const gkl_full_factor *)factor)->root + j + j * factor->size;
     variance[j] = gkl_dot(factor->size - j, column, column);
   }
 }
@@ -50,7 +45,7 @@ static void panel_variances(const void *data, const gkl_strip *strip, double *su
 static bool sparse_variances(gkl_context *context, const gkl_factor *factor,
                              const gkl_design *design, double *variance) {
   const size_t size = factor->size;
-  double *covariance = gkl_copy(context, ((const full_factor *)factor)->root, size * size);
+  double *covariance = gkl_copy(context, ((const gkl_full_factor *)factor)->root, size * size);
   double *own = gkl_doubles(context, size, 1), *scale = gkl_doubles(context, design->rows, 1);
   gkl_set_blas_threads(gkl_threads_for(1e-3 * (double)size * (double)size * (double)size));
   gkl_triangle_square(size, covariance);
@@ -69,7 +64,7 @@ static void sweep_variances(gkl_context *context, const gkl_factor *const *facto
   const gkl_mark mark = gkl_mark_now(context);
   double *packed = gkl_doubles(context, gkl_packed_size(size), count);
   for (size_t k = 0; k < count; k++)
-    gkl_pack_triangle(size, ((const full_factor *)factors[k])->root,
+    gkl_pack_triangle(size, ((const gkl_full_factor *)factors[k])->root,
                       packed + k * gkl_packed_size(size));
   const variance_job job = {packed, count, design->rows, variance};
   const double cost = (double)(size * count) * (0.3 + 0.01 * (double)size);
@@ -77,36 +72,26 @@ static void sweep_variances(gkl_context *context, const gkl_factor *const *facto
   gkl_release(context, mark);
 }
 
-static void variances(gkl_context *context, const gkl_factor *factor, const gkl_design *design,
-                      double *variance) {
-  const gkl_mark mark = gkl_mark_now(context);
-  if (!(design->rows > factor->size && gkl_stays_sparse(design) &&
-        sparse_variances(context, factor, design, variance)))
-    sweep_variances(context, &factor, 1, design, variance);
-  gkl_release(context, mark);
+/* Small factors share one sweep, since loading a row then costs as much as its product. */
+static void variances(gkl_context *context, const gkl_factor *const *factors, size_t count,
+                      const gkl_design *design, double *variance) {
+  if (design->cols <= MOST_SHARED_COLS) {
+    sweep_variances(context, factors, count, design, variance);
+    return;
+  }
+  for (size_t k = 0; k < count; k++, variance += design->rows) {
+    const gkl_mark mark = gkl_mark_now(context);
+    if (!(design->rows > design->cols && gkl_stays_sparse(design) &&
+          sparse_variances(context, factors[k], design, variance)))
+      sweep_variances(context, factors + k, 1, design, variance);
+    gkl_release(context, mark);
+  }
 }
 
-bool gkl_full_variances(gkl_context *context, const gkl_factor *const *factors, size_t count,
-                        const gkl_design *design, double *variance) {
-  bool is_shared = design->cols <= MOST_SHARED_COLS;
-  for (size_t k = 0; k < count; k++) is_shared = is_shared && factors[k]->variances == variances;
-  if (is_shared) sweep_variances(context, factors, count, design, variance);
-  return is_shared;
-}
-
-const gkl_value *gkl_full_factor_record(gkl_context *context, size_t size, double **root) {
-  gkl_value *record = gkl_list(context);
-  gkl_set_string(context, record, "kind", "full");
-  *root = gkl_set_matrix(context, record, "root", size, size);
-  return record;
-}
-
-const gkl_factor *gkl_read_full_factor(gkl_context *context, const gkl_value *record, size_t size) {
-  const double *root = gkl_read_matrix(context, record, "root", size, size, GKL_FINITE)->real;
-  for (size_t j = 0; j < size; j++)
-    gkl_check_range(context, "root", root + j + j * size, 1, GKL_POSITIVE);
-  full_factor *self = gkl_alloc(context, 1, sizeof *self);
-  *self =
-      (full_factor){{size, gkl_log_determinant(size, root), multiply, variances, diagonal}, root};
+const gkl_factor *gkl_new_full_factor(gkl_context *context, size_t size, const double *root) {
+  gkl_full_factor *self = gkl_alloc(context, 1, sizeof *self);
+  *self = (gkl_full_factor){
+      {GKL_FULL_FACTOR, size, gkl_log_determinant(size, root), multiply, variances, diagonal},
+      root};
   return &self->factor;
 }

@@ -6,7 +6,7 @@
 #include "forms/rule.h"
 
 /* q in the coordinates u = basis' w, in which a row h becomes basis^-1 h. */
-typedef struct {
+typedef struct gkl_frame {
   const double *basis;      /* lower triangular; NULL for the identity */
   const double *packed;     /* W with S = W' W, from gkl_pack_triangle */
   double *variances;        /* one per site, kept between passes; may be NULL */
@@ -14,7 +14,7 @@ typedef struct {
   const double *whitener;   /* W itself */
 } gkl_frame;
 
-typedef struct {
+typedef struct gkl_sums {
   gkl_totals totals;
   double *gradient;
   double *gram; /* only its lower triangle has meaning */
@@ -22,13 +22,6 @@ typedef struct {
 
 /* The totals lead the sums of a sweep. */
 enum { GKL_TOTALS_SIZE = sizeof(gkl_totals) / sizeof(double) };
-
-/* Stands for rows that this process does not hold. */
-typedef struct gkl_remote {
-  double count; /* of the rows, by weight */
-  void (*sum)(const gkl_block *block, const gkl_pass *pass, const gkl_frame *frame, gkl_sums *sums);
-  double (*constant)(const gkl_block *block);
-} gkl_remote;
 
 /* A thinned pass over this block takes one panel in so many. */
 size_t gkl_thinning(const gkl_block *block);

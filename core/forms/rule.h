@@ -20,7 +20,7 @@ typedef struct {
 } gkl_wall;
 
 /* What one pass over the sites is to do. */
-typedef struct {
+typedef struct gkl_pass {
   gkl_rule rule;
   const double *mean;   /* in the form's own coordinates */
   bool with_curvature;  /* otherwise the value and the gradient are enough */

@@ -86,7 +86,7 @@ static gkl_totals pass_rows(gkl_form *form, const gkl_pass *pass, double *gradie
   set_volume(self);
   for (size_t b = 0; b < self->precision.block_count; b++) {
     const gkl_block *block = self->precision.blocks[b];
-    if (pass->rule != GKL_RULE_SPREAD || block == form->model->spread_block)
+    if (pass->rule != GKL_RULE_SPREAD || block->spread)
       gkl_sum_structured_rows(form->context, block, pass, &self->frame, &sums);
   }
   if (self->rank)
@@ -157,12 +157,16 @@ static bool recondition(gkl_form *form, double *mean, double *curvature) {
          factor(form, curvature);
 }
 
-static const gkl_value *record(gkl_form *form, const double *mean, double *coefficients) {
+static const gkl_factor *result(gkl_form *form, const double *mean, double *coefficients) {
   structured_form *self = (structured_form *)form;
   memcpy(coefficients, mean, self->size * sizeof *mean);
   if (self->rank) gkl_open_chevron(&self->chevron, mean + self->size);
-  return gkl_structured_factor_record(form->context, self->band.band, self->band.root, self->rank,
-                                      self->chevron.columns);
+  const gkl_band band = self->band.band;
+  double *root = gkl_copy(form->context, self->band.root, band.width * self->size);
+  memset(root, 0, self->rank * band.width * sizeof *root);
+  return gkl_new_structured_factor(
+      form->context, band, root, self->rank,
+      gkl_copy(form->context, self->chevron.columns, self->rank * self->size));
 }
 
 /* The sites N(0 | root (w - mu), 1), where root' root = Sigma^-1. */
@@ -203,7 +207,7 @@ gkl_form *gkl_new_structured_form(gkl_context *context, gkl_model *model, size_t
                .solve = solve,
                .weigh = weigh,
                .recondition = recondition,
-               .record = record},
+               .result = result},
       .size = size,
       .rank = rank,
       .gram_at = size * width,

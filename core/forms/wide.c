@@ -44,7 +44,7 @@ static void explained_shares(wide_form *self, double *share) {
   gkl_columns_quadratics(context, g, square, share);
 }
 
-static const gkl_value *record(gkl_form *form, const double *mean, double *coefficients) {
+static const gkl_factor *result(gkl_form *form, const double *mean, double *coefficients) {
   wide_form *self = (wide_form *)form;
   gkl_context *context = form->context;
   const gkl_columns *g = &self->columns;
@@ -54,24 +54,22 @@ static const gkl_value *record(gkl_form *form, const double *mean, double *coeff
   for (size_t j = 0; j < g->cols; j++)
     coefficients[j] = form->model->prior_mean[j] + g->scale[j] * coefficients[j];
 
-  gkl_value *saved = gkl_list(context);
-  gkl_set_string(context, saved, "kind", "wide");
-  memcpy(gkl_set_vector(context, saved, "curvature", size), self->dual.curvature,
-         size * sizeof(double));
-  double *root = gkl_set_matrix(context, saved, "root", size, size);
+  double *root = gkl_doubles(context, size, size);
   for (size_t j = 0; j < size; j++)
     for (size_t i = 0; i < size; i++)
       root[i + j * size] = i < j ? 0 : self->dual.system.lower[i + j * size];
-  double *at_rows = gkl_set_matrix(context, saved, "at_rows", size, 2);
+  double *at_rows = gkl_doubles(context, size, 2);
   for (size_t i = 0; i < size; i++) at_rows[i] = self->dual.kernel[i + i * size];
   memcpy(at_rows + size, gkl_dual_marginals(&self->dual), size * sizeof *at_rows);
-  double *variance = gkl_set_vector(context, saved, "variance", g->cols);
+  double *variance = gkl_doubles(context, g->cols, 1);
   const gkl_mark mark = gkl_mark_now(context);
   explained_shares(self, variance);
   gkl_release(context, mark);
   for (size_t j = 0; j < g->cols; j++)
     variance[j] = g->scale[j] * gkl_max(1 - variance[j], DBL_EPSILON) * g->scale[j];
-  return saved;
+  const double *curvature = gkl_copy(context, self->dual.curvature, size);
+  return gkl_new_wide_factor(context,
+                             (gkl_wide_factor){.columns = *g, curvature, root, variance, at_rows});
 }
 
 static double trial_aux(gkl_context *context, const gkl_block *block) {
@@ -92,7 +90,7 @@ static bool is_accurate(wide_form *self, double limit) {
   double *mean = gkl_zeros(form->context, size, 5), *gradient = mean + 2 * size;
   double *curvature = gradient + 2 * size, worst = 1;
   const double aux = likelihood->aux;
-  if (form->model->spread_block) likelihood->aux = trial_aux(form->context, form->model->blocks);
+  if (form->model->blocks->spread) likelihood->aux = trial_aux(form->context, form->model->blocks);
   form->pass(form, &(gkl_pass){GKL_RULE_START, mean, .with_curvature = true}, gradient, curvature);
   likelihood->aux = aux;
   if (!form->factor(form, curvature) || dual->system.jitter > 0) return false;
@@ -132,13 +130,10 @@ gkl_form *gkl_new_wide_form(gkl_context *context, gkl_model *model) {
   if (model->block_count > 1 || !has_plain_prior(model)) return leave_to_full_form(context, model);
   gkl_require_memory(context, (GKL_DUAL_SQUARES + 2) * (double)rows * (double)rows, "covariance",
                      "Choose `covariance` = \"diagonal\", \"banded\" or \"chevron\".");
-  const gkl_value *columns =
-      gkl_scale_columns(context, gkl_rows_of(model->blocks), model->prior_sd);
   wide_form *self = gkl_alloc(context, 1, sizeof *self);
-  self->columns = gkl_columns_of(columns);
+  self->columns = gkl_scale_columns(context, gkl_rows_of(model->blocks), model->prior_sd);
   gkl_init_dual(&self->dual, context, model, rows, NULL);
-  self->dual.form.record = record;
-  self->dual.form.columns = columns;
+  self->dual.form.result = result;
   gkl_columns_gram(context, &self->columns, self->dual.kernel);
   double *standard = gkl_doubles(context, model->size, 1);
   for (size_t j = 0; j < model->size; j++) standard[j] = model->prior_mean[j] / model->prior_sd[j];

@@ -1,6 +1,5 @@
 /* The covariance of a wide model, through products with G. */
-#include "forms/dual_system.h"
-#include "forms/wide.h"
+#include "forms/factor.h"
 #include "linalg/blas.h"
 
 #include <math.h>
@@ -10,16 +9,9 @@ enum { RUN_ROWS = 1024 };
 /* The relative rounding error of a long dot product. */
 static const double SAME_ROW = 1e-13;
 
-typedef struct {
-  gkl_factor factor;
-  gkl_columns columns;
-  gkl_dual_system system;
-  const double *variance, *at_rows;
-} wide_factor;
-
 /* F = Sigma^1/2 (I - G' D L^-T J (L + I)^-1 D G), as in square-root Kalman filters. */
 static void multiply(gkl_context *context, const gkl_factor *factor, size_t count, double *z) {
-  const wide_factor *self = (const wide_factor *)factor;
+  const gkl_wide_factor *self = (const gkl_wide_factor *)factor;
   const gkl_columns *g = &self->columns;
   const size_t size = g->rows;
   const gkl_mark mark = gkl_mark_now(context);
@@ -43,7 +35,8 @@ static void multiply(gkl_context *context, const gkl_factor *factor, size_t coun
 
 /* A row that the fit has seen gets its saved variance. As a difference from the prior's, it would
  * be too coarse for a cavity. */
-static double refine(const wide_factor *self, const double *cross, double prior, double variance) {
+static double refine(const gkl_wide_factor *self, const double *cross, double prior,
+                     double variance) {
   const size_t rows = self->columns.rows;
   for (size_t i = 0; i < rows; i++)
     if (fabs(prior - cross[i]) + fabs(self->at_rows[i] - cross[i]) < SAME_ROW * prior)
@@ -51,9 +44,10 @@ static double refine(const wide_factor *self, const double *cross, double prior,
   return variance;
 }
 
-void gkl_wide_variances(gkl_context *context, const gkl_factor *const *factors, size_t count,
-                        const gkl_design *design, double *variance) {
-  const gkl_columns *g = &((const wide_factor *)factors[0])->columns;
+/* The products with G, which are most of the work, serve all the factors. */
+static void variances(gkl_context *context, const gkl_factor *const *factors, size_t count,
+                      const gkl_design *design, double *variance) {
+  const gkl_columns *g = &((const gkl_wide_factor *)factors[0])->columns;
   const size_t size = g->rows, run = design->rows < RUN_ROWS ? design->rows : RUN_ROWS;
   const gkl_mark mark = gkl_mark_now(context);
   double *cross = gkl_doubles(context, size, run), *white = gkl_doubles(context, size, run);
@@ -62,7 +56,7 @@ void gkl_wide_variances(gkl_context *context, const gkl_factor *const *factors, 
     const size_t rows = design->rows - first < run ? design->rows - first : run;
     gkl_columns_cross(context, g, design, first, rows, cross, prior);
     for (size_t k = 0; k < count; k++) {
-      const wide_factor *self = (const wide_factor *)factors[k];
+      const gkl_wide_factor *self = (const gkl_wide_factor *)factors[k];
       double *out = memcpy(variance + first + k * design->rows, prior, rows * sizeof *out);
       gkl_dual_explain(context, &self->system, rows,
                        memcpy(white, cross, size * rows * sizeof *white), out);
@@ -72,33 +66,18 @@ void gkl_wide_variances(gkl_context *context, const gkl_factor *const *factors, 
   gkl_release(context, mark);
 }
 
-static void variances(gkl_context *context, const gkl_factor *factor, const gkl_design *design,
-                      double *variance) {
-  gkl_wide_variances(context, &factor, 1, design, variance);
-}
-
-bool gkl_is_wide_factor(const gkl_factor *factor) { return factor->variances == variances; }
-
 static void diagonal(const gkl_factor *factor, double *variance) {
-  memcpy(variance, ((const wide_factor *)factor)->variance, factor->size * sizeof *variance);
+  memcpy(variance, ((const gkl_wide_factor *)factor)->variance, factor->size * sizeof *variance);
 }
 
-const gkl_factor *gkl_read_wide_factor(gkl_context *context, const gkl_value *record,
-                                       const gkl_columns *columns) {
-  size_t size = columns->rows, cols = columns->cols;
-  gkl_read_choice(context, record, "kind", "wide", 0);
-  double *root = gkl_read_matrix(context, record, "root", size, size, GKL_FINITE)->real;
-  for (size_t j = 0; j < size; j++)
-    gkl_check_range(context, "root", root + j + j * size, 1, GKL_POSITIVE);
-  double log_determinant = -gkl_log_determinant(size, root);
-  for (size_t j = 0; j < cols; j++) log_determinant += 2 * log(columns->scale[j]);
-  wide_factor *self = gkl_alloc(context, 1, sizeof *self);
-  *self =
-      (wide_factor){{cols, log_determinant, multiply, variances, diagonal},
-                    *columns,
-                    gkl_new_dual_system(context, size, root),
-                    gkl_read_vector(context, record, "variance", &cols, GKL_NON_NEGATIVE),
-                    gkl_read_matrix(context, record, "at_rows", size, 2, GKL_NON_NEGATIVE)->real};
-  gkl_dual_arrange(&self->system, gkl_read_vector(context, record, "curvature", &size, GKL_FINITE));
+const gkl_factor *gkl_new_wide_factor(gkl_context *context, gkl_wide_factor parts) {
+  const size_t rows = parts.columns.rows, cols = parts.columns.cols;
+  double log_determinant = -gkl_log_determinant(rows, parts.root);
+  for (size_t j = 0; j < cols; j++) log_determinant += 2 * log(parts.columns.scale[j]);
+  gkl_wide_factor *self = memcpy(gkl_alloc(context, 1, sizeof *self), &parts, sizeof parts);
+  self->factor =
+      (gkl_factor){GKL_WIDE_FACTOR, cols, log_determinant, multiply, variances, diagonal};
+  self->system = gkl_new_dual_system(context, rows, parts.root);
+  gkl_dual_arrange(&self->system, parts.curvature);
   return &self->factor;
 }

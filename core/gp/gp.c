@@ -1,7 +1,7 @@
 /* Fitting a Gaussian process, and writing its record. */
 #include "api/operations.h"
 #include "gp/process.h"
-#include "fit/fit.h"
+#include "record/record.h"
 
 #include <math.h>
 #include <string.h>
@@ -43,7 +43,8 @@ static const gkl_value *hyperparameter_table(const gkl_process *process, const g
 static void record_marginals(gkl_process *process, gkl_value *fit) {
   gkl_context *context = process->context;
   const size_t rows = process->model.site_count;
-  const double *f = gkl_loop_state(process->loop), *variance = gkl_dual_marginals(&process->dual);
+  const double *f = gkl_loop_status_of(process->loop).state,
+               *variance = gkl_dual_marginals(&process->dual);
   double *mean = gkl_set_vector(context, fit, "mean", rows);
   double *sd = gkl_set_vector(context, fit, "sd", rows);
   for (size_t n = 0; n < rows; n++) {
@@ -67,7 +68,7 @@ static void record_posterior(const gkl_process *process, const gkl_value *argume
   const size_t size = process->dual.size;
   gkl_value *posterior = gkl_list(context), *data = gkl_row_record(context, arguments);
   set_copy(context, posterior, "x", process->points.x, size, x->cols);
-  set_copy(context, posterior, "alpha", gkl_loop_state(process->loop) + size, size, 0);
+  set_copy(context, posterior, "alpha", gkl_loop_status_of(process->loop).state + size, size, 0);
   set_copy(context, posterior, "curvature", process->dual.curvature, size, 0);
   gkl_set(context, fit, "posterior", posterior);
   set_copy(context, data, "x", x->dense, x->rows, x->cols);
@@ -80,7 +81,7 @@ static bool fit_process(gkl_process *process) {
   if (has_free(process))
     is_learned = gkl_process_learn(process);
   else
-    gkl_process_fit(process, process->theta, process->loop->control.tolerance);
+    gkl_process_fit(process, process->theta, process->control.tolerance);
   if (!isfinite(gkl_loop_evidence(process->loop)))
     gkl_fail(process->context, GKL_NUMERIC, "y",
              "The likelihood of `y` is beyond double precision.");
@@ -107,10 +108,11 @@ const gkl_value *gkl_op_gp(gkl_context *context, const gkl_value *arguments) {
   record_marginals(process, fit);
   gkl_set_number(context, fit, "log_evidence", gkl_loop_evidence(loop));
   gkl_set(context, fit, "converged", gkl_flag(context, converged));
-  gkl_set_number(context, fit, "iterations", (double)loop->ascent->iterations);
+  gkl_set_number(context, fit, "iterations", (double)gkl_loop_status_of(loop).iterations);
   gkl_set_string(context, fit, "method", gkl_word_at(context, GKL_METHOD_NAMES, process->method));
-  if (loop->power < 1) gkl_set_number(context, fit, "ep_power", loop->power);
-  gkl_set(context, fit, "control", gkl_control_record(context, loop->control));
+  if (gkl_loop_status_of(loop).ep_power < 1)
+    gkl_set_number(context, fit, "ep_power", gkl_loop_status_of(loop).ep_power);
+  gkl_set(context, fit, "control", gkl_control_record(context, process->control));
   gkl_set(context, fit, "kernel", gkl_kernel_record(context, process->kernel));
   gkl_set_number(context, fit, "prior_mean", process->theta[process->mean_at]);
   gkl_set(context, fit, "likelihood", gkl_likelihood_record(context, &block->likelihood));

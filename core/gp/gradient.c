@@ -100,17 +100,12 @@ typedef struct {
 } site_sums;
 
 static site_sums sum_sites(gkl_process *self, double eta_change, double spread_change) {
-  static const gkl_rule rules[] = {[GKL_METHOD_KL] = GKL_RULE_EXPECTED,
-                                   [GKL_METHOD_EP] = GKL_RULE_TILTED,
-                                   [GKL_METHOD_LAPLACE] = GKL_RULE_POINT};
-  const gkl_ascent *ascent = self->loop->ascent;
   const size_t size = self->dual.size;
-  const double *state = ascent->outer.here.vectors.state;
-  double *mean = gkl_copy(self->context, gkl_loop_state(self->loop), 2 * size);
+  gkl_pass pass = gkl_loop_status_of(self->loop).pass;
+  double *mean = gkl_copy(self->context, pass.mean, 2 * size);
   for (size_t i = 0; i < size; i++) mean[i] += eta_change;
-  const gkl_pass pass = {
-      rules[self->loop->control.method], mean,           .with_curvature = true,
-      .power = self->loop->power,        .shift = state, .precision = state + ascent->precision_at};
+  pass.mean = mean;
+  pass.with_curvature = true;
   gkl_likelihood *likelihood = &self->block.likelihood;
   const double aux = likelihood->aux;
   likelihood->aux *= exp(likelihood->spread_power * spread_change);
@@ -126,7 +121,7 @@ static const double *implicit_pull(gkl_process *self) {
   const size_t size = self->dual.size;
   const gkl_likelihood *likelihood = &self->block.likelihood;
   double *pull = gkl_zeros(self->context, size, 2);
-  if (self->loop->control.method != GKL_METHOD_LAPLACE || likelihood->is_gaussian) return pull;
+  if (self->control.method != GKL_METHOD_LAPLACE || likelihood->is_gaussian) return pull;
   const double step = SITE_STEP * (likelihood->link_kind == GKL_LINK_IDENTITY
                                        ? likelihood->aux / sqrt(gkl_mean_precision(&self->block))
                                        : 1);
@@ -143,11 +138,11 @@ static double spread_slope(gkl_process *self, const double *pull, double *bend) 
   const double *variance = gkl_dual_marginals(&self->dual);
   const site_sums up = sum_sites(self, 0, SITE_STEP), down = sum_sites(self, 0, -SITE_STEP);
   double change = up.value - down.value;
-  for (size_t i = 0; self->loop->control.method == GKL_METHOD_LAPLACE && i < self->dual.size; i++)
+  for (size_t i = 0; self->control.method == GKL_METHOD_LAPLACE && i < self->dual.size; i++)
     change += pull[i] * (up.gradient[i] - down.gradient[i]) -
               0.5 * variance[i] * (up.curvature[i] - down.curvature[i]);
   const gkl_pass pass = {GKL_RULE_SPREAD, .reuse_variances = true};
-  *bend = -gkl_ascent_probe(self->loop->ascent, pass, NULL).spread_slopes[1];
+  *bend = -gkl_loop_probe(self->loop, pass, NULL).spread_slopes[1];
   return change / (2 * SITE_STEP);
 }
 
@@ -180,7 +175,7 @@ static void average_information(gkl_process *self, const double *alpha, double *
 void gkl_process_gradient(gkl_process *self, double *gradient, double *information) {
   gkl_context *context = self->context;
   const size_t size = self->dual.size, count = self->kernel->count;
-  const double *alpha = gkl_loop_state(self->loop) + size;
+  const double *alpha = gkl_loop_status_of(self->loop).state + size;
   const gkl_mark mark = gkl_mark_now(context);
   const double *pull = implicit_pull(self), *u = pull + size, *sums = sweep_kernel(self, alpha);
   for (size_t k = 0; k < count; k++)

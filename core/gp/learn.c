@@ -2,6 +2,7 @@
  * natural step comes from the average information, and recent secants correct that. */
 #include "base/simd.h"
 #include "gp/process.h"
+#include "inference/secant.h"
 #include "linalg/blas.h"
 
 #include <string.h>
@@ -79,7 +80,7 @@ static double choose_direction(search *self) {
 
 /* A fit's error, in posterior sds, is about that of the gradient in the hyperparameters' sds. */
 static double tolerance_for(const search *self, double slope) {
-  return gkl_max(self->process->loop->control.tolerance,
+  return gkl_max(self->process->control.tolerance,
                  gkl_min(gkl_min(0.01 * sqrt(slope), 0.1 * slope), 0.02));
 }
 
@@ -89,7 +90,7 @@ static bool try_direction(search *self, double slope) {
   double *to = self->trial.at.state, fraction = 1;
   for (size_t k = 0; k < process->count; k++)
     fraction = gkl_min(LONGEST_STEP * reach(process, k) / fabs(self->direction[k]), fraction);
-  const double power = process->loop->power;
+  const double power = gkl_loop_status_of(process->loop).ep_power;
   for (int cuts = 0; cuts < MOST_CUTS; cuts++) {
     for (size_t k = 0; k < process->count; k++)
       to[k] = !self->moves[k]
@@ -98,9 +99,10 @@ static bool try_direction(search *self, double slope) {
                             gkl_min(from[k] + fraction * self->direction[k], process->most[k]));
     self->trial.evidence = gkl_process_try(process, to, tolerance_for(self, slope));
     const double gain = self->trial.evidence - self->here.evidence, hoped = fraction * slope;
-    if (process->loop->power != power) break; /* EP fell back, which changes its evidence */
+    if (gkl_loop_status_of(process->loop).ep_power != power)
+      break; /* EP fell back, which changes its evidence */
     if (gain > 0) return true;
-    if (hoped < process->loop->ascent->outer.here.noise) break;
+    if (hoped < gkl_loop_status_of(process->loop).noise) break;
     fraction *= gkl_max(0.5 * hoped / (hoped - gain), 0.15); /* to the top of a parabola */
   }
   return false;
@@ -136,7 +138,7 @@ static bool begin(search *self, const double *theta, double tolerance) {
 /* From a point whose gradient is known. */
 static bool climb(search *self, double least_gain) {
   gkl_process *process = self->process;
-  const size_t most = process->loop->control.max_iterations;
+  const size_t most = process->control.max_iterations;
   bool is_refitted = false;
   for (size_t steps = 0; steps < most && steps < MOST_STEPS + 10 * process->count; steps++) {
     gkl_progress(process->context, "Hyperparameters, step %zu: log evidence %.3f", steps + 1,
@@ -144,19 +146,19 @@ static bool climb(search *self, double least_gain) {
     if (!set_metric(self)) return false;
     const double slope = choose_direction(self);
     if (slope >= 0 && slope < 2 * least_gain) return true;
-    const double power = process->loop->power;
+    const double power = gkl_loop_status_of(process->loop).ep_power;
     if (slope > 0 && try_direction(self, slope)) {
       accept(self);
       is_refitted = false;
       continue;
     }
-    const double noise = process->loop->ascent->outer.here.noise;
+    const double noise = gkl_loop_status_of(process->loop).noise;
     if (slope > 0 && slope < 10 * noise) return true;
-    if (is_refitted && process->loop->power == power)
+    if (is_refitted && gkl_loop_status_of(process->loop).ep_power == power)
       return slope < 2 * NEGLIGIBLE_GAIN + 100 * noise;
     /* The secants, or a loose fit here, may have misled. */
     is_refitted = true;
-    if (!begin(self, self->here.at.state, process->loop->control.tolerance)) return false;
+    if (!begin(self, self->here.at.state, process->control.tolerance)) return false;
   }
   return false;
 }
@@ -189,12 +191,12 @@ bool gkl_process_learn(gkl_process *process) {
   const size_t start_count = gkl_process_starts(process, most, starts);
   /* Far from the optimum, only KL is safe on sites that are not log-concave. It is also far
    * quicker there than EP, and differs little from it unless the response is binary. */
-  const gkl_method method = process->loop->control.method;
+  const gkl_method method = process->control.method;
   const bool is_fragile = method != GKL_METHOD_KL && !process->block.likelihood.log_concave;
   const bool starts_roughly = start_count > 1 || is_fragile;
   const bool is_binary = process->block.likelihood.link_kind == GKL_LINK_BINARY;
   if (is_fragile || (method == GKL_METHOD_EP && !is_binary))
-    process->loop->control.method = GKL_METHOD_KL;
+    process->control.method = GKL_METHOD_KL;
   for (double *start = starts; starts_roughly && start < starts + count * start_count;
        start += count) {
     process->is_fitted = false;
@@ -204,12 +206,12 @@ bool gkl_process_learn(gkl_process *process) {
     if (self.here.evidence > highest) best = start;
     highest = gkl_max(highest, self.here.evidence);
   }
-  process->loop->control.method = method;
+  process->control.method = method;
   const bool converged =
       begin(&self, best, tolerance_for(&self, starts_roughly ? ROUGH_GAIN : 1)) &&
       climb(&self, FINE_GAIN);
   if (process->spread_at < count && !process->is_free[process->spread_at])
     self.here.at.state[process->spread_at] = process->given_spread;
-  gkl_process_fit(process, self.here.at.state, process->loop->control.tolerance);
+  gkl_process_fit(process, self.here.at.state, process->control.tolerance);
   return converged;
 }

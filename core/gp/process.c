@@ -1,6 +1,6 @@
 #include "gp/process.h"
 #include "gp/distinct.h"
-#include "model/assemble.h"
+#include "record/record.h"
 
 #include <math.h>
 #include <string.h>
@@ -80,13 +80,14 @@ gkl_process *gkl_new_process(gkl_context *context, const gkl_value *arguments) {
   self->method = control.method;
   /* All the methods are exact for Gaussian sites, and Laplace's needs no variances. */
   if (self->block.likelihood.is_gaussian) control.method = GKL_METHOD_LAPLACE;
-  self->loop = gkl_new_loop(&self->dual.form, control);
+  self->loop = gkl_new_loop(&self->dual.form, control.method);
+  self->control = control;
   return self;
 }
 
 static bool restart_from_parabolas(gkl_process *self, double mean_change) {
   gkl_form *form = &self->dual.form;
-  double *mean = gkl_loop_state(self->loop);
+  double *mean = gkl_loop_status_of(self->loop).state;
   if (!form->factor(form, mean + form->mean_size)) return false;
   gkl_dual_recombine(&self->dual, mean_change, mean);
   return true;
@@ -110,14 +111,15 @@ static void move_to(gkl_process *self, const double *theta) {
   else if (likelihood->aux_name)
     likelihood->aux = exp(likelihood->spread_power * theta[self->spread_at]);
   if (!self->is_fitted || likelihood->is_gaussian || !restart_from_parabolas(self, mean_change))
-    self->loop->is_started = self->loop->has_sites = false;
+    gkl_loop_forget(self->loop);
 }
 
 double gkl_process_fit(gkl_process *self, const double *theta, double tolerance) {
   if (!self->is_fitted || memcmp(theta, self->theta, self->count * sizeof *theta) != 0)
     move_to(self, theta);
   self->is_fitted = false;
-  self->converged = gkl_loop_run(self->loop, tolerance);
+  self->converged =
+      gkl_loop_run(self->loop, gkl_with_tolerance(self->control, tolerance)) == GKL_CONVERGED;
   self->is_fitted = self->converged;
   return gkl_loop_evidence(self->loop);
 }
@@ -136,7 +138,7 @@ static void run_trial(gkl_context *context, void *data) {
 
 double gkl_process_try(gkl_process *self, const double *theta, double tolerance) {
   trial at = {self, theta, tolerance, -INFINITY};
-  size_t *limit = &self->loop->control.max_iterations;
+  size_t *limit = &self->control.max_iterations;
   const size_t asked = *limit;
   if (asked > TRIAL_ITERATIONS) *limit = TRIAL_ITERATIONS;
   const gkl_status status = gkl_guard(self->context, run_trial, &at);

@@ -16,6 +16,7 @@ typedef struct {
   gkl_dual dual;
   gkl_loop *loop;
   gkl_method method;
+  gkl_control control;
 
   size_t count, mean_at, spread_at; /* spread_at == count if the family has no `aux` */
   double *theta;                    /* of the last fit; NaN at first, where it is to be learned */

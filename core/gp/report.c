@@ -1,8 +1,8 @@
 /* What the hosts print and plot of a Gaussian process. */
 #include "api/operations.h"
 #include "gp/saved.h"
+#include "record/record.h"
 #include "report/display.h"
-#include "posterior/posterior.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>

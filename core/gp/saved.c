@@ -1,5 +1,5 @@
 #include "gp/saved.h"
-#include "posterior/posterior.h"
+#include "record/record.h"
 
 #include <math.h>
 

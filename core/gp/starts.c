@@ -308,13 +308,13 @@ size_t gkl_process_starts(gkl_process *process, size_t most, double *starts) {
   check_scales(process);
   measure_response(&self);
   /* The cheapest method that can be trusted ranks the starts. */
-  const gkl_method method = process->loop->control.method;
+  const gkl_method method = process->control.method;
   const bool is_smooth = likelihood->log_concave && !likelihood->has_kink;
-  process->loop->control.method = is_smooth ? GKL_METHOD_LAPLACE : GKL_METHOD_KL;
+  process->control.method = is_smooth ? GKL_METHOD_LAPLACE : GKL_METHOD_KL;
   const bool learns_noise =
       process->spread_at < process->count && process->is_free[process->spread_at];
   if (learns_noise) scan_at_noise(&self, 0.8);
   scan_at_noise(&self, 0.2);
-  process->loop->control.method = method;
+  process->control.method = method;
   return choose_starts(&self, most, starts);
 }

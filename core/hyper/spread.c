@@ -16,36 +16,58 @@ static const double SEARCH_TOLERANCE = 0.02, MANY_ROWS_TOLERANCE = 0.7, LONGEST_
                     GAUSSIAN_REACH = 5;
 enum { SEARCH_STEPS = 80, SAMPLE_STEPS = 10, RECENTRINGS = 4 };
 
+static const double NEGLIGIBLE_WEIGHT = 1e-8;
+
+typedef struct {
+  double place, t;    /* t is a smooth function of the evenly spaced `place` */
+  double log_density; /* of `place`, up to the evidence */
+  double weight, aux;
+  double *mean;
+  const gkl_factor *factor;
+} gkl_node;
+
+enum { GKL_MOST_NODES = 64, GKL_AUX_POINTS = 129 };
+
+typedef struct {
+  size_t count;
+  gkl_node nodes[GKL_MOST_NODES]; /* in rising t */
+  double log_evidence;
+  bool converged;
+  double aux_grid[GKL_AUX_POINTS], aux_cdf[GKL_AUX_POINTS];
+} gkl_mixture;
+
 typedef struct {
   gkl_loop *loop;
   gkl_form *form;
-  gkl_likelihood *likelihood;
-  gkl_spread_prior prior;
+  gkl_control control;
+  const gkl_hyperparameter *hyper;
   double mode, sd;
   bool is_stretched;
   gkl_mixture *mixture;
 } integral;
 
-double gkl_spread_log_prior(double rate, double t) { return log(rate) + t - rate * exp(t); }
+double gkl_log_hyperprior(gkl_hyperprior prior, double theta) {
+  return log(prior.rate) + theta - prior.rate * exp(theta);
+}
 
 static _Noreturn void refuse_exact_fit(const integral *self) {
   gkl_fail(
       self->form->context, GKL_IMPROPER, "aux",
       "The model fits the data exactly, so the posterior of the %s is improper. Give its value "
       "in `aux`.",
-      self->likelihood->aux_name);
+      self->hyper->name);
 }
 
 static void set_spread(const integral *self, double t) {
-  if (t < log(self->prior.floor)) refuse_exact_fit(self);
-  self->likelihood->aux = exp(self->likelihood->spread_power * t);
+  if (t < log(self->hyper->floor)) refuse_exact_fit(self);
+  *self->hyper->value = exp(self->hyper->power * t);
 }
 
 /* The derivatives in t at fixed marginals. At the best Gaussian, the first is that of the bound. */
 static void slopes_at(const integral *self, double t, bool thinned, double *slope, double *bend) {
   const gkl_pass pass = {GKL_RULE_SPREAD, .reuse_variances = true, .thinned = thinned};
-  const gkl_totals totals = gkl_ascent_probe(self->loop->ascent, pass, NULL);
-  const double pull = self->prior.rate * exp(t);
+  const gkl_totals totals = gkl_loop_probe(self->loop, pass, NULL);
+  const double pull = self->hyper->prior.rate * exp(t);
   *slope = totals.spread_slopes[0] + 1 - pull;
   *bend = gkl_max(pull - totals.spread_slopes[1], 1 / (WIDEST_SD * WIDEST_SD));
 }
@@ -58,13 +80,14 @@ static double newton_step(double slope, double bend) {
 
 /* Always by KL, whose slope is exact. The nodes then correct this for the method in use. */
 static void find_mode(integral *self) {
-  const gkl_method method = self->loop->control.method;
-  self->loop->control.method = GKL_METHOD_KL;
-  const double least = log(self->prior.floor) + 1;
-  double t = gkl_max(log(self->prior.start), least), slope, bend;
+  gkl_control control = self->control;
+  control.method = GKL_METHOD_KL;
+  control.tolerance = self->form->can_thin ? MANY_ROWS_TOLERANCE : SEARCH_TOLERANCE;
+  const double least = log(self->hyper->floor) + 1;
+  double t = gkl_max(log(self->hyper->start), least), slope, bend;
   for (int k = 0; self->form->can_thin && k < SAMPLE_STEPS; k++) {
     set_spread(self, t);
-    gkl_loop_sample(self->loop);
+    gkl_loop_sample(self->loop, GKL_METHOD_KL);
     slopes_at(self, t, true, &slope, &bend);
     const double step = newton_step(slope, bend);
     if (!isfinite(slope) || t + step < least) break;
@@ -74,7 +97,7 @@ static void find_mode(integral *self) {
   double below = -INFINITY, above = INFINITY, last_t = NAN, last_slope = NAN;
   for (int k = 0; k < SEARCH_STEPS; k++) {
     set_spread(self, t);
-    gkl_loop_run(self->loop, self->form->can_thin ? MANY_ROWS_TOLERANCE : SEARCH_TOLERANCE);
+    gkl_loop_run(self->loop, control);
     slopes_at(self, t, false, &slope, &bend);
     *(slope > 0 ? &below : &above) = t;
     double step = newton_step(slope, bend);
@@ -92,21 +115,21 @@ static void find_mode(integral *self) {
     self->mode = t += step;
     if (fabs(step) < (self->sd < ONE_NODE_SD ? 10 : 0.25) * self->sd) break;
   }
-  self->loop->control.method = method;
 }
 
 static double t_at(const integral *self, double place) {
   return self->mode + self->sd * (self->is_stretched ? STRETCH * sinh(place / STRETCH) : place);
 }
 
-static gkl_node fit_node(gkl_loop *loop, double tolerance, bool *converged) {
-  gkl_form *form = loop->ascent->form;
-  *converged = gkl_loop_run(loop, tolerance);
+static gkl_node fit_node(const integral *self, double tolerance, bool *converged) {
+  gkl_form *form = self->form;
+  gkl_loop *loop = self->loop;
+  *converged = gkl_loop_run(loop, gkl_with_tolerance(self->control, tolerance)) == GKL_CONVERGED;
   gkl_node node = {.log_density = gkl_loop_evidence(loop),
                    .weight = 1,
                    .aux = form->model->blocks[0].likelihood.aux,
                    .mean = gkl_doubles(form->context, form->model->size, 1)};
-  node.factor = form->record(form, gkl_loop_state(loop), node.mean);
+  node.factor = form->result(form, gkl_loop_status_of(loop).state, node.mean);
   return node;
 }
 
@@ -120,15 +143,15 @@ static double peak(const gkl_mixture *mixture) {
 /* Adds a node at either end. The less it will weigh, the more loosely it may be fitted. */
 static void add_node(integral *self, double place, double relative_weight) {
   gkl_mixture *mixture = self->mixture;
-  const double t = t_at(self, place), tolerance = self->loop->control.tolerance;
+  const double t = t_at(self, place), tolerance = self->control.tolerance;
   set_spread(self, t);
   bool converged;
-  gkl_node node = fit_node(
-      self->loop, gkl_max(tolerance, gkl_min(tolerance / relative_weight, 1e-3)), &converged);
+  gkl_node node =
+      fit_node(self, gkl_max(tolerance, gkl_min(tolerance / relative_weight, 1e-3)), &converged);
   node.place = place;
   node.t = t;
-  node.aux = self->likelihood->aux;
-  node.log_density += gkl_spread_log_prior(self->prior.rate, t) +
+  node.aux = *self->hyper->value;
+  node.log_density += gkl_log_hyperprior(self->hyper->prior, t) +
                       log(self->sd * (self->is_stretched ? cosh(place / STRETCH) : 1));
   if (!converged && !(node.log_density < peak(mixture) + 0.5 * NEGLIGIBLE_LOG_WEIGHT))
     mixture->converged = false;
@@ -140,11 +163,11 @@ static void add_node(integral *self, double place, double relative_weight) {
 static bool one_node_is_enough(integral *self) {
   const double used_share = 2 * self->sd * self->sd * (double)self->form->model->size;
   if (self->sd > ONE_NODE_SD || used_share > MOST_USED_SHARE) return false;
-  const bool is_point = self->loop->control.method == GKL_METHOD_LAPLACE;
+  const bool is_point = self->control.method == GKL_METHOD_LAPLACE;
   const gkl_pass pass = {is_point ? GKL_RULE_POINT : GKL_RULE_EXPECTED, .reuse_variances = true};
   double drift;
   set_spread(self, self->mode + self->sd);
-  gkl_ascent_probe(self->loop->ascent, pass, &drift);
+  gkl_loop_probe(self->loop, pass, &drift);
   return drift < MOST_DRIFT;
 }
 
@@ -169,7 +192,7 @@ static void extend(integral *self, double spacing) {
     const gkl_node *end = &mixture->nodes[spacing < 0 ? 0 : mixture->count - 1];
     const double drop = end->log_density - peak(mixture), place = end->place + spacing;
     if (drop < NEGLIGIBLE_LOG_WEIGHT) return;
-    if (t_at(self, place) < log(self->prior.floor) && drop < 0.5 * NEGLIGIBLE_LOG_WEIGHT) return;
+    if (t_at(self, place) < log(self->hyper->floor) && drop < 0.5 * NEGLIGIBLE_LOG_WEIGHT) return;
     if (mixture->count == GKL_MOST_NODES) break;
     add_node(self, place, exp(drop));
   }
@@ -230,7 +253,7 @@ static double interpolate(const integral *self, double place) {
 
 static void tabulate_aux(const integral *self) {
   gkl_mixture *mixture = self->mixture;
-  const double power = self->likelihood->spread_power, highest = peak(mixture);
+  const double power = self->hyper->power, highest = peak(mixture);
   const double low = self->is_stretched ? mixture->nodes[0].place : -GAUSSIAN_REACH;
   const double high =
       self->is_stretched ? mixture->nodes[mixture->count - 1].place : GAUSSIAN_REACH;
@@ -245,24 +268,56 @@ static void tabulate_aux(const integral *self) {
   for (size_t k = 0; k < GKL_AUX_POINTS; k++) mixture->aux_cdf[k] /= mass;
 }
 
-const gkl_mixture *gkl_fit_mixture(gkl_loop *loop, gkl_spread_prior prior) {
-  gkl_form *form = loop->ascent->form;
+static void keep_nodes(const integral *self, gkl_posterior *posterior) {
+  gkl_context *context = self->form->context;
+  const gkl_mixture *mixture = self->mixture;
+  const size_t size = posterior->size;
+  double *weight = gkl_doubles(context, mixture->count, 2), *aux = weight + mixture->count;
+  double *mean = gkl_doubles(context, size, mixture->count), total = 0;
+  posterior->factor = gkl_alloc(context, mixture->count, sizeof(const gkl_factor *));
+  size_t count = 0;
+  for (const gkl_node *node = mixture->nodes; node < mixture->nodes + mixture->count; node++) {
+    if (node->weight < NEGLIGIBLE_WEIGHT) continue;
+    total += weight[count] = node->weight;
+    aux[count] = node->aux;
+    memcpy(mean + count * size, node->mean, size * sizeof *mean);
+    posterior->factor[count++] = node->factor;
+  }
+  for (size_t k = 0; k < count; k++) weight[k] /= total;
+  posterior->count = count;
+  posterior->weight = weight;
+  posterior->mean = mean;
+  if (!self->hyper) return;
+  gkl_hyper_posterior *hyper = gkl_alloc(context, 1, sizeof *hyper);
+  *hyper = (gkl_hyper_posterior){
+      *self->hyper, aux, {GKL_AUX_POINTS, mixture->aux_grid, mixture->aux_cdf}};
+  posterior->hyper = hyper;
+  posterior->hyper_count = 1;
+}
+
+void gkl_fit_mixture(gkl_form *form, gkl_control control, gkl_posterior *posterior) {
+  gkl_loop *loop = gkl_new_loop(form, control.method);
   gkl_mixture *mixture = gkl_alloc(form->context, 1, sizeof *mixture);
-  gkl_block *block = form->model->spread_block;
-  if (block) {
-    integral self = {loop, form, &block->likelihood, prior, .mixture = mixture};
+  integral self = {loop, form, control, form->model->hyper, .mixture = mixture};
+  if (self.hyper) {
     find_mode(&self);
     /* Evidences under different fractions of EP cannot be weighed against each other. */
-    for (double power = 0; power != loop->power;) {
-      power = loop->power;
+    for (double power = 0; power != gkl_loop_status_of(loop).ep_power;) {
+      power = gkl_loop_status_of(loop).ep_power;
       place_nodes(&self);
     }
     tabulate_aux(&self);
   } else {
     mixture->count = 1;
-    mixture->nodes[0] = fit_node(loop, loop->control.tolerance, &mixture->converged);
+    mixture->nodes[0] = fit_node(&self, control.tolerance, &mixture->converged);
     mixture->log_evidence = mixture->nodes[0].log_density;
   }
   if (!mixture->converged) gkl_warn_unconverged(loop);
-  return mixture;
+  keep_nodes(&self, posterior);
+  posterior->log_evidence = mixture->log_evidence;
+  posterior->converged = mixture->converged;
+  posterior->iterations = gkl_loop_status_of(loop).iterations;
+  posterior->ep_power = gkl_loop_status_of(loop).ep_power;
+  if (!self.hyper && control.method == GKL_METHOD_KL)
+    posterior->trace = gkl_loop_trace(loop, &posterior->trace_length);
 }

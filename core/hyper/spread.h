@@ -4,37 +4,13 @@
 #define GKL_HYPER_SPREAD_H
 
 #include "inference/loop.h"
+#include "posterior/posterior.h"
 
-/* The spread is exponential with this rate. */
-typedef struct {
-  double rate;
-  double start; /* a spread on the scale of the data */
-  double floor; /* a spread that rounding cannot tell from 0 */
-} gkl_spread_prior;
+/* The log density of theta. */
+double gkl_log_hyperprior(gkl_hyperprior prior, double theta);
 
-/* The log density of t. */
-double gkl_spread_log_prior(double rate, double t);
-
-typedef struct {
-  double place, t;    /* t is a smooth function of the evenly spaced `place` */
-  double log_density; /* of `place`, up to the evidence */
-  double weight, aux;
-  double *mean;
-  const gkl_value *factor;
-} gkl_node;
-
-enum { GKL_MOST_NODES = 64, GKL_AUX_POINTS = 129 };
-
-typedef struct {
-  size_t count;
-  gkl_node nodes[GKL_MOST_NODES]; /* in rising t */
-  double log_evidence;
-  bool converged;
-  /* The posterior of `aux`, if it was unknown, on a rising grid. */
-  double aux_grid[GKL_AUX_POINTS], aux_cdf[GKL_AUX_POINTS];
-} gkl_mixture;
-
-/* Fits the loop's model. With no unknown spread there is one node, and the prior is not used. */
-const gkl_mixture *gkl_fit_mixture(gkl_loop *loop, gkl_spread_prior prior);
+/* Fits the form's model, and sets the posterior's nodes, hyperparameters and evidence, and its
+ * account of the iteration. With no hyperparameter there is one node. */
+void gkl_fit_mixture(gkl_form *form, gkl_control control, gkl_posterior *posterior);
 
 #endif

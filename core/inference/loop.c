@@ -1,50 +1,33 @@
 #include "inference/loop.h"
+#include "inference/ascent.h"
 
 #include <math.h>
 
-static const double DEFAULT_TOLERANCE = 5e-7, LEAST_POWER = 0.1;
-enum {
-  DEFAULT_ITERATIONS = 2000,
-  NEWTON_ITERATIONS = 4,
-  SAMPLE_ITERATIONS = 12,
-  MOST_RETREATS = 40,
-  EP_PATIENCE = 60
+static const double LEAST_POWER = 0.1;
+enum { NEWTON_ITERATIONS = 4, SAMPLE_ITERATIONS = 12, MOST_RETREATS = 40, EP_PATIENCE = 60 };
+
+struct gkl_loop {
+  gkl_ascent *ascent;
+  gkl_control control; /* of the last run */
+  bool is_gaussian, is_started, is_from_sample, has_sites;
+  double power; /* the fraction of a site that EP removes */
 };
 
-gkl_control gkl_read_control(gkl_context *context, const gkl_value *arguments) {
-  const gkl_value *control = gkl_get(arguments, "control");
-  if (control)
-    gkl_check_names(context, gkl_read_kind(context, arguments, "control", GKL_LIST), "control",
-                    "tolerance maxit");
-  return (gkl_control){
-      (gkl_method)gkl_read_choice(context, arguments, "method", GKL_METHOD_NAMES, GKL_METHOD_KL),
-      gkl_read_number(context, control, "tolerance", GKL_PROBABILITY, DEFAULT_TOLERANCE),
-      gkl_read_count(context, control, "maxit", 1, 1000000, DEFAULT_ITERATIONS)};
-}
-
-const gkl_value *gkl_control_record(gkl_context *context, gkl_control control) {
-  gkl_value *record = gkl_list(context);
-  gkl_set_number(context, record, "tolerance", control.tolerance);
-  gkl_set_number(context, record, "maxit", (double)control.max_iterations);
-  return record;
-}
-
-gkl_loop *gkl_new_loop(gkl_form *form, gkl_control control) {
+gkl_loop *gkl_new_loop(gkl_form *form, gkl_method method) {
   const gkl_model *model = form->model;
   bool is_gaussian = true;
   for (size_t b = 0; b < model->block_count; b++) {
     const gkl_block *block = &model->blocks[b];
     is_gaussian = is_gaussian && block->likelihood.is_gaussian;
-    if (control.method == GKL_METHOD_LAPLACE && block->likelihood.has_kink)
+    if (method == GKL_METHOD_LAPLACE && block->likelihood.has_kink)
       gkl_fail(form->context, GKL_UNSUPPORTED, "method",
                "`method` = \"laplace\" needs the curvature at the mode, but the Laplace %s has a "
                "kink there and no curvature elsewhere. Use \"kl\" or \"ep\".",
                block->is_prior ? "prior" : "family");
   }
-  /* Both are exact for Gaussian sites, and KL keeps nothing per site. */
-  if (is_gaussian && control.method == GKL_METHOD_EP) control.method = GKL_METHOD_KL;
   gkl_loop *loop = gkl_alloc(form->context, 1, sizeof *loop);
-  *loop = (gkl_loop){gkl_new_ascent(form, control.method == GKL_METHOD_EP), control, .power = 1};
+  *loop = (gkl_loop){gkl_new_ascent(form, method == GKL_METHOD_EP && !is_gaussian),
+                     .is_gaussian = is_gaussian, .power = 1};
   return loop;
 }
 
@@ -68,11 +51,14 @@ static void start(gkl_loop *loop, bool thinned) {
   loop->is_started = true;
 }
 
-void gkl_loop_sample(gkl_loop *loop) {
+bool gkl_loop_sample(gkl_loop *loop, gkl_method method) {
+  if (!loop->ascent->form->can_thin) return false;
+  loop->control.method = method;
   if (!loop->is_started) start(loop, true);
   loop->is_from_sample = true;
   gkl_ascend(loop->ascent,
              &(gkl_stage){guarded_rule(loop), 1, true, 1, .max_iterations = SAMPLE_ITERATIONS});
+  return true;
 }
 
 /* KL or Laplace, from whatever start proves admissible. */
@@ -80,7 +66,7 @@ static bool climb(gkl_loop *loop, double tolerance) {
   gkl_ascent *ascent = loop->ascent;
   const gkl_stage stage = {guarded_rule(loop), 1, false, tolerance,
                            .max_iterations = loop->control.max_iterations};
-  if (!loop->is_started && ascent->form->can_thin) gkl_loop_sample(loop);
+  if (!loop->is_started) gkl_loop_sample(loop, loop->control.method);
   if (!loop->is_started) start(loop, false);
   for (int retreats = 0; retreats < MOST_RETREATS; retreats++) {
     const bool converged = gkl_ascend(ascent, &stage);
@@ -125,17 +111,47 @@ static bool propagate(gkl_loop *loop, double tolerance) {
   return false;
 }
 
-bool gkl_loop_run(gkl_loop *loop, double tolerance) {
-  return loop->control.method == GKL_METHOD_EP ? propagate(loop, tolerance)
-                                               : climb(loop, tolerance);
+gkl_stop gkl_loop_run(gkl_loop *loop, gkl_control control) {
+  /* Both are exact for Gaussian sites, and KL keeps nothing per site. */
+  if (loop->is_gaussian && control.method == GKL_METHOD_EP) control.method = GKL_METHOD_KL;
+  loop->control = control;
+  const bool converged = control.method == GKL_METHOD_EP ? propagate(loop, control.tolerance)
+                                                         : climb(loop, control.tolerance);
+  return converged ? GKL_CONVERGED : GKL_STALLED;
 }
+
+void gkl_loop_forget(gkl_loop *loop) { loop->is_started = loop->has_sites = false; }
 
 double gkl_loop_evidence(const gkl_loop *loop) {
   return loop->ascent->outer.here.evidence + gkl_model_constant(loop->ascent->form->model);
 }
 
-double *gkl_loop_state(const gkl_loop *loop) {
-  return loop->ascent->outer.here.vectors.state + loop->ascent->mean_at;
+gkl_loop_status gkl_loop_status_of(const gkl_loop *loop) {
+  static const gkl_rule rules[] = {[GKL_METHOD_KL] = GKL_RULE_EXPECTED,
+                                   [GKL_METHOD_EP] = GKL_RULE_TILTED,
+                                   [GKL_METHOD_LAPLACE] = GKL_RULE_POINT};
+  const gkl_ascent *ascent = loop->ascent;
+  double *state = ascent->outer.here.vectors.state;
+  return (gkl_loop_status){loop->control.method,
+                           ascent->outer.here.noise,
+                           loop->power,
+                           ascent->iterations,
+                           state + ascent->mean_at,
+                           {rules[loop->control.method], state + ascent->mean_at,
+                            .power = loop->power, .shift = state,
+                            .precision = state + ascent->precision_at}};
+}
+
+const double *gkl_loop_trace(const gkl_loop *loop, size_t *length) {
+  const gkl_ascent *ascent = loop->ascent;
+  double *trace = gkl_copy(ascent->form->context, ascent->trace, *length = ascent->trace_length);
+  const double constant = gkl_model_constant(ascent->form->model);
+  for (size_t k = 0; k < *length; k++) trace[k] += constant;
+  return trace;
+}
+
+gkl_totals gkl_loop_probe(gkl_loop *loop, gkl_pass pass, double *length) {
+  return gkl_ascent_probe(loop->ascent, pass, length);
 }
 
 void gkl_warn_unconverged(const gkl_loop *loop) {

@@ -1,7 +1,7 @@
 /* Fitting the proposal to weighted points. Planes cut the cloud for as long as two normals describe
  * a piece better than one; each piece then becomes a component. */
-#include "invert/proposal.h"
 #include "base/simd.h"
+#include "invert/proposal.h"
 #include "linalg/blas.h"
 #include "linalg/covariance.h"
 

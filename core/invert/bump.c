@@ -1,8 +1,8 @@
 /* Is a class's likelihood, along one feature, a bump? That likelihood is the ratio of the
  * posterior's histogram to the prior's. Moments alone cannot tell: a step has a best-matching bump
  * too. */
-#include "invert/tally.h"
 #include "base/simd.h"
+#include "invert/tally.h"
 
 static const double CLEAR = 5;         /* standard errors, for a difference to count */
 static const double DEEP = 0.75;       /* a dip is below this share of both its sides */

@@ -90,8 +90,8 @@ static const gkl_value *predict_both(gkl_context *context, const gkl_classifier 
   return gkl_view(context, both, rows, 2);
 }
 
-static const char *describe_point(gkl_context *context, const gkl_scored_points *batch, size_t features,
-                                  size_t row) {
+static const char *describe_point(gkl_context *context, const gkl_scored_points *batch,
+                                  size_t features, size_t row) {
   const char *text = gkl_format(context, "%.4g", batch->x[row]);
   for (size_t j = 1; j < features && j < SHOWN_FEATURES; j++)
     text = gkl_format(context, "%s, %.4g", text, batch->x[row + j * batch->rows]);

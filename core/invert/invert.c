@@ -1,7 +1,7 @@
 /* The data that a classifier implies: the operation and its result. */
 #include "api/operations.h"
-#include "invert/sampler.h"
 #include "base/simd.h"
+#include "invert/sampler.h"
 
 static const double TOLERANCE = 0.003; /* the standard error, in sds, at which a class is done */
 static const double TOO_ROUGH = 0.02;  /* and the one that earns a warning */
@@ -82,7 +82,8 @@ static void record_feature(const gkl_region *region, const gkl_tally *tally, siz
 static void record_class(const gkl_region *region, const gkl_tally *tally, size_t c,
                          const inversion *out) {
   const bool found = tally->w > 0;
-  const gkl_log_estimate mass = found ? gkl_tally_log_mass(tally) : (gkl_log_estimate){-INFINITY, 0};
+  const gkl_log_estimate mass =
+      found ? gkl_tally_log_mass(tally) : (gkl_log_estimate){-INFINITY, 0};
   out->log_share[c] = mass.value;
   out->share_se[c] = mass.error;
   out->ess[c] = gkl_tally_ess(tally);
@@ -112,7 +113,8 @@ static void divide_masses(const inversion *out, size_t classes, bool exhaustive,
 /* The prior's mass in the box; and, where correlation makes it matter, what the box does to each
  * feature's marginal. */
 static gkl_log_estimate measure_prior(gkl_context *context, gkl_sampler *sampler,
-                                  const gkl_region *region, gkl_tally *tally, gkl_value *result) {
+                                      const gkl_region *region, gkl_tally *tally,
+                                      gkl_value *result) {
   bool is_cut = false;
   for (size_t j = 0; region->correlation && j < region->features; j++) {
     const gkl_axis *axis = &region->axis[j];

@@ -108,9 +108,9 @@ const uint16_t *gkl_new_net(gkl_context *context, size_t features) {
 
 gkl_scored_points gkl_new_batch(gkl_context *context, size_t features, size_t rows) {
   return (gkl_scored_points){.rows = rows,
-                     .t = gkl_doubles(context, rows, features),
-                     .x = gkl_doubles(context, rows, features),
-                     .log_ratio = gkl_doubles(context, rows, 1)};
+                             .t = gkl_doubles(context, rows, features),
+                             .x = gkl_doubles(context, rows, features),
+                             .log_ratio = gkl_doubles(context, rows, 1)};
 }
 
 /* Within a component, u is a mixture over spreads, which keeps the weights bounded in its tails. */

@@ -5,8 +5,8 @@
  * a mean that is off by alpha; the rest of the recovered mean's error, beta, is the classifier's.
  */
 #include "api/operations.h"
-#include "invert/region.h"
 #include "base/simd.h"
+#include "invert/region.h"
 #include "linalg/blas.h"
 #include "record/layout.h"
 

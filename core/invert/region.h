@@ -7,7 +7,7 @@
 #ifndef GKL_INVERT_REGION_H
 #define GKL_INVERT_REGION_H
 
-#include "model/prior.h"
+#include "request/prior.h"
 
 enum { GKL_BINS = 40, GKL_CUT_LENGTH = GKL_BINS + 2 };
 

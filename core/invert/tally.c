@@ -82,8 +82,9 @@ static void refresh_pool(gkl_context *context, const gkl_scored_points *batch, c
       tally->pool[slots[k] + j * tally->pool_stride] = batch->x[sources[k] + j * batch->rows];
 }
 
-void gkl_add_to_tally(gkl_context *context, const gkl_region *region, const gkl_scored_points *batch,
-                      const double *shares, double log_total, gkl_tally *tally) {
+void gkl_add_to_tally(gkl_context *context, const gkl_region *region,
+                      const gkl_scored_points *batch, const double *shares, double log_total,
+                      gkl_tally *tally) {
   const size_t d = tally->features, rows = batch->rows;
   tally->replicates += rows / GKL_REPLICATE;
   if (log_total == -INFINITY) return;
@@ -115,7 +116,7 @@ double gkl_tally_ess(const gkl_tally *tally) {
 gkl_log_estimate gkl_tally_log_mass(const gkl_tally *tally) {
   const double n = (double)tally->replicates, w = tally->w;
   return (gkl_log_estimate){tally->log_unit + log(w / (n * GKL_REPLICATE)),
-                        sqrt(fmax(0, n * tally->ww / (w * w) - 1) / (n - 1))};
+                            sqrt(fmax(0, n * tally->ww / (w * w) - 1) / (n - 1))};
 }
 
 /* The replicates are independent, so their scatter gives the error, quasi-random gains included. */

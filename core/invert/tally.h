@@ -18,12 +18,12 @@ typedef struct {
 
 typedef struct {
   size_t features, replicates;
-  double log_unit;           /* of the weights */
-  double w, ww, row_squares; /* ww sums the squares of the replicates' weights */
-  double *pivot;             /* the first batch's mean */
+  double log_unit;                /* of the weights */
+  double w, ww, row_squares;      /* ww sums the squares of the replicates' weights */
+  double *pivot;                  /* the first batch's mean */
   gkl_ratio_sums *first, *second; /* moments about the pivot */
-  gkl_histogram *histogram;  /* one per feature */
-  double *pool;              /* an unweighted sample, for the caller to supply, or NULL */
+  gkl_histogram *histogram;       /* one per feature */
+  double *pool;                   /* an unweighted sample, for the caller to supply, or NULL */
   size_t pool_rows, pool_stride;
 } gkl_tally;
 
@@ -34,8 +34,9 @@ typedef struct {
 gkl_tally gkl_new_tally(gkl_context *context, size_t features);
 void gkl_clear_tally(gkl_tally *tally);
 /* The batch's weights are e^log_total times `shares`, which sum to 1 or are all 0. */
-void gkl_add_to_tally(gkl_context *context, const gkl_region *region, const gkl_scored_points *batch,
-                      const double *shares, double log_total, gkl_tally *tally);
+void gkl_add_to_tally(gkl_context *context, const gkl_region *region,
+                      const gkl_scored_points *batch, const double *shares, double log_total,
+                      gkl_tally *tally);
 
 double gkl_tally_ess(const gkl_tally *tally);
 gkl_log_estimate gkl_tally_log_mass(const gkl_tally *tally);

@@ -7,42 +7,6 @@
 #include <string.h>
 
 enum { BLOCK = 256 };
-/* As a share of the two sds' product. A computed inverse is rarely symmetric to the last digits. */
-static const double ASYMMETRY = 1e-8;
-
-double *gkl_read_cholesky(gkl_context *context, const gkl_value *list, const char *name,
-                          size_t dimension) {
-  const size_t n = dimension;
-  const double *cov = gkl_read_matrix(context, list, name, n, n, GKL_FINITE)->real;
-  double *factor = gkl_doubles(context, n, n), *sd = gkl_doubles(context, n, 1);
-  for (size_t j = 0; j < n; j++) {
-    if (cov[j + j * n] <= 0)
-      gkl_fail(context, GKL_DOMAIN, name,
-               "`%s` must be positive definite, but its variance in row %zu is %g.", name, j + 1,
-               cov[j + j * n]);
-    sd[j] = sqrt(cov[j + j * n]);
-  }
-  for (size_t j = 0; j < n; j++)
-    for (size_t i = j; i < n; i++) {
-      const double below = cov[i + j * n], above = cov[j + i * n];
-      if (fabs(above - below) > ASYMMETRY * sd[i] * sd[j])
-        gkl_fail(context, GKL_DOMAIN, name,
-                 "`%s` must be symmetric, but it has %.10g at (%zu, %zu) and %.10g at (%zu, %zu).",
-                 name, below, i + 1, j + 1, above, j + 1, i + 1);
-      factor[i + j * n] = below + (above - below) / 2;
-    }
-  /* A pivot within rounding of zero is a singular matrix that the factorisation let through. */
-  const double least = sqrt((double)n * DBL_EPSILON);
-  bool definite = gkl_cholesky(n, factor);
-  for (size_t j = 0; definite && j < n; j++) definite = factor[j + j * n] > least * sd[j];
-  if (!definite)
-    gkl_fail(context, GKL_DOMAIN, name,
-             "`%s` must be positive definite, but some combination of its variables has a variance "
-             "of zero or less.",
-             name);
-  return factor;
-}
-
 /* One pass over the draws: the scatter of each block about its own mean, plus that of the blocks'
  * means. All is measured from the heaviest draw, so that a large offset costs no digits. */
 typedef struct {

@@ -1,13 +1,8 @@
-/* Covariance matrices: reading one from the user, and estimating one from weighted draws. */
+/* The mean and covariance of weighted draws. */
 #ifndef GKL_LINALG_COVARIANCE_H
 #define GKL_LINALG_COVARIANCE_H
 
-#include "base/arguments.h"
-
-/* The lower Cholesky factor of a required covariance, `dimension` by `dimension`. Fails, naming the
- * item, unless it is finite, symmetric to rounding and positive definite. */
-double *gkl_read_cholesky(gkl_context *context, const gkl_value *list, const char *name,
-                          size_t dimension);
+#include "base/context.h"
 
 /* The mean and covariance of the rows of `draws` (count by dimension, leading dimension `stride`),
  * divided by the total weight. `weights` may be NULL; otherwise they are finite, not negative and

@@ -6,55 +6,6 @@
 #include <limits.h>
 #include <string.h>
 
-enum { CHECK_CHUNK = 1 << 16 };
-
-typedef struct {
-  const double *real;
-  size_t count;
-  bool *finite;
-} finite_check;
-
-GKL_CLONES static void check_chunk(void *data, size_t index, int worker) {
-  const finite_check *check = data;
-  const size_t first = index * CHECK_CHUNK;
-  const size_t end = first + CHECK_CHUNK < check->count ? first + CHECK_CHUNK : check->count;
-  size_t faults = 0;
-#pragma omp simd reduction(+ : faults)
-  for (size_t i = first; i < end; i++) faults += fabs(check->real[i]) < INFINITY ? 0U : 1U;
-  check->finite[index] = faults == 0;
-  (void)worker;
-}
-
-static bool all_finite(gkl_context *context, const double *real, size_t count) {
-  const size_t chunks = (count + CHECK_CHUNK - 1) / CHECK_CHUNK;
-  finite_check check = {real, count, gkl_alloc(context, chunks, sizeof(bool))};
-  gkl_parallel(chunks, gkl_threads_for(0.2 * (double)count), check_chunk, &check);
-  return !memchr(check.finite, false, chunks);
-}
-
-gkl_design gkl_read_design(gkl_context *context, const gkl_value *list, const char *name,
-                           size_t stored_cols, bool adds_intercept) {
-  const gkl_value *matrix = gkl_required(context, list, name);
-  if (matrix->kind != GKL_SPARSE) gkl_read_kind(context, list, name, GKL_REAL);
-  if (stored_cols != GKL_ANY_LENGTH && matrix->cols != stored_cols)
-    gkl_fail(context, GKL_SHAPE, name, "`%s` must have %zu columns, not %zu.", name, stored_cols,
-             matrix->cols);
-  if (matrix->rows >= INT_MAX || matrix->cols >= INT_MAX)
-    gkl_fail(context, GKL_TOO_LARGE, name, "`%s` must have fewer than 2^31 rows and columns.",
-             name);
-  gkl_design design = {matrix->rows, matrix->cols + adds_intercept, adds_intercept, .dense = NULL};
-  if (matrix->kind == GKL_SPARSE) {
-    if (!all_finite(context, matrix->real, (size_t)matrix->col_start[matrix->cols]))
-      gkl_refuse_sparse(context, matrix, name);
-    gkl_store_by_rows(context, matrix, &design);
-    return design;
-  }
-  if (!all_finite(context, matrix->real, matrix->rows * matrix->cols))
-    gkl_read_matrix(context, list, name, GKL_ANY_LENGTH, GKL_ANY_LENGTH, GKL_FINITE);
-  design.dense = matrix->rows * matrix->cols > 0 ? matrix->real : gkl_doubles(context, 1, 1);
-  return design;
-}
-
 GKL_CLONES static void load_dense(const gkl_design *design, size_t first, size_t count,
                                   double *panel, size_t stride) {
   const size_t added = design->adds_intercept;

@@ -2,7 +2,7 @@
 #ifndef GKL_LINALG_DESIGN_H
 #define GKL_LINALG_DESIGN_H
 
-#include "base/arguments.h"
+#include "base/context.h"
 
 typedef struct {
   size_t rows, cols;    /* `cols` counts an added intercept */
@@ -14,10 +14,6 @@ typedef struct {
   const int *col_index; /* rising within a row */
   const double *nonzero;
 } gkl_design;
-
-/* Reads a dense or sparse matrix of finite numbers. `stored_cols` may be GKL_ANY_LENGTH. */
-gkl_design gkl_read_design(gkl_context *context, const gkl_value *list, const char *name,
-                           size_t stored_cols, bool adds_intercept);
 
 /* Writes `count` rows from `first` to a panel, whose columns lie `stride` apart. */
 void gkl_load_rows(const gkl_design *design, size_t first, size_t count, double *panel,

@@ -47,13 +47,14 @@ static void scale_dense(void *data, size_t index, int worker) {
   (void)worker;
 }
 
-static void scale_sparse(gkl_context *context, const gkl_design *design, const double *scale,
-                         gkl_value *record) {
+static void scale_sparse(gkl_context *context, const gkl_design *design, gkl_columns *g) {
+  const double *scale = g->scale;
   const size_t cols = design->cols, total = design->row_start[design->rows];
-  double *start = gkl_set_vector(context, record, "start", cols + 1);
-  double *shift = gkl_set_vector(context, record, "shift", cols);
-  double *row = gkl_set_vector(context, record, "row", total);
-  double *values = gkl_set_vector(context, record, "values", total);
+  double *start = gkl_doubles(context, cols + 1, 1);
+  double *shift = gkl_doubles(context, cols, 1);
+  double *row = gkl_doubles(context, total, 1);
+  double *values = gkl_doubles(context, total, 1);
+  *g = (gkl_columns){g->rows, cols, scale, values, start, row, shift};
   double *filled = gkl_zeros(context, cols, 1);
   memset(start, 0, (cols + 1) * sizeof *start);
   for (size_t k = 0; k < total; k++) start[design->col_index[k] + 1]++;
@@ -69,65 +70,18 @@ static void scale_sparse(gkl_context *context, const gkl_design *design, const d
     }
 }
 
-const gkl_value *gkl_scale_columns(gkl_context *context, const gkl_design *design,
-                                   const double *scale) {
-  gkl_value *record = gkl_list(context);
-  gkl_set_number(context, record, "rows", (double)design->rows);
-  memcpy(gkl_set_vector(context, record, "scale", design->cols), scale,
-         design->cols * sizeof *scale);
+gkl_columns gkl_scale_columns(gkl_context *context, const gkl_design *design, const double *scale) {
+  gkl_columns g = {design->rows, design->cols, .scale = scale};
   if (!design->dense) {
-    scale_sparse(context, design, scale, record);
-    return record;
+    scale_sparse(context, design, &g);
+    return g;
   }
-  dense_job job = {design, scale,
-                   gkl_set_matrix(context, record, "values", design->cols, design->rows)};
+  double *values = gkl_doubles(context, design->cols, design->rows);
   gkl_parallel((design->cols + COLUMNS_PER_TASK - 1) / COLUMNS_PER_TASK,
-               gkl_threads_for((double)(design->rows * design->cols)), scale_dense, &job);
-  return record;
-}
-
-static const double *numbers(const gkl_value *record, const char *name) {
-  const gkl_value *item = gkl_get(record, name);
-  return item ? item->real : NULL;
-}
-
-gkl_columns gkl_columns_of(const gkl_value *record) {
-  const gkl_value *scale = gkl_get(record, "scale");
-  return (gkl_columns){(size_t)gkl_get(record, "rows")->real[0],
-                       scale->rows * scale->cols,
-                       scale->real,
-                       numbers(record, "values"),
-                       numbers(record, "start"),
-                       numbers(record, "row"),
-                       numbers(record, "shift")};
-}
-
-static void check_sparse(gkl_context *context, const gkl_value *record, size_t rows, size_t cols) {
-  size_t edges = cols + 1, total = 0;
-  const double *start = gkl_read_vector(context, record, "start", &edges, GKL_NON_NEGATIVE);
-  gkl_read_vector(context, record, "shift", &cols, GKL_FINITE);
-  bool is_inside = true;
-  if (start[cols] > 0) { /* Octave reads an empty vector as absent */
-    total = GKL_ANY_LENGTH;
-    gkl_read_vector(context, record, "values", &total, GKL_FINITE);
-    const double *row = gkl_read_vector(context, record, "row", &total, GKL_NON_NEGATIVE);
-    for (size_t k = 0; k < total; k++) is_inside = is_inside && row[k] < (double)rows;
-  }
-  for (size_t j = 0; j <= cols; j++) is_inside = is_inside && start[j] <= (double)total;
-  if (!is_inside) gkl_fail(context, GKL_DOMAIN, "", "`start` or `row` is out of range.");
-}
-
-gkl_columns gkl_read_columns(gkl_context *context, const gkl_value *record, size_t cols) {
-  gkl_required(context, record, "rows");
-  const size_t rows = gkl_read_count(context, record, "rows", 1, cols, 0);
-  gkl_read_vector(context, record, "scale", &cols, GKL_POSITIVE);
-  if (gkl_get(record, "start")) {
-    check_sparse(context, record, rows, cols);
-  } else {
-    gkl_read_matrix(context, record, "values", cols, rows, GKL_ANY_NUMBER);
-    gkl_read_design(context, record, "values", rows, false); /* the threaded check for NaN */
-  }
-  return gkl_columns_of(record);
+               gkl_threads_for((double)(design->rows * design->cols)), scale_dense,
+               &(dense_job){design, scale, values});
+  g.values = values;
+  return g;
 }
 
 static size_t start_of(const gkl_columns *g, size_t j) { return (size_t)g->start[j]; }

@@ -12,13 +12,8 @@ typedef struct {
   const double *start, *row, *shift; /* NULL if dense. Positions are doubles, as they are saved. */
 } gkl_columns;
 
-/* Makes the record that a fit saves. A sparse design must have its full columns filled. */
-const gkl_value *gkl_scale_columns(gkl_context *context, const gkl_design *design,
-                                   const double *scale);
-/* Of a record that was just made. */
-gkl_columns gkl_columns_of(const gkl_value *record);
-/* Checks the record, which may have been damaged. */
-gkl_columns gkl_read_columns(gkl_context *context, const gkl_value *record, size_t cols);
+/* A sparse design must have its full columns filled. */
+gkl_columns gkl_scale_columns(gkl_context *context, const gkl_design *design, const double *scale);
 
 /* out = G V, for V of `cols` by `count`. */
 void gkl_columns_apply(const gkl_columns *g, size_t count, const double *v, double *out);

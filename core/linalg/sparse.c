@@ -8,16 +8,8 @@
  * as each visit to a column finds a few entries. */
 enum { CACHED_ROWS = 2048, LEAST_ENTRIES_PER_VISIT = 8 };
 
-void gkl_refuse_sparse(gkl_context *context, const gkl_value *matrix, const char *name) {
-  size_t k = 0, j = 0;
-  while (isfinite(matrix->real[k])) k++;
-  while ((size_t)matrix->col_start[j + 1] <= k) j++;
-  gkl_fail(context, GKL_DOMAIN, name, "`%s` must be finite, but row %d, column %zu is not.", name,
-           matrix->row_index[k] + 1, j + 1);
-}
-
 typedef struct {
-  const gkl_value *matrix;
+  const gkl_compressed_columns *matrix;
   size_t added, parts, rounds; /* each part of the rows is filled in so many rounds */
   size_t *next;                /* the next free place in each row */
   int *cursors;                /* for each part, the next entry of each column */
@@ -25,7 +17,7 @@ typedef struct {
   double *nonzero;
 } transposition;
 
-static int first_from_row(const gkl_value *matrix, size_t j, int row) {
+static int first_from_row(const gkl_compressed_columns *matrix, size_t j, int row) {
   int low = matrix->col_start[j], high = matrix->col_start[j + 1];
   while (row > 0 && low < high) {
     const int middle = low + (high - low) / 2;
@@ -39,7 +31,7 @@ static int first_from_row(const gkl_value *matrix, size_t j, int row) {
 
 static void fill_rows(void *data, size_t part, int worker) {
   const transposition job = *(const transposition *)data;
-  const gkl_value matrix = *job.matrix;
+  const gkl_compressed_columns matrix = *job.matrix;
   const size_t first = matrix.rows * part / job.parts, end = matrix.rows * (part + 1) / job.parts;
   int *cursor = job.cursors + part * matrix.cols;
   for (size_t j = 0; j < matrix.cols; j++) cursor[j] = first_from_row(&matrix, j, (int)first);
@@ -71,7 +63,8 @@ static void fill_rows(void *data, size_t part, int worker) {
   (void)worker;
 }
 
-void gkl_store_by_rows(gkl_context *context, const gkl_value *matrix, gkl_design *design) {
+void gkl_store_by_rows(gkl_context *context, const gkl_compressed_columns *matrix,
+                       gkl_design *design) {
   const size_t rows = matrix->rows, given = (size_t)matrix->col_start[matrix->cols];
   const size_t added = design->adds_intercept, count = given + added * rows;
   /* Shifted by one, so that filling a row moves its start into place. */

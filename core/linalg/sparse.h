@@ -4,10 +4,16 @@
 
 #include "linalg/design.h"
 
-/* Names the first entry that is not finite. There must be one. */
-_Noreturn void gkl_refuse_sparse(gkl_context *context, const gkl_value *matrix, const char *name);
+/* A sparse matrix as the hosts hold it. */
+typedef struct {
+  size_t rows, cols;
+  const int *col_start, *row_index;
+  const double *real;
+} gkl_compressed_columns;
+
 /* Fills the design's sparse fields from the host's matrix, which is stored by columns. */
-void gkl_store_by_rows(gkl_context *context, const gkl_value *matrix, gkl_design *design);
+void gkl_store_by_rows(gkl_context *context, const gkl_compressed_columns *matrix,
+                       gkl_design *design);
 
 /* The sparse halves of gkl_load_rows and gkl_column_moments. `counted_row` has a positive weight.
  */

@@ -6,7 +6,7 @@
 #include <string.h>
 
 gkl_centred_structure gkl_centre_structure(gkl_context *context, const gkl_structure *covariance,
-                                const gkl_design *design) {
+                                           const gkl_design *design) {
   const double *centre = gkl_pending_centre(design);
   if (!centre) return (gkl_centred_structure){covariance, .base = 0};
   const gkl_band band = covariance->band;
@@ -19,12 +19,13 @@ gkl_centred_structure gkl_centre_structure(gkl_context *context, const gkl_struc
       pull[j] -= 2 * column[i] * centre[i];
     }
   }
-  return (gkl_centred_structure){covariance, pull,
-                         gkl_centre_shift(context, design, covariance->rank, covariance->columns),
-                         -0.5 * gkl_dot(band.size, pull, centre)};
+  return (gkl_centred_structure){
+      covariance, pull, gkl_centre_shift(context, design, covariance->rank, covariance->columns),
+      -0.5 * gkl_dot(band.size, pull, centre)};
 }
 
-void gkl_strip_variances(const gkl_strip *strip, const gkl_centred_structure *marginals, double *variance) {
+void gkl_strip_variances(const gkl_strip *strip, const gkl_centred_structure *marginals,
+                         double *variance) {
   const gkl_structure *covariance = marginals->covariance;
   const size_t rank = covariance->rank;
   if (marginals->pull)

@@ -20,9 +20,10 @@ typedef struct {
 } gkl_centred_structure;
 
 gkl_centred_structure gkl_centre_structure(gkl_context *context, const gkl_structure *covariance,
-                                const gkl_design *design);
+                                           const gkl_design *design);
 /* Leaves F' h in the strip's scratch, as lanes. `variance` needs room for GKL_PANEL_ROWS. */
-void gkl_strip_variances(const gkl_strip *strip, const gkl_centred_structure *marginals, double *variance);
+void gkl_strip_variances(const gkl_strip *strip, const gkl_centred_structure *marginals,
+                         double *variance);
 double gkl_structure_nanoseconds(const gkl_structure *covariance, const gkl_design *design);
 
 void gkl_structure_variances(gkl_context *context, const gkl_structure *covariance,

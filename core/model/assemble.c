@@ -1,76 +1,9 @@
 #include "model/assemble.h"
-#include "api/operations.h"
 #include "linalg/row_products.h"
 #include "linalg/sparse.h"
 
 #include <math.h>
 #include <string.h>
-
-gkl_block gkl_read_block(gkl_context *context, const gkl_value *data, gkl_design design,
-                         gkl_likelihood likelihood) {
-  gkl_block block = {design, likelihood, .is_prior = false};
-  block.response =
-      gkl_read_response(context, &block.likelihood, data, design.rows, &block.frequency);
-  block.offset = gkl_read_recycled(context, data, "offset", design.rows, GKL_FINITE);
-  return block;
-}
-
-gkl_value *gkl_row_record(gkl_context *context, const gkl_value *arguments) {
-  static const char *const fields[] = {"y", "weights", "frequency", "se", "offset"};
-  gkl_value *record = gkl_list(context);
-  for (size_t k = 0; k < sizeof fields / sizeof *fields; k++)
-    gkl_set(context, record, fields[k], gkl_get(arguments, fields[k]));
-  return record;
-}
-
-void gkl_record_row_inputs(gkl_context *context, bool has_offset, bool has_weights,
-                           gkl_value *fit) {
-  gkl_set(context, fit, "has_offset", gkl_flag(context, has_offset));
-  gkl_set(context, fit, "has_weights", gkl_flag(context, has_weights));
-}
-
-/* In a site, one `y` serves all the rows. */
-static gkl_block read_site(gkl_context *context, const gkl_value *site, size_t cols) {
-  const gkl_design design = gkl_read_design(context, site, "h", cols, false);
-  const gkl_value *y = gkl_required(context, site, "y");
-  if (y->rows * y->cols == 1)
-    y = gkl_view(context, gkl_read_recycled(context, site, "y", design.rows, GKL_FINITE),
-                 design.rows, 1);
-  gkl_value *data = gkl_row_record(context, site);
-  gkl_set(context, data, "y", y);
-  return gkl_read_block(context, data, design, gkl_read_likelihood(context, site));
-}
-
-/* Checks a block of sites, and returns it under the names that gkl_read_sites expects. */
-const gkl_value *gkl_op_site(gkl_context *context, const gkl_value *arguments) {
-  read_site(context, arguments, GKL_ANY_LENGTH);
-  gkl_value *site = gkl_row_record(context, arguments);
-  gkl_set(context, site, "h", gkl_get(arguments, "h"));
-  gkl_set(context, site, "aux", gkl_get(arguments, "aux"));
-  const gkl_likelihood likelihood = gkl_read_likelihood(context, arguments);
-  gkl_set(context, site, "family", gkl_likelihood_record(context, &likelihood));
-  return site;
-}
-
-gkl_block *gkl_read_sites(gkl_context *context, const gkl_value *arguments, size_t *count) {
-  const gkl_value *sites = gkl_read_kind(context, arguments, "sites", GKL_LIST);
-  const gkl_value *alone = gkl_get(sites, "h");
-  const bool is_one_site = alone && alone->kind != GKL_LIST;
-  *count = is_one_site ? 1 : sites->rows;
-  if (*count == 0) gkl_fail(context, GKL_SHAPE, "sites", "`sites` must not be empty.");
-  gkl_block *blocks = gkl_alloc(context, *count, sizeof *blocks);
-  for (size_t b = 0; b < *count; b++) {
-    const gkl_value *site = is_one_site ? sites : sites->items[b], *h = gkl_get(site, "h");
-    if (!h)
-      gkl_fail(context, GKL_TYPE, "sites", "Item %zu of `sites` must come from gkl_site.", b + 1);
-    if (b > 0 && h->cols != blocks->design.cols)
-      gkl_fail(context, GKL_SHAPE, "sites",
-               "Item %zu of `sites` has %zu columns in `h`, but the first has %zu.", b + 1, h->cols,
-               blocks->design.cols);
-    blocks[b] = read_site(context, site, GKL_ANY_LENGTH);
-  }
-  return blocks;
-}
 
 static bool is_site_prior(const gkl_prior *prior, size_t j) {
   return prior->kind[j] == GKL_PRIOR_LAPLACE || prior->kind[j] == GKL_PRIOR_STUDENT;
@@ -126,11 +59,15 @@ gkl_model *gkl_new_model(gkl_context *context, const gkl_block *data, size_t dat
     }
     block->first_site = model->site_count;
     model->site_count += block->design.rows;
+    block->spread = NULL;
     if (!block->likelihood.aux_name || !isnan(block->likelihood.aux)) continue;
-    if (model->spread_block)
+    if (model->hyper_count > 0)
       gkl_fail(context, GKL_UNSUPPORTED, "aux",
                "Only one block of sites may leave `aux` unknown. Give it for the others.");
-    model->spread_block = block;
+    model->hyper = block->spread = gkl_alloc(context, 1, sizeof *model->hyper);
+    model->hyper[model->hyper_count++] =
+        (gkl_hyperparameter){"", block->likelihood.aux_name, "", block->likelihood.spread_power,
+                             .value = &block->likelihood.aux};
   }
   return model;
 }

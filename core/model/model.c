@@ -1,6 +1,11 @@
 #include "model/model.h"
 #include "base/simd.h"
-#include "forms/row_sums.h"
+
+gkl_block *gkl_spread_block(const gkl_model *model) {
+  for (gkl_block *block = model->blocks; block < model->blocks + model->block_count; block++)
+    if (block->spread) return block;
+  return NULL;
+}
 
 double gkl_observations(const gkl_block *block) {
   if (block->remote) return block->remote->count;

@@ -3,7 +3,10 @@
 #define GKL_MODEL_MODEL_H
 
 #include "linalg/design.h"
+#include "model/hyperparameter.h"
 #include "sites/likelihood.h"
+
+struct gkl_remote;
 
 /* Sites that share a family. */
 typedef struct {
@@ -13,11 +16,23 @@ typedef struct {
   const double *frequency, *offset; /* NULL for all 1 and for all 0 */
   size_t first_site;                /* its place among the sites of all blocks */
   bool is_prior;
-  const gkl_design *filled; /* the design after gkl_fill_full_columns; may be NULL */
-  const double *gram;       /* X' W X, with the frequencies and precisions in W; may be NULL */
+  gkl_hyperparameter *spread; /* NULL if `aux` is known, or there is none */
+  const gkl_design *filled;   /* the design after gkl_fill_full_columns; may be NULL */
+  const double *gram;         /* X' W X, with the frequencies and precisions in W; may be NULL */
   struct gkl_remote
       *remote; /* rows that are summed elsewhere, and so are not in `design`; or NULL */
 } gkl_block;
+
+/* Stands for rows that this process does not hold. The forms define what it sums. */
+struct gkl_pass;
+struct gkl_frame;
+struct gkl_sums;
+typedef struct gkl_remote {
+  double count; /* of the rows, by frequency */
+  void (*sum)(const gkl_block *block, const struct gkl_pass *pass, const struct gkl_frame *frame,
+              struct gkl_sums *sums);
+  double (*constant)(const gkl_block *block);
+} gkl_remote;
 
 /* The rows as the sparse products should read them. */
 static inline const gkl_design *gkl_rows_of(const gkl_block *block) {
@@ -33,10 +48,13 @@ typedef struct {
   const bool *is_flat; /* no prior at all, Gaussian or site; NULL if there is none such */
   gkl_block *blocks;   /* the data first, then the non-Gaussian priors */
   size_t block_count, site_count;
-  gkl_block *spread_block; /* the one whose `aux` is unknown, or NULL */
-  double log_scale;        /* the Jacobian of the prior sites, which are standardised */
+  gkl_hyperparameter *hyper;
+  size_t hyper_count;
+  double log_scale; /* the Jacobian of the prior sites, which are standardised */
 } gkl_model;
 
+/* The block whose `aux` is unknown, or NULL. */
+gkl_block *gkl_spread_block(const gkl_model *model);
 /* The number of rows, each counted by its frequency. */
 double gkl_observations(const gkl_block *block);
 /* The mean of the observations' precisions; 1 if they have none. */

@@ -1,53 +1,75 @@
-/* Reading a saved fit. Everything is checked, since a user may have changed it. */
+/* A fitted linear model: a mixture of Gaussians, one for each node of the hyperparameters, over the
+ * coefficients of the centred design. */
 #ifndef GKL_POSTERIOR_POSTERIOR_H
 #define GKL_POSTERIOR_POSTERIOR_H
 
 #include "forms/factor.h"
-#include "fit/fit.h"
-#include "record/layout.h"
+#include "inference/control.h"
+#include "model/model.h"
+#include "model/prior.h"
 
-/* A mixture of Gaussians, one for each node of `aux`, over the coefficients of the centred design.
- */
+/* A distribution by its cdf at `count` rising values. */
+typedef struct {
+  size_t count;
+  const double *value, *cdf;
+} gkl_cdf_table;
+
+typedef struct {
+  gkl_hyperparameter about; /* its names, `power` and `prior` */
+  const double *at_nodes;
+  gkl_cdf_table marginal;
+} gkl_hyper_posterior;
+
+/* The coefficients that have the default prior of a GLM, which glm_prior.h describes. */
+typedef struct {
+  size_t count, *columns;
+  bool is_joint;
+  double centre, sd, widening;
+} gkl_default_prior;
+
 typedef struct {
   size_t size, count;
-  const double *weight, *aux; /* per node */
-  const double *mean;         /* size by count */
-  const gkl_factor **factor;  /* per node */
+  const double *weight;      /* per node */
+  const double *mean;        /* size by count */
+  const gkl_factor **factor; /* per node */
   /* The columns' means, or NULL. The intercept that users see is w_0 - centre' w. */
   const double *centre;
   bool adds_intercept;
-  bool has_likelihood;       /* false for gkl_latent */
-  gkl_likelihood likelihood; /* its `aux` is NaN if that was integrated out */
-  bool is_spread_unknown;
-  double spread_rate;
+  size_t hyper_count;
+  const gkl_hyper_posterior *hyper; /* in the order of the model's */
+
+  const char *const *names;
+  const double *overall_mean, *overall_sd; /* of the coefficients that users see */
+  double log_evidence;                     /* NaN under a flat prior */
+  bool converged;
+  size_t iterations, trace_length;
+  const double *trace; /* the bound at each iteration; NULL unless by KL with one node */
+  double ep_power, observations;
+
   gkl_settings settings;
   gkl_prior prior;
-  const gkl_value *names;
+  gkl_default_prior default_prior;
+  bool has_likelihood;       /* false for gkl_latent */
+  gkl_likelihood likelihood; /* its `aux` is NaN if that was integrated out */
+  const char *aux_name;      /* that of the unknown spread, or else of the first block; or NULL */
+  double known_aux;          /* NaN unless that `aux` is known */
+  bool has_offset, has_weights; /* whether new rows need them */
 } gkl_posterior;
 
-/* For any kind of fit: checks its `kind`, its `format` and its layout. */
-void gkl_check_fit_kind(gkl_context *context, const gkl_value *fit, const char *wanted,
-                        const char *makers);
-
-/* From the argument `fit`. */
-gkl_posterior gkl_read_posterior(gkl_context *context, const gkl_value *arguments);
-/* From a fit that is already at hand. */
-gkl_posterior gkl_posterior_of(gkl_context *context, const gkl_value *fit);
-
-/* The model that was fitted, from the data that the fit holds. Fails if it holds none. */
-gkl_model *gkl_model_of(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior);
-
-/* New rows for the fit, as the columns were given to it; centred like them. */
-gkl_design gkl_read_rows(gkl_context *context, const gkl_value *list, const char *name,
-                         const gkl_posterior *posterior);
+/* The family's `aux`, if it was integrated out; otherwise NULL. */
+const gkl_hyper_posterior *gkl_unknown_aux(const gkl_posterior *posterior);
+double gkl_hyper_quantile(const gkl_hyper_posterior *hyper, double probability);
+/* Gives the model's hyperparameters their values at a node. */
+void gkl_move_to_node(const gkl_posterior *posterior, size_t node, gkl_model *model);
 
 /* The mean and variance of each coefficient as users see it, under one node. */
 void gkl_node_moments(gkl_context *context, const gkl_posterior *posterior, size_t node,
                       double *mean, double *variance);
+/* The mixture's mean of the coefficients of the centred design. */
+double *gkl_mixture_mean(gkl_context *context, const gkl_posterior *posterior);
+/* Sets `overall_mean` and `overall_sd`. */
+void gkl_find_overall_moments(gkl_context *context, gkl_posterior *posterior);
 /* Turns `count` vectors of coefficients into those that users see. */
 void gkl_uncentre(const gkl_posterior *posterior, size_t count, double *coefficients);
-
-/* A quantile of `aux`, from the fit's `aux_posterior`. */
-double gkl_aux_quantile(gkl_context *context, const gkl_value *fit, double probability);
 
 #endif

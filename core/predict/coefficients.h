@@ -2,8 +2,8 @@
 #ifndef GKL_PREDICT_COEFFICIENTS_H
 #define GKL_PREDICT_COEFFICIENTS_H
 
-#include "posterior/posterior.h"
 #include "predict/prediction.h"
+#include "record/record.h"
 
 /* A row for each coefficient, as users see it. */
 gkl_marginals gkl_coefficient_marginals(gkl_context *context, const gkl_posterior *posterior);

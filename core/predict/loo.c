@@ -243,8 +243,8 @@ const gkl_value *gkl_op_loo(gkl_context *context, const gkl_value *arguments) {
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "Leave-one-out needs a full `covariance`: a structured one has no cavities to read.");
   const gkl_rows rows = gkl_own_rows(context, fit, &posterior);
-  gkl_loo loo = gkl_new_loo(context, rows.count, posterior.settings.control.method,
-                            gkl_read_number(context, fit, "ep_power", GKL_POSITIVE, 1));
+  gkl_loo loo =
+      gkl_new_loo(context, rows.count, posterior.settings.control.method, posterior.ep_power);
   gkl_visit_marginals(context, &posterior, rows, true, leave_run_out, &loo);
   return gkl_loo_result(context, &loo);
 }

@@ -6,6 +6,7 @@
 #ifndef GKL_PREDICT_LOO_H
 #define GKL_PREDICT_LOO_H
 
+#include "base/arguments.h"
 #include "inference/loop.h"
 #include "posterior/marginals.h"
 

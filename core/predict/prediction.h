@@ -2,6 +2,7 @@
 #ifndef GKL_PREDICT_PREDICTION_H
 #define GKL_PREDICT_PREDICTION_H
 
+#include "base/arguments.h"
 #include "predict/observation.h"
 
 typedef enum { GKL_PREDICT_LINK, GKL_PREDICT_RESPONSE, GKL_PREDICT_OBSERVATION } gkl_predicted;

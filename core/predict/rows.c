@@ -106,8 +106,7 @@ gkl_rows gkl_asked_rows(gkl_context *context, const gkl_value *arguments,
                                     : gkl_model_of(context, fit, posterior)->blocks->likelihood};
   read_new_design(context, arguments, posterior, block);
   const size_t count = block->design.rows;
-  if (gkl_read_flag(context, fit, "has_offset", false) && !gkl_get(arguments, "offset") &&
-      count > 0)
+  if (posterior->has_offset && !gkl_get(arguments, "offset") && count > 0)
     gkl_fail(context, GKL_ARGUMENT, "offset",
              "The fit has an offset, so new rows need their own `offset`. Give 0 for none.");
   if (gkl_get(arguments, "y")) block->response = read_new_response(context, arguments, block);
@@ -212,7 +211,7 @@ void gkl_visit_marginals(gkl_context *context, const gkl_posterior *posterior, g
                                0,
                                nodes,
                                posterior->weight,
-                               is_spread_block ? posterior->aux : NULL,
+                               is_spread_block ? gkl_unknown_aux(posterior)->at_nodes : NULL,
                                mean,
                                variance};
     for (size_t first = 0; first < design->rows; first += length) {
@@ -221,7 +220,7 @@ void gkl_visit_marginals(gkl_context *context, const gkl_posterior *posterior, g
       gkl_linear_predictors(context, block, first, count, nodes, posterior->mean, mean);
       if (with_variances) {
         const gkl_design part = slice(design, first, count, room);
-        gkl_node_variances(context, posterior->factor, nodes, &part, variance);
+        posterior->factor[0]->variances(context, posterior->factor, nodes, &part, variance);
       }
       visit(context, data, block, first, &marginals);
       gkl_progress(context, "Row %zu of %zu", block->first_site + first + count, rows.count);

@@ -3,7 +3,7 @@
 #define GKL_PREDICT_ROWS_H
 
 #include "posterior/marginals.h"
-#include "posterior/posterior.h"
+#include "record/record.h"
 
 /* A new row with a missing value has a NaN offset. */
 typedef struct {

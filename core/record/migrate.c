@@ -1,6 +1,5 @@
 #include "record/migrate.h"
-#include "fit/fit.h"
-#include "record/layout.h"
+#include "record/record.h"
 
 static bool is_format_1(const gkl_value *value) {
   const gkl_value *format = gkl_get(value, "format"), *kind = gkl_get(value, "kind");
@@ -48,6 +47,21 @@ static bool had_trials(gkl_context *context, const gkl_value *rows, const gkl_va
   return gkl_read_response(context, &likelihood, rows, GKL_ANY_LENGTH, NULL).weights != NULL;
 }
 
+/* The one unknown of format 1 was the family's own. */
+static void list_hyperparameter(gkl_context *context, gkl_value *fit) {
+  const char *name = gkl_read_string(context, fit, "aux_name", "");
+  gkl_value *posterior = copy_list(context, gkl_read_kind(context, fit, "posterior", GKL_LIST));
+  gkl_value *aux = gkl_list(context), *hyper = gkl_list(context);
+  gkl_set_string(context, aux, "parameter", name);
+  gkl_set_number(context, aux, "power", gkl_find_word("size shape", name) < 0 ? 1 : -2);
+  gkl_set(context, aux, "prior", gkl_get(fit, "prior_spread"));
+  gkl_set(context, aux, "nodes", gkl_get(posterior, "aux"));
+  gkl_set(context, aux, "marginal", gkl_get(fit, "aux_posterior"));
+  gkl_set(context, hyper, NULL, aux);
+  gkl_set(context, posterior, "hyper", hyper);
+  gkl_set(context, fit, "posterior", posterior);
+}
+
 static void from_format_1(gkl_context *context, void *data) {
   gkl_value *fit = data;
   const gkl_value *rows = gkl_get(fit, "data"), *sites = gkl_get(rows, "sites");
@@ -63,6 +77,7 @@ static void from_format_1(gkl_context *context, void *data) {
     gkl_set(context, fit, "data", rows = migrate_rows(context, rows, family));
   }
   gkl_record_row_inputs(context, gkl_get(rows, "offset"), had_trials(context, rows, family), fit);
+  if (gkl_get(fit, "prior_spread")) list_hyperparameter(context, fit);
   gkl_set_number(context, fit, "format", GKL_FORMAT);
 }
 

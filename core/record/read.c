@@ -1,7 +1,8 @@
-#include "posterior/posterior.h"
-#include "linalg/blas.h"
+/* Reading the record of a fit. */
+#include "model/assemble.h"
+#include "record/factors.h"
+#include "record/record.h"
 
-#include <gsl/gsl_interp.h>
 #include <math.h>
 #include <string.h>
 
@@ -11,65 +12,118 @@ typedef struct {
   gkl_model *model;
 } reading;
 
-static void read_nodes(gkl_context *context, const gkl_value *record, gkl_posterior *posterior) {
-  posterior->count = GKL_ANY_LENGTH;
-  posterior->weight =
-      gkl_read_vector(context, record, "weight", &posterior->count, GKL_NON_NEGATIVE);
-  const size_t count = posterior->count;
+static gkl_cdf_table read_table(gkl_context *context, const gkl_value *record, gkl_range range) {
+  gkl_cdf_table table = {GKL_ANY_LENGTH, NULL, NULL};
+  table.value = gkl_read_vector(context, record, "value", &table.count, range);
+  table.cdf = gkl_read_vector(context, record, "cdf", &table.count, GKL_NON_NEGATIVE);
+  bool rises = table.count > 1 && table.cdf[0] == 0 && table.cdf[table.count - 1] == 1;
+  for (size_t k = 1; k < table.count; k++)
+    rises = rises && table.value[k] > table.value[k - 1] && table.cdf[k] >= table.cdf[k - 1];
+  if (!rises)
+    gkl_fail(context, GKL_DOMAIN, "", "A `cdf` must rise from 0 to 1 as its `value` rises.");
+  return table;
+}
+
+static gkl_hyper_posterior read_hyper(gkl_context *context, const gkl_value *record, size_t nodes) {
+  gkl_required(context, record, "parameter");
+  gkl_required(context, record, "power");
+  const gkl_hyperparameter about = {gkl_read_string(context, record, "group", ""),
+                                    gkl_read_string(context, record, "parameter", ""),
+                                    gkl_read_string(context, record, "term", ""),
+                                    gkl_read_number(context, record, "power", GKL_FINITE, 0),
+                                    .prior = {gkl_read_spread_rate(context, record, "prior", NAN)}};
+  if (about.power == 0 || isnan(about.prior.rate))
+    gkl_fail(context, GKL_DOMAIN, "", "An item of `hyper` lacks its `power` or `prior`.");
+  return (gkl_hyper_posterior){
+      about, gkl_read_vector(context, record, "nodes", &nodes, GKL_POSITIVE),
+      read_table(context, gkl_read_kind(context, record, "marginal", GKL_LIST), GKL_POSITIVE)};
+}
+
+static void read_mixture(gkl_context *context, const gkl_value *record, gkl_posterior *posterior) {
+  size_t count = GKL_ANY_LENGTH;
+  posterior->weight = gkl_read_vector(context, record, "weight", &count, GKL_NON_NEGATIVE);
+  posterior->count = count;
   double total = 0;
   for (size_t k = 0; k < count; k++) total += posterior->weight[k];
   if (fabs(total - 1) > 1e-6) gkl_fail(context, GKL_DOMAIN, "", "`weight` must sum to 1.");
-  const bool has_aux = posterior->is_spread_unknown || posterior->likelihood.aux_name;
-  posterior->aux = gkl_read_vector(context, record, "aux", &posterior->count,
-                                   has_aux ? GKL_POSITIVE : GKL_ANY_NUMBER);
   posterior->mean =
       gkl_read_matrix(context, record, "mean", posterior->size, count, GKL_FINITE)->real;
-  const gkl_value *factors = gkl_read_kind(context, record, "factor", GKL_LIST);
-  if (factors->rows != count)
-    gkl_fail(context, GKL_SHAPE, "", "`factor` must have %zu items.", count);
-  posterior->factor = gkl_read_factors(context, record, posterior->size);
-}
-
-/* The reported means repeat the mixture's, which shows up a lost `centre` or an edited field. */
-static void check_means(gkl_context *context, const gkl_value *fit,
-                        const gkl_posterior *posterior) {
-  const size_t size = posterior->size;
-  const double *reported = gkl_get(fit, "mean")->real, *sd = gkl_get(fit, "sd")->real;
-  double *mean = gkl_zeros(context, size, 1);
-  for (size_t k = 0; k < posterior->count; k++)
-    gkl_axpy(size, posterior->weight[k], posterior->mean + k * size, mean);
-  double terms = fabs(mean[0]);
-  for (size_t j = 1; posterior->centre && j < size; j++)
-    terms += fabs(posterior->centre[j] * mean[j]);
-  gkl_uncentre(posterior, 1, mean);
-  for (size_t j = 0; j < size; j++)
-    if (fabs(mean[j] - reported[j]) > 1e-6 * (sd[j] + (j ? fabs(mean[j]) : terms)))
-      gkl_fail(context, GKL_DOMAIN, "", "`mean` does not match `posterior`.");
-}
-
-static void read_posterior(gkl_context *context, void *data) {
-  const gkl_value *fit = ((reading *)data)->fit;
-  gkl_posterior *posterior = &((reading *)data)->posterior;
-  posterior->names = gkl_read_kind(context, fit, "names", GKL_TEXT);
-  posterior->size = posterior->names->rows;
-  const gkl_value *record = gkl_read_kind(context, fit, "posterior", GKL_LIST);
-  if (gkl_get(fit, "prior_spread")) gkl_required(context, fit, "aux_name");
+  posterior->factor = gkl_read_factors(context, record, count, posterior->size);
   if (gkl_get(record, "centre"))
     posterior->centre = gkl_read_vector(context, record, "centre", &posterior->size, GKL_FINITE);
   posterior->adds_intercept = gkl_read_flag(context, record, "adds_intercept", false);
-  posterior->is_spread_unknown = gkl_get(fit, "prior_spread") != NULL;
-  posterior->spread_rate = gkl_read_spread_rate(context, fit, NAN);
-  posterior->settings = gkl_read_settings(context, fit);
-  posterior->prior = gkl_read_prior(context, fit, "prior", posterior->size);
+  if (!gkl_get(record, "hyper")) return;
+  const gkl_value *items = gkl_read_kind(context, record, "hyper", GKL_LIST);
+  gkl_hyper_posterior *hyper = gkl_alloc(context, items->rows, sizeof *hyper);
+  for (size_t j = 0; j < items->rows; j++) hyper[j] = read_hyper(context, items->items[j], count);
+  posterior->hyper = hyper;
+  posterior->hyper_count = items->rows;
+}
+
+/* The reported means repeat the mixture's, which shows up a lost `centre` or an edited field. */
+static void check_means(gkl_context *context, const gkl_posterior *posterior) {
+  double *mean = gkl_mixture_mean(context, posterior), terms = fabs(mean[0]);
+  for (size_t j = 1; posterior->centre && j < posterior->size; j++)
+    terms += fabs(posterior->centre[j] * mean[j]);
+  gkl_uncentre(posterior, 1, mean);
+  for (size_t j = 0; j < posterior->size; j++)
+    if (fabs(mean[j] - posterior->overall_mean[j]) >
+        1e-6 * (posterior->overall_sd[j] + (j ? fabs(mean[j]) : terms)))
+      gkl_fail(context, GKL_DOMAIN, "", "`mean` does not match `posterior`.");
+}
+
+static void read_family(gkl_context *context, const gkl_value *fit, gkl_posterior *posterior) {
+  const gkl_hyper_posterior *aux = gkl_unknown_aux(posterior);
+  posterior->aux_name = gkl_read_string(context, fit, "aux_name", NULL);
+  posterior->known_aux = aux ? NAN : gkl_read_number(context, fit, "aux", GKL_POSITIVE, NAN);
   posterior->has_likelihood = gkl_get(fit, "likelihood") != NULL;
+  gkl_likelihood *likelihood = &posterior->likelihood;
   if (posterior->has_likelihood) {
     gkl_value *family = gkl_list(context);
     gkl_set(context, family, "family", gkl_get(fit, "likelihood"));
-    posterior->likelihood = gkl_read_likelihood(context, family);
+    *likelihood = gkl_read_likelihood(context, family);
+    if (likelihood->aux_name) likelihood->aux = posterior->known_aux;
   }
-  read_nodes(context, record, posterior);
-  check_means(context, fit, posterior);
-  if (!posterior->is_spread_unknown) posterior->likelihood.aux = posterior->aux[0];
+  if (!aux != !gkl_get(fit, "prior_spread") ||
+      ((aux || likelihood->aux_name) && !posterior->aux_name))
+    gkl_fail(context, GKL_DOMAIN, "", "`aux_name` or `prior_spread` does not match `posterior`.");
+}
+
+/* Only its description is read: the prior itself is in `prior`. */
+static gkl_default_prior read_default(gkl_context *context, const gkl_value *record) {
+  gkl_default_prior prior = {GKL_ANY_LENGTH,
+                             NULL,
+                             gkl_read_flag(context, record, "joint", false),
+                             gkl_read_number(context, record, "centre", GKL_FINITE, NAN),
+                             gkl_read_number(context, record, "sd", GKL_POSITIVE, NAN),
+                             gkl_read_number(context, record, "widening", GKL_POSITIVE, 1)};
+  gkl_read_vector(context, record, "columns", &prior.count, GKL_POSITIVE);
+  return prior;
+}
+
+/* The layout has been checked, so the fields at the top are there. */
+static void read_posterior(gkl_context *context, void *data) {
+  const gkl_value *fit = ((reading *)data)->fit, *names = gkl_get(fit, "names");
+  gkl_posterior *posterior = &((reading *)data)->posterior;
+  *posterior =
+      (gkl_posterior){.size = names->rows,
+                      .names = names->text,
+                      .overall_mean = gkl_get(fit, "mean")->real,
+                      .overall_sd = gkl_get(fit, "sd")->real,
+                      .log_evidence = gkl_get(fit, "log_evidence")->real[0],
+                      .converged = gkl_read_flag(context, fit, "converged", false),
+                      .iterations = gkl_read_count(context, fit, "iterations", 0, 1000000000, 0),
+                      .ep_power = gkl_read_number(context, fit, "ep_power", GKL_PROBABILITY, 1),
+                      .observations = gkl_get(fit, "nobs")->real[0],
+                      .settings = gkl_read_settings(context, fit),
+                      .prior = gkl_read_prior(context, fit, "prior", names->rows),
+                      .has_offset = gkl_read_flag(context, fit, "has_offset", false),
+                      .has_weights = gkl_read_flag(context, fit, "has_weights", false)};
+  if (gkl_get(fit, "default_prior"))
+    posterior->default_prior = read_default(context, gkl_get(fit, "default_prior"));
+  read_mixture(context, gkl_read_kind(context, fit, "posterior", GKL_LIST), posterior);
+  read_family(context, fit, posterior);
+  check_means(context, posterior);
 }
 
 void gkl_check_fit_kind(gkl_context *context, const gkl_value *fit, const char *wanted,
@@ -118,11 +172,11 @@ static void read_model(gkl_context *context, void *data) {
   if (blocks->design.cols != posterior->size)
     gkl_fail(context, GKL_SHAPE, "", "`h` must have %zu columns.", posterior->size);
   state->model = gkl_new_model(context, blocks, count, &posterior->prior);
-  if ((state->model->spread_block != NULL) != posterior->is_spread_unknown)
+  if (state->model->hyper_count != posterior->hyper_count)
     gkl_fail(context, GKL_DOMAIN, "", "`prior_spread` does not match the family.");
   double observations = 0;
   for (size_t b = 0; b < count; b++) observations += gkl_observations(&blocks[b]);
-  if (fabs(observations - *gkl_get(state->fit, "nobs")->real) > 1e-6 * observations)
+  if (fabs(observations - posterior->observations) > 1e-6 * observations)
     gkl_fail(context, GKL_SHAPE, "", "`nobs` does not match the rows and frequencies of `data`.");
 }
 
@@ -134,34 +188,4 @@ gkl_model *gkl_model_of(gkl_context *context, const gkl_value *fit,
   reading state = {fit, *posterior, NULL};
   gkl_read_checked(context, "fit", read_model, &state);
   return state.model;
-}
-
-void gkl_uncentre(const gkl_posterior *posterior, size_t count, double *coefficients) {
-  const size_t size = posterior->size;
-  for (double *w = coefficients; posterior->centre && w < coefficients + size * count; w += size)
-    w[0] -= gkl_dot(size - 1, posterior->centre + 1, w + 1);
-}
-
-void gkl_node_moments(gkl_context *context, const gkl_posterior *posterior, size_t node,
-                      double *mean, double *variance) {
-  const size_t size = posterior->size;
-  const gkl_factor *factor = posterior->factor[node];
-  gkl_uncentre(posterior, 1, memcpy(mean, posterior->mean + node * size, size * sizeof *mean));
-  factor->diagonal(factor, variance);
-  if (!posterior->centre) return;
-  const gkl_mark mark = gkl_mark_now(context);
-  const gkl_design origin = {1, size, true, posterior->centre,
-                             .dense = gkl_zeros(context, size, 1)};
-  factor->variances(context, factor, &origin, variance);
-  gkl_release(context, mark);
-}
-
-double gkl_aux_quantile(gkl_context *context, const gkl_value *fit, double probability) {
-  const gkl_value *record = gkl_read_kind(context, fit, "aux_posterior", GKL_LIST);
-  size_t count = GKL_AUX_POINTS;
-  const double *grid = gkl_read_vector(context, record, "value", &count, GKL_POSITIVE);
-  const double *cdf = gkl_read_vector(context, record, "cdf", &count, GKL_NON_NEGATIVE);
-  const size_t k = gsl_interp_bsearch(cdf, probability, 0, count - 1);
-  const double share = cdf[k + 1] > cdf[k] ? (probability - cdf[k]) / (cdf[k + 1] - cdf[k]) : 0;
-  return grid[k] * pow(grid[k + 1] / grid[k], share);
 }

@@ -1,127 +1,99 @@
 /* Writing the record of a fit. */
-#include "posterior/posterior.h"
+#include "record/factors.h"
+#include "record/record.h"
 
 #include <math.h>
-#include <string.h>
 
-static const double NEGLIGIBLE_WEIGHT = 1e-8;
-
-static void record_nodes(gkl_context *context, const gkl_mixture *mixture, gkl_posterior *posterior,
-                         gkl_value *record) {
-  const size_t size = posterior->size;
-  const gkl_node *kept[GKL_MOST_NODES];
-  size_t count = 0;
-  double total = 0;
-  for (const gkl_node *node = mixture->nodes; node < mixture->nodes + mixture->count; node++) {
-    if (node->weight < NEGLIGIBLE_WEIGHT) continue;
-    kept[count++] = node;
-    total += node->weight;
-  }
-  double *weight = gkl_set_vector(context, record, "weight", count);
-  double *aux = gkl_set_vector(context, record, "aux", count);
-  double *mean = gkl_set_matrix(context, record, "mean", size, count);
-  gkl_value *factors = gkl_list(context);
-  for (size_t k = 0; k < count; k++) {
-    weight[k] = kept[k]->weight / total;
-    aux[k] = kept[k]->aux;
-    memcpy(mean + k * size, kept[k]->mean, size * sizeof *mean);
-    gkl_set(context, factors, NULL, kept[k]->factor);
-  }
-  gkl_set(context, record, "factor", factors);
-  posterior->factor = gkl_read_factors(context, record, size);
-  posterior->count = count;
-  posterior->weight = weight;
-  posterior->mean = mean;
+static gkl_value *write_table(gkl_context *context, gkl_cdf_table table) {
+  gkl_value *record = gkl_list(context);
+  gkl_set_view(context, record, "value", table.value, table.count);
+  gkl_set_view(context, record, "cdf", table.cdf, table.count);
+  return record;
 }
 
-static void record_moments(gkl_context *context, const gkl_posterior *posterior, gkl_value *fit) {
-  const size_t size = posterior->size;
-  double *mean = memset(gkl_set_vector(context, fit, "mean", size), 0, size * sizeof *mean);
-  double *sd = memset(gkl_set_vector(context, fit, "sd", size), 0, size * sizeof *sd);
-  double *means = gkl_doubles(context, size, posterior->count);
-  double *variance = gkl_doubles(context, size, 1);
-  for (size_t k = 0; k < posterior->count; k++) {
-    gkl_node_moments(context, posterior, k, means + k * size, variance);
-    for (size_t j = 0; j < size; j++) {
-      mean[j] += posterior->weight[k] * means[j + k * size];
-      sd[j] += posterior->weight[k] * variance[j];
-    }
-  }
-  for (size_t j = 0; j < size; j++) {
-    for (size_t k = 0; k < posterior->count; k++)
-      sd[j] += posterior->weight[k] * pow(means[j + k * size] - mean[j], 2);
-    sd[j] = sqrt(sd[j]);
-    if (!isfinite(mean[j] + sd[j]) || sd[j] == 0)
-      gkl_fail(context, GKL_NUMERIC, "x",
-               "Coefficient %zu is beyond double precision. Rescale its column of `x`.", j + 1);
-  }
+static const gkl_value *write_hyper(gkl_context *context, const gkl_hyper_posterior *hyper,
+                                    size_t nodes) {
+  gkl_value *record = gkl_list(context);
+  gkl_set_string(context, record, "group", hyper->about.group);
+  gkl_set_string(context, record, "parameter", hyper->about.name);
+  gkl_set_string(context, record, "term", hyper->about.term);
+  gkl_set_number(context, record, "power", hyper->about.power);
+  gkl_set(context, record, "prior", gkl_spread_prior_record(context, hyper->about.prior.rate));
+  gkl_set_view(context, record, "nodes", hyper->at_nodes, nodes);
+  gkl_set(context, record, "marginal", write_table(context, hyper->marginal));
+  return record;
 }
 
-static void record_aux(gkl_context *context, const gkl_mixture *mixture, double rate,
-                       gkl_value *fit) {
-  gkl_value *table = gkl_list(context);
-  gkl_set(context, table, "value", gkl_view(context, mixture->aux_grid, GKL_AUX_POINTS, 1));
-  gkl_set(context, table, "cdf", gkl_view(context, mixture->aux_cdf, GKL_AUX_POINTS, 1));
-  gkl_set(context, fit, "aux_posterior", table);
-  gkl_set_number(context, fit, "aux", gkl_aux_quantile(context, fit, 0.5));
+static const gkl_value *write_mixture(gkl_context *context, const gkl_posterior *posterior) {
+  const size_t count = posterior->count;
+  gkl_value *record = gkl_list(context), *hyper = gkl_list(context);
+  gkl_set_view(context, record, "weight", posterior->weight, count);
+  const gkl_hyper_posterior *aux = gkl_unknown_aux(posterior);
+  double *values = gkl_set_vector(context, record, "aux", count);
+  for (size_t k = 0; k < count; k++) values[k] = aux ? aux->at_nodes[k] : posterior->known_aux;
+  for (size_t j = 0; j < posterior->hyper_count; j++)
+    gkl_set(context, hyper, NULL, write_hyper(context, &posterior->hyper[j], count));
+  if (hyper->rows > 0) gkl_set(context, record, "hyper", hyper);
+  gkl_set_matrix_view(context, record, "mean", posterior->mean, posterior->size, count);
+  gkl_write_factors(context, posterior->factor, count, record);
+  if (posterior->centre)
+    gkl_set_view(context, record, "centre", posterior->centre, posterior->size);
+  gkl_set_flag(context, record, "adds_intercept", posterior->adds_intercept);
+  return record;
+}
+
+/* The family's own parameter is the one that users ask for most, so it is repeated at the top. */
+static void write_aux(gkl_context *context, const gkl_posterior *posterior, gkl_value *fit) {
+  const gkl_hyper_posterior *aux = gkl_unknown_aux(posterior);
+  gkl_set_string(context, fit, "aux_name", posterior->aux_name);
+  gkl_set_number(context, fit, "aux", aux ? gkl_hyper_quantile(aux, 0.5) : posterior->known_aux);
+  if (!aux) return;
+  gkl_set(context, fit, "aux_posterior", write_table(context, aux->marginal));
   double *interval = gkl_set_vector(context, fit, "aux_interval", 2);
-  interval[0] = gkl_aux_quantile(context, fit, 0.025);
-  interval[1] = gkl_aux_quantile(context, fit, 0.975);
-  gkl_set(context, fit, "prior_spread", gkl_spread_prior_record(context, rate));
+  interval[0] = gkl_hyper_quantile(aux, 0.025);
+  interval[1] = gkl_hyper_quantile(aux, 0.975);
+  gkl_set(context, fit, "prior_spread", gkl_spread_prior_record(context, aux->about.prior.rate));
 }
 
-gkl_value *gkl_fit_form(gkl_form *form, const gkl_settings *settings, const gkl_prior *prior,
-                        gkl_spread_prior spread_prior, const gkl_value *names) {
-  gkl_context *context = form->context;
-  const gkl_model *model = form->model;
-  gkl_loop *loop = gkl_new_loop(form, settings->control);
-  const gkl_mixture *mixture = gkl_fit_mixture(loop, spread_prior);
-  if (!isfinite(mixture->log_evidence))
-    gkl_fail(context, GKL_NUMERIC, "y", "The likelihood of `y` is beyond double precision.");
+static const gkl_value *write_default(gkl_context *context, const gkl_default_prior *prior) {
+  gkl_value *record = gkl_list(context);
+  double *columns = gkl_set_vector(context, record, "columns", prior->count);
+  for (size_t k = 0; k < prior->count; k++) columns[k] = (double)prior->columns[k] + 1;
+  gkl_set_flag(context, record, "joint", prior->is_joint);
+  gkl_set_number(context, record, "centre", prior->centre);
+  gkl_set_number(context, record, "sd", prior->sd);
+  gkl_set_number(context, record, "widening", prior->widening);
+  return record;
+}
 
-  const gkl_design *design = &model->blocks->design;
-  gkl_posterior posterior = {.size = model->size, .centre = design->centre};
-  gkl_value *fit = gkl_list(context), *record = gkl_list(context);
-  if (form->columns) gkl_set(context, record, "columns", form->columns);
-  record_nodes(context, mixture, &posterior, record);
-  if (design->centre)
-    gkl_set(context, record, "centre", gkl_view(context, design->centre, model->size, 1));
-  gkl_set(context, record, "adds_intercept", gkl_flag(context, design->adds_intercept));
-
+gkl_value *gkl_write_fit(gkl_context *context, const gkl_posterior *posterior) {
+  const gkl_settings *settings = &posterior->settings;
+  gkl_value *fit = gkl_list(context);
   gkl_set_string(context, fit, "kind", "fit");
   gkl_set_number(context, fit, "format", GKL_FORMAT);
-  gkl_set(context, fit, "names", names);
-  record_moments(context, &posterior, fit);
-  gkl_set_number(context, fit, "log_evidence",
-                 model->is_flat ? gkl_missing() : mixture->log_evidence);
-  gkl_set(context, fit, "converged", gkl_flag(context, mixture->converged));
-  gkl_set_number(context, fit, "iterations", (double)loop->ascent->iterations);
+  gkl_set(context, fit, "names", gkl_texts(context, posterior->names, posterior->size));
+  gkl_set_view(context, fit, "mean", posterior->overall_mean, posterior->size);
+  gkl_set_view(context, fit, "sd", posterior->overall_sd, posterior->size);
+  gkl_set_number(context, fit, "log_evidence", posterior->log_evidence);
+  gkl_set_flag(context, fit, "converged", posterior->converged);
+  gkl_set_number(context, fit, "iterations", (double)posterior->iterations);
   gkl_set_string(context, fit, "method",
                  gkl_word_at(context, GKL_METHOD_NAMES, settings->control.method));
-  if (loop->power < 1) gkl_set_number(context, fit, "ep_power", loop->power);
+  if (posterior->ep_power < 1) gkl_set_number(context, fit, "ep_power", posterior->ep_power);
   gkl_set_string(context, fit, "covariance",
                  gkl_word_at(context, GKL_COVARIANCE_NAMES, settings->covariance));
   if (settings->width) gkl_set_number(context, fit, "width", (double)settings->width);
   gkl_set(context, fit, "control", gkl_control_record(context, settings->control));
-  gkl_set(context, fit, "prior", gkl_prior_record(context, prior));
-  const gkl_likelihood *likelihood =
-      &(model->spread_block ? model->spread_block : model->blocks)->likelihood;
-  if (likelihood->aux_name) {
-    gkl_set_string(context, fit, "aux_name", likelihood->aux_name);
-    gkl_set_number(context, fit, "aux", likelihood->aux);
-  }
-  if (model->spread_block) record_aux(context, mixture, spread_prior.rate, fit);
-  if (!model->spread_block && settings->control.method == GKL_METHOD_KL) {
-    const gkl_ascent *ascent = loop->ascent;
-    double *trace = gkl_set_vector(context, fit, "trace", ascent->trace_length);
-    const double constant = mixture->log_evidence - ascent->outer.here.evidence;
-    for (size_t k = 0; k < ascent->trace_length; k++) trace[k] = ascent->trace[k] + constant;
-  }
-  double observations = 0;
-  for (size_t b = 0; b < model->block_count; b++)
-    if (!model->blocks[b].is_prior) observations += gkl_observations(&model->blocks[b]);
-  gkl_set_number(context, fit, "nobs", observations);
-  gkl_record_row_inputs(context, model->blocks->offset, model->blocks->response.weights, fit);
-  gkl_set(context, fit, "posterior", record);
+  gkl_set(context, fit, "prior", gkl_prior_record(context, &posterior->prior));
+  if (posterior->default_prior.count > 0)
+    gkl_set(context, fit, "default_prior", write_default(context, &posterior->default_prior));
+  if (posterior->aux_name) write_aux(context, posterior, fit);
+  if (posterior->trace)
+    gkl_set_view(context, fit, "trace", posterior->trace, posterior->trace_length);
+  gkl_set_number(context, fit, "nobs", posterior->observations);
+  gkl_record_row_inputs(context, posterior->has_offset, posterior->has_weights, fit);
+  gkl_set(context, fit, "posterior", write_mixture(context, posterior));
+  if (posterior->has_likelihood)
+    gkl_set(context, fit, "likelihood", gkl_likelihood_record(context, &posterior->likelihood));
   return fit;
 }

@@ -2,6 +2,7 @@
 #ifndef GKL_REPORT_DISPLAY_H
 #define GKL_REPORT_DISPLAY_H
 
+#include "base/arguments.h"
 #include "model/model.h"
 
 const char *gkl_family_label(gkl_context *context, const gkl_likelihood *family);

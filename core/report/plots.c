@@ -2,8 +2,8 @@
 #include "api/operations.h"
 #include "base/simd.h"
 #include "predict/coefficients.h"
-#include "report/display.h"
 #include "predict/rows.h"
+#include "report/display.h"
 
 #include <gsl/gsl_randist.h>
 #include <string.h>
@@ -16,7 +16,7 @@ static const size_t *read_which(gkl_context *context, const gkl_value *arguments
                                 const gkl_posterior *posterior, size_t first, size_t most,
                                 size_t *count, gkl_value *result) {
   const gkl_value *which = gkl_get(arguments, "which");
-  const char **all = posterior->names->text;
+  const char *const *all = posterior->names;
   if (first == posterior->size) first = 0;
   *count = which ? which->rows * which->cols : posterior->size - first;
   if (!which && *count > most) *count = most;

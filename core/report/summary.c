@@ -73,10 +73,10 @@ static void write_aux(gkl_context *context, const gkl_value *fit, const gkl_post
   if (!name) return;
   double *aux = gkl_set_vector(context, summary, "aux", 3);
   for (int k = 0; k < 3; k++)
-    aux[k] = posterior->is_spread_unknown
-                 ? gkl_aux_quantile(context, fit, 0.5 + (k == 0 ? 0 : k - 1.5) * level)
-                 : posterior->aux[0];
-  add_line(lines, posterior->is_spread_unknown
+    aux[k] = gkl_unknown_aux(posterior) ? gkl_hyper_quantile(gkl_unknown_aux(posterior),
+                                                             0.5 + (k == 0 ? 0 : k - 1.5) * level)
+                                        : posterior->known_aux;
+  add_line(lines, gkl_unknown_aux(posterior)
                       ? gkl_format(context, "aux (%.20s): median %.4g, %g%% interval %.4g to %.4g",
                                    name, aux[0], 100 * level, aux[1], aux[2])
                       : gkl_format(context, "aux (%.20s): fixed at %.6g", name, aux[0]));
@@ -94,14 +94,14 @@ static void write_notes(gkl_context *context, const gkl_value *fit, const gkl_po
   if (posterior->settings.covariance != GKL_FULL)
     add_line(lines, "A structured covariance leaves out correlations, so the sds run low and the "
                     "intervals are too narrow.");
-  if (posterior->settings.covariance != GKL_FULL && posterior->is_spread_unknown)
+  if (posterior->settings.covariance != GKL_FULL && gkl_unknown_aux(posterior))
     add_line(lines, "Where columns are correlated, it also overstates the spread.");
 }
 
 static const char *describe_default(gkl_context *context, const gkl_value *record) {
   const double widening = gkl_read_number(context, record, "widening", GKL_POSITIVE, 1);
   return gkl_format(
-      context, "Default prior: sd %.4g for each %s, about a linear predictor of %.4g%s.",
+      context, "Default prior: sd %.4g per %s, about a predictor of %.4g%s.",
       gkl_read_number(context, record, "sd", GKL_POSITIVE, NAN),
       gkl_read_flag(context, record, "joint", false) ? "orthonormal column" : "standardised column",
       gkl_read_number(context, record, "centre", GKL_FINITE, NAN),
@@ -120,12 +120,12 @@ static void write_legend(gkl_context *context, const gkl_value *fit, const gkl_p
   if (posterior->centre) add_line(lines, "The intercept's prior applies at the columns' means.");
   if (posterior->prior.cov)
     add_line(lines, "The priors are correlated; their marginals are shown.");
-  if (!posterior->is_spread_unknown) return;
+  if (!gkl_unknown_aux(posterior)) return;
   const char *name = gkl_read_string(context, fit, "aux_name", "spread");
   const bool is_inverse = gkl_find_word("size shape", name) >= 0;
   add_line(lines, gkl_format(context, "The prior of %s%.20s%s is exponential with mean %.4g.",
                              is_inverse ? "1/sqrt(" : "the ", name, is_inverse ? ")" : "",
-                             1 / posterior->spread_rate));
+                             1 / gkl_unknown_aux(posterior)->about.prior.rate));
 }
 
 /* The hosts print `heading`, the first `shown` rows of the table, any `omitted`, `legend` and
@@ -138,7 +138,7 @@ const gkl_value *gkl_op_summary(gkl_context *context, const gkl_value *arguments
   const gkl_marginals marginals = gkl_coefficient_marginals(context, &posterior);
   const gkl_prediction moments = gkl_describe_marginals(context, &marginals, level);
   gkl_value *summary = gkl_list(context);
-  gkl_set(context, summary, "names", posterior.names);
+  gkl_set(context, summary, "names", gkl_get(fit, "names"));
   gkl_set(context, summary, "mean", gkl_get(moments.result, "fit"));
   gkl_set(context, summary, "sd", gkl_get(moments.result, "se"));
   gkl_set(context, summary, "lower", gkl_view(context, moments.bounds, size, 1));

@@ -1,4 +1,5 @@
-#include "request/given_priors.h"
+/* The priors that the user gave for some of a GLM's coefficients. */
+#include "request/prior.h"
 
 #include <string.h>
 

@@ -1,4 +1,5 @@
 /* Choosing a family and its settings from what the user gave. */
+#include "request/likelihood.h"
 #include "api/operations.h"
 #include "sites/family.h"
 

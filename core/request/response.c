@@ -1,4 +1,5 @@
 /* Reading a response, and checking it against its family's support. */
+#include "request/likelihood.h"
 #include "sites/family.h"
 
 /* Counts must be below 2^52, where doubles still tell whole numbers from the rest. */

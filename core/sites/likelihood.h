@@ -3,7 +3,7 @@
 #ifndef GKL_SITES_LIKELIHOOD_H
 #define GKL_SITES_LIKELIHOOD_H
 
-#include "base/arguments.h"
+#include "base/context.h"
 
 typedef struct gkl_family gkl_family;
 
@@ -39,11 +39,6 @@ typedef struct {
   double *value, *slope, *curvature;
 } gkl_site_terms;
 
-/* Reads `family`, and `link`, `linkinv`, `df`, `quantile` and `aux` beside it. `family` is a name,
- * a function, or a list of `family` and those settings, as gkl_likelihood_record writes it (without
- * `aux`). */
-gkl_likelihood gkl_read_likelihood(gkl_context *context, const gkl_value *arguments);
-const gkl_value *gkl_likelihood_record(gkl_context *context, const gkl_likelihood *likelihood);
 /* A built-in family with its default link. */
 gkl_likelihood gkl_named_likelihood(gkl_context *context, const char *name, double shape,
                                     double aux);
@@ -51,12 +46,6 @@ gkl_likelihood gkl_named_likelihood(gkl_context *context, const char *name, doub
 /* Makes a Gaussian likelihood one of rows with known sds. */
 void gkl_fix_sd(gkl_likelihood *likelihood);
 
-/* Reads and checks `y`, `weights`, `frequency` and `se`, the last of which changes the likelihood.
- * `weights` are precisions if the family has them, the trials of binomial proportions, and
- * otherwise frequencies. A binomial `y` may also be 0 or 1, or two columns of successes and trials.
- * *frequency is NULL if all are 1. `rows` may be GKL_ANY_LENGTH. */
-gkl_response gkl_read_response(gkl_context *context, gkl_likelihood *likelihood,
-                               const gkl_value *arguments, size_t rows, const double **frequency);
 /* The binomial trials of the rows, or NULL if all are 1 or the family has none. */
 const double *gkl_trials(const gkl_likelihood *likelihood, gkl_response rows);
 /* The likelihood under which a row of weight 1 is distributed as one of this precision. */

@@ -94,6 +94,8 @@ GKL_INLINE double gkl_log_ratio(double t) {
   return t * (2 + t * t * gkl_polynomial(series, 9, t * t));
 }
 
-GKL_INLINE double gkl_gaussian_density(double z) { return GKL_INV_SQRT_2PI * gkl_exp_finite(-0.5 * z * z); }
+GKL_INLINE double gkl_gaussian_density(double z) {
+  return GKL_INV_SQRT_2PI * gkl_exp_finite(-0.5 * z * z);
+}
 
 #endif

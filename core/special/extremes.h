@@ -28,7 +28,7 @@ GKL_INLINE double gkl_exp_times(double x, double factor) {
   return gkl_exp_finite(x + lift) * factor * drop;
 }
 
-GKL_INLINE double gkl_exp(double x) { return gkl_exp_times(x, 1); }
+GKL_INLINE double gkl_exp_subnormal(double x) { return gkl_exp_times(x, 1); }
 
 /* exp(x) - 1 - x, for |x| below 1/4. */
 GKL_INLINE double gkl_exp_excess(double x) {

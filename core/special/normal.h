@@ -6,7 +6,9 @@
 
 #define GKL_SQRT_2PI 2.5066282746310005024
 
-GKL_INLINE double gkl_normal_pdf(double x) { return GKL_INV_SQRT_2PI * gkl_exp(-0.5 * x * x); }
+GKL_INLINE double gkl_normal_pdf(double x) {
+  return GKL_INV_SQRT_2PI * gkl_exp_subnormal(-0.5 * x * x);
+}
 
 /* For x >= 0, N_k is the integral of t^k / k! exp(-x t - t^2 / 2) over t > 0. N_0 is the Mills
  * ratio, and k! N_k / N_0 is the k-th moment of Z - x given Z > x. */

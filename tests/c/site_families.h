@@ -2,7 +2,7 @@
 #ifndef SITE_FAMILIES_H
 #define SITE_FAMILIES_H
 
-#include "sites/likelihood.h"
+#include "request/likelihood.h"
 
 enum { FAMILY_COUNT = 9 };
 

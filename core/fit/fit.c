@@ -1,0 +1,64 @@
+#include "fit/fit.h"
+#include "fit/glm_prior.h"
+#include "fit/proper.h"
+#include "hyper/spread.h"
+
+#include <math.h>
+
+static void describe_data(const gkl_model *model, gkl_posterior *posterior) {
+  const gkl_block *first = model->blocks, *spread = gkl_spread_block(model);
+  posterior->centre = first->design.centre;
+  posterior->adds_intercept = first->design.adds_intercept;
+  posterior->aux_name = (spread ? spread : first)->likelihood.aux_name;
+  posterior->known_aux = spread ? NAN : first->likelihood.aux;
+  posterior->has_offset = first->offset != NULL;
+  posterior->has_weights = first->response.weights != NULL;
+  for (const gkl_block *block = first; block < first + model->block_count; block++)
+    if (!block->is_prior) posterior->observations += gkl_observations(block);
+}
+
+gkl_posterior gkl_fit(gkl_context *context, const gkl_fit_request *request) {
+  const gkl_settings *settings = &request->settings;
+  gkl_require_form(context, request->blocks, request->block_count, settings);
+  gkl_model *model = gkl_new_model(context, request->blocks, request->block_count, &request->prior);
+  gkl_block *spread = gkl_spread_block(model);
+  if (spread)
+    gkl_set_spread_prior(spread, request->prior_spread,
+                         request->scale ? *request->scale : gkl_spread_scale(context, model));
+  else if (!isnan(request->prior_spread.rate))
+    gkl_fail(context, GKL_ARGUMENT, "prior_spread",
+             "`prior_spread` is given, but the model has no unknown spread.");
+  gkl_require_proper(context, model, &request->prior, settings);
+
+  gkl_posterior posterior = {.size = model->size,
+                             .names = request->names,
+                             .settings = *settings,
+                             .prior = request->prior,
+                             .likelihood = request->blocks->likelihood};
+  gkl_fit_mixture(gkl_new_form(context, model, settings), settings->control, &posterior);
+  if (!isfinite(posterior.log_evidence))
+    gkl_fail(context, GKL_NUMERIC, "y", "The likelihood of `y` is beyond double precision.");
+  if (model->is_flat) posterior.log_evidence = gkl_missing();
+  describe_data(model, &posterior);
+  gkl_find_overall_moments(context, &posterior);
+  return posterior;
+}
+
+gkl_posterior gkl_fit_glm(gkl_context *context, gkl_fit_request request, const bool *is_given,
+                          bool has_intercept) {
+  gkl_block block = *request.blocks;
+  gkl_require_form(context, &block, 1, &request.settings);
+  gkl_glm_prior *prior = gkl_new_glm_prior(context, &block, request.prior, is_given, has_intercept);
+  request.blocks = &block;
+  request.prior = prior->whole;
+  request.scale = &prior->scale;
+  for (;;) {
+    const gkl_mark mark = gkl_mark_now(context);
+    gkl_posterior posterior = gkl_fit(context, &request);
+    if (!posterior.converged || !gkl_give_way(prior, gkl_mixture_mean(context, &posterior))) {
+      posterior.default_prior = gkl_describe_default(prior);
+      return posterior;
+    }
+    gkl_release(context, mark);
+  }
+}

@@ -1,0 +1,75 @@
+#include "posterior/posterior.h"
+#include "linalg/blas.h"
+
+#include <gsl/gsl_interp.h>
+#include <math.h>
+#include <string.h>
+
+const gkl_hyper_posterior *gkl_unknown_aux(const gkl_posterior *posterior) {
+  for (size_t j = 0; j < posterior->hyper_count; j++)
+    if (!*posterior->hyper[j].about.group) return &posterior->hyper[j];
+  return NULL;
+}
+
+double gkl_hyper_quantile(const gkl_hyper_posterior *hyper, double probability) {
+  const double *grid = hyper->marginal.value, *cdf = hyper->marginal.cdf;
+  const size_t k = gsl_interp_bsearch(cdf, probability, 0, hyper->marginal.count - 1);
+  const double share = cdf[k + 1] > cdf[k] ? (probability - cdf[k]) / (cdf[k + 1] - cdf[k]) : 0;
+  return grid[k] * pow(grid[k + 1] / grid[k], share);
+}
+
+void gkl_move_to_node(const gkl_posterior *posterior, size_t node, gkl_model *model) {
+  for (size_t j = 0; j < model->hyper_count; j++)
+    *model->hyper[j].value = posterior->hyper[j].at_nodes[node];
+}
+
+double *gkl_mixture_mean(gkl_context *context, const gkl_posterior *posterior) {
+  double *mean = gkl_zeros(context, posterior->size, 1);
+  for (size_t k = 0; k < posterior->count; k++)
+    gkl_axpy(posterior->size, posterior->weight[k], posterior->mean + k * posterior->size, mean);
+  return mean;
+}
+
+void gkl_uncentre(const gkl_posterior *posterior, size_t count, double *coefficients) {
+  const size_t size = posterior->size;
+  for (double *w = coefficients; posterior->centre && w < coefficients + size * count; w += size)
+    w[0] -= gkl_dot(size - 1, posterior->centre + 1, w + 1);
+}
+
+void gkl_node_moments(gkl_context *context, const gkl_posterior *posterior, size_t node,
+                      double *mean, double *variance) {
+  const size_t size = posterior->size;
+  const gkl_factor *factor = posterior->factor[node];
+  gkl_uncentre(posterior, 1, memcpy(mean, posterior->mean + node * size, size * sizeof *mean));
+  factor->diagonal(factor, variance);
+  if (!posterior->centre) return;
+  const gkl_mark mark = gkl_mark_now(context);
+  const gkl_design origin = {1, size, true, posterior->centre,
+                             .dense = gkl_zeros(context, size, 1)};
+  factor->variances(context, &factor, 1, &origin, variance);
+  gkl_release(context, mark);
+}
+
+void gkl_find_overall_moments(gkl_context *context, gkl_posterior *posterior) {
+  const size_t size = posterior->size;
+  double *mean = gkl_zeros(context, size, 2), *sd = mean + size;
+  posterior->overall_mean = mean;
+  posterior->overall_sd = sd;
+  double *means = gkl_doubles(context, size, posterior->count);
+  double *variance = gkl_doubles(context, size, 1);
+  for (size_t k = 0; k < posterior->count; k++) {
+    gkl_node_moments(context, posterior, k, means + k * size, variance);
+    for (size_t j = 0; j < size; j++) {
+      mean[j] += posterior->weight[k] * means[j + k * size];
+      sd[j] += posterior->weight[k] * variance[j];
+    }
+  }
+  for (size_t j = 0; j < size; j++) {
+    for (size_t k = 0; k < posterior->count; k++)
+      sd[j] += posterior->weight[k] * pow(means[j + k * size] - mean[j], 2);
+    sd[j] = sqrt(sd[j]);
+    if (!isfinite(mean[j] + sd[j]) || sd[j] == 0)
+      gkl_fail(context, GKL_NUMERIC, "x",
+               "Coefficient %zu is beyond double precision. Rescale its column of `x`.", j + 1);
+  }
+}

@@ -1,0 +1,114 @@
+#include "request/matrices.h"
+#include "base/simd.h"
+#include "base/threads.h"
+#include "linalg/blas.h"
+#include "linalg/sparse.h"
+
+#include <float.h>
+#include <limits.h>
+#include <string.h>
+
+enum { CHECK_CHUNK = 1 << 16 };
+
+typedef struct {
+  const double *real;
+  size_t count;
+  bool *finite;
+} finite_check;
+
+GKL_CLONES static void check_chunk(void *data, size_t index, int worker) {
+  const finite_check *check = data;
+  const size_t first = index * CHECK_CHUNK;
+  const size_t end = first + CHECK_CHUNK < check->count ? first + CHECK_CHUNK : check->count;
+  size_t faults = 0;
+#pragma omp simd reduction(+ : faults)
+  for (size_t i = first; i < end; i++) faults += fabs(check->real[i]) < INFINITY ? 0U : 1U;
+  check->finite[index] = faults == 0;
+  (void)worker;
+}
+
+static bool all_finite(gkl_context *context, const double *real, size_t count) {
+  const size_t chunks = (count + CHECK_CHUNK - 1) / CHECK_CHUNK;
+  finite_check check = {real, count, gkl_alloc(context, chunks, sizeof(bool))};
+  gkl_parallel(chunks, gkl_threads_for(0.2 * (double)count), check_chunk, &check);
+  return !memchr(check.finite, false, chunks);
+}
+
+/* Names the first entry that is not finite. There must be one. */
+static _Noreturn void refuse_sparse(gkl_context *context, const gkl_value *matrix,
+                                    const char *name) {
+  size_t k = 0, j = 0;
+  while (isfinite(matrix->real[k])) k++;
+  while ((size_t)matrix->col_start[j + 1] <= k) j++;
+  gkl_fail(context, GKL_DOMAIN, name, "`%s` must be finite, but row %d, column %zu is not.", name,
+           matrix->row_index[k] + 1, j + 1);
+}
+
+gkl_design gkl_read_design(gkl_context *context, const gkl_value *list, const char *name,
+                           size_t stored_cols, bool adds_intercept) {
+  const gkl_value *matrix = gkl_required(context, list, name);
+  if (matrix->kind != GKL_SPARSE) gkl_read_kind(context, list, name, GKL_REAL);
+  if (stored_cols != GKL_ANY_LENGTH && matrix->cols != stored_cols)
+    gkl_fail(context, GKL_SHAPE, name, "`%s` must have %zu columns, not %zu.", name, stored_cols,
+             matrix->cols);
+  if (matrix->rows >= INT_MAX || matrix->cols >= INT_MAX)
+    gkl_fail(context, GKL_TOO_LARGE, name, "`%s` must have fewer than 2^31 rows and columns.",
+             name);
+  gkl_design design = {matrix->rows, matrix->cols + adds_intercept, adds_intercept, .dense = NULL};
+  if (matrix->kind == GKL_SPARSE) {
+    if (!all_finite(context, matrix->real, (size_t)matrix->col_start[matrix->cols]))
+      refuse_sparse(context, matrix, name);
+    gkl_store_by_rows(context,
+                      &(gkl_compressed_columns){matrix->rows, matrix->cols, matrix->col_start,
+                                                matrix->row_index, matrix->real},
+                      &design);
+    return design;
+  }
+  if (!all_finite(context, matrix->real, matrix->rows * matrix->cols))
+    gkl_read_matrix(context, list, name, GKL_ANY_LENGTH, GKL_ANY_LENGTH, GKL_FINITE);
+  design.dense = matrix->rows * matrix->cols > 0 ? matrix->real : gkl_doubles(context, 1, 1);
+  return design;
+}
+
+/* As a share of the two sds' product. A computed inverse is rarely symmetric to the last digits. */
+static const double ASYMMETRY = 1e-8;
+
+double *gkl_read_cholesky(gkl_context *context, const gkl_value *list, const char *name,
+                          size_t dimension) {
+  const size_t n = dimension;
+  const double *cov = gkl_read_matrix(context, list, name, n, n, GKL_FINITE)->real;
+  double *factor = gkl_doubles(context, n, n), *sd = gkl_doubles(context, n, 1);
+  for (size_t j = 0; j < n; j++) {
+    if (cov[j + j * n] <= 0)
+      gkl_fail(context, GKL_DOMAIN, name,
+               "`%s` must be positive definite, but its variance in row %zu is %g.", name, j + 1,
+               cov[j + j * n]);
+    sd[j] = sqrt(cov[j + j * n]);
+  }
+  for (size_t j = 0; j < n; j++)
+    for (size_t i = j; i < n; i++) {
+      const double below = cov[i + j * n], above = cov[j + i * n];
+      if (fabs(above - below) > ASYMMETRY * sd[i] * sd[j])
+        gkl_fail(context, GKL_DOMAIN, name,
+                 "`%s` must be symmetric, but it has %.10g at (%zu, %zu) and %.10g at (%zu, %zu).",
+                 name, below, i + 1, j + 1, above, j + 1, i + 1);
+      factor[i + j * n] = below + (above - below) / 2;
+    }
+  /* A pivot within rounding of zero is a singular matrix that the factorisation let through. */
+  const double least = sqrt((double)n * DBL_EPSILON);
+  bool definite = gkl_cholesky(n, factor);
+  for (size_t j = 0; definite && j < n; j++) definite = factor[j + j * n] > least * sd[j];
+  if (!definite)
+    gkl_fail(context, GKL_DOMAIN, name,
+             "`%s` must be positive definite, but some combination of its variables has a variance "
+             "of zero or less.",
+             name);
+  return factor;
+}
+
+double *gkl_read_root(gkl_context *context, const gkl_value *list, size_t size) {
+  double *root = gkl_read_matrix(context, list, "root", size, size, GKL_FINITE)->real;
+  for (size_t j = 0; j < size; j++)
+    gkl_check_range(context, "root", root + j + j * size, 1, GKL_POSITIVE);
+  return root;
+}

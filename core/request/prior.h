@@ -1,0 +1,39 @@
+/* Priors as values.
+ *
+ * A prior is a list of `distribution`, `location`, `scale` and, where they apply, `df`, `cov` and
+ * `root`. Each holds one entry for all the coefficients, or one for each. With `names`, the entries
+ * belong to the coefficients of those names. */
+#ifndef GKL_REQUEST_PRIOR_H
+#define GKL_REQUEST_PRIOR_H
+
+#include "base/arguments.h"
+#include "model/prior.h"
+
+void gkl_check_scales(gkl_context *context, const char *name, const double *scale, size_t count,
+                      bool may_be_flat);
+bool gkl_is_prior(const gkl_value *value);
+/* The required item of that name, spread over `size` coefficients. */
+gkl_prior gkl_read_prior(gkl_context *context, const gkl_value *list, const char *name,
+                         size_t size);
+/* The same for the coefficients that the prior names among `names`, which must then be all of them.
+ */
+gkl_prior gkl_read_matched_prior(gkl_context *context, const gkl_value *list, const char *name,
+                                 const gkl_value *names);
+/* If the prior `record` has names, writes the position of each among the `count` candidates of
+ * `names` listed in `at` over that list, and returns their number. Otherwise returns `count`. */
+size_t gkl_match_prior(gkl_context *context, const gkl_value *record, const char *name,
+                       const gkl_value *names, size_t count, size_t *at);
+const gkl_value *gkl_prior_record(gkl_context *context, const gkl_prior *prior);
+
+/* The rate of the exponential prior in the item of that name. */
+double gkl_read_spread_rate(gkl_context *context, const gkl_value *list, const char *name,
+                            double fallback);
+const gkl_value *gkl_spread_prior_record(gkl_context *context, double rate);
+
+/* Puts `prior` and `prior_intercept` into `whole`, and returns a flag for each coefficient that got
+ * one. `terms` names the term of each coefficient, and may be NULL. */
+const bool *gkl_place_given_priors(gkl_context *context, const gkl_value *arguments,
+                                   bool has_intercept, const gkl_value *names,
+                                   const gkl_value *terms, gkl_prior *whole);
+
+#endif
