@@ -6,7 +6,7 @@ STRICT_WARNINGS='-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissi
 quietly() {
   local output
   if ! output=$("$@" 2>&1); then
-    echo "$output"
+    grep -v -e " -MMD " <<<"$output"
     return 1
   fi
   grep -A4 ': warning:' <<<"$output" || true

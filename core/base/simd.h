@@ -4,6 +4,7 @@
 #define GKL_BASE_SIMD_H
 
 #include <math.h>
+#include <stdbool.h>
 
 #define GKL_INLINE static inline __attribute__((always_inline))
 
