@@ -94,7 +94,15 @@ check_table <- function(x) {
   if (!is_table(x)) abort("shape", "x", "`x` is damaged: its columns do not form a table.")
 }
 
-matrix_fit_fields <- list(data = is.list, likelihood = is.list, names = is.character)
+matrix_fit_fields <- list(
+  data = is.list, likelihood = is.list, names = is.character,
+  reading = function(x) {
+    is.list(x) && all(vapply(x[["kinds"]], is_kind, NA)) && !anyDuplicated(x[["levels"]]) &&
+      is.list(c(list(), x[["kinds"]])) && all(vapply(x[["variables"]], is.atomic, NA))
+  }
+)
+
+is_kind <- function(x) is.list(x) && is.character(x[["type"]]) && length(x[["type"]]) == 1
 
 formula_fit_fields <- list(
   terms = function(x) inherits(x, "terms") && is.call(x) && length(x) == 3,
@@ -107,7 +115,7 @@ formula_fit_fields <- list(
 
 # What R itself reads of a fit, before the core sees it.
 check_fit <- function(fit) {
-  check_fields(fit, matrix_fit_fields, "fit", c("data", "likelihood"))
+  check_fields(fit, matrix_fit_fields, "fit", c("data", "likelihood", "reading"))
   frame <- .subset2(fit, "model")
   terms <- .subset2(fit, "terms")
   if (!is.null(terms) || !is.null(frame) || inherits(fit, "gkl_glm")) {

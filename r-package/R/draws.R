@@ -9,12 +9,8 @@ gkl_draws.gkl_fit <- function(fit, n = 4000, type = NULL, newdata = NULL, offset
   refuse_dots(...)
   if (is.null(type)) type <- if (is.null(newdata)) "coefficients" else "response"
   is_type <- function(name) is.character(type) && identical(tolower(type), name)
-  rows <- rows_for(fit, newdata, offset, trials, is_type("log_lik") && is.null(y))
-  rows$arguments$weights <- weights
-  if (!is.null(y)) {
-    rows$arguments$y <- core_response(y, fit[["likelihood"]])
-    rows$arguments$trials <- trials
-  }
+  given <- list(offset = offset, trials = trials, weights = weights, y = y)
+  rows <- rows_for(fit, newdata, given, needs_of(type))
   draws <- call_core("draws", c(rows$arguments, list(n = n, type = type)))
   colnames(draws$values) <- if (is_type("coefficients")) fit[["names"]] else rows$names
   if (is_type("coefficients") && !is.null(fit[["prior_spread"]])) {
@@ -56,14 +52,14 @@ simulate.gkl_fit <- function(object, nsim = 1, seed = NULL, ...) {
 
 # Simulated successes, in the form that the binomial response was given in.
 like_response <- function(values, object) {
-  if (!identical(object[["likelihood"]][["family"]], "binomial")) {
+  if (!is_binomial(object)) {
     return(values)
   }
   given <- object[["model"]][[1]]
   if (is.factor(given)) {
     return(factor(levels(given)[1 + values], levels(given)))
   }
-  trials <- call_core("observed", list(fit = object))$trials
+  trials <- call_core("observed", list(fit = object))[["weights"]]
   if (NCOL(object[["data"]][["y"]]) == 2) {
     return(matrix(c(values, trials - values), ncol = 2, dimnames = list(NULL, colnames(given))))
   }

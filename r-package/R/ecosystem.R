@@ -55,26 +55,6 @@ augment.gkl_glm <- function(x, data = model.frame(x), newdata = NULL, type.predi
   as_tidy(table)
 }
 
-# ---- emmeans ----
-
-recover_data.gkl_glm <- function(object, ...) {
-  check_fields(check_fit(object), list(model = Negate(anyNA)), "object")
-  emmeans::recover_data(
-    object[["call"]], stats::delete.response(object[["terms"]]), object[["na.action"]],
-    frame = object[["model"]], ...
-  )
-}
-
-emm_basis.gkl_glm <- function(object, trms, xlev, grid, ...) {
-  frame <- stats::model.frame(trms, grid, na.action = na.pass, xlev = xlev)
-  family <- family(object)
-  list(
-    X = stats::model.matrix(trms, frame, object[["contrasts"]]), bhat = unname(coef(object)),
-    nbasis = matrix(NA), V = vcov(object), dffun = function(k, dfargs) Inf, dfargs = list(),
-    misc = emmeans::.std.link.labels(family, list())
-  )
-}
-
 # ---- posterior, rstantools, loo and bayesplot ----
 
 as_draws.gkl_fit <- function(x, ndraws = 4000, ...) posterior::as_draws_matrix(gkl_draws(x, ndraws))
@@ -102,8 +82,8 @@ posterior_predict.gkl_fit <- function(object, newdata = NULL, ...) {
 
 log_lik.gkl_fit <- function(object, newdata = NULL, ...) {
   values <- draw_rows(object, "log_lik", newdata, ...)
-  weights <- if (is.null(newdata)) call_core("observed", list(fit = object))$weights
-  if (all(weights == 1)) values else sweep(values, 2, weights, "*")
+  copies <- if (is.null(newdata)) call_core("observed", list(fit = object))[["frequency"]]
+  if (all(copies == 1)) values else sweep(values, 2, copies, "*")
 }
 
 posterior_interval.gkl_fit <- function(object, prob = 0.9, ...) {
@@ -117,17 +97,22 @@ posterior_interval.gkl_fit <- function(object, prob = 0.9, ...) {
 
 # The rows, each as many times as its frequency.
 row_copies <- function(observed) {
-  if (any(observed$weights != round(observed$weights))) {
-    abort("unsupported", "weights", "This needs `weights` that are whole numbers of copies.")
+  frequency <- observed[["frequency"]]
+  if (any(frequency != round(frequency))) {
+    abort("unsupported", "frequency", paste(
+      "This needs whole numbers of copies of each row, in `frequency` or `weights`."
+    ))
   }
-  rep(seq_along(observed$weights), observed$weights)
+  rep(seq_along(frequency), frequency)
 }
 
 loo.gkl_fit <- function(x, ndraws = 4000, ...) {
   check_number(ndraws, "ndraws", 2, Inf)
-  copies <- row_copies(call_core("observed", list(fit = x)))
+  observed <- call_core("observed", list(fit = x))
+  copies <- row_copies(observed)
   values <- gkl_draws(x, ndraws, "log_lik")[, copies, drop = FALSE]
-  loo::loo(values, r_eff = rep(1, length(copies)), ...)
+  # By this loo_compare() warns of fits to different responses.
+  structure(loo::loo(values, r_eff = rep(1, length(copies)), ...), yhash = observed$y[copies])
 }
 
 pp_check.gkl_fit <- function(object, fun = "dens_overlay", ndraws = 50, ...) {
@@ -138,18 +123,21 @@ pp_check.gkl_fit <- function(object, fun = "dens_overlay", ndraws = 50, ...) {
   replicates <- if (identical(copies, seq_along(observed$y)) || is.null(object[["likelihood"]])) {
     gkl_draws(object, ndraws, "observation")[, copies, drop = FALSE]
   } else {
-    draw_copies(object, ndraws, copies, observed$trials)
+    draw_copies(object, ndraws, copies, observed[["weights"]])
   }
   fun(observed$y[copies], replicates, ...)
 }
 
 # Each copy of a row gets a response of its own.
-draw_copies <- function(object, n, copies, trials) {
+draw_copies <- function(object, n, copies, weights) {
   data <- object[["data"]]
-  call_core("draws", list(
+  request <- list(
     fit = object, n = n, type = "observation", newdata = cbind(data[["x"]])[copies, , drop = FALSE],
-    offset = if (!is.null(data[["offset"]])) rep_len(data[["offset"]], length(trials))[copies],
-    trials = if (any(trials != 1)) trials[copies]
-  ))$values
+    offset = if (!is.null(data[["offset"]])) rep_len(data[["offset"]], length(weights))[copies]
+  )
+  if (any(weights != 1) || isTRUE(object[["has_weights"]])) {
+    request[[if (is_binomial(object)) "trials" else "weights"]] <- weights[copies]
+  }
+  call_core("draws", request)$values
 }
 # nolint end

@@ -71,6 +71,16 @@ core_family <- function(family) {
   record
 }
 
+# The record that a fit keeps, whose functions no longer depend on the workspace.
+fitted_family <- function(family) {
+  record <- core_family(family)
+  if (is.function(record[["family"]])) portable(record) else record
+}
+
+is_binomial_family <- function(family) {
+  call_core("family", list(family = core_family(family)))$name == "binomial"
+}
+
 from_function <- function(family) {
   if (!is_log_density(family) || identical(names(formals(family))[1], "theta")) {
     abort("type", "family", paste(
@@ -86,13 +96,20 @@ core_response <- function(y, family) {
   if (is.null(attributes(y))) {
     return(y)
   }
-  if (is.data.frame(y)) y <- if (ncol(y) == 1) y[[1]] else as.matrix(y)
+  if (is.data.frame(y)) y <- if (ncol(y) == 1) y[[1]] else core_matrix(y, "y")
+  y <- plain_values(y)
   if (!is.factor(y) && !(is.matrix(y) && ncol(y) == 2)) {
     return(y)
   }
-  binomial <- call_core("family", list(family = core_family(family)))$name == "binomial"
+  binomial <- is_binomial_family(family)
   if (is.factor(y)) {
     if (!binomial) abort("type", "y", "`y` is a factor, which only the binomial family takes.")
+    if (nlevels(y) == 1) {
+      abort("domain", "y", paste0(
+        "The response has the one level \"", levels(y), "\", which may be failure or success. ",
+        "Give the factor both levels, failure first."
+      ))
+    }
     return(as.integer(y) != 1L)
   }
   if (binomial && (is.numeric(y) || is.logical(y))) cbind(y[, 1], y[, 1] + as.double(y[, 2])) else y

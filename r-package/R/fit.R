@@ -5,26 +5,25 @@ gkl_fit <- function(x, y, family, prior, weights = NULL, offset = NULL, aux = NU
                     control = list(), frequency = NULL, se = NULL) {
   absent <- c(x = missing(x), y = missing(y), family = missing(family), prior = missing(prior))
   require_arguments(absent)
-  x <- core_matrix(x, "x")
-  family <- core_family(family)
-  fit <- call_core("fit", list(
-    x = x, y = core_response(y, family), family = family, prior = prior, weights = weights,
-    frequency = frequency, se = se, offset = offset, aux = aux, prior_spread = prior_spread,
+  design <- own_copy(core_matrix(x, "x"))
+  family <- fitted_family(family)
+  fit <- call_core("fit", c(core_rows(y, family, weights, frequency, se, offset), list(
+    x = design, family = family, prior = prior, aux = aux, prior_spread = prior_spread,
     method = method, covariance = covariance, width = width, control = control,
-    names = dimnames(x)[[2]]
-  ))
-  fit$data$x <- x
-  new_fit(fit, match.call())
+    names = dimnames(design)[[2]]
+  )))
+  fit$data$x <- design
+  fit$reading <- matrix_reading(x, y)
+  new_fit(fit, portable_call(match.call(), "gkl_fit", list(x = design)))
 }
 
 gkl_site <- function(h, y, family, weights = NULL, offset = NULL, aux = NULL, frequency = NULL,
                      se = NULL) {
   require_arguments(c(h = missing(h), y = missing(y), family = missing(family)))
-  family <- core_family(family)
-  site <- call_core("site", list(
-    h = core_matrix(h, "h"), y = core_response(y, family), family = family, weights = weights,
-    frequency = frequency, se = se, offset = offset, aux = aux
-  ))
+  family <- fitted_family(family)
+  site <- call_core("site", c(core_rows(y, family, weights, frequency, se, offset), list(
+    h = own_copy(core_matrix(h, "h")), family = family, aux = own_copy(aux)
+  )))
   class(site) <- "gkl_site"
   site
 }
@@ -47,7 +46,7 @@ gkl_latent <- function(sites, prior, prior_spread = NULL, method = "kl", covaria
     names = if (inherits(first, "gkl_site")) colnames(first$h)
   ))
   fit$data <- list(sites = sites)
-  new_fit(fit, match.call())
+  new_fit(fit, portable_call(match.call(), "gkl_latent", list(sites = sites)))
 }
 
 gkl_bound <- function(fit, mean, cov, aux = NULL) {

@@ -14,10 +14,11 @@ gkl_glm <- function(formula, family = gaussian(), data, weights, subset,
     abort("type", "contrasts", "`contrasts` must be a list, named by factor.")
   }
   if (missing(data)) data <- NULL
-  frame <- model_frame(call, formula, data, parent.frame())
-  terms <- attr(frame, "terms")
-  x <- design_matrix(terms, frame, contrasts, is_flag(sparse, "sparse"))
-  record <- core_family(family)
+  model <- model_frame(call, formula, data, parent.frame())
+  terms <- model$terms
+  x <- design_matrix(terms, model$frame, contrasts, is_flag(sparse, "sparse"))
+  frame <- own_frame(model$frame, x)
+  record <- fitted_family(family)
   fit <- withCallingHandlers(
     call_core("glm", list(
       x = x, y = frame_response(frame, record), family = record, prior = prior,
@@ -32,18 +33,24 @@ gkl_glm <- function(formula, family = gaussian(), data, weights, subset,
     gausskl_error_domain = function(error) name_unusable_variable(frame, call)
   )
   fit$data$x <- x
-  fit <- c(fit, list(
-    coefficients = stats::setNames(fit[["mean"]], fit[["names"]]),
-    terms = terms, model = frame, xlevels = frame_levels(frame), contrasts = attr(x, "contrasts"),
-    na.action = attr(frame, "na.action"), dropped = as.vector(attr(frame, "na.action")),
-    columns = names(data), source = data
+  fit <- c(fit, formula_fields(model, frame), list(
+    coefficients = stats::setNames(fit[["mean"]], fit[["names"]]), contrasts = attr(x, "contrasts")
   ))
-  new_fit(fit, call, "gkl_glm")
+  new_fit(fit, formula_call(call, "gkl_glm", model, data), "gkl_glm")
 }
 
 frame_response <- function(frame, family) {
   y <- frame[[1]]
-  core_response(if (is.character(y)) factor(y) else y, family)
+  if (is.character(y)) {
+    y <- factor(y)
+    if (nlevels(y) != 2 && is_binomial_family(family)) {
+      abort("domain", "data", paste0(
+        "`", names(frame)[1], "` is text, so it must have two values, but has ", nlevels(y), ": ",
+        toString(dQuote(levels(y), FALSE), width = 100), ". Give a factor or a logical response."
+      ))
+    }
+  }
+  core_response(y, family)
 }
 
 # The core knows only the numbers of rows and columns, which mean little to the user of a formula.

@@ -11,17 +11,16 @@ gkl_gp.default <- function(x, y, family = gaussian(), kernel = kernel_se(), mean
                            control = list(), ..., frequency = NULL, se = NULL) {
   require_arguments(c(y = missing(y)))
   refuse_dots(...)
-  x <- core_dense(core_matrix(x, "x"))
-  family <- core_family(family)
-  fit <- call_core("gp", list(
-    x = x, y = core_response(y, family), family = family,
-    kernel = if (is.function(kernel)) kernel() else kernel, mean = mean, weights = weights,
-    frequency = frequency, se = se, offset = offset, aux = aux, method = method, control = control,
-    names = colnames(x)
-  ))
-  rownames(fit$data$x) <- if (NROW(x) == nrow(fit$data$x)) rownames(x)
+  inputs <- own_copy(core_dense(core_matrix(x, "x")))
+  family <- fitted_family(family)
+  fit <- call_core("gp", c(core_rows(y, family, weights, frequency, se, offset), list(
+    x = inputs, family = family, kernel = portable(if (is.function(kernel)) kernel() else kernel),
+    mean = mean, aux = aux, method = method, control = control, names = colnames(inputs)
+  )))
+  rownames(fit$data$x) <- if (NROW(inputs) == nrow(fit$data$x)) rownames(inputs)
   fit$kernel <- as_kernel(fit$kernel)
-  fit$call <- generic_call(match.call())
+  fit$reading <- matrix_reading(x, y)
+  fit$call <- portable_call(generic_call(match.call()), "gkl_gp", list(x = inputs))
   class(fit) <- "gkl_gp"
   fit
 }
@@ -33,7 +32,8 @@ gkl_gp.formula <- function(formula, data = NULL, family = gaussian(), kernel = k
   if (!is.null(data) && (inherits(data, "family") || is.function(data))) {
     abort("type", "data", "`data` is a family. Name the argument `family`.")
   }
-  frame <- model_frame(call, formula, data, parent.frame())
+  model <- model_frame(call, formula, data, parent.frame())
+  frame <- own_frame(model$frame)
   family <- core_family(family)
   fit <- withCallingHandlers(
     gkl_gp.default(
@@ -43,10 +43,8 @@ gkl_gp.formula <- function(formula, data = NULL, family = gaussian(), kernel = k
     ),
     gausskl_error_domain = function(error) name_unusable_variable(frame, call)
   )
-  dropped <- attr(frame, "na.action")
-  fit[c("terms", "model", "xlevels", "na.action", "dropped", "columns", "call")] <- list(
-    attr(frame, "terms"), frame, frame_levels(frame), dropped, as.vector(dropped), names(data), call
-  )
+  fields <- c(formula_fields(model, frame), list(call = formula_call(call, "gkl_gp", model, data)))
+  fit[names(fields)] <- fields
   fit
 }
 
@@ -66,30 +64,14 @@ gp_inputs <- function(frame) {
   x[, attr(x, "assign") > 0, drop = FALSE]
 }
 
-# The core's `arguments` for the fit's own rows or for new ones, with their `names`.
-gp_rows <- function(object, newdata, offset, trials = NULL) {
-  if (is.null(newdata) || is.null(object[["terms"]])) {
-    rows <- rows_for(object, newdata, offset, trials)
-    rows$arguments$newdata <- core_dense(rows$arguments$newdata)
-    return(rows)
-  }
-  frame <- new_frame(check_fit(object), newdata)
-  if (is.null(offset)) offset <- new_offset(object, frame, newdata)
-  if (is.null(trials)) trials <- new_trials(object, newdata, nrow(frame))
-  list(
-    arguments = list(fit = object, newdata = gp_inputs(frame), offset = offset, trials = trials),
-    names = row.names(frame)
-  )
-}
-
 predict.gkl_gp <- function(object, newdata = NULL, type = NULL,
                            se.fit = FALSE, # nolint: object_name_linter.
                            interval = "none", level = 0.95, offset = NULL, trials = NULL,
                            weights = NULL, ...) {
   refuse_dots(...)
-  rows <- gp_rows(object, newdata, offset, trials)
-  rows$arguments$weights <- weights
   request <- prediction_request(type, interval, level, se.fit)
+  given <- list(offset = offset, trials = trials, weights = weights)
+  rows <- rows_for(object, newdata, given, needs_of(request$type, request$interval))
   result <- call_core("gp_predict", c(rows$arguments, request))
   as_prediction(result, rows$names, rows$omitted)
 }
@@ -111,8 +93,8 @@ gkl_loo.gkl_gp <- function(fit, ...) { # nolint: object_name_linter.
 gkl_draws.gkl_gp <- function(fit, n = 4000, type = "link", # nolint: object_name_linter.
                              newdata = NULL, offset = NULL, trials = NULL, weights = NULL, ...) {
   refuse_dots(...)
-  rows <- gp_rows(fit, newdata, offset, trials)
-  rows$arguments$weights <- weights
+  given <- list(offset = offset, trials = trials, weights = weights)
+  rows <- rows_for(fit, newdata, given, needs_of(type))
   draws <- call_core("gp_draws", c(rows$arguments, list(n = n, type = type)))
   colnames(draws) <- rows$names
   draws

@@ -1,4 +1,4 @@
-# From a formula and data to a design, for the rows of a fit and for new ones.
+# From a formula and data to the model frame of a fit.
 
 # Functions that other modelling packages give a meaning in a formula.
 unsupported_terms <- c(
@@ -27,26 +27,120 @@ refuse_unsupported_terms <- function(part, environment) {
   }
 }
 
-# The model frame for a matched call with glm()'s arguments, made in `environment`.
+row_arguments <- c("subset", "weights", "offset", "frequency", "se")
+
+# For a matched call with glm()'s arguments, made in `environment`: the `frame`, and the `columns`
+# and `reading` that new rows need.
 model_frame <- function(call, formula, data, environment) {
   formula <- stats::as.formula(formula, environment)
   if (length(formula) != 3) {
     abort("argument", "formula", "`formula` must have a response to the left of `~`.")
   }
+  if (is.null(environment(formula))) environment(formula) <- environment
   refuse_unsupported_terms(formula, environment(formula))
-  passed <- c("subset", "weights", "na.action", "offset", "frequency", "se")
-  call <- call[c(1L, match(passed, names(call), 0L))]
+  data <- as_data(data)
+  terms <- without_unused_variables(stats::terms.formula(formula, data = data))
+  call <- call[c(1L, match(c(row_arguments, "na.action"), names(call), 0L))]
+  data <- with_usable_values(data, terms, c(all.vars(attr(terms, "variables")), all.vars(call)))
   call[[1L]] <- quote(stats::model.frame)
-  call$formula <- formula
+  call$formula <- quote(.terms)
   call$data <- quote(.data)
   call$drop.unused.levels <- TRUE
   # na.omit() copies the whole frame even if nothing is missing.
   if (is.null(call$na.action) && identical(getOption("na.action"), "na.omit")) {
     call$na.action <- omit_if_missing
   }
-  frame <- eval(call, list(.data = data), environment)
+  is_transformed <- !all(vapply(as.list(attr(terms, "variables"))[-(1:2)], is.name, NA))
+  if (is_transformed) call$position <- bquote(base::seq_len(base::NROW(.(terms[[2]]))))
+  frame <- eval(call, list(.terms = terms, .data = data), environment)
   if (nrow(frame) == 0) abort("shape", "data", "`data` has no complete rows to fit.")
+  rows <- .subset2(frame, "(position)")
+  if (is_transformed) frame[["(position)"]] <- NULL
+  given <- row_arguments[sprintf("(%s)", row_arguments) %in% names(frame)]
+  model <- describe_reading(frame, data, as.list(call)[given], rows)
+  classes <- attr(model$terms, "dataClasses")
+  model$terms <- structure(model$terms, dataClasses = classes[names(classes) != "(position)"])
+  model$frame <- plain_frame(with_declared_levels(frame, data), model$terms)
+  model
+}
+
+as_data <- function(data) {
+  is_table <- is.data.frame(data) || is.list(data) && !is.object(data)
+  if (is_table || is.null(data) || is.environment(data)) {
+    return(data)
+  }
+  table <- if (is.object(data)) tryCatch(as.data.frame(data), error = function(error) NULL)
+  if (is.null(table)) abort("type", "data", "`data` must be a data frame, list or environment.")
+  table
+}
+
+# `y ~ . - id` does not use `id`, so it is not read, kept, or asked of new rows.
+without_unused_variables <- function(terms) {
+  variables <- as.list(attr(terms, "variables"))[-1]
+  factors <- attr(terms, "factors")
+  offsets <- attr(terms, "offset")
+  is_used <- seq_along(variables) %in% c(1, offsets)
+  if (length(factors) > 0) is_used <- is_used | rowSums(factors) > 0
+  if (all(is_used)) {
+    return(terms)
+  }
+  join <- function(parts, operator) Reduce(function(a, b) call(operator, a, b), parts)
+  parts <- lapply(seq_along(attr(terms, "term.labels")), function(k) {
+    join(variables[factors[, k] > 0], ":")
+  })
+  parts <- c(if (attr(terms, "intercept") == 0) 0, parts, variables[offsets])
+  terms[[3]] <- if (length(parts) > 0) join(parts, "+") else 1
+  attr(terms, "variables") <- as.call(c(quote(list), variables[is_used]))
+  attr(terms, "predvars") <- attr(terms, "predvars")[c(TRUE, is_used)]
+  if (length(factors) > 0) attr(terms, "factors") <- factors[is_used, , drop = FALSE]
+  if (length(offsets) > 0) attr(terms, "offset") <- match(offsets, which(is_used))
+  terms
+}
+
+# `data`, in which the variables of these `names` are safe to compute with. Those that had to be
+# converted in the workspace join it.
+with_usable_values <- function(data, terms, names) {
+  scope <- if (is.environment(data)) data else environment(terms)
+  is_held <- names %in% names(data) & !is.environment(data)
+  values <- c(
+    if (any(is_held)) .subset(data, names[is_held]),
+    lapply(stats::setNames(nm = names[!is_held]), function(name) {
+      tryCatch(get0(name, scope), error = function(error) NULL)
+    })
+  )
+  is_special <- function(x) is.object(x) && is.atomic(x) && !inherits(x, kept_classes)
+  values <- lapply(values[vapply(values, is_special, NA)], usable_values)
+  if (length(values) == 0) {
+    return(data)
+  }
+  if (is.environment(data)) {
+    return(list2env(values, parent = data))
+  }
+  columns <- as.list(unclass(data))
+  columns[names(values)] <- values
+  if (is.data.frame(data)) class(columns) <- "data.frame"
+  columns
+}
+
+# A response that shows one level only is told from the other by the levels that it declares.
+with_declared_levels <- function(frame, data) {
+  y <- .subset2(frame, 1)
+  if (is.factor(y) && nlevels(y) == 1) {
+    terms <- attr(frame, "terms")
+    frame[[1]] <- factor(y, levels(eval(terms[[2]], data, environment(terms))))
+  }
   frame
+}
+
+plain_frame <- function(frame, terms) {
+  columns <- unclass(frame)
+  if (!is.null(columns[["(se)"]])) {
+    columns[["(se)"]] <- in_response_units(columns[["(se)"]], kind_of(columns[[1]]))
+  }
+  for (k in which(vapply(columns, is.object, NA))) columns[[k]] <- plain_values(columns[[k]])
+  attr(columns, "terms") <- terms
+  class(columns) <- "data.frame"
+  columns
 }
 
 omit_if_missing <- function(frame) if (anyNA(frame, TRUE)) stats::na.omit(frame) else frame
@@ -56,117 +150,4 @@ frame_levels <- function(frame) {
   variables <- unclass(frame)[seq_len(length(attr(attr(frame, "terms"), "variables")) - 1)][-1]
   discrete <- vapply(variables, function(x) is.factor(x) || is.character(x), NA)
   lapply(variables[discrete], function(x) levels(as.factor(x)))
-}
-
-design_matrix <- function(terms, frame, contrasts = NULL, sparse = FALSE) {
-  if (sparse && nrow(frame) > 1 && length(attr(terms, "factors")) > 0) {
-    return(sparse_design(terms, frame, contrasts))
-  }
-  stats::model.matrix(terms, frame, contrasts)
-}
-
-# sparse.model.matrix() parses the variables' names, and fails on `a b` or splines::ns(x), so it
-# gets plain ones. It also leaves the name of a matrix out of the names of its columns.
-sparse_design <- function(terms, frame, contrasts) {
-  factors <- attr(terms, "factors")
-  labels <- rownames(factors)
-  plain <- paste0("gkl", seq_along(labels), "_")
-  given <- names(frame)[seq_along(plain)]
-  frame <- stats::setNames(frame[seq_along(plain)], plain)
-  for (name in plain[vapply(frame, is.matrix, NA)]) {
-    columns <- frame[[name]]
-    suffixes <- if (ncol(columns) > 1) colnames(columns, do.NULL = FALSE, prefix = "")
-    frame[[name]] <- matrix(columns, nrow(columns), dimnames = list(NULL, paste0(name, suffixes)))
-  }
-  term_labels <- unname(apply(factors > 0, 2, function(used) paste(plain[used], collapse = ":")))
-  dimnames(factors) <- list(plain, term_labels)
-  attributes(terms)[c("variables", "factors", "term.labels")] <- list(
-    as.call(lapply(c("list", plain), as.name)), factors, term_labels
-  )
-  attr(frame, "terms") <- terms
-  if (length(contrasts) > 0) names(contrasts) <- plain[match(names(contrasts), given)]
-  x <- Matrix::sparse.model.matrix(terms, frame, contrasts, row.names = FALSE)
-  columns <- colnames(x)
-  for (k in seq_along(plain)) columns <- gsub(plain[k], labels[k], columns, fixed = TRUE)
-  x@Dimnames <- list(NULL, columns)
-  used <- attr(x, "contrasts")
-  if (length(used) > 0) names(attr(x, "contrasts")) <- given[match(names(used), plain)]
-  x
-}
-
-# The model frame of new rows for a fit with `terms`, `xlevels` and `call`. Missing values stay.
-new_frame <- function(object, newdata, response = FALSE) {
-  if (is.matrix(newdata)) newdata <- as.data.frame(newdata)
-  if (!is.list(newdata) && !is.environment(newdata)) {
-    abort("type", "newdata", "`newdata` must be a data frame.")
-  }
-  terms <- if (response) object[["terms"]] else stats::delete.response(object[["terms"]])
-  # Otherwise a namesake in the workspace would silently stand in for a missing column.
-  absent <- setdiff(intersect(all.vars(terms), object[["columns"]]), names(newdata))
-  if (length(absent) > 0) {
-    abort("argument", "newdata", paste0("`newdata` has no column `", absent[1], "`."))
-  }
-  frame <- stats::model.frame(terms, newdata, na.action = stats::na.pass)
-  if (is.data.frame(newdata) && nrow(frame) != nrow(newdata)) {
-    abort("argument", "newdata", paste0(
-      "`newdata` must hold the formula's variables: ", toString(all.vars(terms)), "."
-    ))
-  }
-  for (name in names(object[["xlevels"]])) {
-    frame[[name]] <- with_levels(frame[[name]], object[["xlevels"]][[name]], name)
-  }
-  expected <- attr(terms, "dataClasses")
-  for (name in setdiff(intersect(names(frame), names(expected)), names(object[["xlevels"]]))) {
-    frame[[name]] <- with_class(frame[[name]], expected[[name]], name)
-  }
-  frame
-}
-
-with_levels <- function(values, levels, name) {
-  if (identical(levels(values), levels)) {
-    return(values)
-  }
-  known <- factor(values, levels, exclude = NULL)
-  unknown <- is.na(known) & !is.na(values)
-  if (any(unknown)) {
-    abort("domain", "newdata", paste0(
-      "`", name, "` in `newdata` has the level \"", values[unknown][1],
-      "\", which the fit has not seen."
-    ))
-  }
-  known
-}
-
-with_class <- function(values, expected, name) {
-  found <- stats::.MFclass(values)
-  if (found == expected || expected %in% c("factor", "ordered", "character")) {
-    return(values)
-  }
-  if (found == "logical" && expected == "numeric") {
-    return(as.double(values))
-  }
-  abort("type", "newdata", paste0(
-    "`", name, "` was fitted as ", expected, ", but is ", found, " in `newdata`."
-  ))
-}
-
-# The offsets of the formula and of the call, for a frame of new rows.
-new_offset <- function(object, frame, newdata) {
-  offset <- stats::model.offset(frame)
-  given <- object[["call"]][["offset"]]
-  if (is.null(given) || is.null(object[["model"]][["(offset)"]])) {
-    return(offset)
-  }
-  variables <- all.vars(given)
-  is_found <- all(intersect(variables, object[["columns"]]) %in% names(newdata)) &&
-    !"$" %in% all.names(given)
-  value <- if (is_found) eval(given, newdata, environment(object[["terms"]]))
-  if (!any(variables %in% names(newdata)) && length(unique(value)) != 1) value <- NULL
-  if (length(value) == 0 || length(value) != nrow(frame) && any(value != value[1])) {
-    abort("argument", "offset", paste0(
-      "The fit's offset, `", strtrim(deparse1(given), 60), "`, cannot be computed from `newdata`. ",
-      "Add its variables there, or give `offset`."
-    ))
-  }
-  rep_len(value, nrow(frame)) + if (is.null(offset)) 0 else offset
 }

@@ -112,41 +112,23 @@ response_label <- function(fit) {
   if (is.factor(response)) paste0("P(", name, " = ", toString(levels(response)[-1]), ")") else name
 }
 
-# The variables behind the predictors, before any transformation, for the rows that were fitted.
-fitted_variables <- function(fit) {
-  terms <- stats::delete.response(fit[["terms"]])
-  values <- lapply(stats::setNames(nm = all.vars(terms)), function(name) {
-    eval(as.name(name), fit[["source"]], environment(terms))
-  })
-  response <- eval(fit[["terms"]][[2]], fit[["source"]], environment(terms))
-  rows <- source_rows(fit, if (is.null(dim(response))) names(response) else rownames(response))
-  values <- values[vapply(values, NROW, 0) == NROW(response)]
-  if (anyNA(rows) || max(rows) > NROW(response)) stop("their rows have changed.")
-  lapply(values, function(value) {
-    value <- if (is.matrix(value)) value[rows, , drop = FALSE] else value[rows]
-    if (is.numeric(value) && !any(is.finite(value))) stop("a column has no finite value.")
-    value
-  })
-}
-
-# The positions in the user's data of the rows that were fitted.
-source_rows <- function(fit, labels = NULL) {
-  if (is.data.frame(fit[["source"]])) labels <- attr(fit[["source"]], "row.names")
-  rows <- attr(fit[["model"]], "row.names")
-  if (is.null(labels)) as.integer(rows) else match(rows, labels)
-}
-
 band_along_variable <- function(fit, which, level) {
   check_fit(fit)
   variables <- tryCatch(fitted_variables(fit), error = function(error) {
     abort("argument", "fit", paste("The variables of `fit` are lost:", conditionMessage(error)))
   })
+  variables <- lapply(variables, plain_values)
+  if (any(vapply(variables, function(x) is.numeric(x) && !any(is.finite(x)), NA))) {
+    abort("argument", "fit", "The variables of `fit` are lost: a column has no finite value.")
+  }
+  fit <- with_reading(fit)
+  codes <- attr(fit[["terms"]], "predvars")
   # A number that enters only as a factor is discrete too.
   factors <- match(names(fit[["xlevels"]]), names(fit[["model"]]))
-  in_factors <- all.vars(attr(fit[["terms"]], "variables")[c(1, factors + 1)])
+  in_factors <- all.vars(codes[c(1, factors + 1)])
   is_label <- vapply(variables, inherits, NA, c("logical", "character", "factor"))
   is_discrete <- is_label | names(variables) %in% in_factors
-  in_terms <- all.vars(str2expression(attr(fit[["terms"]], "term.labels")))
+  in_terms <- all.vars(codes[-c(2, attr(fit[["terms"]], "offset") + 1)])
   choices <- names(variables)[order(is_discrete)]
   choices <- choices[choices %in% in_terms & !vapply(variables[choices], is.matrix, NA)]
   if (is.null(which)) which <- choices[1]
@@ -158,11 +140,16 @@ band_along_variable <- function(fit, which, level) {
   grid <- sort(unique(x))
   if (!is_discrete[[which]] || length(grid) > 50 && is.numeric(x)) {
     is_discrete[[which]] <- FALSE
-    grid <- seq(min(x[is.finite(x)]), max(x[is.finite(x)]), length.out = 101)
+    ends <- range(as.double(x), finite = TRUE)
+    grid <- with_kind(seq(ends[1], ends[2], length.out = 101), kind_of(x))
   }
   rows <- Map(typical_value, variables, is_discrete, length(grid))
   rows[[which]] <- grid
-  design <- new_design(fit, new_frame(fit, rows))
+  for (name in names(rows)) {
+    kind <- fit[["reading"]][["kinds"]][[name]]
+    if ("units" %in% kind[["class"]]) rows[[name]] <- with_kind(rows[[name]], kind)
+  }
+  design <- new_design(fit, new_frame(fit, rows, offsets = FALSE))
   band <- call_core("plot_band", list(fit = fit, newdata = design, level = level))
   if (is_discrete[[which]]) x <- factor(match(x, grid))
   c(list(names = which, x = x, grid = grid), band)

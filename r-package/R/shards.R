@@ -10,21 +10,42 @@ gkl_fit_shards <- function(shards, read, family, prior, cluster = NULL, aux = NU
     abort("type", "shards", "`shards` must be a vector or a list, with at least one item.")
   }
   if (!is.function(read)) abort("type", "read", "`read` must be a function of one shard.")
-  family <- core_family(family)
+  family <- fitted_family(family)
   job <- list(shards = shards, numbers = seq_along(shards), read = read, family = family)
   if (is.null(cluster)) {
-    gather <- function(request) list(tally_shards(job, request))
+    ask <- function(request) list(tally_shards(job, request))
   } else {
     workers <- new_workers(cluster, job)
     on.exit(dismiss_workers(workers))
     load_workers(workers)
-    gather <- function(request) ask_workers(workers, tally_kept_shards, request)
+    ask <- function(request) ask_workers(workers, tally_kept_shards, request)
+  }
+  levels <- NULL
+  gather <- function(request) {
+    tallies <- ask(request)
+    levels <<- Reduce(agreed_levels, lapply(tallies, attr, "levels"))
+    tallies
   }
   fit <- call_core("fit_shards", list(
     gather = gather, family = family, prior = prior, aux = aux, prior_spread = prior_spread,
     method = method, covariance = covariance, control = control
   ))
-  new_fit(fit, match.call())
+  if (!is.null(levels)) fit$reading <- list(levels = levels)
+  # The fit holds no rows, so neither does its call.
+  unkept <- list(read = quote(`(read)`), cluster = quote(`(cluster)`))
+  if (!is.atomic(shards)) unkept$shards <- quote(`(shards)`)
+  new_fit(fit, portable_call(match.call(), "gkl_fit_shards", unkept))
+}
+
+# A level must mean the same in every shard.
+agreed_levels <- function(known, levels) {
+  if (!is.null(known) && !is.null(levels) && known[1] != levels[1]) {
+    abort("domain", "y", paste0(
+      "The factor `y` must have the same first level in every shard, but has \"", known[1],
+      "\" and \"", levels[1], "\"."
+    ))
+  }
+  union(known, levels)
 }
 
 shard_label <- function(job, k) {
@@ -50,18 +71,22 @@ read_shard <- function(job, k) {
     abort("callback", "read", "`read` must return a list with `x` and `y`.")
   }
   rows <- as.list(rows)
+  levels <- levels(if (is.data.frame(rows$y)) rows$y[[1]] else rows$y)
   rows$x <- core_matrix(rows$x, "x")
+  if (!is.null(rows[["se"]])) rows$se <- in_response_units(rows[["se"]], kind_of(rows$y))
   rows$y <- core_response(rows$y, job$family)
   rows$names <- dimnames(rows$x)[[2]]
-  rows
+  structure(lapply(rows, plain_values), levels = levels)
 }
 
 tally_shards <- function(job, request, rows_of = function(k) read_shard(job, k)) {
-  tally <- NULL
+  tally <- levels <- NULL
   for (k in seq_along(job$numbers)) {
-    tally <- on_shard(
-      job, k, call_core("add_shard", c(rows_of(k), list(request = request, tally = tally)))
-    )
+    tally <- on_shard(job, k, {
+      rows <- rows_of(k)
+      levels <- agreed_levels(levels, attr(rows, "levels"))
+      call_core("add_shard", c(rows, list(request = request, tally = tally)))
+    })
   }
-  tally
+  structure(tally, levels = levels)
 }

@@ -68,7 +68,8 @@ nobs.gkl_fit <- function(object, ...) checked_fit(object)[["nobs"]]
 
 sigma.gkl_fit <- function(object, ...) {
   checked_fit(object)
-  if (isTRUE(object[["aux_name"]] %in% c("sd", "scale"))) object[["aux"]] else 1
+  spread <- if (isTRUE(object[["aux_name"]] %in% c("sd", "scale"))) object[["aux"]]
+  if (is.null(spread)) 1 else spread
 }
 
 model.matrix.gkl_fit <- function(object, ...) {

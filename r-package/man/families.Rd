@@ -13,13 +13,15 @@ Four families that \pkg{stats} lacks. They go wherever this package takes a \cod
 family_negbin()
 family_student(df = 4)
 family_laplace(quantile = 0.5)
-family_custom(log_density)
+family_custom(log_density, linkinv = NULL)
 
 \method{print}{gkl_family}(x, ...)
 }
 \arguments{
   \item{df}{Degrees of freedom, above 0. With 1 the errors are Cauchy.}
   \item{quantile}{The quantile of the response that the linear predictor models, between 0 and 1.}
+  \item{linkinv}{A function from the linear predictor to the mean response. Without it a custom
+    family has no response scale, so no fitted values or residuals.}
   \item{log_density}{A function of two numeric vectors of equal length, the linear predictor
     \code{eta} and the response \code{y}, that returns the log density of each pair.}
   \item{x}{A family.}

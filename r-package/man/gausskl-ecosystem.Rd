@@ -11,7 +11,9 @@
   conf.level)} adds predictions to the data of a \code{\link{gkl_glm}}.
 }
 \section{emmeans}{
-  Marginal means and contrasts of a \code{\link{gkl_glm}} use the posterior mean and covariance.
+  Marginal means and contrasts of a \code{\link{gkl_glm}} use the posterior mean and covariance, or
+  \code{vcov.}. Proportional weights count frequencies, trials and precisions. A mean that only the
+  prior informs, such as that of an empty cell, is not estimable.
 }
 \section{posterior}{
   \code{as_draws(x, ndraws = 4000)}, and through it \code{as_draws_df} and the other formats.
@@ -19,7 +21,8 @@
 \section{rstantools}{
   \code{posterior_linpred}, \code{posterior_epred}, \code{posterior_predict} and \code{log_lik} give
   draws by rows. They take \code{newdata}, \code{ndraws} (or \code{draws}), \code{seed},
-  \code{offset} and \code{trials}. \code{log_lik} is multiplied by the weights.
+  \code{offset}, \code{trials} and \code{weights}. For the fitted rows, \code{log_lik} is multiplied by
+  the copies of each.
   \code{posterior_interval(object, prob = 0.9)} needs no draws.
 }
 \section{loo}{

@@ -11,7 +11,7 @@
 \usage{
 gkl_draws(fit, ...)
 \method{gkl_draws}{gkl_fit}(fit, n = 4000, type = NULL, newdata = NULL, offset = NULL,
-          trials = NULL, y = NULL, ...)
+          trials = NULL, y = NULL, weights = NULL, ...)
 \method{as.matrix}{gkl_fit}(x, ndraws = 4000, ...)
 \method{simulate}{gkl_fit}(object, nsim = 1, seed = NULL, ...)
 }
@@ -21,7 +21,7 @@ gkl_draws(fit, ...)
   \item{type}{\code{"coefficients"}; or, for each row, \code{"link"}, \code{"response"} (the
     default with \code{newdata}), \code{"observation"} (a simulated response) or \code{"log_lik"}
     (of one copy of the row). A custom family cannot simulate.}
-  \item{newdata, offset, trials}{As for \code{\link{predict.gkl_fit}}.}
+  \item{newdata, offset, trials, weights}{As for \code{\link{predict.gkl_fit}}.}
   \item{y}{The responses of new rows, for \code{"log_lik"}. A fit from a formula finds them in
     \code{newdata}.}
   \item{seed}{As for \code{\link{simulate}}.}

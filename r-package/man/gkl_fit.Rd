@@ -9,7 +9,7 @@ formulas and default priors, see \code{\link{gkl_glm}}.
 \usage{
 gkl_fit(x, y, family, prior, weights = NULL, offset = NULL, aux = NULL,
         prior_spread = NULL, method = "kl", covariance = "full", width = NULL,
-        control = list())
+        control = list(), frequency = NULL, se = NULL)
 }
 \arguments{
 \item{x}{A matrix, a sparse matrix from \pkg{Matrix}, or a data frame of numeric columns.}
@@ -19,8 +19,11 @@ gkl_fit(x, y, family, prior, weights = NULL, offset = NULL, aux = NULL,
   or cloglog link, \code{poisson()}, \code{Gamma("log")}, or one of \code{\link{family_negbin}},
   \code{family_student}, \code{family_laplace} and \code{family_custom}.}
 \item{prior}{The prior on \code{w}; see \link{priors}.}
-\item{weights}{Frequencies: weight 3 equals three copies of the row. \code{glm} differs: it reads
-  Gaussian and gamma weights as precisions.}
+\item{weights}{As in \code{glm}. For the Gaussian, Student and Laplace families they are precisions:
+  a row has the spread \code{aux / sqrt(weights)}. A gamma row has the shape \code{aux * weights}.
+  For binomial proportions they are the trials, and otherwise copies of the row.}
+\item{frequency}{Copies of each row, for every family.}
+\item{se}{The known sds of a Gaussian response, as in a meta-analysis. There is then no \code{aux}.}
 \item{offset}{Added to the linear predictor.}
 \item{aux}{Fixes the family's noise sd, size, shape or scale. If \code{NULL}, it is integrated out.}
 \item{prior_spread}{A \code{\link{prior_exponential}} on the sd or scale, or on \code{1/sqrt(size)}
@@ -45,7 +48,7 @@ include:
 \item{converged, iterations}{A fit that does not converge also warns.}
 \item{aux, aux_interval}{The fixed value, or the posterior median and central 95\% interval.}
 \item{trace}{The bound at each iteration, under \code{"kl"} with no unknown spread.}
-\item{format}{The version of this layout: 1.}
+\item{format}{The version of this layout: 2.}
 The usual methods apply, such as \code{summary}, \code{vcov}, \code{confint} and \code{predict}.
 }
 \section{Errors}{

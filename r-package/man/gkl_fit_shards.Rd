@@ -14,7 +14,9 @@ gkl_fit_shards(shards, read, family, prior, cluster = NULL, aux = NULL,
 \arguments{
 \item{shards}{A vector or a list, such as file names.}
 \item{read}{A function of one shard that returns a list of \code{x} and \code{y}, and perhaps
-  \code{weights} and \code{offset}. Without a cluster it is called in every pass, and must give the
+  \code{weights}, \code{frequency}, \code{se} and \code{offset}. A factor \code{y} must have the same
+  first level in every shard, which is failure.
+  Without a cluster it is called in every pass, and must give the
   same rows each time. All shards must have the same columns.}
 \item{cluster}{From \code{parallel::makeCluster}. Its workers need this package, and anything that
   \code{read} uses from the global environment.}

@@ -12,15 +12,16 @@ evidence.
 gkl_gp(x, ...)
 
 \method{gkl_gp}{default}(x, y, family = gaussian(), kernel = kernel_se(), mean = NULL,
-       weights = NULL, offset = NULL, aux = NULL, method = "kl", control = list(), ...)
+       weights = NULL, offset = NULL, aux = NULL, method = "kl", control = list(), ...,
+       frequency = NULL, se = NULL)
 
 \method{gkl_gp}{formula}(formula, data = NULL, family = gaussian(), kernel = kernel_se(), ...,
-       weights, subset, na.action, offset)
+       weights, subset, na.action, offset, frequency, se)
 }
 \arguments{
 \item{x}{The inputs: a vector, a matrix or a numeric data frame, with at most 20,000 distinct rows.
   They are used as given, so for inputs in different units use a kernel with \code{ard = TRUE}.}
-\item{y, family, weights, offset, control}{As in \code{\link{gkl_fit}}. Weights are frequencies.}
+\item{y, family, weights, frequency, se, offset, control}{As in \code{\link{gkl_fit}}.}
 \item{kernel}{See \code{\link{kernel_se}}.}
 \item{mean}{The constant mean of \eqn{f}.}
 \item{aux}{The noise sd, size, shape or scale.}

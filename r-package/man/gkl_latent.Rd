@@ -10,14 +10,15 @@ fits the product of a prior and any such blocks.
 \usage{
 gkl_latent(sites, prior, prior_spread = NULL, method = "kl", covariance = "full",
            width = NULL, control = list())
-gkl_site(h, y, family, weights = NULL, offset = NULL, aux = NULL)
+gkl_site(h, y, family, weights = NULL, offset = NULL, aux = NULL,
+         frequency = NULL, se = NULL)
 }
 \arguments{
 \item{sites}{A list of results of \code{gkl_site}. At most one may leave \code{aux} unknown.}
 \item{h}{A dense or sparse matrix, with a row per site and a column per coefficient.}
 \item{y}{The responses. One number serves every row.}
-\item{family, weights, offset, aux, prior, prior_spread, method, covariance, width, control}{As for
-  \code{\link{gkl_fit}}.}
+\item{family, weights, frequency, se, offset, aux, prior, prior_spread, method, covariance, width, control}{
+  As for \code{\link{gkl_fit}}.}
 }
 \value{A fit, as from \code{\link{gkl_fit}}. Its evidence is the integral of the whole product.}
 \examples{

@@ -21,7 +21,7 @@ gkl_compare(...)
   \item{...}{For \code{gkl_compare}, two or more fits, or one list of them. Names label the rows.}
 }
 \details{
-  A row of weight 3 loses one of its three copies. An unknown spread is reweighted for each row. The
+  A row of frequency 3 loses one of its three copies. An unknown spread is reweighted for each row. The
   result is exact for a Gaussian family. For the others it is close unless the row moves its own
   linear predictor by more than one sd, and such rows are named.
 

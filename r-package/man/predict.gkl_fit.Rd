@@ -10,7 +10,7 @@
 \usage{
 \method{predict}{gkl_fit}(object, newdata = NULL, type = NULL, se.fit = FALSE,
         interval = "none", level = 0.95, offset = NULL, trials = NULL,
-        na.action = na.pass, ...)
+        na.action = na.pass, weights = NULL, ...)
 \method{fitted}{gkl_fit}(object, ...)
 \method{residuals}{gkl_fit}(object, type = "deviance", ...)
 }
@@ -19,7 +19,8 @@
     \code{\link{gkl_latent}}.}
   \item{newdata}{A data frame for a fit from a formula, and otherwise a dense or sparse matrix. By
     default, the rows that were fitted. New rows of a latent model take the family of its first
-    block of sites.}
+    block of sites. Times and quantities are converted to the units that were fitted, and declared
+    missing values are missing.}
   \item{type}{For \code{predict}: \code{"link"}, the linear predictor; \code{"response"}, its
     inverse link; or \code{"observation"}, a new response with its noise. The default is
     \code{"link"}, or \code{"response"} beside a prediction interval.
@@ -32,7 +33,11 @@
   \item{offset}{The whole offset of the new rows. A fit from a formula finds it in \code{newdata};
     any other fit with an offset requires it.}
   \item{trials}{Of new binomial observations. By default those that \code{newdata} gives in the way
-    that the data did, or else 1. Beside \code{type = "response"}, bounds are shares of the trials.}
+    that the data did. If they are needed and cannot be found, that is an error.
+    Beside \code{type = "response"}, bounds are shares of the trials.}
+  \item{weights}{The precisions of new observations, or \code{1 / se^2} for a fit with \code{se}. A
+    fit from a formula finds them in \code{newdata}; any other fit with precisions requires them for
+    what depends on the noise.}
   \item{na.action}{For missing values in \code{newdata}. By default they give \code{NA}.}
   \item{...}{Not used.}
 }

@@ -12,11 +12,11 @@ Predictions with intervals, joint draws, a plot over one or two inputs, and the 
 }
 \usage{
 \method{predict}{gkl_gp}(object, newdata = NULL, type = NULL, se.fit = FALSE, interval = "none",
-        level = 0.95, offset = NULL, trials = NULL, ...)
+        level = 0.95, offset = NULL, trials = NULL, weights = NULL, ...)
 \method{fitted}{gkl_gp}(object, ...)
 \method{residuals}{gkl_gp}(object, type = "deviance", ...)
 \method{gkl_draws}{gkl_gp}(fit, n = 4000, type = "link", newdata = NULL, offset = NULL,
-          trials = NULL, ...)
+          trials = NULL, weights = NULL, ...)
 \method{plot}{gkl_gp}(x, which = NULL, level = 0.95, ...)
 \method{coef}{gkl_gp}(object, ...)
 \method{summary}{gkl_gp}(object, ...)
@@ -33,7 +33,7 @@ Predictions with intervals, joint draws, a plot over one or two inputs, and the 
   response.}
 \item{level}{The probability of an interval.}
 \item{offset}{Of the new rows, if a formula does not supply it.}
-\item{trials}{Of new binomial observations.}
+\item{trials, weights}{Of new observations, as for \code{\link{predict.gkl_fit}}.}
 \item{n}{The number of draws.}
 \item{which}{The names or positions of one or two inputs; by default the first two. The others, and
   any offset, are held at their means.}

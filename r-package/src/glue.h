@@ -4,6 +4,7 @@
 
 #include "base/value.h"
 
+#include <R_ext/Rdynload.h>
 #include <Rinternals.h>
 
 /* ---- session.c ---- */
@@ -23,6 +24,12 @@ SEXP call_core(SEXP operation, SEXP arguments);
  * number of arguments without building a list. */
 SEXP closed_form(SEXP name, SEXP a1, SEXP a2, SEXP a3, SEXP a4, SEXP a5, SEXP a6, SEXP a7, SEXP a8,
                  SEXP a9);
+
+/* ---- columns.c ---- */
+
+void glue_register_views(DllInfo *library);
+/* A column of a double matrix, counted from 1, without a copy. */
+SEXP column_view(SEXP matrix, SEXP number);
 
 /* ---- convert.c ---- */
 

@@ -10,6 +10,7 @@
 static const R_CallMethodDef ENTRIES[] = {
     ENTRY(call_core, 2),
     ENTRY(closed_form, 10),
+    ENTRY(column_view, 2),
     {NULL, NULL, 0},
 };
 
@@ -17,6 +18,7 @@ attribute_visible void R_init_gausskl(DllInfo *library);
 
 void R_init_gausskl(DllInfo *library) {
   R_registerRoutines(library, NULL, ENTRIES, NULL, NULL);
+  glue_register_views(library);
   R_useDynamicSymbols(library, FALSE);
   R_forceSymbols(library, TRUE);
 }

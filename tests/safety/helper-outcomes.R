@@ -43,7 +43,7 @@ fields_with_nan <- function(value, path = "") {
   if (is.double(value)) return(if (anyNA(value)) path)
   if (!is.list(value)) return(NULL)
   labels <- if (is.null(names(value))) character(length(value)) else names(value)
-  kept <- !labels %in% c("data", "source", "call")
+  kept <- !labels %in% c("data", "reading", "call")
   unlist(Map(fields_with_nan, unclass(value)[kept], paste0(path, "$", labels[kept])))
 }
 

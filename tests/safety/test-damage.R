@@ -49,7 +49,7 @@ faults_from_damage <- function(name, call) {
     examples[[name]] <- damage_field(sound, path, damages[[damage]])
     # Printing shows text and tables as they are, and some methods hand back stored rows.
     label <- paste0(name, path_label(sound, path), " ", damage)
-    echoes <- "^(print|model|as.data.frame)|augment|recover|plot.*source"
+    echoes <- "^(print|model|as.data.frame)|augment|recover|plot.*(model|variables)"
     is_echo <- damage == "nan" && grepl(echoes, paste(callee(call), label))
     fault <- find_fault(call, examples, usual, is_echo)
     if (!is.null(fault)) c(callee(call), label, fault)
