@@ -21,6 +21,9 @@ struct gkl_factor {
                     const gkl_design *design, double *variance);
   /* The diagonal of S. */
   void (*diagonal)(const gkl_factor *factor, double *variance);
+  /* No structure was imposed on S, so h' S h is the method's own variance for every h. Otherwise it
+   * runs low, and cannot give a cavity. */
+  bool has_exact_variances;
 };
 
 /* The constructors keep the arrays that they are given. */

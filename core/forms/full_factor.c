@@ -90,8 +90,8 @@ static void variances(gkl_context *context, const gkl_factor *const *factors, si
 
 const gkl_factor *gkl_new_full_factor(gkl_context *context, size_t size, const double *root) {
   gkl_full_factor *self = gkl_alloc(context, 1, sizeof *self);
-  *self = (gkl_full_factor){
-      {GKL_FULL_FACTOR, size, gkl_log_determinant(size, root), multiply, variances, diagonal},
-      root};
+  *self = (gkl_full_factor){{GKL_FULL_FACTOR, size, gkl_log_determinant(size, root), multiply,
+                             variances, diagonal, .has_exact_variances = true},
+                            root};
   return &self->factor;
 }

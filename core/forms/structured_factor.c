@@ -58,11 +58,11 @@ const gkl_factor *gkl_new_structured_factor(gkl_context *context, gkl_band band,
   for (size_t j = 0; j < band.size; j++)
     log_determinant += 2 * log(j < rank ? columns[j + j * rank] : root[j * band.width]);
   gkl_structured_factor *self = gkl_alloc(context, 1, sizeof *self);
-  *self = (gkl_structured_factor){
-      {GKL_STRUCTURED_FACTOR, band.size, log_determinant, multiply, variances, diagonal},
-      band,
-      rank,
-      root,
-      columns};
+  *self = (gkl_structured_factor){{GKL_STRUCTURED_FACTOR, band.size, log_determinant, multiply,
+                                   variances, diagonal, .has_exact_variances = false},
+                                  band,
+                                  rank,
+                                  root,
+                                  columns};
   return &self->factor;
 }

@@ -75,8 +75,13 @@ const gkl_factor *gkl_new_wide_factor(gkl_context *context, gkl_wide_factor part
   double log_determinant = -gkl_log_determinant(rows, parts.root);
   for (size_t j = 0; j < cols; j++) log_determinant += 2 * log(parts.columns.scale[j]);
   gkl_wide_factor *self = memcpy(gkl_alloc(context, 1, sizeof *self), &parts, sizeof parts);
-  self->factor =
-      (gkl_factor){GKL_WIDE_FACTOR, cols, log_determinant, multiply, variances, diagonal};
+  self->factor = (gkl_factor){GKL_WIDE_FACTOR,
+                              cols,
+                              log_determinant,
+                              multiply,
+                              variances,
+                              diagonal,
+                              .has_exact_variances = true};
   self->system = gkl_new_dual_system(context, rows, parts.root);
   gkl_dual_arrange(&self->system, parts.curvature);
   return &self->factor;
