@@ -79,6 +79,8 @@ GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response r
   }
 }
 
+static double exponential_sign(double y, double weight) { return y < weight; }
+
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
   (void)likelihood;
   return (gkl_smoothness){1.3, 0};
@@ -107,7 +109,7 @@ GKL_CLONES static void inverse_link(size_t count, const double *eta, double *pro
 }
 
 const gkl_family gkl_cloglog_family = {GKL_BINOMIAL_MEMBERS("cloglog"),
-                                       .wall = 1,
+                                       .exponential_sign = exponential_sign,
                                        .at = at,
                                        .expected = expected,
                                        .tilted = gkl_tilted_by_quadrature,

@@ -22,6 +22,9 @@ double gkl_binomial_variance(const gkl_likelihood *likelihood, double mu, double
   .traits = {.name = "binomial",                                                                   \
              .link = (link_name),                                                                  \
              .link_kind = GKL_LINK_BINARY,                                                         \
+             .scales = {.is_bounded = true, .least_sd = 2},                                        \
+             .can_separate = true,                                                                 \
+             .has_step_sites = true,                                                               \
              .log_concave = true},                                                                 \
   .support = GKL_SUCCESSES, .constants = gkl_binomial_constants, .draw = gkl_binomial_draw,        \
   .cdf = gkl_binomial_cdf, .variance = gkl_binomial_variance

@@ -250,6 +250,7 @@ static void start(const gkl_likelihood *likelihood, gkl_response rows, double *e
 const gkl_family gkl_custom_family = {.traits = {.name = "custom",
                                                  .link = "identity",
                                                  .link_kind = GKL_LINK_UNKNOWN,
+                                                 .scales = {.least_sd = 0.5},
                                                  .calls_host = true},
                                       .support = GKL_REALS,
                                       .at = at,

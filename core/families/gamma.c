@@ -32,6 +32,11 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
     gkl_exponential_taylor(gkl_log(rows.y[i]) - eta[i], shape * rows.weights[i], -1, i, out);
 }
 
+static double exponential_sign(double y, double weight) {
+  (void)y, (void)weight;
+  return -1;
+}
+
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
   (void)likelihood;
   return (gkl_smoothness){GKL_EXPONENTIAL_WIDTH, 0};
@@ -108,11 +113,16 @@ const gkl_family gkl_gamma_family = {.traits = {.name = "gamma",
                                                 .link = "log",
                                                 .aux_name = "shape",
                                                 .link_kind = GKL_LINK_LOG,
+                                                .scales = {.is_log_rate = true,
+                                                           .is_bounded = true,
+                                                           .least_sd = 0.5,
+                                                           .least_spread = 1e-6},
+                                                .can_separate = true,
                                                 .log_concave = true,
                                                 .has_precisions = true,
                                                 .spread_power = -2},
                                      .support = GKL_POSITIVE_REALS,
-                                     .wall = -1,
+                                     .exponential_sign = exponential_sign,
                                      .at = at,
                                      .expected = expected,
                                      .tilted = gkl_tilted_by_quadrature,

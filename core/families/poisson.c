@@ -30,6 +30,11 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
     gkl_exponential_taylor(from_peak(rows.y[i], eta[i]), rows.y[i], 1, i, out);
 }
 
+static double exponential_sign(double y, double weight) {
+  (void)y, (void)weight;
+  return 1;
+}
+
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
   (void)likelihood;
   return (gkl_smoothness){GKL_EXPONENTIAL_WIDTH, 0};
@@ -89,9 +94,14 @@ static double variance_given(const gkl_likelihood *likelihood, double mu, double
 }
 
 const gkl_family gkl_poisson_family = {
-    .traits = {.name = "poisson", .link = "log", .link_kind = GKL_LINK_LOG, .log_concave = true},
+    .traits = {.name = "poisson",
+               .link = "log",
+               .link_kind = GKL_LINK_LOG,
+               .scales = {.is_log_rate = true, .is_bounded = true, .least_sd = 0.5},
+               .can_separate = true,
+               .log_concave = true},
     .support = GKL_COUNTS,
-    .wall = 1,
+    .exponential_sign = exponential_sign,
     .at = at,
     .expected = expected,
     .tilted = gkl_tilted_by_quadrature,

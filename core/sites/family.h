@@ -17,6 +17,10 @@ enum { GKL_SITE_BLOCK = 128, GKL_TAYLOR_DEGREE = 14 };
 
 typedef enum { GKL_REALS, GKL_POSITIVE_REALS, GKL_COUNTS, GKL_SUCCESSES } gkl_support;
 
+/* A residual sd below 1e-13 of |y|, which is some 500 roundings, is rounding error. */
+#define GKL_SCALES_OF_Y                                                                            \
+  { .in_units_of_y = true, .least_spread = 1e-13 }
+
 /* term[k][i] is the k-th derivative of row i's f, over k!. */
 typedef struct {
   _Alignas(64) double term[GKL_TAYLOR_DEGREE + 1][GKL_SITE_BLOCK];
@@ -46,7 +50,7 @@ struct gkl_nodes;
 struct gkl_family {
   gkl_likelihood traits; /* what gkl_read_likelihood starts from */
   gkl_support support;
-  double wall; /* see gkl_site_wall */
+  double (*exponential_sign)(double y, double weight); /* NULL if it is always 0 */
 
   /* As their namesakes in likelihood.h. */
   void (*at)(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,

@@ -9,6 +9,15 @@ typedef struct gkl_family gkl_family;
 
 typedef enum { GKL_LINK_IDENTITY, GKL_LINK_LOG, GKL_LINK_BINARY, GKL_LINK_UNKNOWN } gkl_link_kind;
 
+/* What a family says of the size of eta and of its spread, for default priors and starts. */
+typedef struct {
+  bool in_units_of_y;  /* y = eta + aux noise, so the data set both scales; else both are near 1 */
+  bool is_log_rate;    /* eta is centred on the log of the mean of y; else on 0, or on that mean */
+  bool is_bounded;     /* the inverse link is flat, or vast, once |eta| is a few tens */
+  double least_sd;     /* of eta over the rows, however alike their responses; 0 in units of y */
+  double least_spread; /* over the usual spread, or in units of y over the largest |y| */
+} gkl_default_scales;
+
 /* A family with its settings. It is plain data: copy it and change `aux` freely. */
 typedef struct {
   const gkl_family *family;
@@ -16,7 +25,10 @@ typedef struct {
   const char *link;     /* identity logit probit cloglog log */
   const char *aux_name; /* sd size shape scale; NULL if the family has no `aux` */
   gkl_link_kind link_kind;
+  gkl_default_scales scales;
   bool log_concave, has_kink, is_gaussian;
+  bool can_separate;   /* under a flat prior, the likelihood may have no maximum */
+  bool has_step_sites; /* exp(f) can be a smoothed step, on which KL and EP differ most */
   bool has_precisions; /* a row of weight w has the spread / sqrt(w) */
   bool has_known_sd;   /* Gaussian rows whose sds were given as `se`: `aux` is 1, and has no name */
   bool calls_host;     /* a custom family: evaluate it from the calling thread only */
@@ -78,8 +90,8 @@ void gkl_site_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
                             const double *frequency, const double *mean, const double *variance,
                             double slopes[2]);
 
-/* w = 1 or -1 if f has a term in -exp(w eta), and otherwise 0. A binomial row has it only if it has
- * failures. */
+/* 1 or -1 if this row's f has a term in -exp(sign eta), and otherwise 0. */
+double gkl_site_exponential_sign(const gkl_likelihood *likelihood, double y, double weight);
 double gkl_site_wall(const gkl_likelihood *likelihood);
 
 /* A start for the iteration: for each row, an eta that suits its y, and a positive curvature. */

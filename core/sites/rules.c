@@ -162,4 +162,10 @@ void gkl_site_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
   }
 }
 
-double gkl_site_wall(const gkl_likelihood *likelihood) { return likelihood->family->wall; }
+double gkl_site_exponential_sign(const gkl_likelihood *likelihood, double y, double weight) {
+  return likelihood->family->exponential_sign ? likelihood->family->exponential_sign(y, weight) : 0;
+}
+
+double gkl_site_wall(const gkl_likelihood *likelihood) {
+  return gkl_site_exponential_sign(likelihood, 0, 1);
+}
