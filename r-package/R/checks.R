@@ -97,8 +97,12 @@ check_table <- function(x) {
 matrix_fit_fields <- list(
   data = is.list, likelihood = is.list, names = is.character,
   reading = function(x) {
-    is.list(x) && all(vapply(x[["kinds"]], is_kind, NA)) && !anyDuplicated(x[["levels"]]) &&
-      is.list(c(list(), x[["kinds"]])) && all(vapply(x[["variables"]], is.atomic, NA))
+    is_list_of <- function(items, test) {
+      is.null(items) || is.list(items) && all(vapply(items, test, NA))
+    }
+    is.list(x) && is_list_of(x[["kinds"]], is_kind) && !anyDuplicated(as.list(x[["levels"]])) &&
+      is_list_of(x[["variables"]], is.atomic) &&
+      is_list_of(x[["arguments"]], function(code) is.language(code) || is.atomic(code))
   }
 )
 
@@ -119,7 +123,8 @@ check_fit <- function(fit) {
   frame <- .subset2(fit, "model")
   terms <- .subset2(fit, "terms")
   if (!is.null(terms) || !is.null(frame) || inherits(fit, "gkl_glm")) {
-    check_fields(fit, formula_fit_fields, "fit", c("columns", "contrasts", "na.action"))
+    optional <- c(if (is.null(.subset2(fit, "reading"))) "columns", "contrasts", "na.action")
+    check_fields(fit, formula_fit_fields, "fit", optional)
     x <- .subset2(fit, "data")[["x"]]
     has_columns <- all(names(attr(terms, "dataClasses")) %in% names(frame))
     if (!has_columns || !is.null(x) && NROW(x) != .row_names_info(frame, 2L)) {

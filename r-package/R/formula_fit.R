@@ -47,7 +47,8 @@ formula_call <- function(call, name, model, data) {
 update.gkl_glm <- function(object, formula., ..., evaluate = TRUE) { # nolint: object_name_linter.
   request <- match.call()
   request[[1]] <- quote(stats::update.default)
-  request$object <- check_fit(object)
+  request$object <- check_fields(check_fit(object), list(call = is.call), "object")
+  if (!missing(formula.)) request[["formula."]] <- checked_change(object, formula.)
   request$evaluate <- FALSE
   call <- eval(request, parent.frame())
   scope <- environment(object[["terms"]])
@@ -58,6 +59,11 @@ update.gkl_glm <- function(object, formula., ..., evaluate = TRUE) { # nolint: o
     }
   }
   if (is_flag(evaluate, "evaluate")) eval(call, parent.frame()) else call
+}
+
+checked_change <- function(object, change) {
+  if (is.null(object[["terms"]])) abort("unsupported", "formula.", "The fit has no formula.")
+  stats::as.formula(change)
 }
 
 update.gkl_gp <- update.gkl_glm

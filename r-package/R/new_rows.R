@@ -52,7 +52,7 @@ new_table <- function(newdata) {
 
 absent_columns <- function(object, newdata, code) {
   used <- all.vars(code)
-  used[used %in% object[["columns"]] & !used %in% names(newdata)]
+  used[used %in% c(object[["columns"]], names(object[["model"]])) & !used %in% names(newdata)]
 }
 
 # The value of `code` in new rows. `direct` names the variables that it only passes on.
