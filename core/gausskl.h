@@ -85,6 +85,9 @@ typedef struct {
 /* A context owns all the memory of its calls, their results included. NULL if memory is short. */
 gkl_context *gkl_open(const gkl_host *host);
 void gkl_close(gkl_context *context);
+/* Restarts the context's random numbers from `seed`, in place of the host's `uniform`. With
+ * neither, every context gives the same sequence. */
+void gkl_set_seed(gkl_context *context, unsigned seed);
 
 /* Runs `body`, and returns the status of the first failure inside it. The constructors below
  * may fail for lack of memory: outside a guard they then return NULL, and every later guard or run
@@ -92,7 +95,16 @@ void gkl_close(gkl_context *context);
 gkl_status gkl_guard(gkl_context *context, void (*body)(gkl_context *context, void *data),
                      void *data);
 
-/* Runs an operation on a named list of arguments. */
+/* The arguments' names are separated by spaces. Any of them may be given by name. */
+typedef struct {
+  const char *name, *positional, *named;
+} gkl_operation;
+
+/* Lists the operations: NULL past the last. */
+const gkl_operation *gkl_operation_at(size_t index);
+
+/* Runs an operation on a named list of arguments. The result may refer to them, as a fit does to
+ * its data, so they must last as long as it is used. */
 gkl_status gkl_run(gkl_context *context, const char *operation, const gkl_value *arguments,
                    const gkl_value **result);
 
@@ -108,13 +120,17 @@ typedef struct {
 } gkl_message;
 
 const gkl_message *gkl_error(const gkl_context *context);
-/* NULL past the last warning. */
+/* The warnings of the latest run: NULL past the last. */
 const gkl_message *gkl_warning(const gkl_context *context, size_t index);
 
 /* ---- Making and reading values ---- */
 
 /* Views do not copy, and the core never writes to an argument. */
 gkl_value *gkl_view(gkl_context *context, const double *real, size_t rows, size_t cols);
+/* A view of compressed columns, with the members that gkl_value describes. Indices that break those
+ * rules give a GKL_OTHER, which every operation refuses. */
+gkl_value *gkl_sparse_view(gkl_context *context, const double *real, const int *row_index,
+                           const int *col_start, size_t rows, size_t cols);
 gkl_value *gkl_number(gkl_context *context, double number);
 gkl_value *gkl_flag(gkl_context *context, bool flag);
 gkl_value *gkl_string(gkl_context *context, const char *text);

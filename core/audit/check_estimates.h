@@ -6,6 +6,7 @@
 #define GKL_AUDIT_CHECK_ESTIMATES_H
 
 #include "audit/pareto.h"
+#include "base/estimate.h"
 
 typedef struct {
   size_t count;
@@ -13,10 +14,6 @@ typedef struct {
   const double *fit_ratio;  /* fit / proposal */
   gkl_smoothed smoothed;
 } gkl_weighing;
-
-typedef struct {
-  double value, error;
-} gkl_estimate;
 
 /* The log evidence, and KL(fit, target). `log_fit_ratio` is the log of `fit_ratio`. */
 void gkl_estimate_evidence(gkl_context *context, const gkl_weighing *weighing,

@@ -176,7 +176,7 @@ static double *spread_change(const node *self) {
   gkl_block block = *gkl_spread_block(self->model);
   const gkl_block *blocks = self->model->blocks;
   if (block.likelihood.is_gaussian && (self->model->block_count == 1 || blocks[1].is_prior)) {
-    /* The data's precision and pull are what the priors leave, and both scale as exp(-2 t). */
+    /* The data's precision and slope are what the priors leave, and both scale as exp(-2 t). */
     gkl_gemm('N', 'T', size, size, size, 2, self->prior_root, size, u, size, 0, change + size,
              size);
     for (size_t j = 0; j < size; j++) {

@@ -39,7 +39,9 @@ struct gkl_context {
   int host_blas_threads;
   double next_poll, next_progress;
   bool showing_progress;
-  bool starved; /* an allocation failed outside a guard, so an argument may be incomplete */
+  bool starved;       /* an allocation failed outside a guard, so an argument may be incomplete */
+  bool is_running;    /* an operation */
+  unsigned long seed; /* the caller's plus 1, as GSL takes 0 for 1; or 0 if none was set */
   gsl_rng random;
 };
 
@@ -94,6 +96,16 @@ gkl_status gkl_guard(gkl_context *context, void (*body)(gkl_context *context, vo
   return context->status;
 }
 
+gkl_status gkl_guard_run(gkl_context *context, void (*body)(gkl_context *context, void *data),
+                         void *data) {
+  const bool is_inner = context->is_running;
+  if (!is_inner) context->warning_count = 0;
+  context->is_running = true;
+  const gkl_status status = gkl_guard(context, body, data);
+  context->is_running = is_inner;
+  return status;
+}
+
 /* printf shortens text by bytes, which can leave the first part of a UTF-8 character. */
 static void drop_cut_characters(char *text) {
   char *kept = text;
@@ -142,6 +154,12 @@ void gkl_warn(gkl_context *context, const char *class_name, const char *format, 
   va_start(values, format);
   write_message(&context->warnings[context->warning_count++], class_name, format, values);
   va_end(values);
+}
+
+size_t gkl_warning_count(const gkl_context *context) { return context->warning_count; }
+
+void gkl_keep_warnings(gkl_context *context, size_t count) {
+  if (count < context->warning_count) context->warning_count = count;
 }
 
 const gkl_message *gkl_error(const gkl_context *context) { return &context->error; }
@@ -286,12 +304,19 @@ void gkl_progress(gkl_context *context, const char *format, ...) {
   context->host.poll(context->host.data, line.text);
 }
 
+void gkl_set_seed(gkl_context *context, unsigned seed) {
+  context->seed = seed + 1UL;
+  if (context->random.state) gsl_rng_set(&context->random, context->seed);
+}
+
 gsl_rng *gkl_random(gkl_context *context) {
   if (!context->random.state) {
     context->random = (gsl_rng){gsl_rng_taus2, malloc(gsl_rng_taus2->size)};
     if (!context->random.state) gkl_fail(context, GKL_TOO_LARGE, "", "There is not enough memory.");
-    const double draw = context->host.uniform ? context->host.uniform(context->host.data) : 0.5;
-    gsl_rng_set(&context->random, (unsigned long)(draw * UINT32_MAX));
+    const bool asks_host = !context->seed && context->host.uniform;
+    const double draw = asks_host ? context->host.uniform(context->host.data) : 0.5;
+    gsl_rng_set(&context->random,
+                context->seed ? context->seed : (unsigned long)(draw * UINT32_MAX));
   }
   return &context->random;
 }

@@ -23,8 +23,14 @@ _Noreturn void gkl_fail(gkl_context *context, gkl_status status, const char *arg
                         const char *format, ...) GKL_PRINTF(4);
 /* Fails again with the error of an inner guard, unless its status is GKL_OK. */
 void gkl_pass_on(gkl_context *context, gkl_status status);
-/* Each class warns once per context. */
+/* gkl_guard for one operation. It starts with no warnings, unless it is part of another. */
+gkl_status gkl_guard_run(gkl_context *context, void (*body)(gkl_context *context, void *data),
+                         void *data);
+/* Each class warns once per run. */
 void gkl_warn(gkl_context *context, const char *class_name, const char *format, ...) GKL_PRINTF(3);
+/* For work that may be thrown away: count the warnings before it, and then keep only that many. */
+size_t gkl_warning_count(const gkl_context *context);
+void gkl_keep_warnings(gkl_context *context, size_t count);
 
 /* a * b, failing on overflow. */
 size_t gkl_product(gkl_context *context, size_t a, size_t b);
@@ -58,7 +64,8 @@ const gkl_value *gkl_call(gkl_context *context, const gkl_value *function, size_
                           const gkl_value *const *arguments);
 /* Lets the host interrupt, and shows the line once the work has taken a while. Cheap to call. */
 void gkl_progress(gkl_context *context, const char *format, ...) GKL_PRINTF(2);
-/* Seeded from the host's generator at first use; until then the host's state is untouched. */
+/* Unless a seed was set, the host's generator gives one at first use, and is untouched till then.
+ */
 gsl_rng *gkl_random(gkl_context *context);
 
 /* For tests: the allocation that many from now fails. Returns what was left of the last count. */

@@ -31,6 +31,31 @@ gkl_value *gkl_view(gkl_context *context, const double *real, size_t rows, size_
   return value;
 }
 
+static bool is_compressed(const int *row_index, const int *col_start, size_t rows, size_t cols) {
+  if (col_start[0] != 0) return false;
+  for (size_t j = 0; j < cols; j++)
+    if (col_start[j + 1] < col_start[j]) return false;
+  for (size_t j = 0; j < cols; j++)
+    for (int k = col_start[j], above = -1; k < col_start[j + 1]; above = row_index[k++])
+      if (row_index[k] <= above || (size_t)row_index[k] >= rows) return false;
+  return true;
+}
+
+gkl_value *gkl_sparse_view(gkl_context *context, const double *real, const int *row_index,
+                           const int *col_start, size_t rows, size_t cols) {
+  if (!is_compressed(row_index, col_start, rows, cols)) {
+    gkl_value *other = gkl_string(context, "a sparse matrix with indices out of order or range");
+    if (other) other->kind = GKL_OTHER;
+    return other;
+  }
+  gkl_value *value = gkl_view(context, real, rows, cols);
+  if (!value) return NULL;
+  value->kind = GKL_SPARSE;
+  value->row_index = row_index;
+  value->col_start = col_start;
+  return value;
+}
+
 static gkl_value *host_array(gkl_context *context, size_t rows, size_t cols, bool is_matrix) {
   if (is_matrix && (rows > INT_MAX || cols > INT_MAX))
     gkl_fail(context, GKL_TOO_LARGE, "", "A result of %zu by %zu is too large.", rows, cols);

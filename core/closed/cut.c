@@ -50,7 +50,7 @@ GKL_INLINE powers tail_powers(double x, double at, double height, double stretch
   const double s4 = s3 * stretch;
   const double t0 = s1 * n.n0, t1 = s2 * n.n1, t2 = 2 * s3 * n.n2, t3 = 6 * s4 * n.n3;
   const double t4 = 24 * stretch * s4 * n.n4;
-  /* Pascal's triangle moves the origin from the tail's start to the anchor. */
+  /* Pascal's triangle moves the origin from the tail's start to the mode. */
   const double a1 = t1 + at * t0, a2 = t2 + at * t1, a3 = t3 + at * t2, a4 = t4 + at * t3;
   const double b2 = a2 + at * a1, b3 = a3 + at * a2, b4 = a4 + at * a3;
   const double c3 = b3 + at * b2, c4 = b4 + at * b3;
@@ -99,9 +99,9 @@ GKL_CLONES static void describe_wide(gkl_cut *cut, size_t count) {
   GKL_EACH (i, count) from_tails(cut, i, near_height[i], far_height[i], near_x[i], far_at[i]);
 }
 
-/* Integrals over [-1, 1] under exp(-tilt y - bend y^2 / 2), term by term. Its derivatives at 0
- * obey d_(k+1) = -tilt d_k - k bend d_(k-1). */
-GKL_INLINE powers series_powers(double tilt, double bend) {
+/* Integrals over [-1, 1] under exp(-tilt y - curvature y^2 / 2), term by term. Its derivatives at 0
+ * obey d_(k+1) = -tilt d_k - k curvature d_(k-1). */
+GKL_INLINE powers series_powers(double tilt, double curvature) {
   powers sum = {0, 0, 0, 0, 0};
   double even = 1, odd = -tilt, weight = 2;
   GKL_UNROLL
@@ -113,8 +113,8 @@ GKL_INLINE powers series_powers(double tilt, double bend) {
     sum.m1 += odd * (weight / (k + 3));
     sum.m3 += odd * (weight / (k + 5));
     weight /= k + 2;
-    even = -(k + 1) * bend * even - tilt * odd;
-    odd = -(k + 2) * bend * odd - tilt * even;
+    even = -(k + 1) * curvature * even - tilt * odd;
+    odd = -(k + 2) * curvature * odd - tilt * even;
   }
   return sum;
 }
@@ -123,19 +123,19 @@ GKL_INLINE double either(double is_first, double first, double second) {
   return is_first > 0 ? first : second;
 }
 
-/* The series is about the middle of the range, which lies `fall` below the anchor in the exponent.
+/* The series is about the middle of the range, which lies `fall` below the mode in the exponent.
  */
 GKL_INLINE void from_series(gkl_cut *cut, size_t i, double is_narrow, double *fall) {
-  const double ratio = cut->ratio[i], bend = ratio * ratio;
+  const double ratio = cut->ratio[i], curvature = ratio * ratio;
   const double tilt = middle_slope(cut->below[i], cut->above[i], 1 / cut->sd[i], ratio);
-  const double anchor = -1 - gkl_cut_start(cut, i) / cut->base[i];
-  const moments found = centre(series_powers(either(is_narrow, tilt, 0), bend));
+  const double mode = -1 - gkl_cut_start(cut, i) / cut->base[i];
+  const moments found = centre(series_powers(either(is_narrow, tilt, 0), curvature));
   cut->mass[i] = either(is_narrow, found.mass, cut->mass[i]);
-  cut->mean[i] = either(is_narrow, found.mean - anchor, cut->mean[i]);
+  cut->mean[i] = either(is_narrow, found.mean - mode, cut->mean[i]);
   cut->variance[i] = either(is_narrow, found.variance, cut->variance[i]);
   cut->third[i] = either(is_narrow, found.third, cut->third[i]);
   cut->fourth[i] = either(is_narrow, found.fourth, cut->fourth[i]);
-  fall[i] = either(is_narrow, anchor * (tilt + 0.5 * bend * anchor), 0);
+  fall[i] = either(is_narrow, mode * (tilt + 0.5 * curvature * mode), 0);
 }
 
 GKL_CLONES static void describe_narrow(gkl_cut *cut, size_t count, const double *is_narrow) {

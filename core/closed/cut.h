@@ -1,8 +1,8 @@
 /* A normal distribution cut to a range, described so that nothing cancels or overflows.
  *
- * The anchor is the point of the range nearest the mean, where the density peaks. The unit is the
+ * The mode is the point of the range nearest the mean, where the density peaks. The unit is the
  * distribution's own scale: the sd near the mean, sd^2 / distance in a tail, and half the width of
- * a narrow range. At u units from the anchor the density is
+ * a narrow range. At u units from the mode the density is
  *
  *     exp(-slope u - (ratio u)^2 / 2) / (mass unit),      ratio = unit / sd,
  *
@@ -21,11 +21,11 @@ typedef struct {
   gkl_reals mean, variance, third, fourth; /* of u; the last three are central */
 } gkl_cut;
 
-/* For the mean centre + pull, where `pull` is below the rounding of `centre`. */
+/* For the mean centre + correction, where `correction` is below the rounding of `centre`. */
 GKL_INLINE void gkl_place_cut(gkl_cut *cut, size_t i, double lower, double upper, double centre,
-                              double pull, double sd) {
-  cut->below[i] = (lower - centre) - pull;
-  cut->above[i] = (upper - centre) - pull;
+                              double correction, double sd) {
+  cut->below[i] = (lower - centre) - correction;
+  cut->above[i] = (upper - centre) - correction;
   cut->width[i] = upper - lower;
   cut->sd[i] = sd;
 }
@@ -33,12 +33,12 @@ GKL_INLINE void gkl_place_cut(gkl_cut *cut, size_t i, double lower, double upper
 /* Fills in all that is not given. */
 void gkl_describe_cut(gkl_cut *cut, size_t count);
 
-/* anchor - mean. */
+/* mode - mean. */
 GKL_INLINE double gkl_cut_offset(const gkl_cut *cut, size_t i) {
   return gkl_clamp(0, cut->below[i], cut->above[i]);
 }
 
-/* lower - anchor and upper - anchor. */
+/* lower - mode and upper - mode. */
 GKL_INLINE double gkl_cut_start(const gkl_cut *cut, size_t i) {
   const double width = cut->width[i], inside = gkl_min(cut->below[i], 0);
   return cut->above[i] < 0 ? -width : inside;
@@ -53,7 +53,7 @@ GKL_INLINE double gkl_cut_units(const gkl_cut *cut, size_t i, double distance) {
   return gkl_scale(distance * per_base, cut->reach[i] * per_base);
 }
 
-/* The logarithm of the density at u, over that at the anchor. */
+/* The logarithm of the density at u, over that at the mode. */
 GKL_INLINE double gkl_cut_exponent(const gkl_cut *cut, size_t i, double u) {
   const double z = gkl_scale(cut->ratio[i], u);
   return -gkl_scale(cut->slope[i], u) - 0.5 * z * z;

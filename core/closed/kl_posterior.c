@@ -5,8 +5,8 @@
 enum { PRIOR_MEAN, PRIOR_SD, LIK_MEAN, LIK_SD, SHIFT, ASSUMED_SD, LOWER, UPPER };
 
 typedef struct {
-  gkl_reals centre, pull, sd; /* the true posterior */
-  gkl_reals gap, sd_gap;      /* the assumed mean less the true one; the true sd less the assumed */
+  gkl_reals centre, correction, sd; /* the true posterior */
+  gkl_reals gap, sd_gap; /* the assumed mean less the true one; the true sd less the assumed */
   gkl_reals prior_root, lik_root;
   const double *assumed_sd;
 } comparison;
@@ -14,9 +14,9 @@ typedef struct {
 GKL_INLINE void compare_one(comparison *both, const gkl_batch *batch, size_t i) {
   const gkl_product_normal truth = gkl_multiply_normals(batch->in, i);
   both->centre[i] = truth.centre;
-  both->pull[i] = truth.pull;
+  both->correction[i] = truth.correction;
   both->sd[i] = truth.sd;
-  both->gap[i] = ((batch->in[LIK_MEAN][i] - truth.centre) + batch->in[SHIFT][i]) - truth.pull;
+  both->gap[i] = ((batch->in[LIK_MEAN][i] - truth.centre) + batch->in[SHIFT][i]) - truth.correction;
   both->sd_gap[i] = (truth.sharp - both->assumed_sd[i]) - truth.loss;
   both->prior_root[i] = truth.prior_root;
   both->lik_root[i] = truth.lik_root;
@@ -30,9 +30,9 @@ GKL_CLONES static void compare(comparison *both, gkl_pair *pair, const gkl_batch
   GKL_EACH (i, batch->count) {
     const double lower = in[LOWER][i], upper = in[UPPER][i], assumed_sd = both->assumed_sd[i];
     const double excess = both->sd_gap[i] / assumed_sd;
-    const double centre = both->centre[i], pull = both->pull[i];
+    const double centre = both->centre[i], correction = both->correction[i];
     const double mean = in[LIK_MEAN][i], shift = in[SHIFT][i];
-    gkl_place_cut(&pair->p, i, lower, upper, centre + pull, gkl_sum_error(centre, pull),
+    gkl_place_cut(&pair->p, i, lower, upper, centre + correction, gkl_sum_error(centre, correction),
                   both->sd[i]);
     gkl_place_cut(&pair->q, i, lower, upper, mean + shift, gkl_sum_error(mean, shift), assumed_sd);
     pair->gap[i] = both->gap[i];

@@ -10,21 +10,21 @@ GKL_CLONES static void describe_prior(gkl_cut *prior, const gkl_batch *batch) {
   gkl_describe_cut(prior, batch->count);
 }
 
-/* With the range scaled to [-1, 1], the prior is exp(g) for g = -tilt y - bend (y^2 - 1/3) / 2,
- * which has mean 0 under the uniform. The divergence is close to half of g's variance. */
-GKL_INLINE void find_shape(const gkl_batch *batch, size_t i, double *tilt, double *bend,
+/* With the range scaled to [-1, 1], the prior is exp(g) for g = -tilt y - curvature (y^2 - 1/3) /
+ * 2, which has mean 0 under the uniform. The divergence is close to half of g's variance. */
+GKL_INLINE void find_shape(const gkl_batch *batch, size_t i, double *tilt, double *curvature,
                            double *doubt) {
   const double lower = batch->in[LOWER][i], upper = batch->in[UPPER][i], mean = batch->in[MEAN][i];
   const double per_sd = 1 / batch->in[SD][i], half = 0.5 * (upper - lower) * per_sd;
   tilt[i] = ((0.5 * lower + 0.5 * upper) - mean) * per_sd * half;
-  bend[i] = half * half;
-  const double estimate = tilt[i] * tilt[i] * (1.0 / 6) + bend[i] * bend[i] * (1.0 / 90);
+  curvature[i] = half * half;
+  const double estimate = tilt[i] * tilt[i] * (1.0 / 6) + curvature[i] * curvature[i] * (1.0 / 90);
   doubt[i] = estimate < GKL_SMALL_DIVERGENCE ? 1 : 0;
 }
 
 /* KL = E[g e^g] / E[e^g] - log E[e^g] under the uniform, by eight Gauss-Legendre nodes. Leaving out
  * the terms of mean 0 leaves sums of positive terms. */
-GKL_INLINE double small_divergence(double tilt, double bend) {
+GKL_INLINE double small_divergence(double tilt, double curvature) {
   static const double node[] = {0.18343464249564980, 0.52553240991632899, 0.79666647741362674,
                                 0.96028985649753623};
   static const double weight[] = {0.18134189168918099, 0.15685332293894364, 0.11119051722668724,
@@ -33,7 +33,7 @@ GKL_INLINE double small_divergence(double tilt, double bend) {
   GKL_UNROLL
   for (int k = 0; k < 8; k++) {
     const double y = k % 2 ? -node[k / 2] : node[k / 2];
-    const double g = -tilt * y - bend * (0.5 * (y * y - 1.0 / 3)), rest = gkl_exp_excess(g);
+    const double g = -tilt * y - curvature * (0.5 * (y * y - 1.0 / 3)), rest = gkl_exp_excess(g);
     excess += weight[k / 2] * rest;
     moment += weight[k / 2] * g * (g + rest);
   }
@@ -72,10 +72,10 @@ GKL_CLONES static void divergence(gkl_batch *batch) {
   }
   const size_t count = batch->count;
   double *doubt = batch->state;
-  gkl_reals tilt, bend;
-  GKL_EACH (i, count) find_shape(batch, i, tilt, bend, doubt);
+  gkl_reals tilt, curvature;
+  GKL_EACH (i, count) find_shape(batch, i, tilt, curvature, doubt);
   if (gkl_count_between(doubt, count, 1, 1) == count) {
-    GKL_EACH (i, count) value[i] = small_divergence(tilt[i], bend[i]);
+    GKL_EACH (i, count) value[i] = small_divergence(tilt[i], curvature[i]);
     return;
   }
   gkl_cut prior;
@@ -96,7 +96,7 @@ GKL_CLONES static void gradient(const gkl_batch *batch) {
   describe_prior(&pair.p, batch);
   GKL_EACH (i, batch->count) { /* the log ratio is minus the prior's own exponent */
     pair.tilt[i] = pair.p.slope[i];
-    pair.bend[i] = pair.p.ratio[i] * pair.p.ratio[i];
+    pair.curvature[i] = pair.p.ratio[i] * pair.p.ratio[i];
   }
   gkl_first_slopes(&pair, batch->count, batch->out[MEAN], batch->out[SD]);
 }

@@ -1,11 +1,11 @@
 #include "closed/pair.h"
 
-/* q's anchor less p's. */
-GKL_INLINE double anchor_gap(const gkl_pair *pair, size_t i, double mean2_from_anchor) {
-  return gkl_clamp(mean2_from_anchor, gkl_cut_start(&pair->p, i), gkl_cut_end(&pair->p, i));
+/* q's mode less p's. */
+GKL_INLINE double mode_gap(const gkl_pair *pair, size_t i, double mean2_from_mode) {
+  return gkl_clamp(mean2_from_mode, gkl_cut_start(&pair->p, i), gkl_cut_end(&pair->p, i));
 }
 
-/* q's mean less p's anchor. */
+/* q's mean less p's mode. */
 GKL_INLINE double second_mean(const gkl_pair *pair, size_t i) {
   const double below = pair->q.below[i], above = pair->q.above[i], gap = pair->gap[i];
   return pair->p.below[i] > 0 ? -below : pair->p.above[i] < 0 ? -above : gap;
@@ -16,12 +16,13 @@ GKL_INLINE void compare(gkl_pair *pair, size_t i) {
   const double per_sd = 1 / pair->q.sd[i], shrink = p->base[i] / p->reach[i];
   const double ratio = gkl_scale(shrink, p->base[i] * per_sd), flattening = pair->flattening[i];
   const double slope = -gkl_scale(ratio, second_mean(pair, i) * per_sd);
-  const double own_slope = p->slope[i], own_bend = p->ratio[i] * p->ratio[i];
+  const double own_slope = p->slope[i], own_curvature = p->ratio[i] * p->ratio[i];
   const double close = own_slope * flattening + gkl_scale(ratio, pair->gap[i] * per_sd);
   pair->q_slope[i] = slope;
   pair->q_ratio[i] = ratio;
   pair->tilt[i] = fabs(flattening) < 0.5 ? close : own_slope - slope;
-  pair->bend[i] = fabs(flattening) < 0.5 ? own_bend * flattening : own_bend - ratio * ratio;
+  pair->curvature[i] =
+      fabs(flattening) < 0.5 ? own_curvature * flattening : own_curvature - ratio * ratio;
 }
 
 GKL_CLONES static void compare_all(gkl_pair *pair, size_t count) {
@@ -38,22 +39,22 @@ typedef struct {
   double linear, square;
 } covariances;
 
-/* `cut` describes (u - anchor) / unit. */
-GKL_INLINE covariances covary(const gkl_cut *cut, size_t i, double anchor, double unit, double tilt,
-                              double bend) {
-  const double square = unit * unit, mean = anchor + unit * cut->mean[i];
+/* `cut` describes (u - mode) / unit. */
+GKL_INLINE covariances covary(const gkl_cut *cut, size_t i, double mode, double unit, double tilt,
+                              double curvature) {
+  const double square = unit * unit, mean = mode + unit * cut->mean[i];
   const double variance = square * cut->variance[i], third = square * unit * cut->third[i];
   const double spread = square * square * cut->fourth[i] - variance * variance;
-  const double slope = tilt + gkl_scale(mean, bend);
-  const double linear = slope * variance + 0.5 * gkl_scale(third, bend);
+  const double slope = tilt + gkl_scale(mean, curvature);
+  const double linear = slope * variance + 0.5 * gkl_scale(third, curvature);
   return (covariances){linear, gkl_scale(mean, linear) + 0.5 * gkl_scale(third, slope) +
-                                   0.25 * bend * spread};
+                                   0.25 * curvature * spread};
 }
 
 /* A parameter of p moves the divergence by minus the covariance of its score with the log ratio. */
 GKL_INLINE void first_slopes(const gkl_pair *pair, size_t i, double *mean1, double *sd1) {
   const gkl_cut *p = &pair->p;
-  const covariances with = covary(p, i, 0, 1, pair->tilt[i], pair->bend[i]);
+  const covariances with = covary(p, i, 0, 1, pair->tilt[i], pair->curvature[i]);
   const double per_sd = 1 / p->sd[i], ratio = p->ratio[i];
   mean1[i] = -gkl_scale(ratio, with.linear) * per_sd;
   sd1[i] =
@@ -69,10 +70,10 @@ void gkl_first_slopes(const gkl_pair *pair, size_t count, double *mean1, double 
   all_first_slopes(pair, count, mean1, sd1);
 }
 
-/* Under p: the mean of x from q's anchor, in q's sds, and the mean of q's exponent. */
+/* Under p: the mean of x from q's mode, in q's sds, and the mean of q's exponent. */
 GKL_INLINE void cross_means(const gkl_pair *pair, size_t i, double *z, double *exponent) {
   const gkl_cut *p = &pair->p, *q = &pair->q;
-  const double apart = -anchor_gap(pair, i, second_mean(pair, i)), ratio = pair->q_ratio[i];
+  const double apart = -mode_gap(pair, i, second_mean(pair, i)), ratio = pair->q_ratio[i];
   const double bases = p->base[i] / q->base[i];
   const double units = gkl_scale(bases, gkl_scale(bases, q->reach[i] / p->reach[i]));
   const double u = gkl_cut_units(q, i, apart) + gkl_scale(p->mean[i], units);
@@ -114,7 +115,7 @@ static const double WEIGHT[NODES] = {0.11846344252809454, 0.23931433524968323, 0
 
 typedef struct {
   gkl_cut cut; /* in p's units */
-  gkl_reals start, end, anchor, linear, square;
+  gkl_reals start, end, mode, linear, square;
 } path;
 
 /* A curvature of 1e-100 stands for none. */
@@ -125,13 +126,14 @@ GKL_INLINE void place_node(path *along, const gkl_pair *pair, size_t i, double t
   along->cut.below[i] = along->start[i] - mean;
   along->cut.above[i] = along->end[i] - mean;
   along->cut.sd[i] = sqrt(variance);
-  along->anchor[i] = gkl_clamp(mean, along->start[i], along->end[i]);
+  along->mode[i] = gkl_clamp(mean, along->start[i], along->end[i]);
 }
 
 GKL_INLINE void add_node(path *along, const gkl_pair *pair, size_t i, int k, double *value) {
-  const double tilt = pair->tilt[i], bend = pair->bend[i];
-  const covariances with = covary(&along->cut, i, along->anchor[i], along->cut.unit[i], tilt, bend);
-  value[i] += WEIGHT[k] * (1 - NODE[k]) * gkl_max(0, tilt * with.linear + bend * with.square);
+  const double tilt = pair->tilt[i], curvature = pair->curvature[i];
+  const covariances with =
+      covary(&along->cut, i, along->mode[i], along->cut.unit[i], tilt, curvature);
+  value[i] += WEIGHT[k] * (1 - NODE[k]) * gkl_max(0, tilt * with.linear + curvature * with.square);
   along->linear[i] += WEIGHT[k] * with.linear;
   along->square[i] += WEIGHT[k] * with.square;
 }
@@ -168,9 +170,9 @@ GKL_INLINE void bound_slope(gkl_bound_slopes *bounds, int end, const gkl_pair *p
   const gkl_cut *p = &pair->p, *q = &pair->q;
   const double u = gkl_cut_units(p, i, end ? gkl_cut_end(p, i) : gkl_cut_start(p, i));
   const double q_u = gkl_cut_units(q, i, end ? gkl_cut_end(q, i) : gkl_cut_start(q, i));
-  const double y = u - p->mean[i], bend = pair->bend[i];
+  const double y = u - p->mean[i], curvature = pair->curvature[i];
   const double centred =
-      y * (pair->tilt[i] + bend * p->mean[i]) + 0.5 * bend * (y * y - p->variance[i]);
+      y * (pair->tilt[i] + curvature * p->mean[i]) + 0.5 * curvature * (y * y - p->variance[i]);
   const double log_ratio = centred - value, height = density_at(p, i, u);
   const bool is_close = fabs(log_ratio) < 0.25;
   const double gained = is_close ? height * gkl_exp_excess(log_ratio) : density_at(q, i, q_u);

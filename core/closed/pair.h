@@ -27,8 +27,8 @@ typedef struct {
   gkl_cut p, q;
   gkl_reals gap, flattening;
   /* With u in p's units, -log q has this slope at u = 0 and the curvature ratio^2, and
-   * log(q / p) = tilt u + bend u^2 / 2 + constant. */
-  gkl_reals q_slope, q_ratio, tilt, bend;
+   * log(q / p) = tilt u + curvature u^2 / 2 + constant. */
+  gkl_reals q_slope, q_ratio, tilt, curvature;
 } gkl_pair;
 
 /* Below this, the difference of terms of order 1 has fewer than 12 digits. */

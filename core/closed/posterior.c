@@ -6,7 +6,7 @@ enum { X, PRIOR_MEAN, PRIOR_SD, LIK_MEAN, LIK_SD, LOWER, UPPER };
 GKL_INLINE void place_whole(gkl_conjugate *posterior, const double *const *in, size_t i) {
   const gkl_product_normal normal = gkl_multiply_normals(in, i);
   posterior->origin[i] = normal.centre;
-  posterior->nudge[i] = normal.pull;
+  posterior->correction[i] = normal.correction;
   posterior->cut.sd[i] = normal.sd;
   posterior->per_base[i] = 1 / normal.sd;
 }
@@ -18,12 +18,12 @@ GKL_CLONES static void describe(gkl_conjugate *posterior, size_t count, bool is_
   gkl_cut *cut = &posterior->cut;
   GKL_EACH (i, count) {
     const double lower = in[4][i], upper = in[5][i];
-    const double centre = posterior->origin[i] + posterior->nudge[i];
-    const double pull = gkl_sum_error(posterior->origin[i], posterior->nudge[i]);
-    gkl_place_cut(cut, i, lower, upper, centre, pull, cut->sd[i]);
+    const double centre = posterior->origin[i] + posterior->correction[i];
+    const double correction = gkl_sum_error(posterior->origin[i], posterior->correction[i]);
+    gkl_place_cut(cut, i, lower, upper, centre, correction, cut->sd[i]);
     const double below = cut->below[i], above = cut->above[i];
     posterior->origin[i] = below > 0 ? lower : above < 0 ? upper : centre;
-    posterior->nudge[i] = gkl_max(below, -above) > 0 ? 0 : pull;
+    posterior->correction[i] = gkl_max(below, -above) > 0 ? 0 : correction;
   }
   gkl_describe_cut(cut, count);
   GKL_EACH (i, count) {
@@ -39,7 +39,7 @@ void gkl_describe_conjugate(gkl_conjugate *posterior, const gkl_batch *batch,
 
 GKL_INLINE void whole_moments(const gkl_batch *batch, size_t i) {
   const gkl_product_normal normal = gkl_multiply_normals(batch->in, i);
-  batch->out[0][i] = normal.centre + normal.pull;
+  batch->out[0][i] = normal.centre + normal.correction;
   batch->out[1][i] = normal.sd;
 }
 
@@ -52,7 +52,8 @@ GKL_CLONES static void moments(const gkl_batch *batch) {
   const gkl_cut *cut = &posterior.cut;
   gkl_describe_conjugate(&posterior, batch, batch->in);
   GKL_EACH (i, batch->count) {
-    const double mean = posterior.origin[i] + (posterior.nudge[i] + cut->unit[i] * cut->mean[i]);
+    const double mean =
+        posterior.origin[i] + (posterior.correction[i] + cut->unit[i] * cut->mean[i]);
     batch->out[0][i] = gkl_clamp(mean, batch->in[4][i], batch->in[5][i]);
     batch->out[1][i] = cut->unit[i] * sqrt(cut->variance[i]);
   }
@@ -62,7 +63,7 @@ void gkl_posterior_moments(gkl_batch *batch) { moments(batch); }
 
 typedef struct {
   gkl_conjugate posterior;
-  gkl_reals peak; /* the density at the anchor, or its logarithm */
+  gkl_reals peak; /* the density at the mode, or its logarithm */
 } density_state;
 _Static_assert(sizeof(density_state) <= GKL_STATE_ARRAYS * sizeof(gkl_reals), "state too large");
 

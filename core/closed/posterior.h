@@ -7,8 +7,8 @@
 /* The sharper of the two normals, and the correction that the other makes to it. Keeping these
  * apart preserves a correction that is below rounding. */
 typedef struct {
-  double centre, pull; /* mean = centre + pull */
-  double sharp, loss;  /* sd = sharp - loss */
+  double centre, correction; /* mean = centre + correction */
+  double sharp, loss;        /* sd = sharp - loss */
   double sd;
   double prior_root, lik_root; /* sd / prior_sd and sd / lik_sd: the roots of the two weights */
 } gkl_product_normal;
@@ -31,9 +31,9 @@ GKL_INLINE gkl_product_normal gkl_multiply_normals(const double *const *in, size
                               prior_sd < lik_sd ? minor : major};
 }
 
-/* A point x is (x - origin) - nudge from the anchor, which is the mean if nothing is cut. */
+/* A point x is (x - origin) - correction from the mode, which is the mean if nothing is cut. */
 typedef struct {
-  gkl_reals origin, nudge;
+  gkl_reals origin, correction;
   gkl_reals per_base, stretch; /* 1 / unit, in two factors */
   gkl_cut cut;                 /* if nothing is cut, only `sd` is set */
 } gkl_conjugate;
@@ -43,7 +43,7 @@ void gkl_describe_conjugate(gkl_conjugate *posterior, const gkl_batch *batch,
                             const double *const *in);
 
 GKL_INLINE double gkl_conjugate_z(const gkl_conjugate *posterior, size_t i, double x) {
-  return ((x - posterior->origin[i]) - posterior->nudge[i]) * posterior->per_base[i];
+  return ((x - posterior->origin[i]) - posterior->correction[i]) * posterior->per_base[i];
 }
 
 /* The rest is for cut posteriors. */
@@ -67,15 +67,15 @@ GKL_INLINE gkl_edge gkl_cut_edge(double slope, double height, double sd) {
  * height at u taken as 1. If it holds the peak, u must be within a few units of it. */
 GKL_INLINE double gkl_area_beyond(const gkl_cut *cut, size_t i, double u, double side,
                                   double span) {
-  const double ratio = cut->ratio[i], bend = ratio * ratio, sd = gkl_sd_in_units(ratio);
-  const double slope = gkl_min(side * (cut->slope[i] + gkl_scale(bend, u)), 1e200);
+  const double ratio = cut->ratio[i], curvature = ratio * ratio, sd = gkl_sd_in_units(ratio);
+  const double slope = gkl_min(side * (cut->slope[i] + gkl_scale(curvature, u)), 1e200);
   const double width = gkl_min(span, 1e100);
-  const double fall = width * (slope + 0.5 * bend * width);
+  const double fall = width * (slope + 0.5 * curvature * width);
   const double whole =
       sd * GKL_SQRT_2PI * gkl_exp_finite(gkl_min(-gkl_cut_exponent(cut, i, u), 50));
   return gkl_area_between(gkl_cut_edge(slope, 1, sd),
-                          gkl_cut_edge(slope + bend * width, gkl_exp_subnormal(-fall), sd), width,
-                          ratio, whole);
+                          gkl_cut_edge(slope + curvature * width, gkl_exp_subnormal(-fall), sd),
+                          width, ratio, whole);
 }
 
 #endif

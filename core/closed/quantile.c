@@ -12,7 +12,7 @@ enum { P, PRIOR_MEAN, PRIOR_SD, LIK_MEAN, LIK_SD, LOWER, UPPER };
 typedef struct {
   gkl_conjugate posterior;
   gkl_reals left, right;  /* the uncut curve's area beyond each bound; see area_past */
-  gkl_reals sd, distance; /* the sd in units, and the anchor's z */
+  gkl_reals sd, distance; /* the sd in units, and the mode's z */
   gkl_reals doubt;
 } quantile_state;
 _Static_assert(sizeof(quantile_state) <= GKL_STATE_ARRAYS * sizeof(gkl_reals), "state too large");
@@ -63,7 +63,7 @@ GKL_CLONES static void find_deviates(double *z, const double *depth, size_t coun
   }
 }
 
-/* The bound on one side, in units from the anchor, mirrored to the right. */
+/* The bound on one side, in units from the mode, mirrored to the right. */
 GKL_INLINE double end_of(const gkl_conjugate *posterior, size_t i, double side) {
   const double start = gkl_cut_start(&posterior->cut, i), end = gkl_cut_end(&posterior->cut, i);
   return gkl_conjugate_units(posterior, i, side > 0 ? end : -start);
@@ -114,7 +114,7 @@ GKL_CLONES static void invert_areas(double *u, const quantile_state *state, cons
 }
 
 GKL_INLINE double point_at(const gkl_conjugate *posterior, size_t i, double u) {
-  return posterior->origin[i] + (posterior->nudge[i] + u * posterior->cut.unit[i]);
+  return posterior->origin[i] + (posterior->correction[i] + u * posterior->cut.unit[i]);
 }
 
 /* The error in z is a few roundings of 1 + |z|. It must be small beside the distance to the bound
@@ -141,12 +141,12 @@ GKL_CLONES static void quick_quantiles(gkl_batch *batch, quantile_state *state, 
 GKL_INLINE void guess(const quantile_state *state, size_t i, double side, double log_area,
                       double log_total, double *u, double *span) {
   const gkl_conjugate *posterior = &state->posterior;
-  const double ratio = posterior->cut.ratio[i], bend = ratio * ratio;
+  const double ratio = posterior->cut.ratio[i], curvature = ratio * ratio;
   const double end = end_of(posterior, i, side), slope = slope_at(&posterior->cut, i, side, end);
 
-  /* Far from the mean: log_total = -d - bend (d^2 / 2 + d + 1), d units into the range. */
-  const double fall = gkl_max(-log_total - bend, 0), linear = 1 + bend;
-  const double into = fall / (0.5 * linear + sqrt(0.25 * linear * linear + 0.5 * bend * fall));
+  /* Far from the mean: log_total = -d - curvature (d^2 / 2 + d + 1), d units into the range. */
+  const double fall = gkl_max(-log_total - curvature, 0), linear = 1 + curvature;
+  const double into = fall / (0.5 * linear + sqrt(0.25 * linear * linear + 0.5 * curvature * fall));
   const double inverted = u[i], general = ratio < 1e-4 ? (slope < 0 ? -into : into) : inverted;
 
   /* Close to the bound, the curve is an exponential. */
@@ -195,8 +195,8 @@ GKL_CLONES static void whole_quantiles(const gkl_batch *batch, const gkl_conjuga
   gkl_reals z;
   find_deviates(z, aim->depth, batch->count);
   GKL_EACH (i, batch->count)
-    batch->out[0][i] =
-        posterior->origin[i] + (posterior->nudge[i] + aim->side[i] * z[i] * posterior->cut.sd[i]);
+    batch->out[0][i] = posterior->origin[i] +
+                       (posterior->correction[i] + aim->side[i] * z[i] * posterior->cut.sd[i]);
 }
 
 void gkl_posterior_quantile(gkl_batch *batch) {

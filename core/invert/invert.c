@@ -54,13 +54,13 @@ static void record_feature(const gkl_region *region, const gkl_tally *tally, siz
                            const inversion *out) {
   const size_t d = region->features, at = j + c * d;
   const gkl_axis *axis = &region->axis[j];
-  const gkl_log_estimate mean = gkl_tally_mean(tally, j), sd = gkl_tally_sd(tally, j);
+  const gkl_estimate mean = gkl_tally_mean(tally, j), sd = gkl_tally_sd(tally, j);
   out->mean[at] = axis->origin + axis->unit * mean.value;
   out->mean_se[at] = axis->unit * mean.error;
   out->sd[at] = axis->unit * sd.value;
   out->sd_se[at] = axis->unit * sd.error;
   for (size_t i = 0; i < d; i++) {
-    const gkl_log_estimate cov = gkl_tally_cov(tally, i, j);
+    const gkl_estimate cov = gkl_tally_cov(tally, i, j);
     out->cov[i + at * d] = axis->unit * region->axis[i].unit * cov.value;
     out->cov_se[i + at * d] = axis->unit * region->axis[i].unit * cov.error;
   }
@@ -82,8 +82,7 @@ static void record_feature(const gkl_region *region, const gkl_tally *tally, siz
 static void record_class(const gkl_region *region, const gkl_tally *tally, size_t c,
                          const inversion *out) {
   const bool found = tally->w > 0;
-  const gkl_log_estimate mass =
-      found ? gkl_tally_log_mass(tally) : (gkl_log_estimate){-INFINITY, 0};
+  const gkl_estimate mass = found ? gkl_tally_log_mass(tally) : (gkl_estimate){-INFINITY, 0};
   out->log_share[c] = mass.value;
   out->share_se[c] = mass.error;
   out->ess[c] = gkl_tally_ess(tally);
@@ -96,7 +95,7 @@ static void record_class(const gkl_region *region, const gkl_tally *tally, size_
 
 /* Classes that exhaust the prior's mass divide by their own total, so that the shares sum to 1. */
 static void divide_masses(const inversion *out, size_t classes, bool exhaustive,
-                          gkl_log_estimate whole) {
+                          gkl_estimate whole) {
   for (size_t c = 0; c < classes; c++) out->share[c] = out->log_share[c];
   const double log_total = gkl_normalise_logs(classes, out->share);
   double variance = whole.error * whole.error;
@@ -112,16 +111,15 @@ static void divide_masses(const inversion *out, size_t classes, bool exhaustive,
 
 /* The prior's mass in the box; and, where correlation makes it matter, what the box does to each
  * feature's marginal. */
-static gkl_log_estimate measure_prior(gkl_context *context, gkl_sampler *sampler,
-                                      const gkl_region *region, gkl_tally *tally,
-                                      gkl_value *result) {
+static gkl_estimate measure_prior(gkl_context *context, gkl_sampler *sampler,
+                                  const gkl_region *region, gkl_tally *tally, gkl_value *result) {
   bool is_cut = false;
   for (size_t j = 0; region->correlation && j < region->features; j++) {
     const gkl_axis *axis = &region->axis[j];
     is_cut = is_cut ||
              fmin(axis->z0 + axis->rate * axis->upper, -axis->z0 - axis->rate * axis->lower) < 4;
   }
-  const gkl_log_estimate mass = gkl_prior_log_mass(sampler, is_cut ? 0 : TOLERANCE, tally);
+  const gkl_estimate mass = gkl_prior_log_mass(sampler, is_cut ? 0 : TOLERANCE, tally);
   if (!isfinite(mass.value))
     gkl_fail(context, GKL_NUMERIC, "prior", "`prior` has next to no mass in the box.");
   if (!is_cut) return mass;
@@ -175,7 +173,7 @@ const gkl_value *gkl_op_invert(gkl_context *context, const gkl_value *arguments)
           read_labels(context, arguments, "classes", "", first_class, classes));
   const inversion out = lay_out(context, result, d, classes);
   gkl_tally tally = gkl_new_tally(context, d);
-  const gkl_log_estimate prior_mass = measure_prior(context, sampler, &region, &tally, result);
+  const gkl_estimate prior_mass = measure_prior(context, sampler, &region, &tally, result);
   tally.pool_rows = out.pool_rows;
   tally.pool_stride = out.pool_rows * classes;
   size_t found = 0, unseen = 0, roughest = 0;
@@ -217,7 +215,7 @@ const gkl_value *gkl_op_invert(gkl_context *context, const gkl_value *arguments)
         roughest + 1, worst, classifier.rows);
 
   divide_masses(&out, classes, classifier.exhaustive,
-                classifier.exhaustive ? (gkl_log_estimate){0, 0} : prior_mass);
+                classifier.exhaustive ? (gkl_estimate){0, 0} : prior_mass);
   gkl_set(context, result, "converged", gkl_flag(context, converged));
   gkl_set_number(context, result, "error", worst);
   gkl_set_number(context, result, "rows", (double)classifier.rows);

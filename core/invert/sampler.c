@@ -202,8 +202,8 @@ void gkl_sample_class(gkl_sampler *self, size_t class_index, size_t budget, doub
   }
 }
 
-gkl_log_estimate gkl_prior_log_mass(gkl_sampler *self, double tolerance, gkl_tally *scratch) {
-  if (!self->region->correlation) return (gkl_log_estimate){self->log_prior_mass, 0};
+gkl_estimate gkl_prior_log_mass(gkl_sampler *self, double tolerance, gkl_tally *scratch) {
+  if (!self->region->correlation) return (gkl_estimate){self->log_prior_mass, 0};
   gkl_sample_class(self, PRIOR_ALONE, PRIOR_ROWS, tolerance, scratch);
   return gkl_tally_log_mass(scratch);
 }

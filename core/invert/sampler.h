@@ -17,6 +17,6 @@ void gkl_sample_class(gkl_sampler *sampler, size_t class_index, size_t budget, d
                       gkl_tally *tally);
 
 /* The log of the prior's mass in the box, on the scale of the tallies' masses. */
-gkl_log_estimate gkl_prior_log_mass(gkl_sampler *sampler, double tolerance, gkl_tally *scratch);
+gkl_estimate gkl_prior_log_mass(gkl_sampler *sampler, double tolerance, gkl_tally *scratch);
 
 #endif

@@ -113,42 +113,42 @@ double gkl_tally_ess(const gkl_tally *tally) {
   return tally->w > 0 ? tally->w * tally->w / tally->row_squares : 0;
 }
 
-gkl_log_estimate gkl_tally_log_mass(const gkl_tally *tally) {
+gkl_estimate gkl_tally_log_mass(const gkl_tally *tally) {
   const double n = (double)tally->replicates, w = tally->w;
-  return (gkl_log_estimate){tally->log_unit + log(w / (n * GKL_REPLICATE)),
-                            sqrt(fmax(0, n * tally->ww / (w * w) - 1) / (n - 1))};
+  return (gkl_estimate){tally->log_unit + log(w / (n * GKL_REPLICATE)),
+                        sqrt(fmax(0, n * tally->ww / (w * w) - 1) / (n - 1))};
 }
 
 /* The replicates are independent, so their scatter gives the error, quasi-random gains included. */
-static gkl_log_estimate ratio_estimate(const gkl_tally *tally, gkl_ratio_sums sums) {
+static gkl_estimate ratio_estimate(const gkl_tally *tally, gkl_ratio_sums sums) {
   const double n = (double)tally->replicates, mean = sums.b / tally->w;
   const double scatter = fmax(0, sums.bb - mean * (2 * sums.wb - mean * tally->ww));
-  return (gkl_log_estimate){mean, sqrt(scatter * n / (n - 1)) / tally->w};
+  return (gkl_estimate){mean, sqrt(scatter * n / (n - 1)) / tally->w};
 }
 
-gkl_log_estimate gkl_tally_mean(const gkl_tally *tally, size_t j) {
-  gkl_log_estimate mean = ratio_estimate(tally, tally->first[j]);
+gkl_estimate gkl_tally_mean(const gkl_tally *tally, size_t j) {
+  gkl_estimate mean = ratio_estimate(tally, tally->first[j]);
   mean.value += tally->pivot[j];
   return mean;
 }
 
-gkl_log_estimate gkl_tally_cov(const gkl_tally *tally, size_t i, size_t j) {
-  gkl_log_estimate cov = ratio_estimate(tally, tally->second[i + j * tally->features]);
+gkl_estimate gkl_tally_cov(const gkl_tally *tally, size_t i, size_t j) {
+  gkl_estimate cov = ratio_estimate(tally, tally->second[i + j * tally->features]);
   cov.value -= (tally->first[i].b / tally->w) * (tally->first[j].b / tally->w);
   return cov;
 }
 
-gkl_log_estimate gkl_tally_sd(const gkl_tally *tally, size_t j) {
-  const gkl_log_estimate variance = gkl_tally_cov(tally, j, j);
+gkl_estimate gkl_tally_sd(const gkl_tally *tally, size_t j) {
+  const gkl_estimate variance = gkl_tally_cov(tally, j, j);
   const double sd = sqrt(fmax(variance.value, 1e-200));
-  return (gkl_log_estimate){sd, variance.error / (2 * sd)};
+  return (gkl_estimate){sd, variance.error / (2 * sd)};
 }
 
 double gkl_tally_worst_error(const gkl_tally *tally) {
   if (tally->w == 0) return INFINITY;
   double worst = gkl_tally_log_mass(tally).error;
   for (size_t j = 0; j < tally->features; j++) {
-    const gkl_log_estimate sd = gkl_tally_sd(tally, j);
+    const gkl_estimate sd = gkl_tally_sd(tally, j);
     worst = fmax(worst, fmax(gkl_tally_mean(tally, j).error, sd.error) / sd.value);
   }
   return worst;

@@ -3,6 +3,7 @@
 #ifndef GKL_INVERT_TALLY_H
 #define GKL_INVERT_TALLY_H
 
+#include "base/estimate.h"
 #include "invert/proposal.h"
 
 /* Equal bins from `from` to `to`. The outer two also hold all that lies beyond. */
@@ -27,10 +28,6 @@ typedef struct {
   size_t pool_rows, pool_stride;
 } gkl_tally;
 
-typedef struct {
-  double value, error;
-} gkl_log_estimate;
-
 gkl_tally gkl_new_tally(gkl_context *context, size_t features);
 void gkl_clear_tally(gkl_tally *tally);
 /* The batch's weights are e^log_total times `shares`, which sum to 1 or are all 0. */
@@ -39,10 +36,10 @@ void gkl_add_to_tally(gkl_context *context, const gkl_region *region,
                       gkl_tally *tally);
 
 double gkl_tally_ess(const gkl_tally *tally);
-gkl_log_estimate gkl_tally_log_mass(const gkl_tally *tally);
-gkl_log_estimate gkl_tally_mean(const gkl_tally *tally, size_t j);
-gkl_log_estimate gkl_tally_cov(const gkl_tally *tally, size_t i, size_t j);
-gkl_log_estimate gkl_tally_sd(const gkl_tally *tally, size_t j);
+gkl_estimate gkl_tally_log_mass(const gkl_tally *tally);
+gkl_estimate gkl_tally_mean(const gkl_tally *tally, size_t j);
+gkl_estimate gkl_tally_cov(const gkl_tally *tally, size_t i, size_t j);
+gkl_estimate gkl_tally_sd(const gkl_tally *tally, size_t j);
 /* The largest standard error of a mean or an sd, in sds, or of the log of the mass. */
 double gkl_tally_worst_error(const gkl_tally *tally);
 

@@ -94,6 +94,7 @@ GKL_INLINE double gkl_log_ratio(double t) {
   return t * (2 + t * t * gkl_polynomial(series, 9, t * t));
 }
 
+/* For sums that cannot feel the far tail. gkl_normal_pdf follows it down to 0, in more steps. */
 GKL_INLINE double gkl_gaussian_density(double z) {
   return GKL_INV_SQRT_2PI * gkl_exp_finite(-0.5 * z * z);
 }

@@ -110,18 +110,18 @@ GKL_INLINE int gkl_is_narrow(double slope, double ratio, double width) {
 }
 
 /* One end's share of the two-point Hermite rule, which uses three derivatives. */
-GKL_INLINE double gkl_hermite_share(double fall, double bend) {
+GKL_INLINE double gkl_hermite_share(double fall, double curvature) {
   const double square = fall * fall;
-  return 0.5 + (square - bend) * (1.0 / 84) -
-         fall * (3.0 / 28 + (square - 3 * bend) * (1.0 / 1680));
+  return 0.5 + (square - curvature) * (1.0 / 84) -
+         fall * (3.0 / 28 + (square - 3 * curvature) * (1.0 / 1680));
 }
 
 /* The area between two edges that are `width` apart. `whole` is the area under the entire curve. */
 GKL_INLINE double gkl_area_between(gkl_edge left, gkl_edge right, double width, double ratio,
                                    double whole) {
-  const double bend = (ratio * width) * (ratio * width);
-  const double narrow = width * (left.height * gkl_hermite_share(left.slope * width, bend) +
-                                 right.height * gkl_hermite_share(-right.slope * width, bend));
+  const double curvature = (ratio * width) * (ratio * width);
+  const double narrow = width * (left.height * gkl_hermite_share(left.slope * width, curvature) +
+                                 right.height * gkl_hermite_share(-right.slope * width, curvature));
   const double from = copysign(left.tail, left.slope), to = copysign(right.tail, right.slope);
   const double peak = copysign(0.5 * whole, right.slope) - copysign(0.5 * whole, left.slope);
   return gkl_is_narrow(left.slope, ratio, width) ? narrow : peak + (from - to);
