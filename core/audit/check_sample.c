@@ -33,7 +33,7 @@ typedef struct {
 } sampler;
 
 static void tabulate_spread(sampler *self) {
-  const double power = gkl_spread_block(self->model)->likelihood.spread_power;
+  const double power = self->posterior->hyper->about.power;
   for (size_t k = 0; k < KNOTS; k++) {
     const double score = FIRST_KNOT + KNOT_SPACING * (double)k;
     const double probability = gsl_cdf_ugaussian_P(power > 0 ? score : -score);
@@ -56,8 +56,7 @@ static double place_spread(sampler *self, size_t draw, double score) {
   const size_t k = (size_t)gkl_min(gkl_max(place, 0), KNOTS - 2);
   const double rise = knots[k + 1] - knots[k], t = knots[k] + rise * (place - (double)k);
   const bool is_near = fabs(t - knots[KNOTS / 2]) < FARTHEST_T;
-  self->sample.aux[draw] =
-      exp(gkl_spread_block(self->model)->likelihood.spread_power * (is_near ? t : knots[k]));
+  self->sample.aux[draw] = exp(self->posterior->hyper->about.power * (is_near ? t : knots[k]));
   while (score > self->node_ends[self->node[draw]]) self->node[draw]++;
   return is_near
              ? gkl_log_hyperprior(self->posterior->hyper->about.prior, t) + log(rise / KNOT_SPACING)

@@ -3,13 +3,13 @@
 #define GKL_AUDIT_CHECK_SAMPLE_H
 
 #include "audit/check_estimates.h"
-#include "record/record.h"
+#include "posterior/posterior.h"
 
 typedef struct {
   gkl_weighing weighing;
   double *log_fit_ratio;
   double *coefficients; /* a column per draw, for the centred design */
-  double *aux;          /* per draw; NULL unless it is unknown */
+  double *aux;          /* a column of draws per hyperparameter; NULL if there is none */
   size_t adaptations;
 } gkl_sample;
 

@@ -1,5 +1,4 @@
-/* Does the prior matter? A row per coefficient, and its verdict. */
-#include "api/operations.h"
+#include "audit/sensitivity.h"
 #include "audit/sensitivity_response.h"
 #include "base/simd.h"
 
@@ -14,23 +13,10 @@ static const double DOMINANT_SHARE = 0.5, DOMINANT_KL = 0.5;
 /* Below this share of the precision, what the prior leaves over is rounding. */
 static const double LEAST_SHARE = 1e-11;
 
-typedef enum { DATA, PRIOR, CONFLICT, UNIDENTIFIED, VERDICTS } verdict;
-static const char *const WORDS[VERDICTS][2] = {
-    {"data dominate", NULL},
-    {"prior dominates", "the prior holds most of the information, or moves the posterior by an sd "
-                        "or more. Report it with the result"},
-    {"conflict",
-     "the data point to values that the prior all but rules out. Check its location and units"},
-    {"not identified", "the data cannot pin it down, as its column is zero or a "
-                       "combination of others"}};
-
-enum { LIK_MEAN, LIK_SD, KL, D_MEAN, D_SD, D_EVIDENCE, MEAN, SD, COLUMNS };
-static const char *const COLUMN_NAMES[COLUMNS] = {"lik_mean", "lik_sd",     "kl",   "d_mean",
-                                                  "d_sd",     "d_evidence", "mean", "sd"};
-
 /* Divides the prior out of the posterior's mean and sd. In a sharp conflict, an unknown spread can
  * leave the posterior as wide as the prior; the average over the spread then stands in. */
-static void divide_prior(const gkl_response_row *row, bool is_unidentified_site, double *cell) {
+static void divide_prior(const gkl_response_row *row, bool is_unidentified_site,
+                         gkl_sensitivity_row *out) {
   double slope = -row->prior_slope, curvature = 1 / row->variance - row->prior_curvature;
   if (curvature < 0.5 * row->rest_curvature) {
     slope = row->rest_slope;
@@ -38,52 +24,47 @@ static void divide_prior(const gkl_response_row *row, bool is_unidentified_site,
   }
   const double share = gkl_min(curvature, row->rest_curvature) * row->variance;
   const bool is_bump = share > (is_unidentified_site ? 1e-4 : LEAST_SHARE);
-  cell[LIK_MEAN] = is_bump ? row->mean + slope / curvature : gkl_missing();
-  cell[LIK_SD] = is_bump ? 1 / sqrt(curvature) : INFINITY;
-  cell[KL] = INFINITY;
+  out->lik_mean = is_bump ? row->mean + slope / curvature : gkl_missing();
+  out->lik_sd = is_bump ? 1 / sqrt(curvature) : INFINITY;
+  out->kl = INFINITY;
   if (is_bump)
     gkl_closed("kl_normal", 1, 4,
-               (const double *[]){&cell[MEAN], &cell[SD], &cell[LIK_MEAN], &cell[LIK_SD]},
-               (double *[]){&cell[KL]});
+               (const double *[]){&out->mean, &out->sd, &out->lik_mean, &out->lik_sd},
+               (double *[]){&out->kl});
 }
 
 /* The chance of data so far from the prior, with the prior's scale widened by the data's sd. */
-static double agreement(const gkl_prior *prior, size_t j, const double *cell) {
+static double agreement(const gkl_prior *prior, size_t j, const gkl_sensitivity_row *out) {
   const double distance =
-      fabs(cell[LIK_MEAN] - prior->location[j]) / hypot(prior->scale[j], cell[LIK_SD]);
+      fabs(out->lik_mean - prior->location[j]) / hypot(prior->scale[j], out->lik_sd);
   if (prior->kind[j] == GKL_PRIOR_LAPLACE) return exp(-distance);
   if (prior->kind[j] == GKL_PRIOR_STUDENT) return 2 * gsl_cdf_tdist_Q(distance, prior->df[j]);
   return 2 * gsl_cdf_ugaussian_Q(distance);
 }
 
-static verdict fill_row(const gkl_response_row *row, const gkl_prior *prior, size_t j,
-                        double *cell) {
-  cell[MEAN] = cell[LIK_MEAN] = row->mean;
-  cell[SD] = cell[LIK_SD] = sqrt(row->variance);
+static gkl_verdict fill_row(const gkl_response_row *row, const gkl_prior *prior, size_t j,
+                            gkl_sensitivity_row *out) {
+  out->mean = out->lik_mean = row->mean;
+  out->sd = out->lik_sd = sqrt(row->variance);
   if (prior->kind[j] == GKL_PRIOR_FLAT) {
-    cell[KL] = cell[D_MEAN] = cell[D_SD] = 0;
-    cell[D_EVIDENCE] = gkl_missing();
-    return row->is_identified ? DATA : UNIDENTIFIED;
+    out->kl = out->d_mean = out->d_sd = 0;
+    out->d_evidence = gkl_missing();
+    return row->is_identified ? GKL_DATA_DOMINATE : GKL_UNIDENTIFIED;
   }
-  cell[D_MEAN] = row->d_mean;
-  cell[D_SD] = 0.5 * row->d_variance / cell[SD];
-  cell[D_EVIDENCE] = row->d_evidence;
-  divide_prior(row, !row->is_identified && prior->kind[j] != GKL_PRIOR_NORMAL, cell);
-  if (!row->is_identified) return UNIDENTIFIED;
-  if (isinf(cell[LIK_SD])) return PRIOR;
-  if (agreement(prior, j, cell) < CONFLICT_PROBABILITY) return CONFLICT;
+  out->d_mean = row->d_mean;
+  out->d_sd = 0.5 * row->d_variance / out->sd;
+  out->d_evidence = row->d_evidence;
+  divide_prior(row, !row->is_identified && prior->kind[j] != GKL_PRIOR_NORMAL, out);
+  if (!row->is_identified) return GKL_UNIDENTIFIED;
+  if (isinf(out->lik_sd)) return GKL_PRIOR_DOMINATES;
+  if (agreement(prior, j, out) < CONFLICT_PROBABILITY) return GKL_CONFLICT;
   /* For Gaussian sites these two shares are equal. On separated data only the second is large. */
-  const double share = gkl_max(row->prior_curvature * row->variance, cell[D_SD] / cell[SD]);
-  return share > DOMINANT_SHARE || cell[KL] > DOMINANT_KL ? PRIOR : DATA;
+  const double share = gkl_max(row->prior_curvature * row->variance, out->d_sd / out->sd);
+  return share > DOMINANT_SHARE || out->kl > DOMINANT_KL ? GKL_PRIOR_DOMINATES : GKL_DATA_DOMINATE;
 }
 
-static void require_support(gkl_context *context, const gkl_value *fit,
-                            const gkl_posterior *posterior, const gkl_model *model) {
-  if (posterior->settings.covariance != GKL_FULL)
-    gkl_fail(context, GKL_UNSUPPORTED, "fit",
-             "`fit` has a %s covariance, which understates the variances that show how much the "
-             "prior matters. Fit it again with `covariance` = \"full\".",
-             gkl_word_at(context, GKL_COVARIANCE_NAMES, posterior->settings.covariance));
+static void require_support(gkl_context *context, const gkl_posterior *posterior,
+                            const gkl_model *model) {
   const double size = (double)posterior->size;
   if (size > MOST_COEFFICIENTS)
     gkl_fail(
@@ -96,43 +77,16 @@ static void require_support(gkl_context *context, const gkl_value *fit,
     if (!model->blocks[b].likelihood.is_gaussian) rows += (double)model->blocks[b].design.rows;
   gkl_require_memory(context, rows * (size + 30) + 25 * size * size, "fit",
                      "The sensitivity needs a dense copy of the design.");
-  if (!gkl_read_flag(context, fit, "converged", true))
+  if (!posterior->converged)
     gkl_warn(context, "convergence", "`fit` did not converge, so its sensitivity may be wrong.");
 }
 
-const gkl_value *gkl_op_sensitivity(gkl_context *context, const gkl_value *arguments) {
-  const gkl_posterior posterior = gkl_read_posterior(context, arguments);
-  const gkl_value *fit = gkl_get(arguments, "fit");
-  gkl_model *model = gkl_model_of(context, fit, &posterior);
-  require_support(context, fit, &posterior, model);
-  const gkl_response_row *rows = gkl_prior_response(context, &posterior, model);
-
-  const size_t size = posterior.size;
-  gkl_value *result = gkl_list(context), *verdicts = gkl_strings(context, size);
-  gkl_set_string(context, result, "kind", "sensitivity");
-  gkl_set(context, result, "term", gkl_get(fit, "names"));
-  double *columns[COLUMNS];
-  for (size_t k = 0; k < COLUMNS; k++)
-    columns[k] = gkl_set_vector(context, result, COLUMN_NAMES[k], size);
-  bool occurs[VERDICTS] = {false};
-  for (size_t j = 0; j < size; j++) {
-    double cell[COLUMNS];
-    const verdict found = fill_row(&rows[j], &posterior.prior, j, cell);
-    for (size_t k = 0; k < COLUMNS; k++) columns[k][j] = cell[k];
-    verdicts->text[j] = WORDS[found][0];
-    occurs[found] = true;
-  }
-  gkl_set(context, result, "verdict", verdicts);
-
-  gkl_value *notes = gkl_strings(context, VERDICTS + 1);
-  size_t count = 0;
-  notes->text[count++] = "Derivatives are by the log of each coefficient's own prior scale.";
-  if (posterior.centre)
-    notes->text[count++] = "The intercept is that at the columns' means, where its prior applies.";
-  for (size_t k = PRIOR; k < VERDICTS; k++)
-    if (occurs[k])
-      notes->text[count++] = gkl_format(context, "\"%s\": %s.", WORDS[k][0], WORDS[k][1]);
-  notes->rows = count;
-  gkl_set(context, result, "notes", notes);
-  return result;
+gkl_sensitivity_row *gkl_sensitivity(gkl_context *context, const gkl_posterior *posterior,
+                                     gkl_model *model) {
+  require_support(context, posterior, model);
+  const gkl_response_row *responses = gkl_prior_response(context, posterior, model);
+  gkl_sensitivity_row *rows = gkl_alloc(context, posterior->size, sizeof *rows);
+  for (size_t j = 0; j < posterior->size; j++)
+    rows[j].verdict = fill_row(&responses[j], &posterior->prior, j, &rows[j]);
+  return rows;
 }

@@ -155,16 +155,14 @@ GKL_CLONES static void couple_piece_once(const gkl_coupling *self, piece *at, si
   const size_t size = self->size, count = at->count, stride = at->panel.stride;
   double *sums = self->sums + share * sum_size(self);
   double *on_u = self->products + 2 * share * ROWS * size;
-  double *on_v = direct->ratio ? on_u : on_u + ROWS * size;
+  double *on_v = on_u + ROWS * size;
   gkl_gemm('N', 'N', count, size, size, 1, at->panel.x, stride, direct->u, size, 0, on_u, count);
-  if (!direct->ratio)
-    gkl_gemm('N', 'N', count, size, size, 1, at->panel.x, stride, direct->v, size, 0, on_v, count);
+  gkl_gemm('N', 'N', count, size, size, 1, at->panel.x, stride, direct->v, size, 0, on_v, count);
   for (size_t j = 0; j < size; j++) {
-    const double ratio = direct->ratio ? direct->ratio[j] : 1;
     double first = 0, second = 0, trace = 0;
 #pragma omp simd reduction(+ : first, second, trace)
     for (size_t i = 0; i < count; i++) {
-      const double u = on_u[i + j * count], v = ratio * on_v[i + j * count];
+      const double u = on_u[i + j * count], v = on_v[i + j * count];
       const double mean = direct->along[j] * u + direct->across[j] * v, variance = 2 * u * v;
       const double curvature =
           site->curvature_by_mean[i] * mean + site->curvature_by_variance[i] * variance;

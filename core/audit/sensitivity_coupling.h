@@ -14,7 +14,6 @@ typedef struct {
   size_t size;
   const double *u; /* by columns; u_j' u_k is the covariance of coefficients j and k */
   double *v;
-  double *ratio; /* v_j = ratio_j u_j, if the priors are independent; otherwise NULL */
   double *along, *across;
 } gkl_direct;
 

@@ -71,7 +71,6 @@ static void scale_normal_priors(const node *self) {
     row->prior_slope = -row->prior_curvature * gap;
     if (!precision) {
       direct->along[j] = -row->prior_slope;
-      direct->ratio[j] = row->prior_curvature;
       for (size_t i = 0; i < size; i++) v[i] = row->prior_curvature * u[i];
     }
     row->d_evidence = gap * direct->along[j] + gkl_dot(size, u, v) - 1;
@@ -95,7 +94,6 @@ static void scale_site_prior(const node *self, const gkl_block *block, size_t k)
   direct->along[j] =
       -h * (g + mean * (site.slope_by_mean[0] - c) + 2 * variance * site.slope_by_variance[0]);
   direct->across[j] = 0;
-  if (direct->ratio) direct->ratio[j] = ratio;
   row->prior_slope = h * g;
   row->prior_curvature = h * h * c;
   row->d_evidence = variance * c - mean * g - 1;
@@ -110,12 +108,9 @@ static void respond(node *self, const gkl_factor *factor) {
   const gkl_model *model = self->model;
   const size_t size = model->size;
   gkl_direct *direct = &self->direct;
-  *direct = (gkl_direct){size,
-                         whitener(context, factor),
-                         gkl_doubles(context, size, size),
-                         self->prior_precision ? NULL : gkl_doubles(context, size, 1),
-                         gkl_doubles(context, size, 1),
-                         gkl_doubles(context, size, 1)};
+  *direct = (gkl_direct){size, whitener(context, factor), gkl_doubles(context, size, size),
+
+                         gkl_doubles(context, size, 1), gkl_doubles(context, size, 1)};
   self->prior_root = gkl_doubles(context, size, size);
   for (size_t j = 0; j < size; j++)
     self->rows[j] =
@@ -168,12 +163,12 @@ static void identify(const node *self, gkl_response_row *rows) {
 }
 
 /* The direct change per unit of t = log(spread), whitened. */
-static double *spread_change(const node *self) {
+static double *spread_change(const node *self, const gkl_block *own) {
   gkl_context *context = self->context;
   const size_t size = self->direct.size;
   const double *u = self->direct.u;
   double *sums = gkl_zeros(context, size, size + 1), *change = gkl_doubles(context, size, size + 1);
-  gkl_block block = *gkl_spread_block(self->model);
+  gkl_block block = *own;
   const gkl_block *blocks = self->model->blocks;
   if (block.likelihood.is_gaussian && (self->model->block_count == 1 || blocks[1].is_prior)) {
     /* The data's precision and slope are what the priors leave, and both scale as exp(-2 t). */
@@ -191,8 +186,7 @@ static double *spread_change(const node *self) {
     const gkl_pass pass = {is_point ? GKL_RULE_POINT : GKL_RULE_EXPECTED, self->mean,
                            .with_curvature = true};
     for (int side = -1; side <= 1; side += 2) {
-      block.likelihood.aux = gkl_spread_block(self->model)->likelihood.aux *
-                             exp(side * SPREAD_STEP * block.likelihood.spread_power);
+      block.likelihood.aux = own->likelihood.aux * exp(side * SPREAD_STEP * own->spread->power);
       gkl_sums at = {.gradient = memset(change, 0, size * (size + 1) * sizeof *change),
                      .gram = change + size};
       gkl_sum_rows(context, &block, &pass, &(gkl_frame){.packed = packed, .whitener = u}, &at);
@@ -209,14 +203,15 @@ static double *spread_change(const node *self) {
 
 /* With many rows the mixture has one node, at the mode of t. A prior moves that mode by
  * Var(t) d^2 evidence / dt d log(scale), and the fit follows. */
-static void follow_spread(const node *self, const gkl_hyper_posterior *aux) {
+static void follow_spread(const node *self, const gkl_block *block,
+                          const gkl_hyper_posterior *aux) {
   gkl_context *context = self->context;
   const gkl_direct *direct = &self->direct;
   const size_t size = direct->size;
   const double sd = log(gkl_hyper_quantile(aux, gsl_cdf_ugaussian_P(1)) /
                         gkl_hyper_quantile(aux, gsl_cdf_ugaussian_P(-1))) /
-                    (2 * gkl_spread_block(self->model)->likelihood.spread_power);
-  const double *change = spread_change(self);
+                    (2 * aux->about.power);
+  const double *change = spread_change(self, block);
   double *image = gkl_doubles(context, size, size);
   gkl_gemm('N', 'N', size, size, size, 1, change + size, size, direct->u, size, 0, image, size);
   for (size_t j = 0; j < size; j++) {
@@ -269,7 +264,11 @@ gkl_response_row *gkl_prior_response(gkl_context *context, const gkl_posterior *
     self.mean = posterior->mean + k * size;
     self.rows = rows + (k + 1) * size;
     respond(&self, posterior->factor[k]);
-    if (gkl_spread_block(model) && count == 1) follow_spread(&self, posterior->hyper);
+    for (size_t b = 0; count == 1 && b < model->block_count; b++) {
+      const gkl_block *block = &model->blocks[b];
+      if (block->spread)
+        follow_spread(&self, block, &posterior->hyper[block->spread - model->hyper]);
+    }
     if (k == heaviest) identify(&self, rows);
     gkl_release(context, mark);
   }

@@ -2,7 +2,7 @@
 #ifndef GKL_AUDIT_SENSITIVITY_RESPONSE_H
 #define GKL_AUDIT_SENSITIVITY_RESPONSE_H
 
-#include "record/record.h"
+#include "posterior/posterior.h"
 
 /* For one coefficient of the centred design. */
 typedef struct {

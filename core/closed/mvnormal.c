@@ -1,29 +1,12 @@
 /* Entropy, cross-entropy, divergence and its gradient, for multivariate normals. */
 #include "closed/mvnormal.h"
-#include "api/operations.h"
 #include "base/simd.h"
-#include "base/threads.h"
 #include "linalg/blas.h"
-#include "linalg/covariance.h"
-#include "request/matrices.h"
 
 #include <gsl/gsl_sf_log.h>
 
 /* Below this divergence between the covariances, work from their difference, which is exact. */
 static const double NEAR = 1e-3;
-
-gkl_mvnormal gkl_read_mvnormal(gkl_context *context, const gkl_value *arguments,
-                               const char *mean_name, const char *cov_name, size_t n) {
-  const gkl_value *cov = gkl_read_kind(context, arguments, cov_name, GKL_REAL);
-  if (cov->rows != cov->cols || cov->rows == 0)
-    gkl_fail(context, GKL_SHAPE, cov_name, "`%s` must be a square matrix, not %zu by %zu.",
-             cov_name, cov->rows, cov->cols);
-  gkl_mvnormal read = {.n = n == GKL_ANY_LENGTH ? cov->rows : n, .cov = cov->real};
-  gkl_set_blas_threads(gkl_threads_for(pow((double)read.n, 3) / 100));
-  read.factor = gkl_read_cholesky(context, arguments, cov_name, read.n);
-  if (mean_name) read.mean = gkl_read_vector(context, arguments, mean_name, &read.n, GKL_FINITE);
-  return read;
-}
 
 double gkl_ratio_divergence(double ratio) {
   const double excess = (ratio - 1) * (ratio + 1);
@@ -50,10 +33,9 @@ typedef struct {
   double *ratio; /* Lq^-1 Lp, lower triangular */
 } pair;
 
-static pair read_pair(gkl_context *context, const gkl_value *arguments) {
-  pair both = {.p = gkl_read_mvnormal(context, arguments, "mean1", "cov1", GKL_ANY_LENGTH)};
-  const size_t n = both.n = both.p.n;
-  both.q = gkl_read_mvnormal(context, arguments, "mean2", "cov2", n);
+static pair make_pair(gkl_context *context, const gkl_mvnormal *p, const gkl_mvnormal *q) {
+  const size_t n = p->n;
+  pair both = {n, .p = *p, .q = *q};
   both.gap = gkl_copy(context, both.p.mean, n);
   gkl_axpy(n, -1, both.q.mean, both.gap);
   gkl_trsm('L', 'N', n, 1, both.q.factor, n, both.gap, n);
@@ -104,40 +86,33 @@ static double near_cov_divergence(gkl_context *context, const pair *both) {
 }
 
 /* In a sum of squares, NaN can only come from an overflow on the way. */
-static const gkl_value *sum_or_infinity(gkl_context *context, double sum) {
-  return gkl_number(context, isnan(sum) ? INFINITY : sum);
-}
+static double sum_or_infinity(double sum) { return isnan(sum) ? INFINITY : sum; }
 
-const gkl_value *gkl_op_kl_mvnormal(gkl_context *context, const gkl_value *arguments) {
-  const pair both = read_pair(context, arguments);
+double gkl_kl_mvnormal(gkl_context *context, const gkl_mvnormal *p, const gkl_mvnormal *q) {
+  const pair both = make_pair(context, p, q);
   double divergence = cov_divergence(&both);
   if (divergence < NEAR) divergence = near_cov_divergence(context, &both);
-  return sum_or_infinity(context, divergence + gkl_dot(both.n, both.gap, both.gap) / 2);
+  return sum_or_infinity(divergence + gkl_dot(both.n, both.gap, both.gap) / 2);
 }
 
 static double log_normaliser(const gkl_mvnormal *q) {
   return (double)q->n * GKL_LOG_SQRT_2PI + gkl_log_determinant(q->n, q->factor) / 2;
 }
 
-const gkl_value *gkl_op_mvnormal_entropy(gkl_context *context, const gkl_value *arguments) {
-  const gkl_mvnormal q = gkl_read_mvnormal(context, arguments, NULL, "cov", GKL_ANY_LENGTH);
-  return gkl_number(context, log_normaliser(&q) + (double)q.n / 2);
-}
+double gkl_mvnormal_entropy(const gkl_mvnormal *q) { return log_normaliser(q) + (double)q->n / 2; }
 
-const gkl_value *gkl_op_mvnormal_cross_entropy(gkl_context *context, const gkl_value *arguments) {
-  const pair both = read_pair(context, arguments);
+double gkl_mvnormal_cross_entropy(gkl_context *context, const gkl_mvnormal *p,
+                                  const gkl_mvnormal *q) {
+  const pair both = make_pair(context, p, q);
   const double squares =
       gkl_dot(both.n * both.n, both.ratio, both.ratio) + gkl_dot(both.n, both.gap, both.gap);
-  return sum_or_infinity(context, log_normaliser(&both.q) + squares / 2);
+  return sum_or_infinity(log_normaliser(&both.q) + squares / 2);
 }
 
-static const gkl_value *half_of_symmetric(gkl_context *context, size_t n, double sign,
-                                          const double *a) {
-  const gkl_value *half = gkl_matrix(context, n, n);
+static void half_of_symmetric(size_t n, double sign, const double *a, double *half) {
   for (size_t j = 0; j < n; j++)
-    for (size_t i = j; i < n; i++) half->real[i + j * n] = sign * a[i + j * n] / 2;
-  gkl_symmetrise(n, half->real);
-  return half;
+    for (size_t i = j; i < n; i++) half[i + j * n] = sign * a[i + j * n] / 2;
+  gkl_symmetrise(n, half);
 }
 
 /* A = Q^-1 A (L L')^-1 */
@@ -149,7 +124,7 @@ static void sandwich(const pair *both, const double *l, double *a) {
 }
 
 /* (Q^-1 - P^-1) / 2, which is Q^-1 (P - Q) P^-1 / 2. */
-static const gkl_value *slope_in_cov1(gkl_context *context, const pair *both) {
+static void slope_in_cov1(gkl_context *context, const pair *both, double *slope) {
   const size_t n = both->n;
   double *twice;
   if (cov_divergence(both) < NEAR) {
@@ -162,66 +137,24 @@ static const gkl_value *slope_in_cov1(gkl_context *context, const pair *both) {
     gkl_invert_cholesky(n, twice);
     gkl_axpy(n * n, -1, precision, twice);
   }
-  return half_of_symmetric(context, n, 1, twice);
+  half_of_symmetric(n, 1, twice, slope);
 }
 
 /* -(Q^-1 (P - Q) Q^-1 + v v') / 2, where v is the slope in mean1. */
-static const gkl_value *slope_in_cov2(gkl_context *context, const pair *both, const double *v) {
+static void slope_in_cov2(gkl_context *context, const pair *both, const double *v, double *slope) {
   double *twice = cov_difference(context, both);
   sandwich(both, both->q.factor, twice);
   gkl_syrk('N', both->n, 1, 1, v, both->n, 1, twice, both->n);
-  return half_of_symmetric(context, both->n, -1, twice);
+  half_of_symmetric(both->n, -1, twice, slope);
 }
 
-const gkl_value *gkl_op_kl_mvnormal_grad(gkl_context *context, const gkl_value *arguments) {
-  enum { MEAN1, COV1, MEAN2, COV2 };
-  static const char ALL[] = "mean1 cov1 mean2 cov2";
-  const pair both = read_pair(context, arguments);
-  const size_t n = both.n;
-  double *v = gkl_copy(context, both.gap, n);
-  gkl_trsm('L', 'T', n, 1, both.q.factor, n, v, n);
-
-  const gkl_value *wrt = gkl_get(arguments, "wrt");
-  if (wrt) gkl_read_kind(context, arguments, "wrt", GKL_TEXT);
-  gkl_value *slopes = gkl_list(context), *asked = gkl_list(context);
-  for (size_t at = 0; at < (wrt ? wrt->rows : 4); at++) {
-    if (wrt) gkl_set_string(context, asked, "wrt", wrt->text[at]);
-    const int which = gkl_read_choice(context, asked, "wrt", ALL, (int)at);
-    const char *name = gkl_word_at(context, ALL, (size_t)which);
-    if (which == COV1) {
-      gkl_set(context, slopes, name, slope_in_cov1(context, &both));
-    } else if (which == COV2) {
-      gkl_set(context, slopes, name, slope_in_cov2(context, &both, v));
-    } else {
-      double *slope = gkl_set_vector(context, slopes, name, n);
-      for (size_t j = 0; j < n; j++) slope[j] = which == MEAN1 ? v[j] : -v[j];
-    }
-  }
-  return slopes->rows == 1 ? slopes->items[0] : slopes;
-}
-
-const gkl_value *gkl_op_mvnormal_fit(gkl_context *context, const gkl_value *arguments) {
-  const gkl_value *draws = gkl_read_kind(context, arguments, "draws", GKL_REAL);
-  size_t count = draws->rows;
-  const size_t n = draws->cols;
-  if (count == 0 || n == 0) gkl_fail(context, GKL_SHAPE, "draws", "`draws` must not be empty.");
-  const double *weights = NULL;
-  if (gkl_get(arguments, "weights")) {
-    weights = gkl_read_vector(context, arguments, "weights", &count, GKL_NON_NEGATIVE);
-    size_t first = 0;
-    while (first < count && weights[first] == 0) first++;
-    if (first == count) gkl_fail(context, GKL_DOMAIN, "weights", "`weights` must not all be zero.");
-  }
-  gkl_value *fit = gkl_list(context);
-  double *mean = gkl_set_vector(context, fit, "mean", n);
-  double *cov = gkl_set_matrix(context, fit, "cov", n, n);
-  gkl_weighted_moments(context, count, n, draws->real, count, weights, mean, cov);
-  /* A draw that is not finite shows in its variance, which spares a pass to look for one. */
-  for (size_t j = 0; j < n; j++)
-    if (!isfinite(cov[j + j * n])) {
-      gkl_read_matrix(context, arguments, "draws", count, n, GKL_FINITE);
-      gkl_fail(context, GKL_NUMERIC, "draws",
-               "The variance of column %zu of `draws` is too large for double precision.", j + 1);
-    }
-  return fit;
+void gkl_kl_mvnormal_grad(gkl_context *context, const gkl_mvnormal *p, const gkl_mvnormal *q,
+                          const gkl_mvnormal_gradient *out) {
+  const pair both = make_pair(context, p, q);
+  double *v = both.gap;
+  gkl_trsm('L', 'T', both.n, 1, q->factor, both.n, v, both.n);
+  for (size_t j = 0; out->mean1 && j < both.n; j++) out->mean1[j] = v[j];
+  for (size_t j = 0; out->mean2 && j < both.n; j++) out->mean2[j] = -v[j];
+  if (out->cov1) slope_in_cov1(context, &both, out->cov1);
+  if (out->cov2) slope_in_cov2(context, &both, v, out->cov2);
 }

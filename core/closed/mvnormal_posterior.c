@@ -1,10 +1,8 @@
 /* The product of a normal prior, covariance P, and a normal likelihood, covariance L; and how far
  * it lies from the answer that takes one feature at a time. */
-#include "api/operations.h"
 #include "base/simd.h"
 #include "closed/mvnormal.h"
 #include "linalg/blas.h"
-#include "request/matrices.h"
 
 #include <float.h>
 #include <string.h>
@@ -66,20 +64,16 @@ static void posterior_mean(gkl_context *context, const gkl_mvnormal *prior, cons
   }
 }
 
-const gkl_value *gkl_op_posterior_mvnormal(gkl_context *context, const gkl_value *arguments) {
-  const gkl_mvnormal prior =
-      gkl_read_mvnormal(context, arguments, "prior_mean", "prior_cov", GKL_ANY_LENGTH);
-  const size_t n = prior.n;
-  const gkl_mvnormal lik = gkl_read_mvnormal(context, arguments, "lik_mean", "lik_cov", n);
-  gkl_value *posterior = gkl_list(context);
+double gkl_posterior_mvnormal(gkl_context *context, const gkl_mvnormal *prior,
+                              const gkl_mvnormal *lik, double *mean, double *cov) {
+  const size_t n = prior->n;
   double *moved = gkl_doubles(context, n, 1), *unit = gkl_doubles(context, n, 1);
-  posterior_mean(context, &prior, &lik, gkl_set_vector(context, posterior, "mean", n), moved);
+  posterior_mean(context, prior, lik, mean, moved);
 
   /* In units of its own sds, the diagonal answer is the standard normal. */
   for (size_t j = 0; j < n; j++)
-    unit[j] = 1 / hypot(1 / sqrt(prior.cov[j + j * n]), 1 / sqrt(lik.cov[j + j * n]));
-  double *root = precision_factor(context, &prior, &lik, unit);
-  double *cov = gkl_set_matrix(context, posterior, "cov", n, n);
+    unit[j] = 1 / hypot(1 / sqrt(prior->cov[j + j * n]), 1 / sqrt(lik->cov[j + j * n]));
+  double *root = precision_factor(context, prior, lik, unit);
   gkl_invert_triangle(n, root);
   memcpy(cov, root, n * n * sizeof *cov);
   gkl_triangle_square(n, cov);
@@ -94,6 +88,5 @@ const gkl_value *gkl_op_posterior_mvnormal(gkl_context *context, const gkl_value
     if (fabs(ratio - 1) > 8 * DBL_EPSILON) twice += gkl_ratio_divergence(ratio);
     twice += distance * distance;
   }
-  gkl_set_number(context, posterior, "kl_diagonal", twice / 2);
-  return posterior;
+  return twice / 2;
 }

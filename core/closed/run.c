@@ -11,7 +11,8 @@
 /* The longest task fills one huge page of each output, so threads do not wait on each other's page
  * faults. */
 enum { LEAST_TASK = 16 * GKL_BATCH, MOST_TASK = 1 << 18, TASKS_PER_THREAD = 8 };
-static const double NANOSECONDS_PER_CUT = 5;
+/* The forms range from 1.5 to 13, and only the order of magnitude decides on threads. */
+static const double NANOSECONDS_PER_ELEMENT = 4;
 
 typedef struct {
   const gkl_closed_call *call;
@@ -169,7 +170,8 @@ static void run_task(void *data, size_t index, int thread) {
       gkl_repeat(self.inputs[k], length < GKL_BATCH ? gkl_padded(length) : GKL_BATCH,
                  shared->constants[k]);
   }
-  self.constants_valid = gkl_constants_valid(shared->call, shared->constants, constant);
+  self.batch.count = GKL_VECTOR;
+  self.constants_valid = gkl_all_valid(shared->call->formula, &self.batch, constant);
 
   for (size_t done = 0; done < length; done += GKL_BATCH)
     run_batch(&self, first + done, length - done < GKL_BATCH ? length - done : GKL_BATCH);
@@ -205,9 +207,7 @@ void gkl_closed_run(gkl_closed_call *call, void *const *outputs) {
     gkl_take_huge_pages(
         outputs[j], call->length * (call->storage == GKL_FLOATS ? sizeof(float) : sizeof(double)));
   }
-  const double cost =
-      call->formula->nanoseconds + (shared.pattern.is_cut ? NANOSECONDS_PER_CUT : 0);
-  const int threads = gkl_threads_for((double)call->length * cost);
+  const int threads = gkl_threads_for((double)call->length * NANOSECONDS_PER_ELEMENT);
   shared.task_length = threads > 1 ? LEAST_TASK : call->length;
   while (threads > 1 && shared.task_length < MOST_TASK &&
          shared.task_length * 2 * TASKS_PER_THREAD * (size_t)threads <= call->length)

@@ -1,5 +1,5 @@
 #include "closed/screen.h"
-#include "base/value.h"
+#include "base/context.h"
 
 #include <stdio.h>
 
@@ -59,17 +59,6 @@ GKL_CLONES static size_t count_ranges(const double *lower, const double *upper, 
   for (size_t i = 0; i < gkl_padded(count); i++)
     ordered += (size_t)(upper[i] - lower[i] >= LEAST_WIDTH);
   return ordered;
-}
-
-bool gkl_constants_valid(const gkl_closed_call *call, const double *values, unsigned arguments) {
-  for (size_t k = 0; arguments >> k; k++) {
-    if (!(arguments >> k & 1)) continue;
-    const gkl_role role = role_of(&call->formula->parameters[k], call->flags);
-    if (!(values[k] >= DOMAINS[role].least && values[k] <= DOMAINS[role].most)) return false;
-    if (is_lower(role) && arguments >> k & 2 && !(values[k + 1] - values[k] >= LEAST_WIDTH))
-      return false;
-  }
-  return true;
 }
 
 bool gkl_all_valid(const gkl_formula *formula, const gkl_batch *batch, unsigned arguments) {

@@ -11,8 +11,6 @@ enum {
   GKL_OVERFLOW = GKL_EMPTY_RANGE << 2
 };
 
-/* Whether the arguments whose bits are set are valid at these values, one for each. */
-bool gkl_constants_valid(const gkl_closed_call *call, const double *values, unsigned arguments);
 /* Whether every element of the batch is valid, judging only the arguments whose bits are set. */
 bool gkl_all_valid(const gkl_formula *formula, const gkl_batch *batch, unsigned arguments);
 

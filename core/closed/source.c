@@ -1,5 +1,5 @@
 #include "closed/source.h"
-#include "base/value.h"
+#include "base/context.h"
 
 #include <limits.h>
 

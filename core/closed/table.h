@@ -36,7 +36,6 @@ typedef enum {
 typedef struct gkl_formula {
   const char *name;
   gkl_kernel *kernel;
-  double nanoseconds; /* per element, roughly and with nothing cut */
   size_t required;
   gkl_parameter parameters[GKL_MAX_ARGUMENTS + 1]; /* up to the first with no name */
   gkl_yield yield;

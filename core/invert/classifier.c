@@ -2,93 +2,10 @@
 #include "base/simd.h"
 
 #include <float.h>
-#include <string.h>
 
 enum { MOST_CLASSES = 1000, SHOWN_FEATURES = 6 };
 static const double ROUNDING = 1e-6;  /* single precision may pass 1 by this much */
 static const double SUM_SLACK = 0.02; /* probabilities rounded for display miss 1 by this much */
-
-static bool has_text(const gkl_value *list, const char *name, const char *wanted) {
-  const gkl_value *item = gkl_get(list, name);
-  return item && item->kind == GKL_TEXT && item->rows == 1 && strcmp(item->text[0], wanted) == 0;
-}
-
-static size_t find_ones(const gkl_value *x) {
-  for (size_t j = 0; x->kind == GKL_REAL && j < x->cols; j++) {
-    size_t i = 0;
-    while (i < x->rows && x->real[i + j * x->rows] == 1) i++;
-    if (i == x->rows) return j;
-  }
-  return SIZE_MAX;
-}
-
-/* A fit's features are the columns that it was given, less one that serves as its intercept. */
-static void read_fit(gkl_context *context, gkl_classifier *classifier) {
-  const gkl_value *fit = classifier->model, *x = gkl_get(gkl_get(fit, "data"), "x");
-  const size_t d = classifier->features;
-  if (!has_text(gkl_get(fit, "likelihood"), "family", "binomial"))
-    gkl_fail(context, GKL_TYPE, "classifier",
-             "`classifier` must be a function or a binomial fit, not %s.",
-             gkl_get(fit, "likelihood") ? "a fit of another family" : gkl_describe(fit));
-  if (classifier->gives_logs)
-    gkl_fail(context, GKL_ARGUMENT, "log", "`log` is for a function, but `classifier` is a fit.");
-  const size_t ones = x ? find_ones(x) : SIZE_MAX;
-  if (x && x->cols != d + (ones != SIZE_MAX) && x->cols != d)
-    gkl_fail(context, GKL_SHAPE, "lower",
-             "`lower` must have an entry for each of the fit's %zu features, not %zu.",
-             x->cols - (ones != SIZE_MAX), d);
-  if (x && x->cols > d) classifier->ones = ones;
-
-  const gkl_value *names = gkl_get(fit, "names");
-  if (!names || names->kind != GKL_TEXT || names->rows < d || names->rows > d + 1) return;
-  const size_t skipped = names->rows == d ? d : classifier->ones == SIZE_MAX ? 0 : classifier->ones;
-  gkl_value *kept = gkl_strings(context, d);
-  for (size_t j = 0; j < d; j++) kept->text[j] = names->text[j + (j >= skipped)];
-  classifier->names = kept;
-}
-
-gkl_classifier gkl_read_classifier(gkl_context *context, const gkl_value *arguments,
-                                   size_t features) {
-  gkl_classifier classifier = {.model = gkl_required(context, arguments, "classifier"),
-                               .features = features,
-                               .ones = SIZE_MAX,
-                               .gives_logs = gkl_read_flag(context, arguments, "log", false),
-                               .exhaustive = true};
-  if (classifier.model->kind != GKL_FUNCTION) read_fit(context, &classifier);
-  return classifier;
-}
-
-/* The posterior mean of the response, and before it its complement. */
-static const gkl_value *predict_both(gkl_context *context, const gkl_classifier *classifier,
-                                     const gkl_value *points) {
-  const size_t rows = points->rows, ones = classifier->ones;
-  if (ones != SIZE_MAX) {
-    double *wider = gkl_doubles(context, rows, points->cols + 1);
-    for (size_t j = 0; j < points->cols; j++)
-      memcpy(wider + (j + (j >= ones)) * rows, points->real + j * rows, rows * sizeof *wider);
-    for (size_t i = 0; i < rows; i++) wider[i + ones * rows] = 1;
-    points = gkl_view(context, wider, rows, points->cols + 1);
-  }
-  gkl_value *request = gkl_list(context);
-  gkl_set(context, request, "fit", classifier->model);
-  gkl_set(context, request, "newdata", points);
-  gkl_set_string(context, request, "type", "response");
-  const gkl_value *prediction;
-  const gkl_status status =
-      gkl_run(context, has_text(classifier->model, "kind", "gp") ? "gp_predict" : "predict",
-              request, &prediction);
-  if (status != GKL_OK)
-    gkl_fail(context, status, "classifier",
-             "`classifier` cannot predict from the features alone, so wrap it in a function: %s",
-             gkl_error(context)->text);
-  const double *event = gkl_get(prediction, "fit")->real;
-  double *both = gkl_doubles(context, rows, 2);
-  for (size_t i = 0; i < rows; i++) {
-    both[i] = 1 - event[i];
-    both[rows + i] = event[i];
-  }
-  return gkl_view(context, both, rows, 2);
-}
 
 static const char *describe_point(gkl_context *context, const gkl_scored_points *batch,
                                   size_t features, size_t row) {
@@ -98,20 +15,16 @@ static const char *describe_point(gkl_context *context, const gkl_scored_points 
   return gkl_format(context, "(%s%s)", text, features > SHOWN_FEATURES ? ", ..." : "");
 }
 
-static void check_shape(gkl_context *context, gkl_classifier *classifier, const gkl_value *scores,
+static void check_shape(gkl_context *context, gkl_classifier *classifier, gkl_scores scores,
                         size_t rows) {
-  if (scores->kind != GKL_REAL && scores->kind != GKL_LOGICAL)
-    gkl_fail(context, GKL_CALLBACK, "classifier",
-             "`classifier` must return class probabilities as numbers, not %s.",
-             gkl_describe(scores));
   /* In Octave, 1 / column is a row and column / column is a square, both of plausible numbers. A
    * batch has more rows than there may be classes, so neither can be a true answer. */
-  const size_t classes = scores->cols;
-  if (scores->rows != rows || classes == 0 || classes == rows)
+  const size_t classes = scores.classes;
+  if (scores.rows != rows || classes == 0 || classes == rows)
     gkl_fail(context, GKL_CALLBACK, "classifier",
              "`classifier` must return a row for each row of its argument and a column for each "
              "class, but for %zu points it gave %zu by %zu.%s",
-             rows, scores->rows, classes,
+             rows, scores.rows, classes,
              classes == rows ? " Look for a transpose, or for a matrix operation in place of an "
                                "element-wise one, such as Octave's / for ./"
                              : "");
@@ -163,25 +76,20 @@ static _Noreturn void refuse_row(gkl_context *context, const gkl_classifier *cla
 const double *gkl_classify(gkl_context *context, gkl_classifier *classifier,
                            const gkl_scored_points *batch) {
   const size_t rows = batch->rows;
-  gkl_value *points = gkl_view(context, batch->x, rows, classifier->features);
-  points->is_matrix = true;
-  const gkl_value *scores =
-      classifier->model->kind == GKL_FUNCTION
-          ? gkl_call(context, classifier->model, 1, (const gkl_value *[]){points})
-          : predict_both(context, classifier, points);
+  const gkl_scores scores = classifier->score(context, classifier->data, rows, batch->x);
   check_shape(context, classifier, scores, rows);
   double *sums = gkl_zeros(context, rows, 1);
   for (size_t c = 0; c < classifier->classes; c++)
-    add_probabilities(rows, scores->real + c * rows, classifier->gives_logs, sums);
+    add_probabilities(rows, scores.value + c * rows, classifier->gives_logs, sums);
   bool exhaustive = classifier->exhaustive;
   for (size_t i = 0; i < rows; i++) {
     if (!(sums[i] <= 1 + SUM_SLACK))
-      refuse_row(context, classifier, batch, scores->real, i, sums[i]);
+      refuse_row(context, classifier, batch, scores.value, i, sums[i]);
     exhaustive &= sums[i] >= 1 - SUM_SLACK;
   }
   classifier->exhaustive = exhaustive && classifier->classes > 1;
   classifier->rows += rows;
-  return scores->real;
+  return scores.value;
 }
 
 GKL_CLONES static void take_logs(size_t count, const double *scores, double *logs) {

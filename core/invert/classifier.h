@@ -4,20 +4,22 @@
 
 #include "invert/proposal.h"
 
+/* A column for each class. */
 typedef struct {
-  const gkl_value *model; /* a function or a binomial fit */
+  size_t rows, classes;
+  const double *value;
+} gkl_scores;
+
+typedef struct {
+  /* Scores the points in the rows of `x`. The result need only last until the next call. */
+  gkl_scores (*score)(gkl_context *context, const void *data, size_t rows, const double *x);
+  const void *data;
   size_t features;
-  size_t ones;            /* the column of ones that a fit's rows need, or SIZE_MAX */
-  const gkl_value *names; /* a fit's features, or NULL */
   bool gives_logs;
   size_t classes;  /* 0 until the first call */
   bool exhaustive; /* every row so far has summed to 1 */
   size_t rows;     /* scored so far */
 } gkl_classifier;
-
-/* From the items `classifier` and `log`. */
-gkl_classifier gkl_read_classifier(gkl_context *context, const gkl_value *arguments,
-                                   size_t features);
 
 /* The batch's checked scores, a column for each class. They last until the next call or release. */
 const double *gkl_classify(gkl_context *context, gkl_classifier *classifier,

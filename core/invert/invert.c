@@ -1,57 +1,43 @@
-/* The data that a classifier implies: the operation and its result. */
-#include "api/operations.h"
+#include "invert/invert.h"
 #include "base/simd.h"
-#include "invert/sampler.h"
 
-static const double TOLERANCE = 0.003; /* the standard error, in sds, at which a class is done */
-static const double TOO_ROUGH = 0.02;  /* and the one that earns a warning */
+static const double TOO_ROUGH = 0.02; /* the standard error, in sds, that earns a warning */
 enum { LEAST_ESS = 500, MOST_POOL_ROWS = 10000, LEAST_POOL_ROWS = 1000, POOL_NUMBERS = 2000000 };
 
-/* The result's arrays, with classes last. */
-typedef struct {
-  double *mean, *sd, *cov, *mean_se, *sd_se, *cov_se, *lik_mean, *lik_sd;
-  double *share, *share_se, *log_share, *ess, *grid, *density, *draws;
-  const char **reason;
-  size_t pool_rows;
-} inversion;
-
-static double *missing_matrix(gkl_context *context, gkl_value *list, const char *name, size_t rows,
-                              size_t cols) {
-  double *real = gkl_set_matrix(context, list, name, rows, cols);
-  const double missing = gkl_missing();
-  for (size_t i = 0; i < rows * cols; i++) real[i] = missing;
+static double *missing(gkl_context *context, size_t rows, size_t cols) {
+  double *real = gkl_doubles(context, rows, cols);
+  const double value = gkl_missing();
+  for (size_t i = 0; i < rows * cols; i++) real[i] = value;
   return real;
 }
 
-static inversion lay_out(gkl_context *context, gkl_value *result, size_t d, size_t classes) {
-  gkl_require_memory(context, 2 * (double)(d * d) * (double)classes, "classifier",
+static gkl_inversion lay_out(gkl_context *context, size_t d, size_t classes) {
+  /* Two arrays of covariances, and the caller's copies. */
+  gkl_require_memory(context, 4 * (double)(d * d) * (double)classes, "classifier",
                      "Return fewer classes at a time.");
-  inversion out;
-  out.share = gkl_set_vector(context, result, "share", classes);
-  out.mean = missing_matrix(context, result, "mean", d, classes);
-  out.sd = missing_matrix(context, result, "sd", d, classes);
-  out.cov = missing_matrix(context, result, "cov", d, d * classes);
-  out.lik_mean = missing_matrix(context, result, "lik_mean", d, classes);
-  out.lik_sd = missing_matrix(context, result, "lik_sd", d, classes);
-  gkl_value *reason = gkl_strings(context, d * classes);
-  gkl_set(context, result, "reason", reason);
-  out.reason = reason->text;
-  out.share_se = gkl_set_vector(context, result, "share_se", classes);
-  out.mean_se = missing_matrix(context, result, "mean_se", d, classes);
-  out.sd_se = missing_matrix(context, result, "sd_se", d, classes);
-  out.cov_se = missing_matrix(context, result, "cov_se", d, d * classes);
-  out.ess = gkl_set_vector(context, result, "ess", classes);
-  out.log_share = gkl_set_vector(context, result, "log_share", classes);
-  out.grid = missing_matrix(context, result, "grid", GKL_BINS, d * classes);
-  out.density = missing_matrix(context, result, "density", GKL_BINS, d * classes);
-  out.pool_rows =
+  const size_t pool_rows =
       (size_t)fmin(MOST_POOL_ROWS, fmax(LEAST_POOL_ROWS, POOL_NUMBERS / (double)(d * classes)));
-  out.draws = missing_matrix(context, result, "draws", out.pool_rows * classes, d);
-  return out;
+  return (gkl_inversion){.mean = missing(context, d, classes),
+                         .sd = missing(context, d, classes),
+                         .mean_se = missing(context, d, classes),
+                         .sd_se = missing(context, d, classes),
+                         .lik_mean = missing(context, d, classes),
+                         .lik_sd = missing(context, d, classes),
+                         .cov = missing(context, d, d * classes),
+                         .cov_se = missing(context, d, d * classes),
+                         .share = missing(context, classes, 1),
+                         .share_se = missing(context, classes, 1),
+                         .log_share = missing(context, classes, 1),
+                         .ess = missing(context, classes, 1),
+                         .grid = missing(context, GKL_BINS, d * classes),
+                         .density = missing(context, GKL_BINS, d * classes),
+                         .draws = missing(context, pool_rows * classes, d),
+                         .reason = gkl_alloc(context, d * classes, sizeof(const char *)),
+                         .pool_rows = pool_rows};
 }
 
 static void record_feature(const gkl_region *region, const gkl_tally *tally, size_t c, size_t j,
-                           const inversion *out) {
+                           const gkl_inversion *out) {
   const size_t d = region->features, at = j + c * d;
   const gkl_axis *axis = &region->axis[j];
   const gkl_estimate mean = gkl_tally_mean(tally, j), sd = gkl_tally_sd(tally, j);
@@ -80,7 +66,7 @@ static void record_feature(const gkl_region *region, const gkl_tally *tally, siz
 
 /* Leaves the class's mass, and the error of its log, where the shares will go. */
 static void record_class(const gkl_region *region, const gkl_tally *tally, size_t c,
-                         const inversion *out) {
+                         const gkl_inversion *out) {
   const bool found = tally->w > 0;
   const gkl_estimate mass = found ? gkl_tally_log_mass(tally) : (gkl_estimate){-INFINITY, 0};
   out->log_share[c] = mass.value;
@@ -94,7 +80,7 @@ static void record_class(const gkl_region *region, const gkl_tally *tally, size_
 }
 
 /* Classes that exhaust the prior's mass divide by their own total, so that the shares sum to 1. */
-static void divide_masses(const inversion *out, size_t classes, bool exhaustive,
+static void divide_masses(const gkl_inversion *out, size_t classes, bool exhaustive,
                           gkl_estimate whole) {
   for (size_t c = 0; c < classes; c++) out->share[c] = out->log_share[c];
   const double log_total = gkl_normalise_logs(classes, out->share);
@@ -112,18 +98,19 @@ static void divide_masses(const inversion *out, size_t classes, bool exhaustive,
 /* The prior's mass in the box; and, where correlation makes it matter, what the box does to each
  * feature's marginal. */
 static gkl_estimate measure_prior(gkl_context *context, gkl_sampler *sampler,
-                                  const gkl_region *region, gkl_tally *tally, gkl_value *result) {
+                                  const gkl_region *region, gkl_tally *tally, gkl_inversion *out) {
   bool is_cut = false;
   for (size_t j = 0; region->correlation && j < region->features; j++) {
     const gkl_axis *axis = &region->axis[j];
     is_cut = is_cut ||
              fmin(axis->z0 + axis->rate * axis->upper, -axis->z0 - axis->rate * axis->lower) < 4;
   }
-  const gkl_estimate mass = gkl_prior_log_mass(sampler, is_cut ? 0 : TOLERANCE, tally);
+  const gkl_estimate mass =
+      gkl_prior_log_mass(sampler, is_cut ? 0 : GKL_INVERSION_TOLERANCE, tally);
   if (!isfinite(mass.value))
     gkl_fail(context, GKL_NUMERIC, "prior", "`prior` has next to no mass in the box.");
   if (!is_cut) return mass;
-  double *cut = gkl_set_matrix(context, result, "prior_cut", GKL_CUT_LENGTH, region->features);
+  double *cut = out->prior_cut = gkl_doubles(context, GKL_CUT_LENGTH, region->features);
   for (size_t j = 0; j < region->features; j++, cut += GKL_CUT_LENGTH) {
     gkl_measure_cut(&region->axis[j], tally, j, cut);
     region->axis[j].cut = cut;
@@ -131,57 +118,20 @@ static gkl_estimate measure_prior(gkl_context *context, gkl_sampler *sampler,
   return mass;
 }
 
-static const gkl_value *read_labels(gkl_context *context, const gkl_value *arguments,
-                                    const char *name, const char *prefix, size_t first,
-                                    size_t count) {
-  if (gkl_get(arguments, name)) {
-    const gkl_value *given = gkl_read_kind(context, arguments, name, GKL_TEXT);
-    if (given->rows != count)
-      gkl_fail(context, GKL_SHAPE, name, "`%s` must have length %zu, not %zu.", name, count,
-               given->rows);
-    return given;
-  }
-  gkl_value *labels = gkl_strings(context, count);
-  for (size_t k = 0; k < count; k++)
-    labels->text[k] = gkl_format(context, "%s%zu", prefix, first + k);
-  return labels;
-}
-
-static size_t read_budget(gkl_context *context, const gkl_value *arguments, size_t features,
-                          size_t classes) {
-  const size_t usual = (classes > 5 ? 200000 * classes : 1000000) * (features > 25 ? 4 : 1);
-  return gkl_read_count(context, arguments, "rows", 100000 * classes, 1000000000, usual);
-}
-
-const gkl_value *gkl_op_invert(gkl_context *context, const gkl_value *arguments) {
-  const size_t d = gkl_count_features(context, arguments);
-  gkl_classifier classifier = gkl_read_classifier(context, arguments, d);
-  const double tolerance =
-      gkl_read_number(context, arguments, "tolerance", GKL_NON_NEGATIVE, TOLERANCE);
-  gkl_value *result = gkl_list(context);
-  gkl_set_string(context, result, "kind", "inversion");
-  gkl_set(context, result, "features",
-          classifier.names && !gkl_get(arguments, "features")
-              ? classifier.names
-              : read_labels(context, arguments, "features", "x", 1, d));
-  const gkl_region region = gkl_read_region(context, arguments, gkl_get(result, "features"));
-
-  gkl_sampler *sampler = gkl_new_sampler(context, &region, &classifier);
-  const size_t classes = classifier.classes, budget = read_budget(context, arguments, d, classes);
-  const size_t first_class = classifier.model->kind == GKL_FUNCTION ? 1 : 0;
-  gkl_set(context, result, "classes",
-          read_labels(context, arguments, "classes", "", first_class, classes));
-  const inversion out = lay_out(context, result, d, classes);
+gkl_inversion gkl_invert(gkl_context *context, gkl_sampler *sampler, const gkl_region *region,
+                         const gkl_classifier *classifier, size_t budget, double tolerance) {
+  const size_t d = region->features, classes = classifier->classes;
+  gkl_inversion out = lay_out(context, d, classes);
   gkl_tally tally = gkl_new_tally(context, d);
-  const gkl_estimate prior_mass = measure_prior(context, sampler, &region, &tally, result);
+  const gkl_estimate prior_mass = measure_prior(context, sampler, region, &tally, &out);
   tally.pool_rows = out.pool_rows;
   tally.pool_stride = out.pool_rows * classes;
   size_t found = 0, unseen = 0, roughest = 0;
   double worst = 0;
   for (size_t c = 0; c < classes; c++) {
     tally.pool = out.draws + c * out.pool_rows;
-    gkl_sample_class(sampler, c, (budget - classifier.rows) / (classes - c), tolerance, &tally);
-    record_class(&region, &tally, c, &out);
+    gkl_sample_class(sampler, c, (budget - classifier->rows) / (classes - c), tolerance, &tally);
+    record_class(region, &tally, c, &out);
     if (tally.w == 0) {
       unseen = c;
       continue;
@@ -194,33 +144,28 @@ const gkl_value *gkl_op_invert(gkl_context *context, const gkl_value *arguments)
     worst = fmax(worst, error);
   }
 
-  const char *advice = classifier.gives_logs ? "Try a smaller box, or more `rows`."
-                                             : "Try a smaller box; or, if the probabilities "
-                                               "underflow, return their logs and set `log`.";
+  const char *advice = classifier->gives_logs ? "Try a smaller box, or more `rows`."
+                                              : "Try a smaller box; or, if the probabilities "
+                                                "underflow, return their logs and set `log`.";
   if (found == 0)
     gkl_fail(context, GKL_NUMERIC, "classifier",
-             "`classifier` gave probability 0 at all of %zu points in the box. %s", classifier.rows,
-             advice);
+             "`classifier` gave probability 0 at all of %zu points in the box. %s",
+             classifier->rows, advice);
   if (found < classes)
     gkl_warn(context, "class_not_found",
              "%zu of the %zu classes had probability 0 at every point tried (column %zu, for one), "
              "so their moments are missing. %s",
              classes - found, classes, unseen + 1, advice);
-  const bool converged = worst <= fmax(TOO_ROUGH, tolerance);
-  if (!converged)
+  out.error = worst;
+  out.converged = worst <= fmax(TOO_ROUGH, tolerance);
+  if (!out.converged)
     gkl_warn(
         context, "not_converged",
         "The Monte Carlo error of the class in column %zu is %.2g sd, or more, after %zu rows. "
         "Try more `rows`, or a smaller box.",
-        roughest + 1, worst, classifier.rows);
+        roughest + 1, worst, classifier->rows);
 
-  divide_masses(&out, classes, classifier.exhaustive,
-                classifier.exhaustive ? (gkl_estimate){0, 0} : prior_mass);
-  gkl_set(context, result, "converged", gkl_flag(context, converged));
-  gkl_set_number(context, result, "error", worst);
-  gkl_set_number(context, result, "rows", (double)classifier.rows);
-  gkl_set(context, result, "lower", gkl_view(context, gkl_get(arguments, "lower")->real, d, 1));
-  gkl_set(context, result, "upper", gkl_view(context, gkl_get(arguments, "upper")->real, d, 1));
-  gkl_set(context, result, "prior", gkl_get(arguments, "prior"));
-  return result;
+  divide_masses(&out, classes, classifier->exhaustive,
+                classifier->exhaustive ? (gkl_estimate){0, 0} : prior_mass);
+  return out;
 }

@@ -7,7 +7,7 @@
 #ifndef GKL_INVERT_REGION_H
 #define GKL_INVERT_REGION_H
 
-#include "request/prior.h"
+#include "model/prior.h"
 
 enum { GKL_BINS = 40, GKL_CUT_LENGTH = GKL_BINS + 2 };
 
@@ -28,10 +28,9 @@ typedef struct {
   double *correlation; /* its Cholesky factor; NULL under an independent prior */
 } gkl_region;
 
-/* From the items `lower`, `upper`, `prior` and, in a saved inversion, `prior_cut`. */
-gkl_region gkl_read_region(gkl_context *context, const gkl_value *list, const gkl_value *features);
-/* The length of `lower`. */
-size_t gkl_count_features(gkl_context *context, const gkl_value *list);
+/* For `d` features. */
+gkl_region gkl_new_region(gkl_context *context, const gkl_prior *prior, size_t d,
+                          const double *lower, const double *upper);
 
 /* Adds the log of the prior's density, up to a constant, to `sum`. The joint version takes the rows
  * of t, and scratch space of `count` by the features. */

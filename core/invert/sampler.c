@@ -5,9 +5,10 @@
 #include "linalg/blas.h"
 
 #include <float.h>
+#include <gsl/gsl_roots.h>
 
 enum { PRIOR_ROWS = 500000 };
-enum { LEAST_REPLICATES = 16, TALLY_ROWS = 4 * GKL_REPLICATE, BISECTIONS = 14, MOST_WAITS = 3 };
+enum { LEAST_REPLICATES = 16, TALLY_ROWS = 4 * GKL_REPLICATE, MOST_WAITS = 3 };
 static const size_t PRIOR_ALONE = SIZE_MAX; /* the class whose probability is 1 everywhere */
 static const double PRIOR_SHARE = 0.0625;   /* of every batch, to find what the proposal misses */
 static const double ADAPTING_SHARE = 0.6;   /* of the budget, at most */
@@ -124,17 +125,39 @@ static double weigh(const gkl_sampler *self, double power, double damping, doubl
   return total > -INFINITY ? 1 / gkl_dot(rows, weights, weights) : 0;
 }
 
+typedef struct {
+  const gkl_sampler *sampler;
+  bool in_power;
+  double power, wanted;
+} tempering;
+
+static double surplus_rows(double log_tried, void *data) {
+  const tempering *self = data;
+  const double tried = exp(log_tried);
+  return weigh(self->sampler, self->in_power ? tried : self->power, self->in_power ? 1 : tried,
+               NULL) -
+         self->wanted;
+}
+
+static void free_solver(void *solver) { gsl_root_fsolver_free(solver); }
+
 /* Raises the power, or else the damping, from `least` towards 1 for as long as the effective number
  * of rows stays above `wanted`. */
 static double raise_until(const gkl_sampler *self, bool in_power, double power, double least,
                           double wanted) {
-  double low = log(least), high = 0;
-  for (int step = 0; step < BISECTIONS; step++) {
-    const double tried = step == 0 ? 0 : (low + high) / 2;
-    const double ess = weigh(self, in_power ? exp(tried) : power, in_power ? 1 : exp(tried), NULL);
-    *(ess >= wanted ? &low : &high) = tried;
-    if (high - low < 0.02) break;
+  gsl_function surplus = {surplus_rows, &(tempering){self, in_power, power, wanted}};
+  if (GSL_FN_EVAL(&surplus, 0) >= 0) return 1;
+  const gkl_mark mark = gkl_mark_now(self->context);
+  gsl_root_fsolver *solver =
+      gkl_own(self->context, gsl_root_fsolver_alloc(gsl_root_fsolver_bisection), free_solver);
+  double low = log(least);
+  /* GSL refuses the bracket if even `least` leaves too few rows. The answer is good to 2%. */
+  int status = gsl_root_fsolver_set(solver, &surplus, low, 0);
+  while (!status && gsl_root_fsolver_x_upper(solver) - low >= 0.02) {
+    status = gsl_root_fsolver_iterate(solver);
+    low = gsl_root_fsolver_x_lower(solver);
   }
+  gkl_release(self->context, mark);
   return exp(low);
 }
 

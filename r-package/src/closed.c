@@ -2,14 +2,8 @@
 #include "base/arguments.h"
 #include "glue.h"
 
-#include <Rversion.h>
 #include <limits.h>
-#include <stdint.h>
 #include <string.h>
-
-#if R_VERSION < R_Version(4, 5, 0)
-#define ANY_ATTRIB(object) (ATTRIB(object) != R_NilValue)
-#endif
 
 /* NULL for a classed object that holds plain numbers or text; else what it is. */
 static SEXP describe_obstacle(gkl_context *context, void *object) {
@@ -20,13 +14,11 @@ static SEXP describe_obstacle(gkl_context *context, void *object) {
   return is_plain ? R_NilValue : Rf_mkCharCE(gkl_describe(&value), CE_UTF8);
 }
 
-/* Returns whether the object may have labels to pass on. */
-static bool read_argument(SEXP object, gkl_array *array) {
+static void read_argument(SEXP object, gkl_array *array) {
   *array = (gkl_array){.kind = GKL_NULL};
-  if (object == R_NilValue) return false;
+  if (object == R_NilValue) return;
   const int type = TYPEOF(object);
-  const bool is_bare = !ANY_ATTRIB(object);
-  if ((!is_bare && Rf_isObject(object)) ||
+  if (Rf_isObject(object) ||
       (type != REALSXP && type != INTSXP && type != LGLSXP && type != STRSXP)) {
     const SEXP obstacle = PROTECT(glue_run(describe_obstacle, object));
     if (obstacle != R_NilValue) {
@@ -35,7 +27,7 @@ static bool read_argument(SEXP object, gkl_array *array) {
                            (size_t)LENGTH(obstacle) + 1);
     }
     UNPROTECT(1);
-    if (array->kind == GKL_OTHER) return false;
+    if (array->kind == GKL_OTHER) return;
   }
   array->length = (size_t)XLENGTH(object);
   if (type == STRSXP) {
@@ -44,20 +36,18 @@ static bool read_argument(SEXP object, gkl_array *array) {
       words[i] = Rf_translateCharUTF8(STRING_ELT(object, (R_xlen_t)i));
     array->kind = GKL_TEXT;
     array->data = words;
-    return false;
+    return;
   }
   array->kind = type == LGLSXP ? GKL_LOGICAL : GKL_REAL;
   array->storage = type == REALSXP ? GKL_DOUBLES : GKL_INTS;
   /* A compact sequence is expanded only once the call is known to be sound. */
   array->data = array->length > 1 ? DATAPTR_OR_NULL(object) : DATAPTR_RO(object);
-  if (is_bare) return false;
   const SEXP dim = Rf_getAttrib(object, R_DimSymbol);
-  if (dim == R_NilValue) return true;
+  if (dim == R_NilValue) return;
   array->rank = (size_t)LENGTH(dim);
   size_t *dims = (size_t *)R_alloc(array->rank, sizeof *dims);
   for (size_t d = 0; d < array->rank; d++) dims[d] = (size_t)INTEGER(dim)[d];
   array->dims = dims;
-  return true;
 }
 
 /* What the results keep of the arguments that have their length: the first of each is taken. */
@@ -82,9 +72,7 @@ static labels find_labels(size_t count, const SEXP *given, const gkl_array *arra
 }
 
 static SEXP new_output(size_t length, labels kept, bool takes_names) {
-  const SEXP output = Rf_allocVector(REALSXP, (R_xlen_t)length);
-  if (kept.dim == R_NilValue && kept.names == R_NilValue) return output;
-  PROTECT(output);
+  const SEXP output = PROTECT(Rf_allocVector(REALSXP, (R_xlen_t)length));
   if (kept.dim != R_NilValue) {
     Rf_setAttrib(output, R_DimSymbol, kept.dim);
     Rf_setAttrib(output, R_DimNamesSymbol, kept.dimnames);
@@ -113,34 +101,6 @@ static void make_data_frame(SEXP columns, size_t length, SEXP names) {
   UNPROTECT(2);
 }
 
-/* The attributes that every unnamed one-row result shares. */
-static SEXP one_row_frame(void) {
-  static SEXP kept;
-  if (!kept) {
-    const SEXP frame = PROTECT(Rf_allocVector(VECSXP, 0));
-    make_data_frame(frame, 1, R_NilValue);
-    R_PreserveObject(frame);
-    kept = frame;
-    UNPROTECT(1);
-  }
-  return kept;
-}
-
-/* R's string for a name from the core's table, found by its address. A symbol keeps it alive. */
-static SEXP column_name(const char *name) {
-  enum { SLOTS = 251 };
-  static struct {
-    const char *name;
-    SEXP string;
-  } known[SLOTS];
-  const size_t slot = (uintptr_t)name % SLOTS;
-  if (known[slot].name != name) {
-    known[slot].string = PRINTNAME(Rf_install(name));
-    known[slot].name = name;
-  }
-  return known[slot].string;
-}
-
 static SEXP new_table(const gkl_closed_call *call, labels kept, void **outputs) {
   const bool is_frame = kept.dim == R_NilValue;
   if (is_frame && call->length > INT_MAX)
@@ -151,12 +111,10 @@ static SEXP new_table(const gkl_closed_call *call, labels kept, void **outputs) 
   const SEXP names = PROTECT(Rf_allocVector(STRSXP, (R_xlen_t)call->output_count));
   for (size_t j = 0; j < call->output_count; j++) {
     outputs[j] = REAL(SET_VECTOR_ELT(table, (R_xlen_t)j, new_output(call->length, kept, false)));
-    SET_STRING_ELT(names, (R_xlen_t)j, column_name(call->output_names[j]));
+    SET_STRING_ELT(names, (R_xlen_t)j, Rf_mkChar(call->output_names[j]));
   }
-  const bool is_one_row = is_frame && call->length == 1 && kept.names == R_NilValue;
-  if (is_one_row) SHALLOW_DUPLICATE_ATTRIB(table, one_row_frame());
   Rf_setAttrib(table, R_NamesSymbol, names);
-  if (is_frame && !is_one_row) make_data_frame(table, call->length, kept.names);
+  if (is_frame) make_data_frame(table, call->length, kept.names);
   UNPROTECT(2);
   return table;
 }
@@ -167,8 +125,7 @@ SEXP closed_form(SEXP name, SEXP a1, SEXP a2, SEXP a3, SEXP a4, SEXP a5, SEXP a6
   size_t count = GKL_MAX_ARGUMENTS;
   while (count > 0 && given[count - 1] == R_NilValue) count--;
   gkl_array arrays[GKL_MAX_ARGUMENTS];
-  bool is_labelled = false;
-  for (size_t k = 0; k < count; k++) is_labelled |= read_argument(given[k], &arrays[k]);
+  for (size_t k = 0; k < count; k++) read_argument(given[k], &arrays[k]);
   gkl_closed_call call;
   gkl_status status = gkl_closed_plan(&call, CHAR(STRING_ELT(name, 0)), GKL_RECYCLE, count, arrays);
   size_t compact = 0;
@@ -178,7 +135,7 @@ SEXP closed_form(SEXP name, SEXP a1, SEXP a2, SEXP a3, SEXP a4, SEXP a5, SEXP a6
   for (size_t k = 0; k < count; k++)
     if (arrays[k].length > 1 && !arrays[k].data) arrays[k].data = DATAPTR_RO(given[k]);
 
-  const labels kept = find_labels(is_labelled ? count : 0, given, arrays, call.length);
+  const labels kept = find_labels(count, given, arrays, call.length);
   void *outputs[GKL_MAX_OUTPUTS];
   const SEXP result = PROTECT(call.output_count == 1 ? new_output(call.length, kept, true)
                                                      : new_table(&call, kept, outputs));

@@ -1,0 +1,100 @@
+/* The operations that invert a classifier, and that draw a data set from the result. */
+#include "invert/invert.h"
+#include "api/classifier.h"
+#include "api/operations.h"
+#include "invert/draws.h"
+#include "request/region.h"
+
+#include <math.h>
+
+static const gkl_value *read_labels(gkl_context *context, const gkl_value *arguments,
+                                    const char *name, const char *prefix, size_t first,
+                                    size_t count) {
+  if (gkl_get(arguments, name)) {
+    const gkl_value *given = gkl_read_kind(context, arguments, name, GKL_TEXT);
+    if (given->rows != count)
+      gkl_fail(context, GKL_SHAPE, name, "`%s` must have length %zu, not %zu.", name, count,
+               given->rows);
+    return given;
+  }
+  gkl_value *labels = gkl_strings(context, count);
+  for (size_t k = 0; k < count; k++)
+    labels->text[k] = gkl_format(context, "%s%zu", prefix, first + k);
+  return labels;
+}
+
+static size_t read_budget(gkl_context *context, const gkl_value *arguments, size_t features,
+                          size_t classes) {
+  const size_t usual = (classes > 5 ? 200000 * classes : 1000000) * (features > 25 ? 4 : 1);
+  return gkl_read_count(context, arguments, "rows", 100000 * classes, 1000000000, usual);
+}
+
+static void write_inversion(gkl_context *context, const gkl_inversion *out, size_t d,
+                            size_t classes, gkl_value *result) {
+  gkl_set_view(context, result, "share", out->share, classes);
+  gkl_set_matrix_view(context, result, "mean", out->mean, d, classes);
+  gkl_set_matrix_view(context, result, "sd", out->sd, d, classes);
+  gkl_set_matrix_view(context, result, "cov", out->cov, d, d * classes);
+  gkl_set_matrix_view(context, result, "lik_mean", out->lik_mean, d, classes);
+  gkl_set_matrix_view(context, result, "lik_sd", out->lik_sd, d, classes);
+  gkl_set(context, result, "reason", gkl_texts(context, out->reason, d * classes));
+  gkl_set_view(context, result, "share_se", out->share_se, classes);
+  gkl_set_matrix_view(context, result, "mean_se", out->mean_se, d, classes);
+  gkl_set_matrix_view(context, result, "sd_se", out->sd_se, d, classes);
+  gkl_set_matrix_view(context, result, "cov_se", out->cov_se, d, d * classes);
+  gkl_set_view(context, result, "ess", out->ess, classes);
+  gkl_set_view(context, result, "log_share", out->log_share, classes);
+  gkl_set_matrix_view(context, result, "grid", out->grid, GKL_BINS, d * classes);
+  gkl_set_matrix_view(context, result, "density", out->density, GKL_BINS, d * classes);
+  gkl_set_matrix_view(context, result, "draws", out->draws, out->pool_rows * classes, d);
+  if (out->prior_cut)
+    gkl_set_matrix_view(context, result, "prior_cut", out->prior_cut, GKL_CUT_LENGTH, d);
+  gkl_set_flag(context, result, "converged", out->converged);
+  gkl_set_number(context, result, "error", out->error);
+}
+
+const gkl_value *gkl_op_invert(gkl_context *context, const gkl_value *arguments) {
+  const size_t d = gkl_count_features(context, arguments);
+  const gkl_value *names;
+  gkl_classifier classifier = gkl_read_classifier(context, arguments, d, &names);
+  const double tolerance =
+      gkl_read_number(context, arguments, "tolerance", GKL_NON_NEGATIVE, GKL_INVERSION_TOLERANCE);
+  gkl_value *result = gkl_list(context);
+  gkl_set_string(context, result, "kind", "inversion");
+  gkl_set(context, result, "features",
+          names && !gkl_get(arguments, "features")
+              ? names
+              : read_labels(context, arguments, "features", "x", 1, d));
+  const gkl_region region = gkl_read_region(context, arguments, gkl_get(result, "features"));
+
+  gkl_sampler *sampler = gkl_new_sampler(context, &region, &classifier);
+  const size_t classes = classifier.classes, budget = read_budget(context, arguments, d, classes);
+  const size_t first_class = gkl_get(arguments, "classifier")->kind == GKL_FUNCTION ? 1 : 0;
+  gkl_set(context, result, "classes",
+          read_labels(context, arguments, "classes", "", first_class, classes));
+  const gkl_inversion out = gkl_invert(context, sampler, &region, &classifier, budget, tolerance);
+  write_inversion(context, &out, d, classes, result);
+  gkl_set_number(context, result, "rows", (double)classifier.rows);
+  gkl_set(context, result, "lower", gkl_view(context, gkl_get(arguments, "lower")->real, d, 1));
+  gkl_set(context, result, "upper", gkl_view(context, gkl_get(arguments, "upper")->real, d, 1));
+  gkl_set(context, result, "prior", gkl_get(arguments, "prior"));
+  return result;
+}
+
+const gkl_value *gkl_op_inversion_draws(gkl_context *context, const gkl_value *arguments) {
+  const gkl_value *source = gkl_read_kind(context, arguments, "inversion", GKL_LIST);
+  size_t classes = GKL_ANY_LENGTH;
+  const double *log_share = gkl_read_vector(context, source, "log_share", &classes, GKL_NOT_NAN);
+  const gkl_value *pool = gkl_read_kind(context, source, "draws", GKL_REAL);
+  double *share = gkl_copy(context, log_share, classes);
+  if (!isfinite(gkl_normalise_logs(classes, share)) || pool->rows == 0 || pool->rows % classes)
+    gkl_fail(context, GKL_SHAPE, "inversion", "`inversion` is damaged: its draws are not whole.");
+  const size_t n = gkl_read_count(context, arguments, "n", 0, 2000000000, 1000);
+
+  gkl_value *result = gkl_list(context);
+  double *x = gkl_set_matrix(context, result, "x", n, pool->cols);
+  double *label = gkl_set_vector(context, result, "class", n);
+  gkl_deal_draws(context, &(gkl_draw_pool){classes, pool->rows, pool->cols, share, pool->real}, n,
+                 x, label);
+  return result;
+}

@@ -1,0 +1,24 @@
+/* Does the prior matter? A row per coefficient, with the columns that docs/audit.md describes. */
+#ifndef GKL_AUDIT_SENSITIVITY_H
+#define GKL_AUDIT_SENSITIVITY_H
+
+#include "posterior/posterior.h"
+
+typedef enum {
+  GKL_DATA_DOMINATE,
+  GKL_PRIOR_DOMINATES,
+  GKL_CONFLICT,
+  GKL_UNIDENTIFIED,
+  GKL_VERDICTS
+} gkl_verdict;
+
+typedef struct {
+  double lik_mean, lik_sd, kl, d_mean, d_sd, d_evidence, mean, sd;
+  gkl_verdict verdict;
+} gkl_sensitivity_row;
+
+/* The posterior's variances must be exact. Leaves the model's hyperparameters at the last node. */
+gkl_sensitivity_row *gkl_sensitivity(gkl_context *context, const gkl_posterior *posterior,
+                                     gkl_model *model);
+
+#endif
