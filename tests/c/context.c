@@ -78,6 +78,24 @@ static void test_each_class_warns_once(void) {
   gkl_close(context);
 }
 
+static void warn_and_run(gkl_context *context, void *data) {
+  (void)data;
+  gkl_warn(context, "kept", "first");
+  const size_t before = gkl_warning_count(context);
+  gkl_warn(context, "dropped", "second");
+  gkl_keep_warnings(context, before);
+  const gkl_value *result;
+  gkl_pass_on(context, gkl_run(context, "threads", gkl_list(context), &result));
+}
+
+static void test_only_the_outer_run_clears_warnings(void) {
+  gkl_context *context = gkl_open(NULL);
+  gkl_warn(context, "stale", "from before");
+  CHECK(gkl_guard_run(context, warn_and_run, NULL) == GKL_OK);
+  CHECK(gkl_warning_count(context) == 1 && strcmp(gkl_warning(context, 0)->topic, "kept") == 0);
+  gkl_close(context);
+}
+
 static void test_a_lost_argument_fails_the_run(void) {
   gkl_context *context = gkl_open(NULL);
   gkl_value *arguments = gkl_list(context);
@@ -104,6 +122,7 @@ int main(void) {
   test_huge_requests_are_refused();
   test_failure_restores_the_host();
   test_each_class_warns_once();
+  test_only_the_outer_run_clears_warnings();
   test_a_lost_argument_fails_the_run();
   test_each_task_runs_once();
   return check_report();

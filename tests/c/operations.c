@@ -82,15 +82,12 @@ static value run(const char *operation, value arguments) {
   }
 }
 
-/* As the hosts do, adds the rows to a fit's data. */
-static value with_data(value fit, const char *name, value rows) {
-  if (!gkl_get(fit, "data")) gkl_set(lasting, (gkl_value *)fit, "data", gkl_list(lasting));
-  gkl_set(lasting, (gkl_value *)gkl_get(fit, "data"), name, rows);
+static value converged(value fit) {
   CHECK(gkl_get(fit, "converged")->real[0] == 1);
   return fit;
 }
 
-#define FIT(rows, family, ...) with_data(RUN("fit", rows, y, family, __VA_ARGS__), "x", rows)
+#define FIT(rows, family, ...) converged(RUN("fit", rows, y, family, __VA_ARGS__))
 
 static value waves(size_t cols) {
   double *real = gkl_doubles(lasting, ROWS, cols);
@@ -156,11 +153,11 @@ static void full_fits(void) {
   FIT(x, S("poisson"), S("prior"), flat);
   FIT(x, S("student"), S("prior"), RUN("prior_student", N(3), N(0), N(1)), S("aux"), N(1));
   FIT(x, S("negbin"), S("prior"), prior, S("prior_spread"), RUN("prior_exponential", N(1)));
-  fit = with_data(RUN("glm", x, y, S("gaussian")), "x", x);
+  fit = converged(RUN("glm", x, y, S("gaussian")));
   read_fit(fit, sparse);
   audit_fit(fit);
   value sites = LIST(RUN("site", x, y, S("binomial")), RUN("site", sparse, y, S("poisson")));
-  audit_fit(with_data(RUN("latent", sites, laplace), "sites", sites));
+  audit_fit(converged(RUN("latent", sites, laplace)));
   RUN("fit_shards", &GATHER, S("binomial"), prior);
   RUN("fit_shards", &GATHER, S("gaussian"), laplace, S("aux"), N(1));
   gkl_value *request = gkl_list(lasting);
@@ -226,11 +223,7 @@ static void run_all(gkl_context *context, void *data) {
   (void)data;
   x = waves(4);
   y = gkl_view(context, Y, ROWS, 1);
-  gkl_value *stored = gkl_new_value(context, GKL_SPARSE, ROWS, 4);
-  stored->real = x->real;
-  stored->row_index = ROW_INDEX;
-  stored->col_start = COL_START;
-  sparse = stored;
+  sparse = gkl_sparse_view(context, x->real, ROW_INDEX, COL_START, ROWS, 4);
   prior = RUN("prior_normal", N(0), N(2));
   closed_forms();
   full_fits();

@@ -232,3 +232,11 @@ test_that("scores that are not probabilities, and bad boxes, are errors", {
   expect_error(gkl_invert("plogis", 0, 1, prior_flat()), class = "gausskl_error_type")
   expect_error(in_cube(plogis, 1001), class = "gausskl_error_size")
 })
+
+test_that("names on a prior's vectors are matched to the features", {
+  flat <- function(x) rep(0.5, nrow(x))
+  prior <- prior_normal(c(b = 2, a = -1), c(b = 0.5, a = 1))
+  inversion <- gkl_invert(flat, c(a = -Inf, b = -Inf), c(a = Inf, b = Inf), prior)
+  expect_equal(inversion$mean[, 1], c(a = -1, b = 2), tolerance = 0.01)
+  expect_equal(inversion$sd[, 1], c(a = 1, b = 0.5), tolerance = 0.01)
+})
