@@ -35,6 +35,15 @@ pkgconfig_DATA = gausskl.pc
 LDADD = libcore.la
 TESTS = $(check_PROGRAMS)
 
+# These programs see only what has been installed.
+installcheck-local:
+	for source in $(srcdir)/tests/installed/*.c; do \
+	  $(CC) $$source -o installed-test \
+	    $$(PKG_CONFIG_PATH=$(pkgconfigdir):$$PKG_CONFIG_PATH pkg-config --cflags --libs gausskl) && \
+	  LD_LIBRARY_PATH=$(libdir):$$LD_LIBRARY_PATH ./installed-test || exit 1; \
+	done
+	rm installed-test
+
 # ---- The hosts' packages, built from copies under hosts/ ----
 
 R_TARBALL = gausskl_$(VERSION).tar.gz

@@ -25,6 +25,7 @@ lint_c_file() {
 
 lint() {
   local failed=0
+  [ $# != 0 ] || sh tools/check-layers.sh || failed=1
   GKL_CFLAGS=$(sh core/probe.sh | sed -n 1p)
   export GKL_CFLAGS STRICT_WARNINGS
   export -f lint_c_file

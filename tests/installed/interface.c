@@ -91,7 +91,7 @@ static void test_warnings_belong_to_one_run(const gkl_value *x) {
 static double draw(const gkl_value *fit) {
   gkl_value *arguments = list_of("fit", fit);
   gkl_set(context, arguments, "n", gkl_number(context, 1));
-  return run("draws", arguments)->real[0];
+  return gkl_get(run("draws", arguments), "values")->real[0];
 }
 
 static void test_seeds(const gkl_value *fit) {
