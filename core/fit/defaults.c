@@ -113,7 +113,7 @@ void gkl_set_spread_prior(const gkl_block *block, gkl_hyperprior given, gkl_y_sc
   const double usual = root_precision * (is_linked ? 1 : scale.unit);
   gkl_hyperparameter *spread = block->spread;
   spread->prior = isnan(given.rate) ? (gkl_hyperprior){1 / usual} : given;
-  spread->start = is_linked ? 0.5 * usual : usual;
-  spread->floor = is_linked ? usual * (is_count ? LEAST_COUNT_SPREAD : LEAST_RELATIVE_SPREAD)
-                            : ROUNDING_SHARE * gkl_max(root_precision * scale.largest, usual);
+  spread->start = log(is_linked ? 0.5 * usual : usual);
+  spread->least = log(is_linked ? usual * (is_count ? LEAST_COUNT_SPREAD : LEAST_RELATIVE_SPREAD)
+                                : ROUNDING_SHARE * gkl_max(root_precision * scale.largest, usual));
 }

@@ -71,14 +71,14 @@ static gkl_totals pass_sites(gkl_form *form, const gkl_pass *pass, double *gradi
   const double *f = pass->mean, *alpha = f + size;
   const double *marginal = gkl_rule_needs_variances(pass->rule) ? gkl_dual_marginals(self) : NULL;
   double *eta = self->by_row, *variance = eta + rows, *slope = variance + rows,
-         *bend = slope + rows;
+         *site_curvature = slope + rows;
   for (size_t n = 0; n < rows; n++) {
     const size_t i = self->latent ? self->latent[n] : n;
     eta[n] = self->prior_mean[i] + f[i];
     variance[n] = marginal ? marginal[i] : 0;
   }
   gkl_totals totals = {.value = -0.5 * gkl_dot(size, f, alpha)};
-  gkl_apply_rule(pass, block, 0, rows, eta, variance, slope, bend, &totals);
+  gkl_apply_rule(pass, block, 0, rows, eta, variance, slope, site_curvature, &totals);
   if (pass->rule == GKL_RULE_SPREAD) return totals;
   for (size_t i = 0; i < size; i++) {
     /* f = K alpha holds only to the rounding of K, which is far finer than a quadrature. */
@@ -91,7 +91,7 @@ static gkl_totals pass_sites(gkl_form *form, const gkl_pass *pass, double *gradi
   for (size_t n = 0; n < rows; n++) {
     const size_t i = self->latent ? self->latent[n] : n;
     gradient[i] += slope[n];
-    if (pass->with_curvature) curvature[i] += bend[n];
+    if (pass->with_curvature) curvature[i] += site_curvature[n];
   }
   return totals;
 }

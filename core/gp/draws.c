@@ -1,17 +1,12 @@
 /* Joint draws of a Gaussian process at a set of rows. */
-#include "api/operations.h"
 #include "base/simd.h"
 #include "base/threads.h"
 #include "gp/distinct.h"
-#include "gp/saved.h"
+#include "gp/fitted.h"
 #include "linalg/blas.h"
-#include "predict/prediction.h"
 
 #include <float.h>
 #include <gsl/gsl_randist.h>
-#include <limits.h>
-
-enum { DEFAULT_DRAWS = 4000 };
 
 /* The posterior at the points is mean + root z. The root has `rank` columns, and the row of point i
  * is at place[i]. */
@@ -20,8 +15,7 @@ typedef struct {
   size_t rank, *place;
 } joint;
 
-static joint joint_posterior(gkl_context *context, const gkl_saved_gp *gp,
-                             const gkl_points *points) {
+static joint joint_posterior(gkl_context *context, const gkl_gp *gp, const gkl_points *points) {
   const size_t size = gp->points.count, count = points->count;
   joint self = {gkl_doubles(context, count, 1), gkl_doubles(context, count, count), 0,
                 gkl_alloc(context, count, sizeof(size_t))};
@@ -50,10 +44,10 @@ static joint joint_posterior(gkl_context *context, const gkl_saved_gp *gp,
 }
 
 /* A row for each draw. */
-static void draw_function(gkl_context *context, const gkl_saved_gp *gp, const gkl_gp_rows *rows,
+static void draw_function(gkl_context *context, const gkl_gp *gp, const gkl_gp_rows *rows,
                           size_t draws, double *eta) {
   size_t *latent = gkl_alloc(context, rows->count, sizeof *latent);
-  const gkl_design x = {rows->count, gp->names->rows, .dense = rows->x};
+  const gkl_design x = {rows->count, gp->data.design.cols, .dense = rows->x};
   const gkl_points points = gkl_distinct_points(context, gp->kernel, &x, "newdata", latent);
   const joint posterior = joint_posterior(context, gp, &points);
   double *z = gkl_doubles(context, draws, posterior.rank);
@@ -71,24 +65,14 @@ static void draw_function(gkl_context *context, const gkl_saved_gp *gp, const gk
   }
 }
 
-const gkl_value *gkl_op_gp_draws(gkl_context *context, const gkl_value *arguments) {
-  const gkl_saved_gp gp = gkl_read_gp(context, arguments);
-  const gkl_likelihood *likelihood = &gp.data.likelihood;
-  const gkl_gp_rows rows = gkl_read_gp_rows(context, arguments, &gp);
-  const size_t draws = gkl_read_count(context, arguments, "n", 1, INT_MAX, DEFAULT_DRAWS);
-  const int type =
-      gkl_read_choice(context, arguments, "type", GKL_PREDICTED_NAMES, GKL_PREDICT_LINK);
-  if (type == GKL_PREDICT_OBSERVATION) gkl_require_observations(context, likelihood);
-  const double *weights = gkl_read_row_weights(context, arguments, likelihood, rows.count,
-                                               type == GKL_PREDICT_OBSERVATION);
-  if (!weights && rows.are_own) weights = gp.data.response.weights;
-  gkl_require_memory(context, 3 * (double)draws * (double)rows.count, "n", "Ask for fewer draws.");
-  const gkl_value *result = gkl_matrix(context, draws, rows.count);
-  if (rows.count > 0) draw_function(context, &gp, &rows, draws, result->real);
-  for (size_t n = 0; n < rows.count; n++) {
-    gkl_progress(context, "Row %zu of %zu", n + 1, rows.count);
-    double *column = result->real + n * draws;
-    if (isnan(rows.base[n]) || (type == GKL_PREDICT_OBSERVATION && weights && isnan(weights[n])))
+void gkl_gp_draw(gkl_context *context, const gkl_gp *gp, const gkl_gp_rows *rows,
+                 gkl_predicted type, const double *weights, size_t draws, double *result) {
+  const gkl_likelihood *likelihood = &gp->data.likelihood;
+  if (rows->count > 0) draw_function(context, gp, rows, draws, result);
+  for (size_t n = 0; n < rows->count; n++) {
+    gkl_progress(context, "Row %zu of %zu", n + 1, rows->count);
+    double *column = result + n * draws;
+    if (isnan(rows->base[n]) || (type == GKL_PREDICT_OBSERVATION && weights && isnan(weights[n])))
       for (size_t k = 0; k < draws; k++) column[k] = gkl_missing();
     else if (type == GKL_PREDICT_RESPONSE)
       gkl_inverse_link(likelihood, draws, column, column);
@@ -97,5 +81,4 @@ const gkl_value *gkl_op_gp_draws(gkl_context *context, const gkl_value *argument
         column[k] =
             gkl_site_draw(likelihood, gkl_random(context), column[k], weights ? weights[n] : 1);
   }
-  return result;
 }

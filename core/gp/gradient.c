@@ -49,8 +49,8 @@ GKL_CLONES static void sweep_columns(void *data, size_t share, int worker) {
   const gkl_kernel *kernel = job->process->kernel;
   const gkl_points *points = &job->process->points;
   const size_t size = points->count;
-  double *pushes = job->sums + share * (size + 1) * kernel->count;
-  double *traces = pushes + size * kernel->count;
+  double *products = job->sums + share * (size + 1) * kernel->count;
+  double *traces = products + size * kernel->count;
   double *slopes = job->slopes + share * CHUNK * kernel->count, value[CHUNK], weight[CHUNK];
   for (size_t j = share; j < size; j += job->shares)
     for (size_t first = j; first < size; first += CHUNK) {
@@ -61,15 +61,15 @@ GKL_CLONES static void sweep_columns(void *data, size_t share, int worker) {
       for (size_t k = 0; k < kernel->count; k++) {
         const double *slope = slopes + k * CHUNK;
         double trace = 0, along = first == j ? -slope[0] * own : 0;
-        double *push = pushes + k * size + first;
+        double *product = products + k * size + first;
 #pragma omp simd reduction(+ : trace, along)
         for (size_t i = 0; i < count; i++) {
           trace += slope[i] * weight[i];
           along += slope[i] * alpha[i];
-          push[i] += slope[i] * own;
+          product[i] += slope[i] * own;
         }
         traces[k] += 2 * trace;
-        pushes[k * size + j] += along;
+        products[k * size + j] += along;
       }
     }
   (void)worker;
@@ -78,7 +78,6 @@ GKL_CLONES static void sweep_columns(void *data, size_t share, int worker) {
 static const double *sweep_kernel(gkl_process *self, const double *alpha) {
   gkl_context *context = self->context;
   const size_t size = self->dual.size, count = self->kernel->count, length = (size + 1) * count;
-  const double cost = (gkl_kernel_cost(self->kernel) + 0.2 * (double)count) * (double)(size * size);
   const size_t shares = size > 100 ? SHARES : 1;
   sweep job = {self,
                alpha,
@@ -88,7 +87,7 @@ static const double *sweep_kernel(gkl_process *self, const double *alpha) {
                gkl_zeros(context, length, shares),
                gkl_doubles(context, CHUNK * count, shares)};
   for (size_t j = 0; j < size; j++) job.place[self->dual.system.order[j]] = j;
-  gkl_parallel(shares, gkl_threads_for(0.5 * cost), sweep_columns, &job);
+  gkl_parallel(shares, gkl_threads_for((double)(count * size * size / 4)), sweep_columns, &job);
   for (size_t share = 1; share < shares; share++)
     gkl_axpy(length, 1, job.sums + share * length, job.sums);
   return job.sums;
@@ -106,22 +105,25 @@ static site_sums sum_sites(gkl_process *self, double eta_change, double spread_c
   for (size_t i = 0; i < size; i++) mean[i] += eta_change;
   pass.mean = mean;
   pass.with_curvature = true;
-  gkl_likelihood *likelihood = &self->block.likelihood;
-  const double aux = likelihood->aux;
-  likelihood->aux *= exp(likelihood->spread_power * spread_change);
-  site_sums sums = {gkl_model_constant(&self->model), gkl_doubles(self->context, size, 2),
+  gkl_block block = self->block;
+  block.likelihood.aux *= exp(block.likelihood.spread_power * spread_change);
+  gkl_model model = self->model;
+  model.blocks = &block;
+  gkl_dual dual = self->dual;
+  dual.form.model = &model;
+  site_sums sums = {gkl_model_constant(&model), gkl_doubles(self->context, size, 2),
                     gkl_doubles(self->context, size, 1)};
-  sums.value += self->dual.form.pass(&self->dual.form, &pass, sums.gradient, sums.curvature).value;
-  likelihood->aux = aux;
+  sums.value += dual.form.pass(&dual.form, &pass, sums.gradient, sums.curvature).value;
   return sums;
 }
 
 /* [S s | u] */
-static const double *implicit_pull(gkl_process *self) {
+static const double *implicit_term(gkl_process *self) {
   const size_t size = self->dual.size;
   const gkl_likelihood *likelihood = &self->block.likelihood;
-  double *pull = gkl_zeros(self->context, size, 2);
-  if (self->control.method != GKL_METHOD_LAPLACE || likelihood->is_gaussian) return pull;
+  double *implicit = gkl_zeros(self->context, size, 2);
+  if (gkl_loop_status_of(self->loop).method != GKL_METHOD_LAPLACE || likelihood->is_gaussian)
+    return implicit;
   const double step = SITE_STEP * (likelihood->link_kind == GKL_LINK_IDENTITY
                                        ? likelihood->aux / sqrt(gkl_mean_precision(&self->block))
                                        : 1);
@@ -129,39 +131,40 @@ static const double *implicit_pull(gkl_process *self) {
   const site_sums up = sum_sites(self, step, 0), down = sum_sites(self, -step, 0);
   for (size_t i = 0; i < size; i++)
     up.gradient[i] = -0.5 * variance[i] * (up.curvature[i] - down.curvature[i]) / (2 * step);
-  self->dual.form.solve(&self->dual.form, up.gradient, pull);
-  return pull;
+  self->dual.form.solve(&self->dual.form, up.gradient, implicit);
+  return implicit;
 }
 
 /* Also gives minus the second derivative at fixed marginals. */
-static double spread_slope(gkl_process *self, const double *pull, double *bend) {
+static double spread_slope(gkl_process *self, const double *implicit, double *curvature) {
   const double *variance = gkl_dual_marginals(&self->dual);
   const site_sums up = sum_sites(self, 0, SITE_STEP), down = sum_sites(self, 0, -SITE_STEP);
   double change = up.value - down.value;
-  for (size_t i = 0; self->control.method == GKL_METHOD_LAPLACE && i < self->dual.size; i++)
-    change += pull[i] * (up.gradient[i] - down.gradient[i]) -
+  for (size_t i = 0;
+       gkl_loop_status_of(self->loop).method == GKL_METHOD_LAPLACE && i < self->dual.size; i++)
+    change += implicit[i] * (up.gradient[i] - down.gradient[i]) -
               0.5 * variance[i] * (up.curvature[i] - down.curvature[i]);
   const gkl_pass pass = {GKL_RULE_SPREAD, .reuse_variances = true};
-  *bend = -gkl_loop_probe(self->loop, pass, NULL).spread_slopes[1];
+  *curvature = -gkl_loop_probe(self->loop, pass, NULL).spread_slopes[1];
   return change / (2 * SITE_STEP);
 }
 
 /* The average of the observed and the expected information of a regression on the parabolas, which
  * needs no traces: (dK_j alpha)' R (dK_k alpha) / 2. Gaussian noise is the part 1 / c of K. */
-static void average_information(gkl_process *self, const double *alpha, double *pushes,
-                                double spread_bend, double *information) {
+static void average_information(gkl_process *self, const double *alpha, double *products,
+                                double spread_curvature, double *information) {
   const gkl_dual *dual = &self->dual;
   const size_t size = dual->size, count = self->count;
   const bool is_gaussian = self->block.likelihood.is_gaussian;
   for (size_t i = 0; i < size; i++) {
     const double curvature = dual->curvature[i];
-    pushes[i + self->mean_at * size] = sqrt(2);
+    products[i + self->mean_at * size] = sqrt(2);
     if (self->spread_at < count)
-      pushes[i + self->spread_at * size] =
+      products[i + self->spread_at * size] =
           is_gaussian && curvature > 0 ? 2 * alpha[i] / curvature : 0;
   }
-  gkl_dual_whiten(self->context, &dual->system, count, pushes);
-  gkl_syrk('T', count, dual->system.positives, 0.5, pushes, size, 0, information, count);
+  gkl_dual_whiten(self->context, &dual->system, count, products);
+  gkl_syrk('T', count, dual->system.positives, 0.5, products, size, 0, information, count);
   gkl_symmetrise(count, information);
   for (size_t k = 0; k < count; k++)
     if (k != self->mean_at)
@@ -169,7 +172,7 @@ static void average_information(gkl_process *self, const double *alpha, double *
   if (self->spread_at == count) return;
   /* Repeated observations measure the noise directly. */
   const double repeats = gkl_observations(&self->block) - (double)size;
-  information[count * count - 1] += gkl_max(is_gaussian ? 2 * repeats : spread_bend, 0);
+  information[count * count - 1] += gkl_max(is_gaussian ? 2 * repeats : spread_curvature, 0);
 }
 
 void gkl_process_gradient(gkl_process *self, double *gradient, double *information) {
@@ -177,16 +180,18 @@ void gkl_process_gradient(gkl_process *self, double *gradient, double *informati
   const size_t size = self->dual.size, count = self->kernel->count;
   const double *alpha = gkl_loop_status_of(self->loop).state + size;
   const gkl_mark mark = gkl_mark_now(context);
-  const double *pull = implicit_pull(self), *u = pull + size, *sums = sweep_kernel(self, alpha);
+  const double *implicit = implicit_term(self), *u = implicit + size,
+               *sums = sweep_kernel(self, alpha);
   for (size_t k = 0; k < count; k++)
     gradient[k] = 0.5 * (gkl_dot(size, alpha, sums + k * size) - sums[size * count + k]) +
                   gkl_dot(size, u, sums + k * size);
   gradient[self->mean_at] = 0;
   for (size_t i = 0; i < size; i++) gradient[self->mean_at] += alpha[i] + u[i];
-  double bend = 0;
-  if (self->spread_at < self->count) gradient[self->spread_at] = spread_slope(self, pull, &bend);
-  double *pushes = gkl_doubles(context, size, self->count);
-  average_information(self, alpha, memcpy(pushes, sums, size * count * sizeof *sums), bend,
+  double curvature = 0;
+  if (self->spread_at < self->count)
+    gradient[self->spread_at] = spread_slope(self, implicit, &curvature);
+  double *products = gkl_doubles(context, size, self->count);
+  average_information(self, alpha, memcpy(products, sums, size * count * sizeof *sums), curvature,
                       information);
   gkl_release(context, mark);
 }

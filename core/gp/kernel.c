@@ -1,249 +1,192 @@
-/* Reading and writing the records of kernels. */
+/* The values of kernels, and their derivatives. Inputs are subtracted before they are scaled, so
+ * their distance from zero costs no accuracy. */
 #include "gp/kernel.h"
-#include "api/operations.h"
+#include "base/simd.h"
+#include "base/threads.h"
 
-#include <math.h>
+#include <gsl/gsl_math.h>
 #include <string.h>
 
-/* Kernels square their hyperparameters, and multiply the results. */
-static const double LARGEST_SD = 1e50, LARGEST_LENGTH = 1e150;
+enum { CHUNK = GKL_KERNEL_CHUNK, COLUMNS_PER_TASK = 16 };
 
-static const char *const FIELDS[] = {"kernel lengthscale sd ard columns",
-                                     "kernel nu lengthscale sd ard columns",
-                                     "kernel period lengthscale sd columns",
-                                     "kernel sd centre ard columns",
-                                     "kernel parts",
-                                     "kernel parts"};
+/* Correlations below exp(-DEEPEST) are 0, which keeps slow subnormal numbers out of the factors. */
+static const double DEEPEST = 70;
 
 typedef struct {
-  gkl_context *context;
-  gkl_kernel *kernel;
-  size_t inputs; /* GKL_ANY_LENGTH while the data are unknown */
-} reader;
+  const double *values;
+  const gkl_points *a, *b;
+  size_t first, count, j;
+  double *slopes;
+} request;
 
-static void read_columns(const reader *self, const gkl_value *record, gkl_term *term) {
-  size_t count = GKL_ANY_LENGTH;
-  term->has_columns = gkl_get(record, "columns") != NULL;
-  const double *columns = NULL;
-  if (term->has_columns)
-    columns = gkl_read_vector(self->context, record, "columns", &count, GKL_POSITIVE);
-  if (count == 0) gkl_fail(self->context, GKL_SHAPE, "columns", "`columns` must not be empty.");
-  term->input_count = columns ? count : self->inputs;
-  if (term->input_count == GKL_ANY_LENGTH) return;
-  term->inputs = gkl_alloc(self->context, term->input_count, sizeof *term->inputs);
+GKL_INLINE double exp_minus(double x) { return exp(-gkl_min(x, DEEPEST)) * (x < DEEPEST ? 1 : 0); }
+
+/* From r^2 in `value` to the kernel there, and -2 dk / d r^2 in `derivative`. */
+GKL_INLINE void apply_correlation(const gkl_kernel_term *term, double variance, size_t count,
+                                  double *value, double *derivative) {
+  if (term->kind != GKL_KERNEL_MATERN) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+      derivative[i] = value[i] = variance * exp_minus(0.5 * value[i]);
+    return;
+  }
+  const double twice_nu = 2 * term->nu, linear = term->nu > 1, square = term->nu > 2 ? 1.0 / 3 : 0;
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) {
+    const double r = gkl_min(sqrt(twice_nu * value[i]), DEEPEST), tail = variance * exp_minus(r);
+    value[i] = tail * (1 + r * (linear + square * r));
+    derivative[i] = tail * (square > 0   ? 5 * square * (1 + r)
+                            : linear > 0 ? 3
+                                         : 1 / gkl_max(r, 1e-150));
+  }
+}
+
+/* Adds the squared scaled distances along one feature to `sum`, and writes them to `own`. */
+GKL_INLINE void add_squares(size_t count, const double *feature, double origin, double rate,
+                            double *sum, double *own) {
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) {
+    const double gap = (feature[i] - origin) * rate;
+    sum[i] += own[i] = gkl_min(gap * gap, 1e100);
+  }
+}
+
+GKL_INLINE void scale_slopes(const request *at, size_t first, size_t end, const double *factor) {
+  for (double *slope = at->slopes + first * CHUNK; slope < at->slopes + end * CHUNK; slope += CHUNK)
+#pragma omp simd
+    for (size_t i = 0; i < at->count; i++) slope[i] *= factor[i];
+}
+
+/* A periodic kernel is the squared exponential of the points' places on circles. */
+GKL_CLONES static void stationary(const gkl_kernel_term *term, const request *at, double *value) {
+  const gkl_points *a = at->a, *b = at->b;
+  const size_t count = at->count;
+  const bool ard = term->period_at - term->lengths_at > 1;
+  double derivative[CHUNK], *slopes = at->slopes;
+  memset(value, 0, count * sizeof *value);
+  double *by_period = slopes && term->kind == GKL_KERNEL_PERIODIC
+                          ? memset(slopes + term->period_at * CHUNK, 0, count * sizeof *slopes)
+                          : NULL;
   for (size_t d = 0; d < term->input_count; d++) {
-    if (columns && (columns[d] != floor(columns[d]) || columns[d] >= (double)self->inputs + 1))
-      gkl_fail(self->context, GKL_DOMAIN, "columns",
-               "`columns` of the kernel must be positions of inputs, but holds %g.", columns[d]);
-    term->inputs[d] = columns ? (size_t)columns[d] - 1 : d;
+    const size_t k = term->lengths_at + (ard ? d : 0), wave = term->waves_at + 2 * d;
+    const double rate = 1 / at->values[k], *x = a->x + term->inputs[d] * a->stride + at->first;
+    const double origin = b->x[term->inputs[d] * b->stride + at->j];
+    if (term->kind != GKL_KERNEL_PERIODIC) {
+      add_squares(count, x, origin, rate, value, slopes && ard ? slopes + k * CHUNK : derivative);
+      continue;
+    }
+    const double *cosine = a->waves + wave * a->count + at->first, *sine = cosine + a->count;
+    const double *own = b->waves + wave * b->count + at->j, cos_j = own[0], sin_j = own[b->count];
+    const double pace = rate * rate * 2 * M_PI / at->values[term->period_at];
+    add_squares(count, cosine, cos_j, rate, value, derivative);
+    add_squares(count, sine, sin_j, rate, value, derivative);
+    if (by_period)
+#pragma omp simd
+      for (size_t i = 0; i < count; i++)
+        by_period[i] += pace * (x[i] - origin) * (sine[i] * cos_j - cosine[i] * sin_j);
+  }
+  if (slopes && !ard) memcpy(slopes + term->lengths_at * CHUNK, value, count * sizeof *value);
+  apply_correlation(term, gsl_pow_2(at->values[term->first]), count, value, derivative);
+  if (!slopes) return;
+  scale_slopes(at, term->lengths_at, term->end, derivative);
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) slopes[term->first * CHUNK + i] = 2 * value[i];
+}
+
+GKL_CLONES static void linear(const gkl_kernel_term *term, const request *at, double *value) {
+  const size_t count = at->count, sds = term->end - term->first;
+  memset(value, 0, count * sizeof *value);
+  if (at->slopes) memset(at->slopes + term->first * CHUNK, 0, sds * CHUNK * sizeof *value);
+  for (size_t d = 0; d < term->input_count; d++) {
+    const size_t k = term->first + d % sds, input = term->inputs[d];
+    const double *x = at->a->x + input * at->a->stride + at->first, centre = term->centre[d];
+    const double own =
+        gsl_pow_2(at->values[k]) * (at->b->x[input * at->b->stride + at->j] - centre);
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) value[i] += own * (x[i] - centre);
+    if (at->slopes)
+#pragma omp simd
+      for (size_t i = 0; i < count; i++) at->slopes[k * CHUNK + i] += 2 * own * (x[i] - centre);
   }
 }
 
-/* One number, or one per input if `most` allows it. With `ard` there are always that many. */
-static void read_values(const reader *self, const gkl_value *record, const char *name, size_t most,
-                        bool ard) {
-  gkl_context *context = self->context;
-  gkl_kernel *kernel = self->kernel;
-  size_t given = gkl_get(record, name) ? GKL_ANY_LENGTH : 0;
-  const double *numbers =
-      given ? gkl_read_vector(context, record, name, &given, GKL_POSITIVE) : NULL;
-  if (numbers && (given == 0 || (given != 1 && given != most && most != GKL_ANY_LENGTH)))
-    gkl_fail(context, GKL_SHAPE, name, "`%s` of the kernel must be one number%s, not %zu.", name,
-             most > 1 ? ", or one for each input" : "", given);
-  const double largest = strcmp(name, "sd") == 0 ? LARGEST_SD : LARGEST_LENGTH;
-  for (size_t k = 0; k < given; k++)
-    if (numbers[k] > largest || numbers[k] < 1 / largest)
-      gkl_fail(context, GKL_NUMERIC, name, "`%s` must lie between %g and %g. Rescale the data.",
-               name, 1 / largest, largest);
-  const size_t count = given > 1 ? given : ard && most != GKL_ANY_LENGTH ? most : 1;
-  double *values = gkl_doubles(context, kernel->count + count, 1);
-  for (size_t k = 0; k < kernel->count; k++) values[k] = kernel->values[k];
-  for (size_t k = 0; k < count; k++) values[kernel->count++] = numbers ? numbers[k % given] : NAN;
-  kernel->values = values;
+GKL_CLONES static void combine(const gkl_kernel_term *term, const gkl_kernel_term *part,
+                               const request *at, const double *next, double *value) {
+  const bool is_sum = term->kind == GKL_KERNEL_SUM;
+  if (!is_sum && at->slopes) {
+    scale_slopes(at, term->first, part->first, next);
+    scale_slopes(at, part->first, part->end, value);
+  }
+#pragma omp simd
+  for (size_t i = 0; i < at->count; i++)
+    value[i] = is_sum ? value[i] + next[i] : value[i] * next[i];
 }
 
-static void read_leaf(const reader *self, const gkl_value *record, gkl_term *term) {
-  gkl_context *context = self->context;
-  gkl_kernel *kernel = self->kernel;
-  const bool ard = gkl_read_flag(context, record, "ard", false);
-  const bool is_linear = term->kind == GKL_KERNEL_LINEAR;
-  const bool is_periodic = term->kind == GKL_KERNEL_PERIODIC;
-  read_columns(self, record, term);
-  read_values(self, record, "sd", is_linear ? term->input_count : 1, ard);
-  term->lengths_at = kernel->count;
-  if (!is_linear)
-    read_values(self, record, "lengthscale", is_periodic ? 1 : term->input_count, ard);
-  term->period_at = kernel->count;
-  if (is_periodic) {
-    read_values(self, record, "period", 1, false);
-    term->waves_at = kernel->wave_count;
-    kernel->wave_count += 2 * term->input_count;
+static void evaluate(const gkl_kernel_term *term, const request *at, double *value) {
+  if (term->part_count == 0) {
+    (term->kind == GKL_KERNEL_LINEAR ? linear : stationary)(term, at, value);
+    return;
   }
-  if (gkl_get(record, "centre")) {
-    size_t count = term->input_count;
-    term->centre = count == GKL_ANY_LENGTH
-                       ? gkl_read_vector(context, record, "centre", &count, GKL_FINITE)
-                       : gkl_read_recycled(context, record, "centre", count, GKL_FINITE);
+  double next[CHUNK];
+  evaluate(term->parts[0], at, value);
+  for (size_t k = 1; k < term->part_count; k++) {
+    evaluate(term->parts[k], at, next);
+    combine(term, term->parts[k], at, next, value);
   }
-  term->nu = gkl_read_number(context, record, "nu", GKL_NOT_NAN, 2.5);
-  if (term->nu != 0.5 && term->nu != 1.5 && term->nu != 2.5)
-    gkl_fail(context, GKL_DOMAIN, "nu",
-             "`nu` must be 0.5, 1.5 or 2.5, not %g. For a smoother function, use kernel_se.",
-             term->nu);
-  kernel->leaves[kernel->leaf_count++] = term;
 }
 
-static gkl_term *read_term(const reader *self, const gkl_value *record) {
-  gkl_context *context = self->context;
-  if (!gkl_get(record, "kernel"))
-    gkl_fail(context, GKL_TYPE, "kernel",
-             "`kernel` must come from kernel_se, kernel_matern, kernel_periodic, kernel_linear, "
-             "kernel_sum or kernel_product.");
-  if (++self->kernel->term_count > GKL_MOST_TERMS)
-    gkl_fail(context, GKL_TOO_LARGE, "kernel", "`kernel` must have at most %d terms.",
-             GKL_MOST_TERMS);
-  gkl_term *term = gkl_alloc(context, 1, sizeof *term);
-  *term = (gkl_term){
-      .kind = (gkl_kernel_kind)gkl_read_choice(context, record, "kernel", GKL_KERNEL_NAMES, 0),
-      .first = self->kernel->count};
-  gkl_check_names(context, record, "this kernel", FIELDS[term->kind]);
-  if (term->kind < GKL_KERNEL_SUM) {
-    read_leaf(self, record, term);
-  } else {
-    const gkl_value *parts = gkl_read_kind(context, record, "parts", GKL_LIST);
-    if (parts->rows == 0)
-      gkl_fail(context, GKL_SHAPE, "kernel", "A sum or product needs at least one kernel.");
-    for (size_t k = 0; k < parts->rows; k++) {
-      gkl_term *part = read_term(self, parts->items[k]);
-      term->parts[term->part_count++] = part;
+void gkl_kernel_chunk(const gkl_kernel *kernel, const gkl_points *a, size_t first, size_t count,
+                      const gkl_points *b, size_t j, double *value, double *slopes) {
+  evaluate(kernel->root, &(request){kernel->values, a, b, first, count, j, slopes}, value);
+}
+
+void gkl_place_points(const gkl_kernel *kernel, const gkl_points *points) {
+  for (size_t l = 0; l < kernel->leaf_count; l++) {
+    const gkl_kernel_term *term = kernel->leaves[l];
+    for (size_t d = 0; term->kind == GKL_KERNEL_PERIODIC && d < term->input_count; d++) {
+      const double period = kernel->values[term->period_at];
+      const double *x = points->x + term->inputs[d] * points->stride;
+      double *cosine = points->waves + (term->waves_at + 2 * d) * points->count;
+      for (size_t i = 0; i < points->count; i++) {
+        const double phase = 2 * M_PI * (fmod(x[i], period) / period); /* fmod is exact */
+        cosine[i] = cos(phase);
+        cosine[i + points->count] = sin(phase);
+      }
     }
   }
-  term->end = self->kernel->count;
-  return term;
 }
 
-static gkl_kernel *read_record(gkl_context *context, const gkl_value *record, size_t inputs) {
-  gkl_kernel *kernel = memset(gkl_alloc(context, 1, sizeof *kernel), 0, sizeof *kernel);
-  kernel->root = read_term(&(reader){context, kernel, inputs}, record);
-  return kernel;
+gkl_points gkl_new_points(gkl_context *context, const gkl_kernel *kernel, const double *x,
+                          size_t count, size_t stride) {
+  const gkl_points points = {count, stride, x, gkl_doubles(context, count, kernel->wave_count)};
+  gkl_place_points(kernel, &points);
+  return points;
 }
 
-gkl_kernel *gkl_read_kernel(gkl_context *context, const gkl_value *list, const char *name,
-                            size_t inputs) {
-  return read_record(context, gkl_required(context, list, name), inputs);
+typedef struct {
+  const gkl_kernel *kernel;
+  const gkl_points *a, *b;
+  double *matrix;
+} matrix_job;
+
+static void fill_columns(void *data, size_t index, int worker) {
+  const matrix_job *job = data;
+  const size_t rows = job->a->count, start = index * COLUMNS_PER_TASK;
+  for (size_t j = start; j < job->b->count && j < start + COLUMNS_PER_TASK; j++)
+    for (size_t i = job->a == job->b ? j : 0; i < rows; i += CHUNK)
+      gkl_kernel_chunk(job->kernel, job->a, i, rows - i < CHUNK ? rows - i : CHUNK, job->b, j,
+                       job->matrix + i + j * rows, NULL);
+  (void)worker;
 }
 
-static void record_values(gkl_context *context, gkl_value *record, const char *name,
-                          const double *values, size_t count) {
-  if (count > 0)
-    memcpy(gkl_set_vector(context, record, name, count), values, count * sizeof *values);
+void gkl_kernel_matrix(const gkl_kernel *kernel, const gkl_points *a, const gkl_points *b,
+                       double *matrix) {
+  gkl_parallel((b->count + COLUMNS_PER_TASK - 1) / COLUMNS_PER_TASK,
+               gkl_threads_for((double)(kernel->leaf_count * a->count * b->count / 2)),
+               fill_columns, &(matrix_job){kernel, a, b, matrix});
 }
 
-static const char *kind_name(gkl_context *context, const gkl_term *term) {
-  return gkl_word_at(context, GKL_KERNEL_NAMES, term->kind);
-}
-
-static const gkl_value *term_record(gkl_context *context, const double *values,
-                                    const gkl_term *term) {
-  gkl_value *record = gkl_list(context), *parts = gkl_list(context);
-  gkl_set_string(context, record, "kernel", kind_name(context, term));
-  if (term->part_count > 0) {
-    for (size_t k = 0; k < term->part_count; k++)
-      gkl_set(context, parts, NULL, term_record(context, values, term->parts[k]));
-    gkl_set(context, record, "parts", parts);
-    return record;
-  }
-  if (term->kind == GKL_KERNEL_MATERN) gkl_set_number(context, record, "nu", term->nu);
-  record_values(context, record, "period", values + term->period_at, term->end - term->period_at);
-  record_values(context, record, "lengthscale", values + term->lengths_at,
-                term->period_at - term->lengths_at);
-  record_values(context, record, "sd", values + term->first, term->lengths_at - term->first);
-  if (term->centre) record_values(context, record, "centre", term->centre, term->input_count);
-  if (term->has_columns) {
-    double *columns = gkl_set_vector(context, record, "columns", term->input_count);
-    for (size_t d = 0; d < term->input_count; d++) columns[d] = (double)term->inputs[d] + 1;
-  }
-  return record;
-}
-
-const gkl_value *gkl_kernel_record(gkl_context *context, const gkl_kernel *kernel) {
-  return term_record(context, kernel->values, kernel->root);
-}
-
-static const char *term_formula(gkl_context *context, const gkl_term *term, bool in_product) {
-  if (term->kind == GKL_KERNEL_MATERN) return gkl_format(context, "matern(%g/2)", 2 * term->nu);
-  if (term->part_count == 0) return kind_name(context, term);
-  const bool is_product = term->kind == GKL_KERNEL_PRODUCT;
-  const char *text = term_formula(context, term->parts[0], is_product);
-  for (size_t k = 1; k < term->part_count; k++)
-    text = gkl_format(context, "%s %c %s", text, is_product ? '*' : '+',
-                      term_formula(context, term->parts[k], is_product));
-  return in_product && !is_product ? gkl_format(context, "(%s)", text) : text;
-}
-
-const char *gkl_kernel_formula(gkl_context *context, const gkl_kernel *kernel) {
-  return term_formula(context, kernel->root, false);
-}
-
-static const char *leaf_prefix(gkl_context *context, const gkl_kernel *kernel, size_t leaf) {
-  if (kernel->leaf_count == 1) return "";
-  size_t alike = 0, place = 0;
-  for (size_t l = 0; l < kernel->leaf_count; l++) {
-    alike += kernel->leaves[l]->kind == kernel->leaves[leaf]->kind;
-    if (l == leaf) place = alike;
-  }
-  const char *name = kind_name(context, kernel->leaves[leaf]);
-  return alike > 1 ? gkl_format(context, "%s%zu.", name, place) : gkl_format(context, "%s.", name);
-}
-
-void gkl_kernel_labels(gkl_context *context, const gkl_kernel *kernel, const char *const *inputs,
-                       const char **labels) {
-  static const char *const roles[] = {"sd", "lengthscale", "period"};
-  for (size_t l = 0; l < kernel->leaf_count; l++) {
-    const gkl_term *term = kernel->leaves[l];
-    const char *prefix = leaf_prefix(context, kernel, l);
-    const size_t edges[] = {term->first, term->lengths_at, term->period_at, term->end};
-    for (size_t role = 0; role < 3; role++)
-      for (size_t k = edges[role]; k < edges[role + 1]; k++) {
-        labels[k] = gkl_format(context, "%s%s", prefix, roles[role]);
-        if (edges[role + 1] - edges[role] == 1) continue;
-        const size_t d = k - edges[role];
-        labels[k] = inputs ? gkl_format(context, "%s[%s]", labels[k], inputs[term->inputs[d]])
-                           : gkl_format(context, "%s[%zu]", labels[k], d + 1);
-      }
-  }
-}
-
-/* Checks the settings, as far as that is possible without the data, and returns them as given. */
-static const gkl_value *make(gkl_context *context, const gkl_value *arguments, const char *kind) {
-  gkl_value *record = gkl_list(context);
-  gkl_set_string(context, record, "kernel", kind);
-  const char *fields = FIELDS[gkl_find_word(GKL_KERNEL_NAMES, kind)], *name;
-  for (size_t k = 1; (name = gkl_word_at(context, fields, k)); k++)
-    if (gkl_get(arguments, name)) gkl_set(context, record, name, gkl_get(arguments, name));
-  read_record(context, record, GKL_ANY_LENGTH);
-  return record;
-}
-
-#define KERNEL_OPERATION(kind)                                                                     \
-  const gkl_value *gkl_op_kernel_##kind(gkl_context *context, const gkl_value *arguments) {        \
-    return make(context, arguments, #kind);                                                        \
-  }
-
-KERNEL_OPERATION(se)
-KERNEL_OPERATION(matern)
-KERNEL_OPERATION(periodic)
-KERNEL_OPERATION(linear)
-KERNEL_OPERATION(sum)
-KERNEL_OPERATION(product)
-
-/* For printing: the formula, and the hyperparameters, of which the unknown are NaN. */
-const gkl_value *gkl_op_describe_kernel(gkl_context *context, const gkl_value *arguments) {
-  const gkl_kernel *kernel = gkl_read_kernel(context, arguments, "kernel", GKL_ANY_LENGTH);
-  gkl_value *result = gkl_list(context), *labels = gkl_strings(context, kernel->count);
-  gkl_kernel_labels(context, kernel, NULL, labels->text);
-  gkl_set_string(context, result, "formula", gkl_kernel_formula(context, kernel));
-  gkl_set(context, result, "name", labels);
-  record_values(context, result, "value", kernel->values, kernel->count);
-  return result;
+void gkl_kernel_diagonal(const gkl_kernel *kernel, const gkl_points *points, double *variance) {
+  for (size_t j = 0; j < points->count; j++)
+    gkl_kernel_chunk(kernel, points, j, 1, points, j, variance + j, NULL);
 }

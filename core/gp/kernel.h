@@ -1,11 +1,8 @@
-/* Kernels: sums and products of a few kinds, each on some of the inputs.
- *
- * A kernel's record is a list of `kernel`, its kind, and either `parts` or its settings. A
- * hyperparameter that the record leaves out is NaN here, until it is learned. */
+/* Kernels: sums and products of a few kinds, each on some of the inputs. */
 #ifndef GKL_GP_KERNEL_H
 #define GKL_GP_KERNEL_H
 
-#include "base/arguments.h"
+#include "base/context.h"
 
 #define GKL_KERNEL_NAMES "se matern periodic linear sum product"
 typedef enum {
@@ -19,13 +16,13 @@ typedef enum {
 
 enum { GKL_MOST_TERMS = 64, GKL_KERNEL_CHUNK = 256 };
 
-typedef struct gkl_term gkl_term;
-struct gkl_term {
+typedef struct gkl_kernel_term gkl_kernel_term;
+struct gkl_kernel_term {
   gkl_kernel_kind kind;
   /* Its hyperparameters: the sds from `first`, the lengthscales, and any period, up to `end`. */
   size_t first, lengths_at, period_at, end;
   size_t part_count;
-  gkl_term *parts[GKL_MOST_TERMS];
+  gkl_kernel_term *parts[GKL_MOST_TERMS];
   size_t input_count, *inputs;
   bool has_columns;
   double nu;
@@ -34,21 +31,11 @@ struct gkl_term {
 };
 
 typedef struct {
-  gkl_term *root, *leaves[GKL_MOST_TERMS];
+  gkl_kernel_term *root, *leaves[GKL_MOST_TERMS];
   size_t leaf_count, term_count, wave_count;
-  size_t count; /* of the hyperparameters */
-  double *values;
+  size_t count;   /* of the hyperparameters */
+  double *values; /* NaN until they are learned */
 } gkl_kernel;
-
-/* The required item of that name, for points with that many inputs. */
-gkl_kernel *gkl_read_kernel(gkl_context *context, const gkl_value *list, const char *name,
-                            size_t inputs);
-const gkl_value *gkl_kernel_record(gkl_context *context, const gkl_kernel *kernel);
-/* Such as "se + periodic * matern(3/2)". */
-const char *gkl_kernel_formula(gkl_context *context, const gkl_kernel *kernel);
-/* Writes a name for each hyperparameter, given those of the inputs. */
-void gkl_kernel_labels(gkl_context *context, const gkl_kernel *kernel, const char *const *inputs,
-                       const char **labels);
 
 typedef struct {
   size_t count, stride;
@@ -69,7 +56,5 @@ void gkl_kernel_chunk(const gkl_kernel *kernel, const gkl_points *a, size_t firs
 void gkl_kernel_matrix(const gkl_kernel *kernel, const gkl_points *a, const gkl_points *b,
                        double *matrix);
 void gkl_kernel_diagonal(const gkl_kernel *kernel, const gkl_points *points, double *variance);
-/* The rough time of one entry, in nanoseconds. */
-double gkl_kernel_cost(const gkl_kernel *kernel);
 
 #endif

@@ -1,12 +1,9 @@
 /* Predictions and leave-one-out estimates of a Gaussian process. */
-#include "api/operations.h"
 #include "base/simd.h"
 #include "gp/distinct.h"
-#include "gp/saved.h"
+#include "gp/fitted.h"
 #include "linalg/blas.h"
 #include "linalg/strips.h"
-#include "predict/loo.h"
-#include "predict/prediction.h"
 
 #include <string.h>
 
@@ -15,8 +12,20 @@ enum { RUN_DOUBLES = 1 << 20, LEAST_RUN = 512 };
 
 static const double WHOLE = 1;
 
-static gkl_marginals own_marginals(gkl_context *context, const gkl_saved_gp *gp,
-                                   const gkl_gp_rows *rows) {
+gkl_dual_system gkl_gp_system(gkl_context *context, const gkl_gp *gp) {
+  const size_t size = gp->points.count;
+  gkl_require_memory(context, 2 * (double)size * (double)size, "fit", "Fit fewer rows.");
+  gkl_dual_system system = gkl_new_dual_system(context, size, gkl_doubles(context, size, size));
+  const gkl_mark mark = gkl_mark_now(context);
+  double *kernel = gkl_doubles(context, size, size);
+  gkl_kernel_matrix(gp->kernel, &gp->points, &gp->points, kernel);
+  if (!gkl_dual_factor(&system, kernel, gp->curvature))
+    gkl_fail(context, GKL_DOMAIN, "fit", "`fit` is damaged: `curvature` gives no covariance.");
+  gkl_release(context, mark);
+  return system;
+}
+
+gkl_marginals gkl_gp_marginals(gkl_context *context, const gkl_gp *gp, const gkl_gp_rows *rows) {
   double *mean = gkl_doubles(context, rows->count, 2), *variance = mean + rows->count;
   for (size_t n = 0; n < rows->count; n++) {
     mean[n] = gp->mean[n] + (rows->base[n] - gp->prior_mean);
@@ -25,8 +34,13 @@ static gkl_marginals own_marginals(gkl_context *context, const gkl_saved_gp *gp,
   return (gkl_marginals){gp->data.likelihood, rows->count, 1, &WHOLE, NULL, mean, variance};
 }
 
-static void predict_new_rows(gkl_context *context, const gkl_saved_gp *gp, const gkl_gp_rows *rows,
-                             const gkl_prediction *prediction) {
+void gkl_gp_predict(gkl_context *context, const gkl_gp *gp, const gkl_gp_rows *rows,
+                    const gkl_prediction *prediction) {
+  if (rows->are_own) {
+    const gkl_marginals marginals = gkl_gp_marginals(context, gp, rows);
+    gkl_predict_rows(context, prediction, &marginals, 0);
+    return;
+  }
   const gkl_likelihood *likelihood = &gp->data.likelihood;
   const bool is_linear = prediction->type == GKL_PREDICT_LINK || likelihood->is_gaussian;
   const bool needs_variances = prediction->se || prediction->bounds || !is_linear;
@@ -55,37 +69,9 @@ static void predict_new_rows(gkl_context *context, const gkl_saved_gp *gp, const
   }
 }
 
-const gkl_value *gkl_op_gp_predict(gkl_context *context, const gkl_value *arguments) {
-  const gkl_saved_gp gp = gkl_read_gp(context, arguments);
-  const gkl_gp_rows rows = gkl_read_gp_rows(context, arguments, &gp);
-  gkl_prediction prediction =
-      gkl_new_prediction(context, arguments, &gp.data.likelihood, rows.count);
-  if (!rows.are_own) {
-    predict_new_rows(context, &gp, &rows, &prediction);
-    return prediction.result;
-  }
-  if (!prediction.weights) prediction.weights = gp.data.response.weights;
-  const gkl_marginals marginals = own_marginals(context, &gp, &rows);
-  gkl_predict_rows(context, &prediction, &marginals, 0);
-  return prediction.result;
-}
-
-const gkl_value *gkl_op_gp_residuals(gkl_context *context, const gkl_value *arguments) {
-  const gkl_saved_gp gp = gkl_read_gp(context, arguments);
-  const gkl_gp_rows rows = gkl_read_gp_rows(context, arguments, &gp);
-  const gkl_marginals marginals = own_marginals(context, &gp, &rows);
-  const gkl_value *result = gkl_vector(context, rows.count);
-  gkl_response_moments(&marginals.likelihood, rows.count, marginals.mean, marginals.variance,
-                       result->real, NULL);
-  gkl_residuals(context, arguments, &marginals.likelihood, gp.data.response, gp.data.frequency,
-                result->real);
-  return result;
-}
-
 /* A regression that interpolates a row leaves no trace of its cavity in the marginal. But the
  * others predict that row's response with precision R_ii and error alpha_i / R_ii. */
-static void redo_interpolated_rows(gkl_context *context, const gkl_saved_gp *gp,
-                                   const gkl_loo *loo) {
+static void redo_interpolated_rows(gkl_context *context, const gkl_gp *gp, const gkl_loo *loo) {
   const size_t size = gp->points.count;
   size_t *latent = gkl_alloc(context, loo->rows, sizeof *latent);
   const gkl_dual_system system = gkl_gp_system(context, gp);
@@ -108,13 +94,10 @@ static void redo_interpolated_rows(gkl_context *context, const gkl_saved_gp *gp,
   }
 }
 
-const gkl_value *gkl_op_gp_loo(gkl_context *context, const gkl_value *arguments) {
-  const gkl_saved_gp gp = gkl_read_gp(context, arguments);
-  const gkl_gp_rows rows = gkl_read_gp_rows(context, arguments, &gp);
-  const gkl_marginals marginals = own_marginals(context, &gp, &rows);
-  const gkl_loo loo = gkl_new_loo(context, rows.count, gp.method, gp.ep_power);
-  gkl_loo_rows(context, &loo, &marginals, gp.data.response, gp.data.frequency, 0);
-  if (gp.data.likelihood.is_gaussian && memchr(loo.is_unreliable, true, rows.count))
-    redo_interpolated_rows(context, &gp, &loo);
-  return gkl_loo_result(context, &loo);
+void gkl_gp_loo(gkl_context *context, const gkl_gp *gp, const gkl_gp_rows *rows,
+                const gkl_loo *loo) {
+  const gkl_marginals marginals = gkl_gp_marginals(context, gp, rows);
+  gkl_loo_rows(context, loo, &marginals, gp->data.response, gp->data.frequency, 0);
+  if (gp->data.likelihood.is_gaussian && memchr(loo->is_unreliable, true, rows->count))
+    redo_interpolated_rows(context, gp, loo);
 }

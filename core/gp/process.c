@@ -1,21 +1,11 @@
 #include "gp/process.h"
 #include "gp/distinct.h"
-#include "record/record.h"
 
 #include <math.h>
 #include <string.h>
 
 /* A trial of hyperparameters that needs more iterations than this is given up. */
 enum { TRIAL_ITERATIONS = 150 };
-
-static void read_points(gkl_process *self) {
-  const gkl_design *x = &self->block.design;
-  size_t *latent = gkl_alloc(self->context, x->rows, sizeof *latent);
-  self->points = gkl_distinct_points(self->context, self->kernel, x, "x", latent);
-  const size_t size = self->points.count;
-  self->model = (gkl_model){size, .blocks = &self->block, .block_count = 1, .site_count = x->rows};
-  gkl_init_dual(&self->dual, self->context, &self->model, size, latent);
-}
 
 /* A linear kernel gives functions that vanish at its centre. A learned mean is their value there,
  * which is best determined amid the data. */
@@ -25,7 +15,7 @@ static void centre_linear_terms(gkl_process *self, bool learns_mean) {
   if (learns_mean)
     gkl_column_moments(self->context, x, self->block.frequency, means, means + x->cols);
   for (size_t l = 0; l < self->kernel->leaf_count; l++) {
-    gkl_term *term = self->kernel->leaves[l];
+    gkl_kernel_term *term = self->kernel->leaves[l];
     if (term->kind != GKL_KERNEL_LINEAR || term->centre) continue;
     double *centre = gkl_doubles(self->context, term->input_count, 1);
     for (size_t d = 0; d < term->input_count; d++) centre[d] = means[term->inputs[d]];
@@ -33,55 +23,57 @@ static void centre_linear_terms(gkl_process *self, bool learns_mean) {
   }
 }
 
-static void list_hyperparameters(gkl_process *self, double mean) {
-  const gkl_likelihood *likelihood = &self->block.likelihood;
-  self->mean_at = self->kernel->count;
-  self->spread_at = self->mean_at + 1;
-  self->count = self->spread_at + (likelihood->aux_name != NULL);
-  self->theta = gkl_doubles(self->context, self->count, 1);
-  self->least = gkl_doubles(self->context, self->count, 1);
-  self->most = gkl_doubles(self->context, self->count, 1);
-  self->is_free = gkl_alloc(self->context, self->count, sizeof(bool));
-  for (size_t k = 0; k < self->mean_at; k++) self->theta[k] = log(self->kernel->values[k]);
-  self->theta[self->mean_at] = mean;
-  self->given_aux = likelihood->aux;
-  self->given_spread = log(likelihood->aux) / likelihood->spread_power;
-  if (likelihood->aux_name) self->theta[self->spread_at] = self->given_spread;
-  for (size_t k = 0; k < self->count; k++) self->is_free[k] = isnan(self->theta[k]);
+static void assemble_kernel(gkl_context *context, gkl_prior_term *term, gkl_model *model) {
+  gkl_process *self = term->data;
+  gkl_place_points(self->kernel, &self->points);
+  gkl_kernel_matrix(self->kernel, &self->points, &self->points, self->dual.kernel);
+  gkl_dual_renew(&self->dual);
+  (void)context, (void)model;
 }
 
-gkl_process *gkl_new_process(gkl_context *context, const gkl_value *arguments) {
+static void assemble_mean(gkl_context *context, gkl_prior_term *term, gkl_model *model) {
+  gkl_process *self = term->data;
+  for (size_t i = 0; i < model->size; i++) self->dual.prior_mean[i] = self->mean;
+  (void)context;
+}
+
+static void list_hyperparameters(gkl_process *self) {
+  gkl_likelihood *likelihood = &self->block.likelihood;
+  self->mean_at = self->kernel->count;
+  self->spread_at = self->mean_at + 1;
+  self->count = self->model.hyper_count = self->spread_at + (likelihood->aux_name != NULL);
+  gkl_hyperparameter *hyper = self->model.hyper =
+      gkl_alloc(self->context, self->count, sizeof *hyper);
+  for (size_t k = 0; k < self->mean_at; k++)
+    hyper[k] = gkl_new_hyperparameter("process", "kernel", 1, &self->kernel->values[k]);
+  hyper[self->mean_at] = gkl_new_hyperparameter("process", "mean", 0, &self->mean);
+  if (likelihood->aux_name)
+    hyper[self->spread_at] = gkl_new_hyperparameter("", likelihood->aux_name,
+                                                    likelihood->spread_power, &likelihood->aux);
+  self->theta = gkl_doubles(self->context, self->count, 1);
+  for (size_t k = 0; k < self->count; k++) self->theta[k] = gkl_given_theta(&hyper[k]);
+  const size_t size = self->model.size;
+  self->terms[0] = (gkl_prior_term){0, size, assemble_kernel, self, .hyper_count = self->mean_at};
+  self->terms[1] = (gkl_prior_term){
+      0, size, assemble_mean, self, .first_hyper = self->mean_at, .hyper_count = 1};
+}
+
+gkl_process *gkl_new_process(gkl_context *context, gkl_block block, gkl_kernel *kernel, double mean,
+                             gkl_control control) {
   gkl_process *self = gkl_alloc(context, 1, sizeof *self);
-  const gkl_value *x = gkl_read_matrix(context, arguments, "x", GKL_ANY_LENGTH, GKL_ANY_LENGTH,
-                                       GKL_FINITE),
-                  *y = gkl_required(context, arguments, "y");
-  gkl_design design = {x->rows, x->cols, .dense = x->real};
-  /* One input may come as a row. */
-  if (x->rows == 1 && x->cols > 1 && (y->rows == x->cols || (y->rows == 1 && y->cols == x->cols)))
-    design = (gkl_design){x->cols, 1, .dense = x->real};
-  if (design.rows == 0 || design.cols == 0)
-    gkl_fail(context, GKL_SHAPE, "x", "`x` has no %s.", design.rows ? "columns" : "rows");
-  gkl_value *defaults = gkl_list(context), *se = gkl_list(context);
-  gkl_set_string(context, se, "kernel", "se");
-  gkl_set(context, defaults, "kernel", se);
-  gkl_set_string(context, defaults, "family", "gaussian");
-  for (size_t k = 0; k < arguments->rows; k++)
-    if (arguments->items[k]->kind != GKL_NULL)
-      gkl_set(context, defaults, arguments->names[k], arguments->items[k]);
-  *self = (gkl_process){
-      context,
-      .block = gkl_read_block(context, arguments, design, gkl_read_likelihood(context, defaults)),
-      .kernel = gkl_read_kernel(context, defaults, "kernel", design.cols)};
-  gkl_control control = gkl_read_control(context, arguments);
-  const double mean = gkl_read_number(context, arguments, "mean", GKL_FINITE, NAN);
+  *self = (gkl_process){context,      .block = block,           .kernel = kernel,
+                        .mean = mean, .method = control.method, .control = control};
   centre_linear_terms(self, isnan(mean));
-  list_hyperparameters(self, mean);
-  read_points(self);
-  self->method = control.method;
+  size_t *latent = gkl_alloc(context, block.design.rows, sizeof *latent);
+  self->points = gkl_distinct_points(context, kernel, &block.design, "x", latent);
+  self->model = (gkl_model){self->points.count,   .blocks = &self->block,
+                            .block_count = 1,     .site_count = block.design.rows,
+                            .terms = self->terms, .term_count = 2};
+  list_hyperparameters(self);
+  gkl_init_dual(&self->dual, context, &self->model, self->points.count, latent);
   /* All the methods are exact for Gaussian sites, and Laplace's needs no variances. */
-  if (self->block.likelihood.is_gaussian) control.method = GKL_METHOD_LAPLACE;
-  self->loop = gkl_new_loop(&self->dual.form, control.method);
-  self->control = control;
+  if (block.likelihood.is_gaussian) self->control.method = GKL_METHOD_LAPLACE;
+  self->loop = gkl_new_loop(&self->dual.form, self->control.method);
   return self;
 }
 
@@ -93,56 +85,39 @@ static bool restart_from_parabolas(gkl_process *self, double mean_change) {
   return true;
 }
 
-static void move_to(gkl_process *self, const double *theta) {
-  gkl_likelihood *likelihood = &self->block.likelihood;
-  const double mean_change = theta[self->mean_at] - self->theta[self->mean_at];
-  const size_t kernel_bytes = self->mean_at * sizeof *theta;
-  if (!self->is_fitted || memcmp(theta, self->theta, kernel_bytes) != 0) {
-    for (size_t k = 0; k < self->mean_at; k++)
-      if (self->is_free[k]) self->kernel->values[k] = exp(theta[k]);
-    gkl_place_points(self->kernel, &self->points);
-    gkl_kernel_matrix(self->kernel, &self->points, &self->points, self->dual.kernel);
-    gkl_dual_renew(&self->dual);
-  }
-  memmove(self->theta, theta, self->count * sizeof *theta);
-  for (size_t i = 0; i < self->dual.size; i++) self->dual.prior_mean[i] = theta[self->mean_at];
-  if (likelihood->aux_name && theta[self->spread_at] == self->given_spread)
-    likelihood->aux = self->given_aux;
-  else if (likelihood->aux_name)
-    likelihood->aux = exp(likelihood->spread_power * theta[self->spread_at]);
-  if (!self->is_fitted || likelihood->is_gaussian || !restart_from_parabolas(self, mean_change))
-    gkl_loop_forget(self->loop);
-}
-
-double gkl_process_fit(gkl_process *self, const double *theta, double tolerance) {
-  if (!self->is_fitted || memcmp(theta, self->theta, self->count * sizeof *theta) != 0)
-    move_to(self, theta);
+void gkl_process_fit(gkl_process *self, const double *theta, gkl_control control) {
+  const size_t bytes = self->count * sizeof *theta;
+  const bool is_warm = self->is_fitted;
   self->is_fitted = false;
-  self->converged =
-      gkl_loop_run(self->loop, gkl_with_tolerance(self->control, tolerance)) == GKL_CONVERGED;
-  self->is_fitted = self->converged;
-  return gkl_loop_evidence(self->loop);
+  if (!is_warm || memcmp(theta, self->theta, bytes) != 0) {
+    const double mean_change = theta[self->mean_at] - self->mean;
+    gkl_set_hyperparameters(self->context, &self->model, memmove(self->theta, theta, bytes));
+    if (!is_warm || self->block.likelihood.is_gaussian ||
+        !restart_from_parabolas(self, mean_change))
+      gkl_loop_forget(self->loop);
+  }
+  self->is_fitted = gkl_loop_run(self->loop, control) == GKL_CONVERGED;
 }
 
 typedef struct {
   gkl_process *process;
   const double *theta;
-  double tolerance, evidence;
+  gkl_control control;
 } trial;
 
 static void run_trial(gkl_context *context, void *data) {
-  trial *at = data;
-  at->evidence = gkl_process_fit(at->process, at->theta, at->tolerance);
+  const trial *at = data;
+  gkl_process_fit(at->process, at->theta, at->control);
   (void)context;
 }
 
-double gkl_process_try(gkl_process *self, const double *theta, double tolerance) {
-  trial at = {self, theta, tolerance, -INFINITY};
-  size_t *limit = &self->control.max_iterations;
-  const size_t asked = *limit;
-  if (asked > TRIAL_ITERATIONS) *limit = TRIAL_ITERATIONS;
+double gkl_process_try(gkl_process *self, const double *theta, gkl_method method,
+                       double tolerance) {
+  const size_t asked = self->control.max_iterations;
+  trial at = {
+      self, theta, {method, tolerance, asked < TRIAL_ITERATIONS ? asked : TRIAL_ITERATIONS}};
   const gkl_status status = gkl_guard(self->context, run_trial, &at);
-  *limit = asked;
   if (status != GKL_NUMERIC) gkl_pass_on(self->context, status);
-  return self->is_fitted && isfinite(at.evidence) ? at.evidence : -INFINITY;
+  const double evidence = self->is_fitted ? gkl_loop_evidence(self->loop) : NAN;
+  return isfinite(evidence) ? evidence : -INFINITY;
 }

@@ -32,16 +32,17 @@ typedef struct {
   double evidence;      /* at theta */
   double *candidates, *scores;
   size_t candidate_count;
+  gkl_method method; /* the cheapest that can be trusted to rank them */
 } scan;
 
 static double or_one(double scale) { return scale > 0 && isfinite(scale) ? scale : 1; }
 
 static void guess(scan *self, size_t k, double value, double least, double most) {
   gkl_process *process = self->process;
-  if (!process->is_free[k]) return;
+  if (!process->model.hyper[k].is_free) return;
   self->base[k] = log(value);
-  process->least[k] = log(least);
-  process->most[k] = log(most);
+  process->model.hyper[k].least = log(least);
+  process->model.hyper[k].most = log(most);
 }
 
 static void check_range(gkl_context *context, const char *name, const double *values,
@@ -90,14 +91,14 @@ static void measure_response(scan *self) {
   self->spread_unit = is_linked ? 1 : unit;
   const bool is_bounded = is_linked && likelihood.link_kind != GKL_LINK_UNKNOWN;
   const double room = is_bounded ? MOST_LINKED_MEAN : INFINITY;
-  if (process->is_free[at]) self->base[at] = centre;
-  process->least[at] = centre - room;
-  process->most[at] = centre + room;
+  if (process->model.hyper[at].is_free) self->base[at] = centre;
+  process->model.hyper[at].least = centre - room;
+  process->model.hyper[at].most = centre + room;
   process->unit = hypot(unit, centre - self->base[at]);
   if (process->spread_at == process->count) return;
   const double root_precision = sqrt(gkl_mean_precision(block));
   const double spread = root_precision * self->spread_unit;
-  if (!is_linked && !process->is_free[process->spread_at])
+  if (!is_linked && !process->model.hyper[process->spread_at].is_free)
     self->base[process->spread_at] =
         gkl_max(self->base[process->spread_at], log(LEAST_SEARCH_NOISE * spread));
   guess(self, process->spread_at, spread, LEAST_SPREAD * spread,
@@ -105,7 +106,7 @@ static void measure_response(scan *self) {
 }
 
 /* The size of one input of a term, or of them all, for hyperparameter d of `count`. */
-static double input_scale(const scan *self, const gkl_term *term, size_t d, size_t count) {
+static double input_scale(const scan *self, const gkl_kernel_term *term, size_t d, size_t count) {
   double scale = 0;
   for (size_t e = 0; e < term->input_count; e++) {
     const size_t input = term->inputs[count > 1 ? d : e];
@@ -115,15 +116,15 @@ static double input_scale(const scan *self, const gkl_term *term, size_t d, size
   return or_one(scale);
 }
 
-static bool has_free_scale(const gkl_process *process, const gkl_term *term) {
+static bool has_free_scale(const gkl_process *process, const gkl_kernel_term *term) {
   size_t free = 0;
   for (size_t k = 0; k < term->part_count; k++) free += has_free_scale(process, term->parts[k]);
-  if (term->part_count == 0) return process->is_free[term->first];
+  if (term->part_count == 0) return process->model.hyper[term->first].is_free;
   return term->kind == GKL_KERNEL_SUM ? free == term->part_count : free > 0;
 }
 
 /* A product has only one scale, so its later factors keep an sd of 1. */
-static void guess_term(scan *self, const gkl_term *term, double sd, bool is_scaled_already) {
+static void guess_term(scan *self, const gkl_kernel_term *term, double sd, bool is_scaled_already) {
   gkl_process *process = self->process;
   if (term->part_count > 0) {
     const bool is_sum = term->kind == GKL_KERNEL_SUM;
@@ -142,9 +143,9 @@ static void guess_term(scan *self, const gkl_term *term, double sd, bool is_scal
   for (size_t k = term->first, count = term->lengths_at - k; k < term->lengths_at; k++) {
     const double value = is_linear ? sd / input_scale(self, term, k - term->first, count) : sd;
     guess(self, k, value, LEAST_SD * value, most * value);
-    if (!is_scaled_already || count > 1 || !process->is_free[k]) continue;
-    process->is_free[k] = false;
-    self->base[k] = log(process->kernel->values[k] = is_linear ? value : 1);
+    if (!is_scaled_already || count > 1 || !process->model.hyper[k].is_free) continue;
+    process->model.hyper[k].is_free = false;
+    self->base[k] = log(process->model.hyper[k].given = is_linear ? value : 1);
   }
   for (size_t k = term->lengths_at, count = term->period_at - k; k < term->period_at; k++) {
     const double value = term->kind == GKL_KERNEL_PERIODIC
@@ -161,7 +162,7 @@ static void guess_term(scan *self, const gkl_term *term, double sd, bool is_scal
 static double consider(scan *self, const double *start) {
   gkl_process *process = self->process;
   const size_t bytes = process->count * sizeof *start;
-  const double evidence = gkl_process_try(process, start, SCAN_TOLERANCE);
+  const double evidence = gkl_process_try(process, start, self->method, SCAN_TOLERANCE);
   if (self->candidate_count < MOST_CANDIDATES) {
     memcpy(self->candidates + self->candidate_count * process->count, start, bytes);
     self->scores[self->candidate_count++] = evidence;
@@ -171,9 +172,10 @@ static double consider(scan *self, const double *start) {
   return evidence;
 }
 
-static void scan_lengths(scan *self, const gkl_term *term) {
+static void scan_lengths(scan *self, const gkl_kernel_term *term) {
   gkl_process *process = self->process;
-  if (term->lengths_at == term->period_at || !process->is_free[term->lengths_at]) return;
+  if (term->lengths_at == term->period_at || !process->model.hyper[term->lengths_at].is_free)
+    return;
   double *start = gkl_copy(process->context, self->theta, process->count);
   const double spacing = pow((double)process->dual.size, -1 / (double)term->input_count);
   const double shortest = term->kind == GKL_KERNEL_PERIODIC ? 0.3 : gkl_min(2 * spacing, 0.3);
@@ -222,9 +224,9 @@ static const double *periodogram(const scan *self, size_t input, double step, si
 }
 
 /* The highest peak may be an overtone, so its multiples are tried too. */
-static void scan_periods(scan *self, const gkl_term *term) {
+static void scan_periods(scan *self, const gkl_kernel_term *term) {
   gkl_process *process = self->process;
-  if (term->kind != GKL_KERNEL_PERIODIC || !process->is_free[term->period_at]) return;
+  if (term->kind != GKL_KERNEL_PERIODIC || !process->model.hyper[term->period_at].is_free) return;
   const size_t input = term->inputs[0], size = process->dual.size;
   double low, high;
   gsl_stats_minmax(&low, &high, process->points.x + input * size, 1, size);
@@ -259,7 +261,7 @@ static void scan_at_noise(scan *self, double share) {
       sqrt(gsl_pow_2(process->unit) - gsl_pow_2(share * gkl_min(self->spread_unit, process->unit))),
       false);
   memcpy(self->theta, self->base, process->count * sizeof *self->theta);
-  if (process->spread_at < process->count && process->is_free[process->spread_at])
+  if (process->spread_at < process->count && process->model.hyper[process->spread_at].is_free)
     self->theta[process->spread_at] += log(share);
   self->evidence = -INFINITY;
   for (size_t l = 0; l < kernel->leaf_count; l++) scan_periods(self, kernel->leaves[l]);
@@ -271,7 +273,7 @@ static bool is_distinct(const gkl_process *process, const double *a, const doubl
   for (size_t k = 0; k < process->count; k++)
     if (fabs(a[k] - b[k]) > DISTINCT) return true;
   for (size_t l = 0; l < process->kernel->leaf_count; l++) {
-    const gkl_term *term = process->kernel->leaves[l];
+    const gkl_kernel_term *term = process->kernel->leaves[l];
     const size_t k = term->period_at;
     if (k < term->end && fabs(a[k] - b[k]) > DISTINCT_PERIOD) return true;
   }
@@ -307,14 +309,11 @@ size_t gkl_process_starts(gkl_process *process, size_t most, double *starts) {
   gkl_column_moments(context, x, process->block.frequency, self.means, self.sds);
   check_scales(process);
   measure_response(&self);
-  /* The cheapest method that can be trusted ranks the starts. */
-  const gkl_method method = process->control.method;
   const bool is_smooth = likelihood->log_concave && !likelihood->has_kink;
-  process->control.method = is_smooth ? GKL_METHOD_LAPLACE : GKL_METHOD_KL;
+  self.method = is_smooth ? GKL_METHOD_LAPLACE : GKL_METHOD_KL;
   const bool learns_noise =
-      process->spread_at < process->count && process->is_free[process->spread_at];
+      process->spread_at < process->count && process->model.hyper[process->spread_at].is_free;
   if (learns_noise) scan_at_noise(&self, 0.8);
   scan_at_noise(&self, 0.2);
-  process->control.method = method;
   return choose_starts(&self, most, starts);
 }

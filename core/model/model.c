@@ -1,6 +1,24 @@
 #include "model/model.h"
 #include "base/simd.h"
 
+void gkl_set_hyperparameters(gkl_context *context, gkl_model *model, const double *theta) {
+  gkl_prior_term *const end = model->terms + model->term_count;
+  for (size_t k = 0; theta && k < model->hyper_count; k++) {
+    const double value = gkl_hyper_value(&model->hyper[k], theta[k]);
+    if (value == *model->hyper[k].value) continue;
+    *model->hyper[k].value = value;
+    for (gkl_prior_term *term = model->terms; term < end; term++)
+      if (k >= term->first_hyper && k < term->first_hyper + term->hyper_count)
+        term->is_assembled = false;
+  }
+  model->log_scale = 0;
+  for (gkl_prior_term *term = model->terms; term < end; term++) {
+    if (!term->is_assembled) term->assemble(context, term, model);
+    term->is_assembled = true;
+    model->log_scale += term->log_scale;
+  }
+}
+
 gkl_block *gkl_spread_block(const gkl_model *model) {
   for (gkl_block *block = model->blocks; block < model->blocks + model->block_count; block++)
     if (block->spread) return block;

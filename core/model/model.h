@@ -39,10 +39,24 @@ static inline const gkl_design *gkl_rows_of(const gkl_block *block) {
   return block->filled ? block->filled : &block->design;
 }
 
-typedef struct {
+typedef struct gkl_model gkl_model;
+
+/* One factor of the prior: independent normals, a correlated normal, sites, a kernel or a mean. */
+typedef struct gkl_prior_term {
+  size_t first, end; /* its coefficients */
+  /* Writes its part of what the forms read, from the values of its hyperparameters. */
+  void (*assemble)(gkl_context *context, struct gkl_prior_term *term, gkl_model *model);
+  void *data;
+  size_t first_hyper, hyper_count; /* among the model's */
+  double log_scale;                /* its share of the model's */
+  bool is_assembled;
+} gkl_prior_term;
+
+struct gkl_model {
   size_t size; /* of w */
-  /* The Gaussian factor. It leaves out each coefficient whose sd is Inf. If it is correlated, its
-   * precision is prior_root' prior_root: a lower triangle, with zero rows for those coefficients.
+  /* The Gaussian factor that the terms assemble. It leaves out each coefficient whose sd is Inf. If
+   * it is correlated, its precision is prior_root' prior_root: a lower triangle, with zero rows for
+   * those coefficients.
    */
   const double *prior_mean, *prior_sd, *prior_root;
   const bool *is_flat; /* no prior at all, Gaussian or site; NULL if there is none such */
@@ -51,7 +65,13 @@ typedef struct {
   gkl_hyperparameter *hyper;
   size_t hyper_count;
   double log_scale; /* the Jacobian of the prior sites, which are standardised */
-} gkl_model;
+  gkl_prior_term *terms;
+  size_t term_count;
+};
+
+/* Gives the hyperparameters their values at theta, and assembles the terms that this changes. With
+ * NULL, it only assembles the new terms. */
+void gkl_set_hyperparameters(gkl_context *context, gkl_model *model, const double *theta);
 
 /* The block whose `aux` is unknown, or NULL. */
 gkl_block *gkl_spread_block(const gkl_model *model);

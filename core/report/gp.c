@@ -1,8 +1,9 @@
 /* What the hosts print and plot of a Gaussian process. */
+#include "record/gp.h"
 #include "api/operations.h"
-#include "gp/saved.h"
 #include "record/record.h"
 #include "report/display.h"
+#include "request/kernel.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -11,11 +12,12 @@
 enum { LINE_POINTS = 301, SIDE_POINTS = 61, MOST_NOTES = 5 };
 
 typedef struct {
-  const gkl_saved_gp *gp;
+  const gkl_gp *gp;
+  const gkl_value *fit;
   gkl_value *result;
 } report;
 
-static const gkl_value *heading(gkl_context *context, const gkl_saved_gp *gp) {
+static const gkl_value *heading(gkl_context *context, const gkl_gp *gp) {
   static const char *const methods[] = {[GKL_METHOD_KL] = "Gaussian KL",
                                         [GKL_METHOD_EP] = "expectation propagation",
                                         [GKL_METHOD_LAPLACE] = "Laplace's approximation"};
@@ -38,8 +40,8 @@ static double read_one(gkl_context *context, const gkl_value *fit, const char *n
 
 static void write_report(gkl_context *context, void *data) {
   const report *self = data;
-  const gkl_saved_gp *gp = self->gp;
-  const gkl_value *table = gkl_read_kind(context, gp->fit, "hyperparameters", GKL_LIST);
+  const gkl_gp *gp = self->gp;
+  const gkl_value *table = gkl_read_kind(context, self->fit, "hyperparameters", GKL_LIST);
   const gkl_value *names = gkl_read_kind(context, table, "name", GKL_TEXT);
   size_t count = names->rows;
   const double *learned = gkl_read_vector(context, table, "learned", &count, GKL_FINITE);
@@ -54,13 +56,13 @@ static void write_report(gkl_context *context, void *data) {
     any_learned = any_learned || learned[k] > 0;
   }
   const bool is_bound = gp->method == GKL_METHOD_KL && !gp->data.likelihood.is_gaussian;
-  const double jitter = read_one(context, gp->fit, "jitter");
+  const double jitter = read_one(context, self->fit, "jitter");
   notes->rows = 0;
   notes->text[notes->rows++] =
       gkl_format(context, "Log evidence%s: %.4f", is_bound ? " (a lower bound)" : "",
-                 read_one(context, gp->fit, "log_evidence"));
-  notes->text[notes->rows++] =
-      gkl_format(context, "Effective degrees of freedom: %.2f", read_one(context, gp->fit, "edf"));
+                 read_one(context, self->fit, "log_evidence"));
+  notes->text[notes->rows++] = gkl_format(context, "Effective degrees of freedom: %.2f",
+                                          read_one(context, self->fit, "edf"));
   if (any_learned)
     notes->text[notes->rows++] =
         "Learned values maximise the evidence, and are then taken as known.";
@@ -68,7 +70,7 @@ static void write_report(gkl_context *context, void *data) {
     notes->text[notes->rows++] = gkl_format(
         context, "The noise is below the kernel's rounding, so a jitter of %.1g sds was added.",
         sqrt(jitter));
-  if (!gkl_read_flag(context, gp->fit, "converged", false))
+  if (!gkl_read_flag(context, self->fit, "converged", false))
     notes->text[notes->rows++] = "The fit did NOT converge, so it is not to be trusted.";
   gkl_set(context, self->result, "heading", heading(context, gp));
   gkl_set(context, self->result, "names", names);
@@ -78,8 +80,8 @@ static void write_report(gkl_context *context, void *data) {
 }
 
 const gkl_value *gkl_op_gp_summary(gkl_context *context, const gkl_value *arguments) {
-  const gkl_saved_gp gp = gkl_read_gp(context, arguments);
-  report self = {&gp, gkl_list(context)};
+  const gkl_gp gp = gkl_read_gp(context, arguments);
+  report self = {&gp, gkl_get(arguments, "fit"), gkl_list(context)};
   gkl_read_checked(context, "fit", write_report, &self);
   return self.result;
 }
@@ -123,10 +125,11 @@ static void predict_grid(gkl_context *context, gkl_value *request, bool bounds_o
 /* The mean response on a grid over one or two inputs, the first varying fastest, with the other
  * inputs and any offset at their means. */
 const gkl_value *gkl_op_gp_plot(gkl_context *context, const gkl_value *arguments) {
-  const gkl_saved_gp gp = gkl_read_gp(context, arguments);
+  const gkl_gp gp = gkl_read_gp(context, arguments);
   const gkl_design *x = &gp.data.design;
   size_t which[2];
-  const size_t count = read_which(context, arguments, gp.names, which);
+  const size_t count =
+      read_which(context, arguments, gkl_get(gkl_get(arguments, "fit"), "names"), which);
   const size_t side = count == 1 ? LINE_POINTS : SIDE_POINTS,
                rows = count == 1 ? side : side * side;
   gkl_value *result = gkl_list(context);

@@ -1,13 +1,61 @@
-/* Fitting a Gaussian process, and writing its record. */
-#include "api/operations.h"
-#include "gp/process.h"
+#include "record/gp.h"
 #include "record/record.h"
+#include "request/kernel.h"
 
 #include <math.h>
 #include <string.h>
 
-static bool has_free(const gkl_process *process) {
-  return memchr(process->is_free, true, process->count) != NULL;
+static void check_complete(gkl_context *context, const gkl_kernel *kernel) {
+  bool is_complete = true;
+  for (size_t k = 0; k < kernel->count; k++) is_complete = is_complete && kernel->values[k] > 0;
+  for (size_t l = 0; l < kernel->leaf_count; l++)
+    if (kernel->leaves[l]->kind == GKL_KERNEL_LINEAR && !kernel->leaves[l]->centre)
+      is_complete = false;
+  if (!is_complete) gkl_fail(context, GKL_ARGUMENT, "", "`kernel` lacks a hyperparameter.");
+}
+
+typedef struct {
+  const gkl_value *fit;
+  gkl_gp gp;
+} reading;
+
+static void read_gp(gkl_context *context, void *data) {
+  gkl_gp *gp = &((reading *)data)->gp;
+  const gkl_value *fit = ((reading *)data)->fit,
+                  *posterior = gkl_read_kind(context, fit, "posterior", GKL_LIST);
+  const size_t inputs = gkl_read_kind(context, fit, "names", GKL_TEXT)->rows;
+  const gkl_value *x = gkl_read_matrix(context, posterior, "x", GKL_ANY_LENGTH, inputs, GKL_FINITE);
+  size_t size = x->rows, one = 1;
+  if (size == 0 || inputs == 0) gkl_fail(context, GKL_SHAPE, "", "`x` is empty.");
+  gp->alpha = gkl_read_vector(context, posterior, "alpha", &size, GKL_FINITE);
+  gp->curvature = gkl_read_vector(context, posterior, "curvature", &size, GKL_FINITE);
+  gp->prior_mean = *gkl_read_vector(context, fit, "prior_mean", &one, GKL_FINITE);
+  gp->kernel = gkl_read_kernel(context, fit, "kernel", inputs);
+  check_complete(context, gp->kernel);
+  gp->points = gkl_new_points(context, gp->kernel, x->real, size, size);
+  gp->method = gkl_read_control(context, fit).method;
+  gp->ep_power = gkl_read_number(context, fit, "ep_power", GKL_PROBABILITY, 1);
+
+  gkl_value *family = gkl_list(context);
+  gkl_set(context, family, "family", gkl_required(context, fit, "likelihood"));
+  gkl_likelihood likelihood = gkl_read_likelihood(context, family);
+  if (likelihood.aux_name)
+    likelihood.aux = *gkl_read_vector(context, fit, "aux", &one, GKL_POSITIVE);
+  const gkl_value *rows = gkl_read_kind(context, fit, "data", GKL_LIST);
+  x = gkl_read_matrix(context, rows, "x", GKL_ANY_LENGTH, inputs, GKL_FINITE);
+  size_t count = x->rows;
+  if (count < size) gkl_fail(context, GKL_SHAPE, "", "`data` has too few rows.");
+  gp->data =
+      gkl_read_block(context, rows, (gkl_design){count, inputs, .dense = x->real}, likelihood);
+  gp->mean = gkl_read_vector(context, fit, "mean", &count, GKL_FINITE);
+  gp->sd = gkl_read_vector(context, fit, "sd", &count, GKL_NON_NEGATIVE);
+}
+
+gkl_gp gkl_read_gp(gkl_context *context, const gkl_value *arguments) {
+  reading self = {.fit = gkl_required(context, arguments, "fit")};
+  gkl_check_fit_kind(context, self.fit, "gp", "gkl_gp");
+  gkl_read_checked(context, "fit", read_gp, &self);
+  return self.gp;
 }
 
 static const gkl_value *hyperparameter_table(const gkl_process *process, const gkl_value *names) {
@@ -21,21 +69,19 @@ static const gkl_value *hyperparameter_table(const gkl_process *process, const g
   gkl_set(context, table, "learned", learned);
   gkl_set(context, table, "at_limit", at_limit);
   gkl_kernel_labels(context, process->kernel, names->text, labels->text);
-  memcpy(value, process->kernel->values, process->mean_at * sizeof *value);
   labels->text[process->mean_at] = "mean";
-  value[process->mean_at] = process->theta[process->mean_at];
   const gkl_likelihood *likelihood = &process->block.likelihood;
   if (likelihood->aux_name) {
     const bool is_noise = likelihood->link_kind == GKL_LINK_IDENTITY;
     labels->text[process->spread_at] =
         gkl_format(context, "%s%s", is_noise ? "noise " : "", likelihood->aux_name);
-    value[process->spread_at] = likelihood->aux;
   }
   for (size_t k = 0; k < count; k++) {
-    const double theta = process->theta[k];
-    learned->real[k] = process->is_free[k];
+    const gkl_hyperparameter *hyper = &process->model.hyper[k];
+    value[k] = *hyper->value;
+    learned->real[k] = hyper->is_free;
     at_limit->real[k] =
-        process->is_free[k] && (theta <= process->least[k] || theta >= process->most[k]);
+        hyper->is_free && (process->theta[k] <= hyper->least || process->theta[k] >= hyper->most);
   }
   return table;
 }
@@ -75,39 +121,18 @@ static void record_posterior(const gkl_process *process, const gkl_value *argume
   gkl_set(context, fit, "data", data);
 }
 
-/* Returns whether the hyperparameters converged. */
-static bool fit_process(gkl_process *process) {
-  bool is_learned = true;
-  if (has_free(process))
-    is_learned = gkl_process_learn(process);
-  else
-    gkl_process_fit(process, process->theta, process->control.tolerance);
-  if (!isfinite(gkl_loop_evidence(process->loop)))
-    gkl_fail(process->context, GKL_NUMERIC, "y",
-             "The likelihood of `y` is beyond double precision.");
-  if (!process->converged) gkl_warn_unconverged(process->loop);
-  if (!is_learned)
-    gkl_warn(process->context, "convergence",
-             "The search for the hyperparameters did not converge, so the fit is not to be "
-             "trusted. Fix some of them, or use a simpler `kernel`%s.",
-             process->method == GKL_METHOD_KL ? "" : " or `method` = \"kl\"");
-  return is_learned;
-}
-
-const gkl_value *gkl_op_gp(gkl_context *context, const gkl_value *arguments) {
-  gkl_process *process = gkl_new_process(context, arguments);
+const gkl_value *gkl_write_gp(gkl_process *process, const gkl_value *names,
+                              const gkl_value *arguments) {
+  gkl_context *context = process->context;
   const gkl_block *block = &process->block;
-  const gkl_value *names = gkl_read_names(context, arguments, block->design.cols, false);
-  const bool converged = fit_process(process) && process->converged;
   const gkl_loop *loop = process->loop;
-
   gkl_value *fit = gkl_list(context);
   gkl_set_string(context, fit, "kind", "gp");
   gkl_set_number(context, fit, "format", GKL_FORMAT);
   gkl_set(context, fit, "names", names);
   record_marginals(process, fit);
   gkl_set_number(context, fit, "log_evidence", gkl_loop_evidence(loop));
-  gkl_set(context, fit, "converged", gkl_flag(context, converged));
+  gkl_set(context, fit, "converged", gkl_flag(context, process->converged));
   gkl_set_number(context, fit, "iterations", (double)gkl_loop_status_of(loop).iterations);
   gkl_set_string(context, fit, "method", gkl_word_at(context, GKL_METHOD_NAMES, process->method));
   if (gkl_loop_status_of(loop).ep_power < 1)
@@ -127,15 +152,4 @@ const gkl_value *gkl_op_gp(gkl_context *context, const gkl_value *arguments) {
   gkl_record_row_inputs(context, block->offset, block->response.weights, fit);
   record_posterior(process, arguments, fit);
   return fit;
-}
-
-/* The log evidence and its gradient, in the order and on the scales of gkl_process. */
-const gkl_value *gkl_op_gp_gradient(gkl_context *context, const gkl_value *arguments) {
-  gkl_process *process = gkl_new_process(context, arguments);
-  fit_process(process);
-  gkl_value *result = gkl_list(context);
-  gkl_set_number(context, result, "log_evidence", gkl_loop_evidence(process->loop));
-  gkl_process_gradient(process, gkl_set_vector(context, result, "gradient", process->count),
-                       gkl_doubles(context, process->count, process->count));
-  return result;
 }
