@@ -115,7 +115,8 @@ double gkl_weigh_nodes(size_t count, gkl_node *nodes) {
 /* Too few nodes cannot show the skew, so it is taken to be that of a Gaussian's log sd. */
 static double usual_shape(const gkl_line *self, double place) {
   const double twice = 2 * self->sd;
-  return self->is_stretched ? 0 : -(expm1(-twice * place) + twice * place) / (twice * twice);
+  if (self->is_stretched || self->integrand->hyper[self->axis].power == 0) return 0;
+  return -(expm1(-twice * place) + twice * place) / (twice * twice);
 }
 
 /* By the polynomial through the nearest nodes. */

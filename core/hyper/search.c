@@ -96,7 +96,8 @@ static double try_point(search *self, double tolerance) {
   return gain;
 }
 
-static bool backtrack(search *self, double slope) {
+/* Returns the fraction of the direction that it took, or 0. */
+static double backtrack(search *self, double slope) {
   const gkl_hyperparameter *hyper = self->objective->hyper;
   const double *from = self->here.theta, variant = self->last.variant;
   double fraction = 1;
@@ -109,11 +110,11 @@ static bool backtrack(search *self, double slope) {
     }
     const double gain = try_point(self, tolerance_for(slope)), hoped = fraction * slope;
     if (self->last.variant != variant) break;
-    if (gain > 0) return true;
+    if (gain > 0) return fraction;
     if (hoped < self->last.noise) break;
     fraction *= gkl_max(0.5 * hoped / (hoped - gain), 0.15); /* to the top of a parabola */
   }
-  return false;
+  return 0;
 }
 
 /* The damped information along a step. */
@@ -124,7 +125,7 @@ static double curvature_along(size_t count, const gkl_derivatives *at, const dou
   return sum;
 }
 
-static void accept(search *self) {
+static void accept(search *self, double fraction) {
   const size_t count = self->count;
   gkl_secant *secant = &self->secant;
   const point left = self->here, next = self->trial;
@@ -143,7 +144,8 @@ static void accept(search *self) {
     const double share =
         secant->curvature[0] / gkl_min(curvature_along(count, &left.derivatives, step),
                                        curvature_along(count, &next.derivatives, step));
-    if (share < SAME_CURVATURE)
+    /* The damping describes a whole step, and says nothing of a part. */
+    if (fraction == 1 && share < SAME_CURVATURE)
       self->secant_share = share;
     else
       secant->count = 0;
@@ -173,8 +175,9 @@ static bool ascend(search *self, double least_gain, double *last_step) {
       memcpy(last_step, self->direction, self->count * sizeof *last_step);
       return true;
     }
-    if (slope > 0 && backtrack(self, slope)) {
-      accept(self);
+    const double fraction = slope > 0 ? backtrack(self, slope) : 0;
+    if (fraction > 0) {
+      accept(self, fraction);
       is_refitted = false;
       continue;
     }
