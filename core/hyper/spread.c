@@ -100,8 +100,10 @@ static gkl_mode climb_from(fitter self, double t, bool is_sample) {
   gkl_climb(&objective, &self, &mode, 0.5 * LAST_SDS * LAST_SDS);
   if (!is_sample && *mode.theta <= hyper->least) refuse_exact_fit(self.form);
   *mode.theta += *mode.step;
-  /* One node cannot correct the curvature, which falls as exp(-2 t) along that step. */
-  if (*mode.information * ONE_NODE_SD * ONE_NODE_SD > 1) *mode.information *= exp(-2 * *mode.step);
+  /* One node cannot correct the curvature, which on Gaussian sites falls as exp(-2 t). */
+  if (gkl_spread_block(self.form->model)->likelihood.is_gaussian &&
+      *mode.information * ONE_NODE_SD * ONE_NODE_SD > 1)
+    *mode.information *= exp(-2 * *mode.step);
   return mode;
 }
 
