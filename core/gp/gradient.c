@@ -15,7 +15,8 @@
 enum { CHUNK = GKL_KERNEL_CHUNK, SHARES = 8 };
 
 /* Sites give no derivatives beyond the second in eta, and none of EP's terms in the spread. Those
- * are central differences over this step, of functions of one variable. */
+ * are central differences over this step, of functions of one variable. Their error is about step^2
+ * + 1e-16 / step. */
 static const double SITE_STEP = 1e-4;
 
 typedef struct {

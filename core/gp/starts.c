@@ -17,7 +17,10 @@ static const double LEAST_SPREAD = 1e-5, MOST_SPREAD = 1e2, LENGTH_RANGE = 1e4;
 /* Below this noise the evidence is mostly rounding, so the search uses it in place of a given one.
  */
 static const double LEAST_SEARCH_NOISE = 1e-6;
+/* With the bounds above, this keeps every sd within the 1e50 that a kernel takes. */
 static const double WIDEST_RANGE = 1e40;
+/* Neighbouring lengthscales of the scan are within one usual step of the search. A fit that is 0.3
+ * sds off loses 0.05 nats, which is enough to rank them. */
 static const double LENGTH_RATIO = 2.5, SCAN_TOLERANCE = 0.3;
 /* Starts count as different if some logarithm differs by this much; for periods, by far less. */
 static const double DISTINCT = 1.5, DISTINCT_PERIOD = 0.02;

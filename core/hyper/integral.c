@@ -1,7 +1,7 @@
 /* Each hyperparameter's marginal is taken along the line of the others' conditional means. For one,
  * that is the whole integral. For more, those marginals and the correlations at the mode make a
- * Gaussian copula q, and p / q is integrated over q by a central composite design (Rue, Martino and
- * Chopin, 2009). The copula gives the design the skew of each marginal. */
+ * Gaussian copula q, and p / q is integrated over q by a central composite design. The copula gives
+ * the design the skew of each marginal. */
 #include "hyper/integral.h"
 #include "base/simd.h"
 #include "linalg/blas.h"

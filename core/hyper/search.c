@@ -7,8 +7,10 @@
 
 /* A search that rounding stops has converged if it could gain no more than 1% of the density. */
 static const double NEGLIGIBLE_GAIN = 0.01;
-/* A curvature that is too high by less than this factor is left alone: its sd is within 11%. */
+/* A curvature that is too high by less than this factor is left alone: its sd is within 12%. */
 static const double SAME_CURVATURE = 0.8;
+/* Over a longer step the curvature of a log sd changes more than e-fold, so a secant misleads. */
+static const double LOCAL_STEP = 0.5;
 /* A cut at least halves a step, so the last is under 2% of the first. */
 enum { MOST_CUTS = 7, MEMORY = 6 };
 
@@ -96,8 +98,7 @@ static double try_point(search *self, double tolerance) {
   return gain;
 }
 
-/* Returns the fraction of the direction that it took, or 0. */
-static double backtrack(search *self, double slope) {
+static bool backtrack(search *self, double slope) {
   const gkl_hyperparameter *hyper = self->objective->hyper;
   const double *from = self->here.theta, variant = self->last.variant;
   double fraction = 1;
@@ -110,11 +111,11 @@ static double backtrack(search *self, double slope) {
     }
     const double gain = try_point(self, tolerance_for(slope)), hoped = fraction * slope;
     if (self->last.variant != variant) break;
-    if (gain > 0) return fraction;
+    if (gain > 0) return true;
     if (hoped < self->last.noise) break;
     fraction *= gkl_max(0.5 * hoped / (hoped - gain), 0.15); /* to the top of a parabola */
   }
-  return 0;
+  return false;
 }
 
 /* The damped information along a step. */
@@ -125,7 +126,7 @@ static double curvature_along(size_t count, const gkl_derivatives *at, const dou
   return sum;
 }
 
-static void accept(search *self, double fraction) {
+static void accept(search *self) {
   const size_t count = self->count;
   gkl_secant *secant = &self->secant;
   const point left = self->here, next = self->trial;
@@ -144,8 +145,7 @@ static void accept(search *self, double fraction) {
     const double share =
         secant->curvature[0] / gkl_min(curvature_along(count, &left.derivatives, step),
                                        curvature_along(count, &next.derivatives, step));
-    /* The damping describes a whole step, and says nothing of a part. */
-    if (fraction == 1 && share < SAME_CURVATURE)
+    if (share < SAME_CURVATURE && gkl_dot(count, step, step) < LOCAL_STEP * LOCAL_STEP)
       self->secant_share = share;
     else
       secant->count = 0;
@@ -175,9 +175,8 @@ static bool ascend(search *self, double least_gain, double *last_step) {
       memcpy(last_step, self->direction, self->count * sizeof *last_step);
       return true;
     }
-    const double fraction = slope > 0 ? backtrack(self, slope) : 0;
-    if (fraction > 0) {
-      accept(self, fraction);
+    if (slope > 0 && backtrack(self, slope)) {
+      accept(self);
       is_refitted = false;
       continue;
     }

@@ -9,7 +9,8 @@
  * the mean drifts with t, in sds per sd, and the share of the rows that the coefficients use up. At
  * these limits the first leaves out 0.25% of a variance, and the second 0.5%. */
 static const double ONE_NODE_SD = 0.012, MOST_DRIFT = 0.05, MOST_USED_SHARE = 0.005;
-/* Of the search's fits, in posterior sds. The slope's error is of second order in it. */
+/* Of the search's fits, in posterior sds. An error of e sds moves a Gaussian's slope by e^2, which
+ * is small beside the slope's own sd, sqrt(2 n). */
 static const double SEARCH_TOLERANCE = 0.02, MANY_ROWS_TOLERANCE = 0.7;
 /* The search ends within a quarter of an sd, since the nodes correct the rest; within 10 sds if one
  * node may do, since that step is below 0.12; and within 5% on a sample of the rows. */
