@@ -2,14 +2,6 @@
 #include "base/simd.h"
 #include "linalg/blas.h"
 
-#include <string.h>
-
-/* A residual sd below this share of |y| is rounding. A size or a shape is the spread^-2, so its
- * floor is far higher. Counts are never fitted exactly: as their spread vanishes they are Poisson.
- */
-static const double ROUNDING_SHARE = 1e-13, LEAST_RELATIVE_SPREAD = 1e-6,
-                    LEAST_COUNT_SPREAD = 1e-12;
-
 static double or_one(double sd) { return sd > 0 && isfinite(sd) ? sd : 1; }
 
 const double *gkl_row_weights(gkl_context *context, const gkl_block *block) {
@@ -50,8 +42,8 @@ gkl_y_scale gkl_response_scale(gkl_context *context, const gkl_block *block) {
   gkl_y_scale scale = {.unit = 1, .count = count, .weight = count * gkl_mean_precision(block)};
   const gkl_mark mark = gkl_mark_now(context);
   const double *weights = gkl_row_weights(context, block);
-  if (block->likelihood.link_kind == GKL_LINK_LOG) scale.centre = log_rate(block, weights);
-  if (block->likelihood.link_kind == GKL_LINK_IDENTITY) {
+  if (block->likelihood.scales.is_log_rate) scale.centre = log_rate(block, weights);
+  if (block->likelihood.scales.in_units_of_y) {
     double *left = gkl_copy(context, y, rows), sd;
     for (size_t i = 0; i < rows; i++) {
       if (block->offset) left[i] -= block->offset[i];
@@ -94,7 +86,7 @@ static double row_length(const gkl_design *design) {
 gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model) {
   const gkl_block *own = gkl_spread_block(model);
   gkl_y_scale scale = gkl_response_scale(context, own);
-  if (scale.squares > 0 || own->likelihood.link_kind != GKL_LINK_IDENTITY) return scale;
+  if (scale.squares > 0 || !own->likelihood.scales.in_units_of_y) return scale;
   double unit = 0;
   for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count;
        block++) {
@@ -107,13 +99,12 @@ gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model) {
 }
 
 void gkl_set_spread_prior(const gkl_block *block, gkl_hyperprior given, gkl_y_scale scale) {
-  const bool is_linked = block->likelihood.link_kind != GKL_LINK_IDENTITY;
-  const bool is_count = strcmp(block->likelihood.name, "negbin") == 0;
+  const bool is_linked = !block->likelihood.scales.in_units_of_y;
   const double root_precision = sqrt(mean_precision(scale));
   const double usual = root_precision * (is_linked ? 1 : scale.unit);
   gkl_hyperparameter *spread = block->spread;
   spread->prior = isnan(given.rate) ? (gkl_hyperprior){1 / usual} : given;
   spread->start = log(is_linked ? 0.5 * usual : usual);
-  spread->least = log(is_linked ? usual * (is_count ? LEAST_COUNT_SPREAD : LEAST_RELATIVE_SPREAD)
-                                : ROUNDING_SHARE * gkl_max(root_precision * scale.largest, usual));
+  const double largest = is_linked ? 0 : root_precision * scale.largest;
+  spread->least = log(block->likelihood.scales.least_spread * gkl_max(largest, usual));
 }

@@ -88,7 +88,7 @@ static const double *sweep_kernel(gkl_process *self, const double *alpha) {
                gkl_zeros(context, length, shares),
                gkl_doubles(context, CHUNK * count, shares)};
   for (size_t j = 0; j < size; j++) job.place[self->dual.system.order[j]] = j;
-  gkl_parallel(shares, gkl_threads_for((double)(count * size * size / 4)), sweep_columns, &job);
+  gkl_parallel(shares, gkl_threads_for(0.25 * (double)(count * size * size)), sweep_columns, &job);
   for (size_t share = 1; share < shares; share++)
     gkl_axpy(length, 1, job.sums + share * length, job.sums);
   return job.sums;
@@ -125,7 +125,7 @@ static const double *implicit_term(gkl_process *self) {
   double *implicit = gkl_zeros(self->context, size, 2);
   if (gkl_loop_status_of(self->loop).method != GKL_METHOD_LAPLACE || likelihood->is_gaussian)
     return implicit;
-  const double step = SITE_STEP * (likelihood->link_kind == GKL_LINK_IDENTITY
+  const double step = SITE_STEP * (likelihood->scales.in_units_of_y
                                        ? likelihood->aux / sqrt(gkl_mean_precision(&self->block))
                                        : 1);
   const double *variance = gkl_dual_marginals(&self->dual);

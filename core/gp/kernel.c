@@ -182,7 +182,7 @@ static void fill_columns(void *data, size_t index, int worker) {
 void gkl_kernel_matrix(const gkl_kernel *kernel, const gkl_points *a, const gkl_points *b,
                        double *matrix) {
   gkl_parallel((b->count + COLUMNS_PER_TASK - 1) / COLUMNS_PER_TASK,
-               gkl_threads_for((double)(kernel->leaf_count * a->count * b->count / 2)),
+               gkl_threads_for(0.5 * (double)(kernel->leaf_count * a->count * b->count)),
                fill_columns, &(matrix_job){kernel, a, b, matrix});
 }
 

@@ -60,8 +60,8 @@ static gkl_mode find_mode(gkl_process *process) {
    * quicker there than EP, and differs little from it unless the response is binary. */
   const gkl_method method = process->control.method;
   const bool is_fragile = method != GKL_METHOD_KL && !process->block.likelihood.log_concave;
-  const bool is_binary = process->block.likelihood.link_kind == GKL_LINK_BINARY;
-  const bool starts_by_kl = is_fragile || (method == GKL_METHOD_EP && !is_binary);
+  const bool starts_by_kl =
+      is_fragile || (method == GKL_METHOD_EP && !process->block.likelihood.has_step_sites);
   const size_t steps = MOST_STEPS + 10 * count, asked = process->control.max_iterations;
   const gkl_objective objective = {process->context,
                                    count,

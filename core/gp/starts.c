@@ -40,9 +40,13 @@ typedef struct {
 
 static double or_one(double scale) { return scale > 0 && isfinite(scale) ? scale : 1; }
 
+static bool is_free(const gkl_process *process, size_t k) {
+  return k < process->count && process->model.hyper[k].is_free;
+}
+
 static void guess(scan *self, size_t k, double value, double least, double most) {
   gkl_process *process = self->process;
-  if (!process->model.hyper[k].is_free) return;
+  if (!is_free(process, k)) return;
   self->base[k] = log(value);
   process->model.hyper[k].least = log(least);
   process->model.hyper[k].most = log(most);
@@ -65,7 +69,7 @@ static void check_scales(const gkl_process *process) {
              "All `weights` or `frequency` are 0, so nothing can be learned.");
   for (size_t d = 0; d < block->design.cols; d++)
     check_range(process->context, "x", block->design.dense + d * rows, rows);
-  if (block->likelihood.link_kind == GKL_LINK_IDENTITY)
+  if (block->likelihood.scales.in_units_of_y)
     check_range(process->context, "y", block->response.y, rows);
 }
 
@@ -80,7 +84,7 @@ static void measure_response(scan *self) {
   if (block->offset) gkl_axpy(rows, -1, block->offset, self->working);
   gkl_column_moments(process->context, &(gkl_design){rows, 1, .dense = self->working},
                      block->frequency, &centre, &unit);
-  const bool is_linked = likelihood.link_kind != GKL_LINK_IDENTITY;
+  const bool is_linked = !likelihood.scales.in_units_of_y;
   if (!is_linked && !likelihood.is_gaussian) { /* outliers must not set the scale */
     size_t kept = 0;
     for (size_t n = 0; n < rows; n++)
@@ -89,19 +93,17 @@ static void measure_response(scan *self) {
     if (robust > 0) centre = gsl_stats_median(spare, 1, kept);
     if (robust > 0) unit = gkl_min(unit, 3 * robust);
   }
-  unit =
-      is_linked ? gkl_max(unit, likelihood.link_kind == GKL_LINK_BINARY ? 2 : 0.5) : or_one(unit);
+  unit = is_linked ? gkl_max(unit, likelihood.scales.least_sd) : or_one(unit);
   self->spread_unit = is_linked ? 1 : unit;
-  const bool is_bounded = is_linked && likelihood.link_kind != GKL_LINK_UNKNOWN;
-  const double room = is_bounded ? MOST_LINKED_MEAN : INFINITY;
-  if (process->model.hyper[at].is_free) self->base[at] = centre;
+  const double room = likelihood.scales.is_bounded ? MOST_LINKED_MEAN : INFINITY;
+  if (is_free(process, at)) self->base[at] = centre;
   process->model.hyper[at].least = centre - room;
   process->model.hyper[at].most = centre + room;
   process->unit = hypot(unit, centre - self->base[at]);
   if (process->spread_at == process->count) return;
   const double root_precision = sqrt(gkl_mean_precision(block));
   const double spread = root_precision * self->spread_unit;
-  if (!is_linked && !process->model.hyper[process->spread_at].is_free)
+  if (!is_linked && !is_free(process, process->spread_at))
     self->base[process->spread_at] =
         gkl_max(self->base[process->spread_at], log(LEAST_SEARCH_NOISE * spread));
   guess(self, process->spread_at, spread, LEAST_SPREAD * spread,
@@ -122,7 +124,7 @@ static double input_scale(const scan *self, const gkl_kernel_term *term, size_t 
 static bool has_free_scale(const gkl_process *process, const gkl_kernel_term *term) {
   size_t free = 0;
   for (size_t k = 0; k < term->part_count; k++) free += has_free_scale(process, term->parts[k]);
-  if (term->part_count == 0) return process->model.hyper[term->first].is_free;
+  if (term->part_count == 0) return is_free(process, term->first);
   return term->kind == GKL_KERNEL_SUM ? free == term->part_count : free > 0;
 }
 
@@ -141,14 +143,14 @@ static void guess_term(scan *self, const gkl_kernel_term *term, double sd, bool 
     return;
   }
   const bool is_linear = term->kind == GKL_KERNEL_LINEAR;
-  const gkl_link_kind link = process->block.likelihood.link_kind;
-  const double most = link == GKL_LINK_BINARY || link == GKL_LINK_LOG ? MOST_LINKED_SD : MOST_SD;
+  const double most = process->block.likelihood.scales.is_bounded ? MOST_LINKED_SD : MOST_SD;
   for (size_t k = term->first, count = term->lengths_at - k; k < term->lengths_at; k++) {
     const double value = is_linear ? sd / input_scale(self, term, k - term->first, count) : sd;
     guess(self, k, value, LEAST_SD * value, most * value);
-    if (!is_scaled_already || count > 1 || !process->model.hyper[k].is_free) continue;
-    process->model.hyper[k].is_free = false;
-    self->base[k] = log(process->model.hyper[k].given = is_linear ? value : 1);
+    if (!is_scaled_already || count > 1 || !is_free(process, k)) continue;
+    gkl_hyperparameter *hyper = &process->model.hyper[k];
+    hyper->is_free = false;
+    self->base[k] = log(hyper->given = is_linear ? value : 1);
   }
   for (size_t k = term->lengths_at, count = term->period_at - k; k < term->period_at; k++) {
     const double value = term->kind == GKL_KERNEL_PERIODIC
@@ -177,8 +179,7 @@ static double consider(scan *self, const double *start) {
 
 static void scan_lengths(scan *self, const gkl_kernel_term *term) {
   gkl_process *process = self->process;
-  if (term->lengths_at == term->period_at || !process->model.hyper[term->lengths_at].is_free)
-    return;
+  if (term->lengths_at == term->period_at || !is_free(process, term->lengths_at)) return;
   double *start = gkl_copy(process->context, self->theta, process->count);
   const double spacing = pow((double)process->dual.size, -1 / (double)term->input_count);
   const double shortest = term->kind == GKL_KERNEL_PERIODIC ? 0.3 : gkl_min(2 * spacing, 0.3);
@@ -229,7 +230,7 @@ static const double *periodogram(const scan *self, size_t input, double step, si
 /* The highest peak may be an overtone, so its multiples are tried too. */
 static void scan_periods(scan *self, const gkl_kernel_term *term) {
   gkl_process *process = self->process;
-  if (term->kind != GKL_KERNEL_PERIODIC || !process->model.hyper[term->period_at].is_free) return;
+  if (term->kind != GKL_KERNEL_PERIODIC || !is_free(process, term->period_at)) return;
   const size_t input = term->inputs[0], size = process->dual.size;
   double low, high;
   gsl_stats_minmax(&low, &high, process->points.x + input * size, 1, size);
@@ -264,8 +265,7 @@ static void scan_at_noise(scan *self, double share) {
       sqrt(gsl_pow_2(process->unit) - gsl_pow_2(share * gkl_min(self->spread_unit, process->unit))),
       false);
   memcpy(self->theta, self->base, process->count * sizeof *self->theta);
-  if (process->spread_at < process->count && process->model.hyper[process->spread_at].is_free)
-    self->theta[process->spread_at] += log(share);
+  if (is_free(process, process->spread_at)) self->theta[process->spread_at] += log(share);
   self->evidence = -INFINITY;
   for (size_t l = 0; l < kernel->leaf_count; l++) scan_periods(self, kernel->leaves[l]);
   for (size_t l = kernel->leaf_count; l-- > 0;) scan_lengths(self, kernel->leaves[l]);
@@ -314,9 +314,7 @@ size_t gkl_process_starts(gkl_process *process, size_t most, double *starts) {
   measure_response(&self);
   const bool is_smooth = likelihood->log_concave && !likelihood->has_kink;
   self.method = is_smooth ? GKL_METHOD_LAPLACE : GKL_METHOD_KL;
-  const bool learns_noise =
-      process->spread_at < process->count && process->model.hyper[process->spread_at].is_free;
-  if (learns_noise) scan_at_noise(&self, 0.8);
+  if (is_free(process, process->spread_at)) scan_at_noise(&self, 0.8);
   scan_at_noise(&self, 0.2);
   return choose_starts(&self, most, starts);
 }

@@ -72,7 +72,7 @@ static const gkl_value *hyperparameter_table(const gkl_process *process, const g
   labels->text[process->mean_at] = "mean";
   const gkl_likelihood *likelihood = &process->block.likelihood;
   if (likelihood->aux_name) {
-    const bool is_noise = likelihood->link_kind == GKL_LINK_IDENTITY;
+    const bool is_noise = likelihood->scales.in_units_of_y;
     labels->text[process->spread_at] =
         gkl_format(context, "%s%s", is_noise ? "noise " : "", likelihood->aux_name);
   }

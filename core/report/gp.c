@@ -152,6 +152,6 @@ const gkl_value *gkl_op_gp_plot(gkl_context *context, const gkl_value *arguments
   }
   const gkl_value *points = gkl_view(context, grid, rows, x->cols);
   predict_grid(context, gkl_band_request(context, arguments, &gp.data, points, result),
-               count == 1 && gp.data.likelihood.link_kind == GKL_LINK_IDENTITY, result);
+               count == 1 && gp.data.likelihood.scales.in_units_of_y, result);
   return result;
 }
