@@ -26,9 +26,7 @@ stage_c() {
   configure_in build/strict --without-r --without-octave --disable-static --prefix="$work/c" \
     CFLAGS="-g -O2 $STRICT_WARNINGS"
   make -k -s -C build/strict check install VERBOSE=1
-  cc tests/installed/example.c -o "$work/c/example" \
-    $(PKG_CONFIG_PATH=$work/c/lib/pkgconfig pkg-config --cflags --libs gausskl)
-  LD_LIBRARY_PATH=$work/c/lib "$work/c/example"
+  make -s -C build/strict installcheck
 }
 
 stage_sanitize() {

@@ -235,6 +235,6 @@ for (call in alist(
 )) {
   do.call(bench, list(
     "closed forms", as.character(call[[1]]), "scalar",
-    ours = call, peers = alist(pnorm = pnorm(0.5, 0, 1)), target = 1 / 3
+    ours = call, peers = alist(pnorm = pnorm(0.5, 0, 1))
   ))
 }

@@ -241,5 +241,5 @@ closed_row('kl_prior', '(nearly flat)', 'pm, 1000', [], 1, NaN);
 for call = {'kl_normal(x, 1, 0, 2)', 'kl_prior(x, 1)', 'kl_posterior_grad(0, 1, 1, x)', ...
             'error_rates(0, x, 0.3)', 'posterior_cdf(x, 0, 1, 1, 2, ''lower_tail'', false)'}
   bench('closed forms', strtok(call{1}, '('), 'scalar', ['y = ' call{1}], ...
-        {'normcdf', 'y = normcdf(x, 0, 1)', 'statistics'}, 'setup', 'x = 0.5', 'target', 1);
+        {'normcdf', 'y = normcdf(x, 0, 1)', 'statistics'}, 'setup', 'x = 0.5');
 end

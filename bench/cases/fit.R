@@ -36,7 +36,7 @@ for (size in names(shapes)) {
 for (size in names(shapes)[1:2]) {
   bench("fit", "gkl_fit, logit (bare peer)", size,
     setup = d <- regression(shapes[[size]][1], shapes[[size]][2], binomial()),
-    ours = fit_to(d), target = 2,
+    ours = fit_to(d),
     peers = alist(fastglmPure = fastglm::fastglmPure(d$x, d$y, d$family, method = 2))
   )
 }

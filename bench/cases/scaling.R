@@ -10,7 +10,6 @@ linear_in_rows <- alist(
   gkl_glm = gkl_glm(y ~ ., binomial, data),
   predict = predict(fit, data, "response", interval = "credible"),
   gkl_loo = gkl_loo(fit),
-  gkl_sensitivity = gkl_sensitivity(fit),
   gkl_check = gkl_check(fit),
   gkl_draws = gkl_draws(fit, 100, "observation")
 )

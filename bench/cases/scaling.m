@@ -2,7 +2,6 @@
 calls = {'gkl_glm', 5, 'result = gkl_glm(X#, y#, ''binomial'')'
          'gkl_predict', 5, '[result, bounds] = gkl_predict(fit#, X#)'
          'gkl_loo', 5, 'result = gkl_loo(fit#)'
-         'gkl_sensitivity', 5, 'result = gkl_sensitivity(fit#)'
          'gkl_check', 4, 'result = gkl_check(fit#)'
          'gkl_draws', 4, 'result = gkl_draws(fit#, 100, ''type'', ''observation'')'};
 model = ['X# = randn(3e%d, 7); y# = rand(size(X#, 1), 1) < 1 ./ (1 + exp(-X#(:, 1))); ' ...

@@ -1,4 +1,4 @@
-/* The operations that fit a model held in memory. */
+/* The operations that fit a model held in memory, and that check a result. */
 #include "request/fit.h"
 #include "api/operations.h"
 #include "record/record.h"
@@ -69,4 +69,12 @@ const gkl_value *gkl_op_latent(gkl_context *context, const gkl_value *arguments)
   if (blocks->design.cols == 0) gkl_fail(context, GKL_SHAPE, "h", "`h` has no columns.");
   const gkl_posterior posterior = fit_blocks(context, arguments, blocks, count);
   return gkl_write_fit(context, &posterior);
+}
+
+/* For the hosts, before they print or draw a result's own fields. */
+const gkl_value *gkl_op_intact(gkl_context *context, const gkl_value *arguments) {
+  gkl_check_layout(context, gkl_required(context, arguments, "result"),
+                   gkl_read_string(context, arguments, "of", ""),
+                   gkl_read_string(context, arguments, "name", "result"));
+  return gkl_flag(context, true);
 }

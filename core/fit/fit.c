@@ -54,11 +54,13 @@ gkl_posterior gkl_fit_glm(gkl_context *context, gkl_fit_request request, const b
   request.scale = &prior->scale;
   for (;;) {
     const gkl_mark mark = gkl_mark_now(context);
+    const size_t warnings = gkl_warning_count(context);
     gkl_posterior posterior = gkl_fit(context, &request);
     if (!posterior.converged || !gkl_give_way(prior, gkl_mixture_mean(context, &posterior))) {
       posterior.default_prior = gkl_describe_default(prior);
       return posterior;
     }
+    gkl_keep_warnings(context, warnings);
     gkl_release(context, mark);
   }
 }

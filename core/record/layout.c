@@ -1,5 +1,4 @@
 #include "record/layout.h"
-#include "api/operations.h"
 
 #include <string.h>
 
@@ -116,12 +115,4 @@ static void check_fields(gkl_context *context, void *data) {
 void gkl_check_layout(gkl_context *context, const gkl_value *result, const char *kind,
                       const char *name) {
   gkl_read_checked(context, name, check_fields, &(inspection){.result = result, .kind = kind});
-}
-
-/* For the hosts, before they print or draw a result's own fields. */
-const gkl_value *gkl_op_intact(gkl_context *context, const gkl_value *arguments) {
-  gkl_check_layout(context, gkl_required(context, arguments, "result"),
-                   gkl_read_string(context, arguments, "of", ""),
-                   gkl_read_string(context, arguments, "name", "result"));
-  return gkl_flag(context, true);
 }
