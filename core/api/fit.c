@@ -1,6 +1,7 @@
 /* The operations that fit a model held in memory, and that check a result. */
 #include "request/fit.h"
 #include "api/operations.h"
+#include "correct/correct.h"
 #include "record/record.h"
 
 static gkl_block read_data(gkl_context *context, const gkl_value *arguments, bool adds_intercept) {
@@ -15,6 +16,7 @@ static gkl_block read_data(gkl_context *context, const gkl_value *arguments, boo
 static const gkl_value *write_with_data(gkl_context *context, gkl_posterior posterior,
                                         const gkl_value *arguments) {
   posterior.has_likelihood = true;
+  gkl_correct(context, &posterior);
   gkl_value *fit = gkl_write_fit(context, &posterior);
   gkl_set(context, fit, "data", gkl_row_record(context, arguments));
   return fit;
@@ -67,7 +69,8 @@ const gkl_value *gkl_op_latent(gkl_context *context, const gkl_value *arguments)
   size_t count;
   const gkl_block *blocks = gkl_read_sites(context, arguments, &count);
   if (blocks->design.cols == 0) gkl_fail(context, GKL_SHAPE, "h", "`h` has no columns.");
-  const gkl_posterior posterior = fit_blocks(context, arguments, blocks, count);
+  gkl_posterior posterior = fit_blocks(context, arguments, blocks, count);
+  gkl_correct(context, &posterior);
   return gkl_write_fit(context, &posterior);
 }
 

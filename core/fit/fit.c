@@ -31,6 +31,7 @@ gkl_posterior gkl_fit(gkl_context *context, const gkl_fit_request *request) {
   gkl_require_proper(context, model, &request->prior, settings);
 
   gkl_posterior posterior = {.size = model->size,
+                             .model = model,
                              .names = request->names,
                              .settings = *settings,
                              .prior = request->prior,

@@ -11,6 +11,7 @@ typedef struct {
   gkl_method method;
   double tolerance; /* in posterior sds */
   size_t max_iterations;
+  bool is_auto; /* the fit by that method is then to be corrected */
 } gkl_control;
 
 static inline gkl_control gkl_with_tolerance(gkl_control control, double tolerance) {

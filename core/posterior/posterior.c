@@ -5,6 +5,31 @@
 #include <math.h>
 #include <string.h>
 
+double *gkl_square_root(gkl_context *context, const gkl_factor *factor) {
+  const size_t size = factor->size;
+  double *root = gkl_zeros(context, size, size);
+  for (size_t j = 0; j < size; j++) root[j + j * size] = 1;
+  factor->multiply(context, factor, size, root);
+  return root;
+}
+
+/* A QR factorisation of F', with its columns in reverse, gives the root that is lower triangular.
+ */
+const gkl_factor *gkl_factor_from_square_root(gkl_context *context, size_t size,
+                                              const double *root) {
+  double *lower = gkl_zeros(context, size, size);
+  const gkl_mark mark = gkl_mark_now(context);
+  double *turned = gkl_doubles(context, size, size), *triangle = gkl_doubles(context, size, size);
+  for (size_t j = 0; j < size; j++)
+    for (size_t i = 0; i < size; i++) turned[j + (size - 1 - i) * size] = root[i + j * size];
+  gkl_qr_triangle(context, size, size, turned, size, triangle);
+  for (size_t j = 0; j < size; j++)
+    for (size_t i = j; i < size; i++)
+      lower[i + j * size] = triangle[size - 1 - j + (size - 1 - i) * size];
+  gkl_release(context, mark);
+  return gkl_new_full_factor(context, size, lower);
+}
+
 const gkl_hyper_posterior *gkl_unknown_aux(const gkl_posterior *posterior) {
   for (size_t j = 0; j < posterior->hyper_count; j++)
     if (!*posterior->hyper[j].about.group) return &posterior->hyper[j];

@@ -7,6 +7,7 @@
 #include "inference/control.h"
 #include "model/model.h"
 #include "model/prior.h"
+#include "posterior/sample.h"
 
 /* A distribution by its cdf at `count` rising values. */
 typedef struct {
@@ -27,11 +28,33 @@ typedef struct {
   double centre, sd, widening;
 } gkl_default_prior;
 
+/* What the method "auto" did about the shape of the posterior. */
+#define GKL_REMEDY_NAMES "unjudged exact gaussian sample ep failed"
+typedef enum {
+  GKL_NOT_JUDGED,
+  GKL_GAUSSIAN_EXACT,
+  GKL_GAUSSIAN_ENOUGH,
+  GKL_SAMPLED,
+  GKL_PROPAGATED,
+  GKL_NO_REMEDY
+} gkl_remedy;
+
 typedef struct {
+  gkl_remedy remedy;
+  double error;     /* of the Gaussian's interval ends, in sds, as it was foreseen */
+  double effective; /* the size of the sample */
+  bool is_calibrated;
+} gkl_correction;
+
+typedef struct gkl_posterior {
   size_t size, count;
-  const double *weight;      /* per node */
-  const double *mean;        /* size by count */
-  const gkl_factor **factor; /* per node */
+  const double *weight;          /* per node */
+  const double *mean;            /* size by count */
+  const gkl_factor **factor;     /* per node */
+  const gkl_node_sample *sample; /* per node; NULL if they are Gaussian */
+  gkl_correction correction;
+  const struct gkl_posterior *uncorrected; /* NULL unless the nodes were changed */
+  gkl_model *model;                        /* NULL in a fit that was read from its record */
   /* The columns' means, or NULL. The intercept that users see is w_0 - centre' w. */
   const double *centre;
   bool adds_intercept;
@@ -55,6 +78,16 @@ typedef struct {
   double known_aux;          /* NaN unless that `aux` is known */
   bool has_offset, has_weights; /* whether new rows need them */
 } gkl_posterior;
+
+/* The fit that the method itself gave, whose nodes are the ones that match the sites. */
+static inline const gkl_posterior *gkl_uncorrected(const gkl_posterior *posterior) {
+  return posterior->uncorrected ? posterior->uncorrected : posterior;
+}
+
+/* All of F, with S = F F'; and the full factor that has such a root. */
+double *gkl_square_root(gkl_context *context, const gkl_factor *factor);
+const gkl_factor *gkl_factor_from_square_root(gkl_context *context, size_t size,
+                                              const double *root);
 
 /* The family's `aux`, if it was integrated out; otherwise NULL. */
 const gkl_hyper_posterior *gkl_unknown_aux(const gkl_posterior *posterior);

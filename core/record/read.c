@@ -1,5 +1,6 @@
 /* Reading the record of a fit. */
 #include "model/assemble.h"
+#include "record/correction.h"
 #include "record/factors.h"
 #include "record/record.h"
 
@@ -41,11 +42,8 @@ static gkl_hyper_posterior read_hyper(gkl_context *context, const gkl_value *rec
 
 static void read_mixture(gkl_context *context, const gkl_value *record, gkl_posterior *posterior) {
   size_t count = GKL_ANY_LENGTH;
-  posterior->weight = gkl_read_vector(context, record, "weight", &count, GKL_NON_NEGATIVE);
+  posterior->weight = gkl_read_shares(context, record, &count);
   posterior->count = count;
-  double total = 0;
-  for (size_t k = 0; k < count; k++) total += posterior->weight[k];
-  if (fabs(total - 1) > 1e-6) gkl_fail(context, GKL_DOMAIN, "", "`weight` must sum to 1.");
   posterior->mean =
       gkl_read_matrix(context, record, "mean", posterior->size, count, GKL_FINITE)->real;
   posterior->factor = gkl_read_factors(context, record, count, posterior->size);
@@ -124,6 +122,7 @@ static void read_posterior(gkl_context *context, void *data) {
   read_mixture(context, gkl_read_kind(context, fit, "posterior", GKL_LIST), posterior);
   read_family(context, fit, posterior);
   check_means(context, posterior);
+  if (posterior->settings.control.is_auto) gkl_read_correction(context, fit, posterior);
 }
 
 void gkl_check_fit_kind(gkl_context *context, const gkl_value *fit, const char *wanted,

@@ -1,4 +1,5 @@
 /* Writing the record of a fit. */
+#include "record/correction.h"
 #include "record/factors.h"
 #include "record/record.h"
 
@@ -77,8 +78,7 @@ gkl_value *gkl_write_fit(gkl_context *context, const gkl_posterior *posterior) {
   gkl_set_number(context, fit, "log_evidence", posterior->log_evidence);
   gkl_set_flag(context, fit, "converged", posterior->converged);
   gkl_set_number(context, fit, "iterations", (double)posterior->iterations);
-  gkl_set_string(context, fit, "method",
-                 gkl_word_at(context, GKL_METHOD_NAMES, settings->control.method));
+  gkl_set_string(context, fit, "method", gkl_method_name(context, settings->control));
   if (posterior->ep_power < 1) gkl_set_number(context, fit, "ep_power", posterior->ep_power);
   gkl_set_string(context, fit, "covariance",
                  gkl_word_at(context, GKL_COVARIANCE_NAMES, settings->covariance));
@@ -93,6 +93,7 @@ gkl_value *gkl_write_fit(gkl_context *context, const gkl_posterior *posterior) {
   gkl_set_number(context, fit, "nobs", posterior->observations);
   gkl_record_row_inputs(context, posterior->has_offset, posterior->has_weights, fit);
   gkl_set(context, fit, "posterior", write_mixture(context, posterior));
+  if (settings->control.is_auto) gkl_write_correction(context, posterior, fit);
   if (posterior->has_likelihood)
     gkl_set(context, fit, "likelihood", gkl_likelihood_record(context, &posterior->likelihood));
   return fit;

@@ -10,10 +10,15 @@ gkl_control gkl_read_control(gkl_context *context, const gkl_value *arguments) {
   if (control)
     gkl_check_names(context, gkl_read_kind(context, arguments, "control", GKL_LIST), "control",
                     "tolerance maxit");
+  const int method = gkl_read_choice(context, arguments, "method", "auto " GKL_METHOD_NAMES, 0);
   return (gkl_control){
-      (gkl_method)gkl_read_choice(context, arguments, "method", GKL_METHOD_NAMES, GKL_METHOD_KL),
+      method == 0 ? GKL_METHOD_KL : (gkl_method)(method - 1),
       gkl_read_number(context, control, "tolerance", GKL_PROBABILITY, DEFAULT_TOLERANCE),
-      gkl_read_count(context, control, "maxit", 1, 1000000, DEFAULT_ITERATIONS)};
+      gkl_read_count(context, control, "maxit", 1, 1000000, DEFAULT_ITERATIONS), method == 0};
+}
+
+const char *gkl_method_name(gkl_context *context, gkl_control control) {
+  return control.is_auto ? "auto" : gkl_word_at(context, GKL_METHOD_NAMES, control.method);
 }
 
 const gkl_value *gkl_control_record(gkl_context *context, gkl_control control) {

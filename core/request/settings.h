@@ -7,6 +7,7 @@
 
 /* Reads `method` and `control`. */
 gkl_control gkl_read_control(gkl_context *context, const gkl_value *arguments);
+const char *gkl_method_name(gkl_context *context, gkl_control control);
 const gkl_value *gkl_control_record(gkl_context *context, gkl_control control);
 /* Reads those, `covariance` and `width`. */
 gkl_settings gkl_read_settings(gkl_context *context, const gkl_value *arguments);

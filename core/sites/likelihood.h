@@ -27,9 +27,10 @@ typedef struct {
   gkl_link_kind link_kind;
   gkl_default_scales scales;
   bool log_concave, has_kink, is_gaussian;
-  bool can_separate;   /* under a flat prior, the likelihood may have no maximum */
-  bool has_step_sites; /* exp(f) can be a smoothed step, on which KL and EP differ most */
-  bool has_precisions; /* a row of weight w has the spread / sqrt(w) */
+  bool is_working_model; /* it serves to estimate eta, and is not believed to be the density */
+  bool can_separate;     /* under a flat prior, the likelihood may have no maximum */
+  bool has_step_sites;   /* exp(f) can be a smoothed step, on which KL and EP differ most */
+  bool has_precisions;   /* a row of weight w has the spread / sqrt(w) */
   bool has_known_sd;   /* Gaussian rows whose sds were given as `se`: `aux` is 1, and has no name */
   bool calls_host;     /* a custom family: evaluate it from the calling thread only */
   double spread_power; /* aux = spread^spread_power: 1, or -2 for a size or a shape */

@@ -1,0 +1,116 @@
+#include "correct/adopt.h"
+#include "base/simd.h"
+#include "linalg/blas.h"
+#include "linalg/covariance.h"
+
+#include <gsl/gsl_sort_double.h>
+#include <string.h>
+
+/* Points lighter than this share of their node's mean weight are not kept. */
+static const double NEGLIGIBLE_SHARE = 1e-4;
+/* A node's weight is raised to this, so that each has a distribution. */
+static const double LEAST_NODE_WEIGHT = 1e-12;
+
+static gkl_node_sample keep_points(gkl_context *context, const gkl_weighted_points *sample,
+                                   size_t node, size_t dimension, double *mass) {
+  const size_t first = sample->first[node], end = sample->first[node + 1];
+  *mass = 0;
+  for (size_t i = first; i < end; i++) *mass += sample->weight[i];
+  const double least = NEGLIGIBLE_SHARE * *mass / (double)(end - first);
+  size_t count = 0;
+  for (size_t i = first; i < end; i++) count += sample->weight[i] >= least;
+  double *points = gkl_doubles(context, count, dimension), *weight = gkl_doubles(context, count, 1);
+  double total = 0;
+  for (size_t i = first, at = 0; i < end; i++) {
+    if (sample->weight[i] < least) continue;
+    for (size_t j = 0; j < dimension; j++)
+      points[at + j * count] = *mass > 0 ? sample->points.u[i + j * sample->points.count] : 0;
+    total += weight[at++] = *mass > 0 ? sample->weight[i] : 1;
+  }
+  for (size_t i = 0; i < count; i++) weight[i] /= total;
+  *mass = gkl_max(*mass, LEAST_NODE_WEIGHT);
+  return (gkl_node_sample){dimension, count, NULL, points, weight};
+}
+
+/* Gives the points mean 0 and covariance I, and returns the Cholesky factor of what that was. The
+ * Gaussian's own covariance counts for a hundredth of a point, since a light node may have fewer
+ * points than dimensions. */
+static double *standardise(gkl_context *context, const gkl_node_sample *sample, double *mean) {
+  const size_t count = sample->count, dimension = sample->dimension;
+  double *lower = gkl_doubles(context, dimension, dimension), *points = (double *)sample->points;
+  const double effective =
+      gkl_weighted_moments(context, count, dimension, points, count, sample->weight, mean, lower);
+  for (size_t j = 0; j < dimension; j++) {
+    lower[j + j * dimension] += 0.01 / effective;
+    for (size_t i = 0; i < count; i++) points[i + j * count] -= mean[j];
+  }
+  if (!gkl_cholesky(dimension, lower))
+    gkl_fail(context, GKL_NUMERIC, "", "The corrected posterior is beyond double precision.");
+  gkl_trsm('R', 'T', count, dimension, lower, dimension, points, count);
+  return lower;
+}
+
+/* With Q the basis and C = L L' the points' covariance, F + F Q (L - I) Q' is a root of the new S.
+ */
+static const gkl_factor *match_moments(gkl_context *context, const gkl_node_target *target,
+                                       gkl_node_sample *sample, double *mean) {
+  const size_t size = target->sites->size, dimension = target->dimension;
+  double *shift = gkl_doubles(context, dimension, 1),
+         *change = gkl_doubles(context, size, dimension);
+  const double *lower = standardise(context, sample, shift);
+  gkl_gemm('N', 'N', size, dimension, size, 1, target->square_root, size, target->basis, size, 0,
+           change, size);
+  gkl_gemv('N', size, dimension, 1, change, size, shift, 1, mean);
+  double *directions = gkl_copy(context, change, size * dimension);
+  gkl_trmm('R', 'N', size, dimension, lower, dimension, directions, size);
+  sample->directions = directions;
+  gkl_axpy(size * dimension, -1, directions, change);
+  gkl_gemm('N', 'T', size, size, dimension, -1, change, size, target->basis, size, 1,
+           target->square_root, size);
+  return gkl_factor_from_square_root(context, size, target->square_root);
+}
+
+/* The density is multiplied by the nodes' gains, whose logs are joined by straight lines. */
+static gkl_cdf_table reweigh(gkl_context *context, const gkl_hyper_posterior *hyper, size_t nodes,
+                             const double *log_gain) {
+  const gkl_cdf_table old = hyper->marginal;
+  double *place = gkl_copy(context, hyper->at_nodes, nodes),
+         *gain = gkl_copy(context, log_gain, nodes);
+  double *cdf = gkl_zeros(context, old.count, 1);
+  gsl_sort2(place, 1, gain, 1, nodes);
+  for (size_t i = 1, k = 1; i < old.count; i++) {
+    const double value = sqrt(old.value[i - 1]) * sqrt(old.value[i]);
+    while (k + 1 < nodes && place[k] < value) k++;
+    const double share =
+        gkl_min(gkl_max(log(value / place[k - 1]) / log(place[k] / place[k - 1]), 0), 1);
+    cdf[i] = cdf[i - 1] +
+             (old.cdf[i] - old.cdf[i - 1]) * exp(gain[k - 1] + share * (gain[k] - gain[k - 1]));
+  }
+  for (size_t i = 0; i < old.count; i++) cdf[i] /= cdf[old.count - 1];
+  return (gkl_cdf_table){old.count, old.value, cdf};
+}
+
+void gkl_adopt_sample(gkl_context *context, const gkl_node_target *targets,
+                      const gkl_weighted_points *sample, gkl_posterior *posterior) {
+  const size_t nodes = posterior->count, size = posterior->size;
+  gkl_node_sample *samples = gkl_alloc(context, nodes, sizeof *samples);
+  const gkl_factor **factors = gkl_alloc(context, nodes, sizeof(const gkl_factor *));
+  double *mean = gkl_copy(context, posterior->mean, size * nodes);
+  double *weight = gkl_doubles(context, nodes, 2), *log_gain = weight + nodes;
+  for (size_t k = 0; k < nodes; k++) {
+    samples[k] = keep_points(context, sample, k, targets->dimension, &weight[k]);
+    factors[k] = match_moments(context, &targets[k], &samples[k], mean + k * size);
+    log_gain[k] = log(weight[k] / posterior->weight[k]);
+  }
+  gkl_hyper_posterior *hyper = gkl_alloc(context, posterior->hyper_count, sizeof *hyper);
+  for (size_t j = 0; j < posterior->hyper_count; j++) {
+    hyper[j] = posterior->hyper[j];
+    if (nodes > 1) hyper[j].marginal = reweigh(context, &hyper[j], nodes, log_gain);
+  }
+  posterior->hyper = hyper;
+  posterior->weight = weight;
+  posterior->mean = mean;
+  posterior->factor = factors;
+  posterior->sample = samples;
+  if (!isnan(posterior->log_evidence)) posterior->log_evidence += sample->log_gain;
+}

@@ -1,0 +1,134 @@
+#include "correct/correct.h"
+#include "correct/adopt.h"
+#include "correct/calibrate.h"
+#include "correct/skewness.h"
+#include "fit/settings.h"
+#include "hyper/spread.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <string.h>
+
+/* In sds, at the end of a 95% interval. The first is the error of about 1,000 independent draws,
+ * and the second that of 100. */
+static const double VISIBLE_ERROR = 0.08, GROSS_ERROR = 0.27;
+/* The foreseen error is of first order, and on few sites the true one was up to a quarter more. A
+ * correction is then so quick that it is made at half the error. */
+enum { FEW_SITES = 150 };
+/* The standard error of such an end, times the root of the number of draws. */
+static const double END_ERROR = 2.67;
+/* The square root of S is formed, and copied for each node. */
+enum { MOST_COEFFICIENTS = 1000 };
+
+/* The nodes no longer cover a hyperparameter's posterior if an outer one has gained this much
+ * weight. */
+static bool has_run_to_edge(const gkl_posterior *gaussian, const gkl_posterior *corrected) {
+  for (size_t j = 0; j < gaussian->hyper_count; j++) {
+    size_t ends[2];
+    gsl_stats_minmax_index(ends, ends + 1, gaussian->hyper[j].at_nodes, 1, gaussian->count);
+    for (size_t e = 0; e < 2; e++)
+      if (corrected->weight[ends[e]] > 1.5 * gaussian->weight[ends[e]] + 0.01) return true;
+  }
+  return false;
+}
+
+static bool sample(gkl_context *context, gkl_model *model, const gkl_chosen_sites *sites,
+                   gkl_site_shapes *shapes, gkl_posterior *posterior) {
+  size_t pivots[GKL_MOST_DIRECTIONS];
+  const size_t dimension =
+      gkl_span_skewness(context, shapes, GKL_MOST_DIRECTIONS, VISIBLE_ERROR, pivots);
+  if (dimension == 0 || !sites->is_complete) return false;
+  gkl_node_target *targets = gkl_alloc(context, posterior->count, sizeof *targets);
+  for (size_t k = 0; k < posterior->count; k++) {
+    gkl_move_to_node(posterior, k, model);
+    targets[k] = gkl_new_node_target(context, sites, posterior, k, pivots, dimension);
+  }
+  const gkl_weighted_points points =
+      gkl_sample_targets(context, targets, posterior->weight, posterior->count);
+  /* The sample's standard error at an interval's end must be well below the error that it mends. */
+  const double error = fmax(fmin(posterior->correction.error, GROSS_ERROR), VISIBLE_ERROR);
+  if (!(END_ERROR / sqrt(points.effective) < error / 2)) return false;
+  gkl_posterior corrected = *posterior;
+  gkl_adopt_sample(context, targets, &points, &corrected);
+  if (has_run_to_edge(posterior, &corrected)) return false;
+  *posterior = corrected;
+  posterior->correction.effective = points.effective;
+  return true;
+}
+
+/* EP matches each site's moments, which mends the means, the sds and the evidence, but no skewness.
+ */
+static bool propagate(gkl_context *context, gkl_model *model, gkl_posterior *posterior) {
+  if (!gkl_is_log_concave(model)) return false;
+  gkl_posterior again = *posterior;
+  again.settings.control.method = GKL_METHOD_EP;
+  again.trace = NULL;
+  const size_t warnings = gkl_warning_count(context);
+  gkl_fit_mixture(gkl_new_form(context, model, &again.settings), again.settings.control, &again);
+  gkl_keep_warnings(context, warnings);
+  if (!again.converged || !isfinite(again.log_evidence)) return false;
+  if (model->is_flat) again.log_evidence = gkl_missing();
+  again.iterations += posterior->iterations;
+  *posterior = again;
+  return true;
+}
+
+static bool has_other_sites(const gkl_model *model) {
+  for (size_t b = 0; b < model->block_count; b++)
+    if (!model->blocks[b].likelihood.is_gaussian) return true;
+  return false;
+}
+
+static gkl_remedy remedy_skewness(gkl_context *context, gkl_model *model, size_t heaviest,
+                                  gkl_posterior *posterior) {
+  const gkl_chosen_sites sites = gkl_choose_sites(context, model, posterior->factor[heaviest]);
+  if (sites.count == 0) return GKL_GAUSSIAN_ENOUGH;
+  const gkl_node_sites seen = gkl_see_sites(context, &sites, posterior, heaviest);
+  gkl_site_shapes shapes = gkl_find_shapes(context, &sites, &seen);
+  const double enough = model->site_count <= FEW_SITES ? VISIBLE_ERROR / 2 : VISIBLE_ERROR;
+  const double error = posterior->correction.error = gkl_interval_error(context, &shapes, enough);
+  if (error < enough) return GKL_GAUSSIAN_ENOUGH;
+  if (sample(context, model, &sites, &shapes, posterior)) return GKL_SAMPLED;
+  if (error < VISIBLE_ERROR) return GKL_GAUSSIAN_ENOUGH;
+  return propagate(context, model, posterior) ? GKL_PROPAGATED : GKL_NO_REMEDY;
+}
+
+static void warn_of_skewness(gkl_context *context, const gkl_correction *correction) {
+  const bool is_by_ep = correction->remedy == GKL_PROPAGATED;
+  if (correction->remedy == GKL_NO_REMEDY || (is_by_ep && correction->error > GROSS_ERROR))
+    gkl_warn(
+        context, "uncorrected",
+        "The posterior is too far from Gaussian, in too many directions, for a correction that "
+        "can be trusted. %sThe ends of some intervals may be off by %.1g sd or more. Use a "
+        "narrower normal prior, or MCMC.",
+        is_by_ep ? "EP has mended its means and sds, but not its skewness. " : "",
+        fmin(correction->error, 1));
+}
+
+void gkl_correct(gkl_context *context, gkl_posterior *posterior) {
+  if (!posterior->settings.control.is_auto) return;
+  gkl_model *model = posterior->model;
+  gkl_correction *correction = &posterior->correction;
+  correction->remedy = has_other_sites(model) ? GKL_NOT_JUDGED : GKL_GAUSSIAN_EXACT;
+  if (correction->remedy == GKL_GAUSSIAN_EXACT && !posterior->factor[0]->has_exact_variances)
+    correction->remedy = GKL_NOT_JUDGED;
+  if (!has_other_sites(model) || !posterior->converged || model->blocks->remote ||
+      !posterior->factor[0]->has_exact_variances || model->size > MOST_COEFFICIENTS)
+    return;
+  gkl_posterior *gaussian =
+      memcpy(gkl_alloc(context, 1, sizeof *gaussian), posterior, sizeof *gaussian);
+  const size_t heaviest = gsl_stats_max_index(posterior->weight, 1, posterior->count);
+  gkl_move_to_node(posterior, heaviest, model);
+  const gkl_remedy remedy = remedy_skewness(context, model, heaviest, posterior);
+  correction->remedy = remedy;
+  warn_of_skewness(context, correction);
+  if (remedy == GKL_PROPAGATED) *gaussian = *posterior;
+  if (posterior->has_likelihood && posterior->likelihood.is_working_model) {
+    const size_t node = gsl_stats_max_index(gaussian->weight, 1, gaussian->count);
+    gkl_move_to_node(gaussian, node, model);
+    correction->is_calibrated = gkl_calibrate(context, model, gaussian, node, posterior);
+  }
+  if (remedy == GKL_SAMPLED || correction->is_calibrated) posterior->uncorrected = gaussian;
+  if (remedy != GKL_GAUSSIAN_ENOUGH || correction->is_calibrated)
+    gkl_find_overall_moments(context, posterior);
+}
