@@ -22,8 +22,8 @@ gkl_glm <- function(formula, family = gaussian(), data, weights, subset,
   fit <- withCallingHandlers(
     call_core("glm", list(
       x = x, y = frame_response(frame, record), family = record, prior = prior,
-      prior_intercept = prior_intercept, weights = frame[["(weights)"]],
-      frequency = frame[["(frequency)"]], se = frame[["(se)"]],
+      prior_intercept = prior_intercept, weights = .subset2(frame, "(weights)"),
+      frequency = .subset2(frame, "(frequency)"), se = .subset2(frame, "(se)"),
       offset = stats::model.offset(frame), aux = aux, prior_spread = prior_spread,
       method = if (!identical(method, "glm.fit")) method, covariance = covariance, width = width,
       control = glm_control(control), names = colnames(x),
@@ -40,7 +40,7 @@ gkl_glm <- function(formula, family = gaussian(), data, weights, subset,
 }
 
 frame_response <- function(frame, family) {
-  y <- frame[[1]]
+  y <- .subset2(frame, 1)
   if (is.character(y)) {
     y <- factor(y)
     if (nlevels(y) != 2 && is_binomial_family(family)) {

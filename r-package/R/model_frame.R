@@ -32,35 +32,41 @@ row_arguments <- c("subset", "weights", "offset", "frequency", "se")
 # For a matched call with glm()'s arguments, made in `environment`: the `frame`, and the `columns`
 # and `reading` that new rows need.
 model_frame <- function(call, formula, data, environment) {
-  formula <- stats::as.formula(formula, environment)
+  if (!inherits(formula, "formula")) formula <- stats::as.formula(formula, environment)
   if (length(formula) != 3) {
     abort("argument", "formula", "`formula` must have a response to the left of `~`.")
   }
   if (is.null(environment(formula))) environment(formula) <- environment
   refuse_unsupported_terms(formula, environment(formula))
   data <- as_data(data)
-  terms <- without_unused_variables(stats::terms.formula(formula, data = data))
-  call <- call[c(1L, match(c(row_arguments, "na.action"), names(call), 0L))]
-  data <- with_usable_values(data, terms, c(all.vars(attr(terms, "variables")), all.vars(call)))
-  call[[1L]] <- quote(stats::model.frame)
-  call$formula <- quote(.terms)
-  call$data <- quote(.data)
-  call$drop.unused.levels <- TRUE
-  # na.omit() copies the whole frame even if nothing is missing.
-  if (is.null(call$na.action) && identical(getOption("na.action"), "na.omit")) {
-    call$na.action <- omit_if_missing
+  # The terms of another fit keep its knots and centres.
+  terms <- if (inherits(formula, "terms")) formula else stats::terms.formula(formula, data = data)
+  terms <- without_unused_variables(terms)
+  codes <- as.vector(call, "list")[match(row_arguments, names(call), 0L)]
+  used <- all.vars(as.vector(c(attr(terms, "variables"), codes), "expression"))
+  data <- with_usable_values(data, terms, used)
+  columns <- formula_columns(terms, data)
+  count <- NROW(columns[[1]])
+  subset <- NULL
+  for (name in names(codes)) {
+    value <- blaming(name, eval(codes[[name]], data, environment(terms)))
+    if (name == "subset") {
+      subset <- value
+    } else if (!is.null(value)) {
+      columns[[paste0("(", name, ")")]] <- check_column(value, count, name, name)
+    }
   }
-  is_transformed <- !all(vapply(as.list(attr(terms, "variables"))[-(1:2)], is.name, NA))
-  if (is_transformed) call$position <- bquote(base::seq_len(base::NROW(.(terms[[2]]))))
-  frame <- eval(call, list(.terms = terms, .data = data), environment)
-  if (nrow(frame) == 0) abort("shape", "data", "`data` has no complete rows to fit.")
-  rows <- .subset2(frame, "(position)")
-  if (is_transformed) frame[["(position)"]] <- NULL
-  given <- row_arguments[sprintf("(%s)", row_arguments) %in% names(frame)]
-  model <- describe_reading(frame, data, as.list(call)[given], rows)
-  classes <- attr(model$terms, "dataClasses")
-  model$terms <- structure(model$terms, dataClasses = classes[names(classes) != "(position)"])
-  model$frame <- plain_frame(with_declared_levels(frame, data), model$terms)
+  # Transformed predictors hide their variables, whose fitted rows are found by position.
+  if (!all(are_names(attr(terms, "variables"))[-2])) columns[["(position)"]] <- seq_len(count)
+  columns <- kept_rows(columns, subset, na_action_of(call, data, environment))
+  if (NROW(columns[[1]]) == 0) abort("shape", "data", "`data` has no complete rows to fit.")
+  rows <- columns[["(position)"]]
+  columns[["(position)"]] <- NULL
+  columns <- without_unused_levels(columns)
+  given <- codes[sprintf("(%s)", names(codes)) %in% names(columns)]
+  model <- describe_reading(columns, data, given, rows)
+  model$frame <- plain_frame(columns, with_data_classes(model$terms, columns))
+  model$terms <- attr(model$frame, "terms")
   model
 }
 
@@ -76,11 +82,11 @@ as_data <- function(data) {
 
 # `y ~ . - id` does not use `id`, so it is not read, kept, or asked of new rows.
 without_unused_variables <- function(terms) {
-  variables <- as.list(attr(terms, "variables"))[-1]
+  variables <- as.vector(attr(terms, "variables"), "list")[-1]
   factors <- attr(terms, "factors")
   offsets <- attr(terms, "offset")
   is_used <- seq_along(variables) %in% c(1, offsets)
-  if (length(factors) > 0) is_used <- is_used | rowSums(factors) > 0
+  if (length(factors) > 0) is_used[.row(dim(factors))[factors > 0]] <- TRUE
   if (all(is_used)) {
     return(terms)
   }
@@ -102,14 +108,16 @@ without_unused_variables <- function(terms) {
 with_usable_values <- function(data, terms, names) {
   scope <- if (is.environment(data)) data else environment(terms)
   is_held <- names %in% names(data) & !is.environment(data)
-  values <- c(
-    if (any(is_held)) .subset(data, names[is_held]),
-    lapply(stats::setNames(nm = names[!is_held]), function(name) {
-      tryCatch(get0(name, scope), error = function(error) NULL)
-    })
-  )
-  is_special <- function(x) is.object(x) && is.atomic(x) && !inherits(x, kept_classes)
-  values <- lapply(values[vapply(values, is_special, NA)], usable_values)
+  values <- if (any(is_held)) .subset(data, names[is_held]) else list()
+  for (name in names[!is_held]) {
+    values[name] <- list(tryCatch(get0(name, scope), error = function(error) NULL))
+  }
+  values <- values[special_columns(values)]
+  for (name in names(values)) {
+    column <- values[[name]]
+    is_converted <- is.object(column) && is.atomic(column) && !inherits(column, kept_classes)
+    values[[name]] <- if (is_converted) usable_values(column)
+  }
   if (length(values) == 0) {
     return(data)
   }
@@ -122,32 +130,41 @@ with_usable_values <- function(data, terms, names) {
   columns
 }
 
-# A response that shows one level only is told from the other by the levels that it declares.
-with_declared_levels <- function(frame, data) {
-  y <- .subset2(frame, 1)
-  if (is.factor(y) && nlevels(y) == 1) {
-    terms <- attr(frame, "terms")
-    frame[[1]] <- factor(y, levels(eval(terms[[2]], data, environment(terms))))
+# As in glm(), but a response that shows one level only keeps those that it declares, which tell
+# failure from success.
+without_unused_levels <- function(columns) {
+  for (k in special_columns(columns)) {
+    values <- columns[[k]]
+    if (!is.factor(values)) next
+    is_used <- tabulate(values, length(attr(values, "levels"))) > 0
+    if (all(is_used) || k == 1 && sum(is_used) == 1) next
+    columns[[k]] <- values[, drop = TRUE]
+    if (!identical(attr(columns[[k]], "contrasts"), attr(values, "contrasts"))) {
+      warn("contrasts", paste0(
+        "The contrasts of `", names(columns)[k], "` are dropped, as some levels do not occur."
+      ))
+    }
   }
-  frame
+  columns
 }
 
-plain_frame <- function(frame, terms) {
-  columns <- unclass(frame)
+plain_frame <- function(columns, terms) {
   if (!is.null(columns[["(se)"]])) {
     columns[["(se)"]] <- in_response_units(columns[["(se)"]], kind_of(columns[[1]]))
   }
-  for (k in which(vapply(columns, is.object, NA))) columns[[k]] <- plain_values(columns[[k]])
+  for (k in special_columns(columns)) columns[[k]] <- plain_values(columns[[k]])
   attr(columns, "terms") <- terms
   class(columns) <- "data.frame"
   columns
 }
 
-omit_if_missing <- function(frame) if (anyNA(frame, TRUE)) stats::na.omit(frame) else frame
-
 # The levels of each factor or text among the predictors.
 frame_levels <- function(frame) {
-  variables <- unclass(frame)[seq_len(length(attr(attr(frame, "terms"), "variables")) - 1)][-1]
-  discrete <- vapply(variables, function(x) is.factor(x) || is.character(x), NA)
-  lapply(variables[discrete], function(x) levels(as.factor(x)))
+  variables <- .subset(frame, seq_len(length(attr(attr(frame, "terms"), "variables")) - 1)[-1])
+  levels <- variables[0]
+  for (k in special_columns(variables)) {
+    x <- variables[[k]]
+    if (is.factor(x) || is.character(x)) levels[[names(variables)[k]]] <- levels(as.factor(x))
+  }
+  levels
 }

@@ -7,6 +7,12 @@ call_name <- function(code) {
   if (is.name(head)) as.character(head) else ""
 }
 
+are_names <- function(codes) {
+  is_name <- logical(length(codes))
+  for (k in seq_along(codes)) is_name[k] <- is.name(codes[[k]])
+  is_name
+}
+
 # The names that `code` looks up outside itself, as `values` and as `functions`.
 free_names <- function(code) {
   values <- functions <- character()
@@ -156,6 +162,7 @@ portable_code <- function(code) {
 portable_call <- function(call, name, stand_ins = list()) {
   if (is.function(call[[1]])) call[[1]] <- as.name(name)
   for (k in seq_along(call)[-1]) {
+    if (is.name(call[[k]])) next
     argument <- names(call)[k]
     is_typed_formula <- identical(argument, "formula") && !is.object(call[[k]])
     if (is_typed_formula || !holds_objects(call[[k]])) next

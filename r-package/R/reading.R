@@ -75,14 +75,14 @@ settled_value <- function(value, code, state, is_whole) {
 
 # The `terms` with a small environment, the `columns` that new rows may be asked for, and the
 # `reading`: the columns' kinds, the `arguments` to evaluate in new rows, and the `variables` behind
-# transformed predictors, for the fitted `rows`.
+# transformed predictors, for the fitted `rows`. `frame` is the model frame as a plain list.
 describe_reading <- function(frame, data, arguments, rows) {
   terms <- attr(frame, "terms")
-  codes <- c(as.list(attr(terms, "predvars"))[-1], arguments)
-  is_plain <- vapply(codes, is.name, NA)
-  columns <- vapply(codes[is_plain], as.character, "", USE.NAMES = FALSE)
+  codes <- c(as.vector(attr(terms, "predvars"), "list")[-1], arguments)
+  is_plain <- are_names(codes)
+  columns <- all.vars(as.vector(codes[is_plain], "expression"), unique = FALSE)
   count <- length(codes) - length(arguments)
-  values <- unclass(frame)[c(names(frame)[seq_len(count)], sprintf("(%s)", names(arguments)))]
+  values <- frame[c(names(frame)[seq_len(count)], sprintf("(%s)", names(arguments)))]
   names(values)[is_plain] <- columns
   variables <- list()
   scope <- shared_scope(environment(terms))
@@ -108,7 +108,7 @@ describe_reading <- function(frame, data, arguments, rows) {
     attr(terms, "predvars") <- as.call(c(quote(list), unname(codes[seq_len(count)])))
   }
   environment(terms) <- scope
-  list(terms = terms, columns = unique(columns), reading = list(
+  list(terms = terms, columns = unique.default(columns), reading = list(
     kinds = kinds_of(values), arguments = codes[-seq_len(count)], variables = variables
   ))
 }
@@ -126,6 +126,8 @@ fitted_variables <- function(fit) {
   }
   values <- c(fit[["reading"]][["variables"]], fit[["model"]])
   used <- all.vars(attr(fit[["terms"]], "predvars")[-2])
+  lists_all <- function(columns) all(intersect(used, names(values)) %in% columns)
+  check_fields(fit, list(columns = lists_all), "fit")
   values[intersect(intersect(used, fit[["columns"]]), names(values))]
 }
 

@@ -13,6 +13,9 @@ own_copy <- function(values) {
     return(values)
   }
   about <- attributes(values)
+  if (is.null(about)) {
+    return(c(values, NULL))
+  }
   is_meaningful <- names(about) %in% meaningful_attributes
   # A matrix of several columns is no column of a table, and may be large.
   if (is.matrix(values) && ncol(values) > 1 && all(is_meaningful)) {
@@ -98,8 +101,18 @@ kind_attributes <- c(
 )
 
 kinds_of <- function(columns) {
-  kinds <- lapply(columns, kind_of)
+  kinds <- lapply(columns[special_columns(columns)], kind_of)
   kinds[lengths(kinds) > 0]
+}
+
+# The positions in a list of all but bare numbers. Most columns are bare, and calling a function on
+# each would take much of the time of a small fit.
+special_columns <- function(columns) {
+  is_special <- logical(length(columns))
+  for (k in seq_along(columns)) {
+    is_special[k] <- !is.null(attributes(columns[[k]])) || !is.numeric(columns[[k]])
+  }
+  seq_along(columns)[is_special]
 }
 
 # Bare values, given the attributes of a kind.
