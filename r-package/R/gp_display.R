@@ -33,7 +33,7 @@ print.gkl_gp <- function(x, digits = 4, ...) {
 plot.gkl_gp <- function(x, which = NULL, level = 0.95, ...) {
   check_fit(x)
   grid <- call_core("gp_plot", list(fit = x, which = which, level = level))
-  labels <- c(x$names[grid$which], if (is.null(x[["model"]])) "y" else names(x$model)[1])
+  labels <- c(x$names[grid$which], response_name(x, grid$scale))
   draw <- if (length(grid$which) == 1) draw_gp_line else draw_gp_surface
   draw(grid, x$data$x[, grid$which, drop = FALSE], labels, list(...))
   drawn <- data.frame(expand.grid(as.data.frame(grid$axes)), grid$fit, grid$bounds)
@@ -66,7 +66,7 @@ draw_gp_surface <- function(grid, inputs, labels, settings) {
   colours <- grDevices::hcl.colors(64, "YlGnBu", rev = TRUE)[1:52]
   do.call(graphics::image, utils::modifyList(c(surface, list(
     zlim = limits, col = colours, xlab = labels[1], ylab = labels[2],
-    main = paste("Mean of", labels[3])
+    main = if (grid$scale == "eta") labels[3] else paste("Mean of", labels[3])
   )), settings))
   if (isTRUE(diff(range(fit)) > 1e-9 * max(abs(fit)))) {
     graphics::contour(surface, add = TRUE, col = "grey15", labcex = 0.8)

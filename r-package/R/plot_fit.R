@@ -77,7 +77,7 @@ plot_band <- function(fit, which, level, ...) {
   heights <- range(drawn$y, drawn$credible, drawn$predictive, finite = TRUE)
   open_plot(list(
     xlim = range(along), ylim = with_headroom(heights), xlab = drawn$names,
-    ylab = if (inherits(fit, "gkl_glm")) response_label(fit) else "y", xaxt = "n"
+    ylab = response_label(fit, drawn$scale), xaxt = "n"
   ), ...)
   if (is_discrete) {
     graphics::axis(1, seq_along(drawn$grid), drawn$grid)
@@ -95,17 +95,24 @@ plot_band <- function(fit, which, level, ...) {
     }
   }
   graphics::points(x, drawn$y, cex = 0.7)
-  graphics::legend("topleft", drawn$legend,
-    pch = c(1, NA, 15, NA), pt.cex = c(0.7, 1, 2, 1), lty = c(NA, 1, NA, 2), lwd = c(1, 2, 1, 1),
-    col = c("black", "black", "grey80", "black"), ncol = 2, bty = "n", cex = 0.85,
-    inset = c(0.02, 0)
+  # The data have no place on the scale of the linear predictor.
+  keys <- if (drawn$scale == "eta") -1 else TRUE
+  graphics::legend("topleft", drawn$legend[keys],
+    pch = c(1, NA, 15, NA)[keys], pt.cex = c(0.7, 1, 2, 1)[keys], lty = c(NA, 1, NA, 2)[keys],
+    lwd = c(1, 2, 1, 1)[keys], col = c("black", "black", "grey80", "black")[keys], ncol = 2,
+    bty = "n", cex = 0.85, inset = c(0.02, 0)
   )
   drawn
 }
 
-response_label <- function(fit) {
-  response <- fit[["model"]][[1]]
-  name <- names(fit[["model"]])[1]
+# A custom family without `linkinv` is drawn on the `scale` "eta", which is not the response's.
+response_name <- function(fit, scale) {
+  if (scale == "eta") "Linear predictor" else c(names(fit[["model"]]), "y")[1]
+}
+
+response_label <- function(fit, scale) {
+  response <- if (scale == "y") fit[["model"]][[1]]
+  name <- response_name(fit, scale)
   if (is.matrix(response) && ncol(response) == 2) {
     return("Share of successes")
   }

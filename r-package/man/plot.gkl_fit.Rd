@@ -16,7 +16,9 @@
 }
 \details{
   A band holds the other variables at their means or their commonest levels. With an offset it is
-  drawn at the mean offset, and the data are moved there too, unless they are binomial.
+  drawn at the mean offset, and the data are moved there too, unless they are binomial. A custom
+  family without \code{linkinv} has no response scale, so its band is for the linear predictor, and
+  no data are drawn.
 }
 \value{The numbers that were drawn, invisibly.}
 \examples{

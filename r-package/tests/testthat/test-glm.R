@@ -241,3 +241,73 @@ test_that("priors go to coefficients and terms by name, and the rest keep their 
   )
   expect_error(update(fit, prior = list(woolen = prior_flat())), "woolen")
 })
+
+test_that("a band on the scale of the linear predictor is labelled so", {
+  words_in <- function(drawing) {
+    file <- tempfile()
+    on.exit(unlink(file))
+    grDevices::pdf(file, compress = FALSE, useKerning = FALSE)
+    tryCatch(drawing, finally = grDevices::dev.off())
+    lines <- grep("[)] Tj", readLines(file, warn = FALSE), useBytes = TRUE, value = TRUE)
+    intersect(c("Linear predictor", "carb", "Data"), sub(".*[(](.*)[)] Tj", "\\1", lines))
+  }
+  density <- function(eta, y) y * eta - exp(eta)
+  band <- function(family) words_in(plot(gkl_glm(carb ~ wt, family, mtcars), "prediction"))
+  process <- function(model, family) words_in(plot(gkl_gp(model, mtcars, family)))
+  expect_identical(band(family_custom(density)), "Linear predictor")
+  expect_identical(band(family_custom(density, exp)), c("carb", "Data"))
+  expect_identical(process(carb ~ wt, family_custom(density)), "Linear predictor")
+  expect_identical(process(carb ~ wt + hp, family_custom(density)), "Linear predictor")
+  expect_identical(process(carb ~ wt, family_custom(density, exp)), "carb")
+})
+
+test_that("the model frame is that of lm, however the rows are chosen", {
+  air <- transform(airquality, Month = factor(month.abb[Month]), hot = Temp > 80, w = Day / 10)
+  air$`the sky` <- ifelse(air$Solar.R > 200, "clear", "dull")
+  named <- setNames(air$Ozone, paste0("day", 1:153))
+  wind <- air$Wind
+  first_rows <- function(frame) head(na.omit(frame), 40)
+  calls <- expression(
+    lm(Ozone ~ ., air), lm(Ozone ~ 1, air), lm(Wind ~ Temp, air[c(9, 4), ]),
+    lm(log(Ozone) ~ poly(Wind, 2) + scale(Temp) + `the sky` * hot, air, weights = w),
+    lm(Ozone ~ splines::ns(Wind, 2) + Month, air, subset = Solar.R > 100 & Month != "May"),
+    lm(Ozone ~ Wind + offset(Day), air, subset = c(1:9, 1:9), offset = Temp, weights = NULL),
+    lm(Ozone ~ Wind, air, subset = -(1:20), na.action = na.exclude),
+    lm(Ozone ~ Wind, air, subset = as.character(30:90), na.action = "na.exclude"),
+    lm(Ozone ~ cbind(Wind, Temp), air, na.action = first_rows),
+    lm(Temp ~ Wind, air, na.action = NULL),
+    lm(Ozone ~ Wind, structure(air, na.action = "na.exclude")), lm(Ozone ~ Wind, na.omit(air)),
+    lm(named ~ wind), lm(Ozone ~ Wind, as.list(air)), lm(Ozone ~ Wind, list2env(air)),
+    lm(terms(lm(mpg ~ poly(wt, 2), mtcars)), mtcars[1:9, ]),
+    lm(Temp ~ I(Wind > 9) + sapply(Day, function(day) {
+      day^2
+    }), air)
+  )
+  for (call in calls) {
+    reference <- eval(call)
+    call <- reference$call
+    call[[1]] <- quote(gkl_glm)
+    fit <- eval(call)
+    label <- deparse1(call)
+    frames <- lapply(list(fit, reference), function(x) structure(model.frame(x), terms = NULL))
+    expected <- frames[[2]][names(frames[[1]])]
+    expect_equal(frames[[1]], expected, ignore_attr = "na.action", label = label)
+    expect_identical(fit$na.action, reference$na.action, label = label)
+    expect_equal(model.matrix(fit), model.matrix(reference), label = label)
+    classes <- attr(terms(reference), "dataClasses")
+    expect_mapequal(attr(terms(fit), "dataClasses"), classes)
+  }
+})
+
+test_that("what cannot become a model frame is blamed on its argument", {
+  refused <- function(code, argument, message) {
+    expect_identical(expect_error(code, message, class = "gausskl_error")$argument, argument)
+  }
+  refused(gkl_glm(dist ~ absent, data = cars), "formula", "absent")
+  refused(gkl_glm(dist ~ I(1:3), data = cars), "formula", "3 rows, but the response has 50")
+  refused(gkl_glm(dist ~ as.list(speed), data = cars), "formula", "type list")
+  refused(gkl_glm(dist ~ speed, data = cars, weights = 1:3), "weights", "3 rows")
+  refused(gkl_glm(dist ~ speed, data = cars, subset = absent), "subset", "absent")
+  refused(gkl_glm(Ozone ~ Wind, data = airquality, na.action = na.fail), "na.action", "missing")
+  refused(gkl_glm(dist ~ speed, data = cars, na.action = nrow), "na.action", "model frame")
+})
