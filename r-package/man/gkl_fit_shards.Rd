@@ -17,7 +17,9 @@ gkl_fit_shards(shards, read, family, prior, cluster = NULL, aux = NULL,
   \code{weights}, \code{frequency}, \code{se} and \code{offset}. A factor \code{y} must have the same
   first level in every shard, which is failure.
   Without a cluster it is called in every pass, and must give the
-  same rows each time. All shards must have the same columns.}
+  same rows each time. All shards must have the same columns, in the same units and with the same
+  codes for their labels. A factor, labelled values or units in one shard and plain numbers in
+  another are an error.}
 \item{cluster}{From \code{parallel::makeCluster}. Its workers need this package, and anything that
   \code{read} uses from the global environment.}
 \item{method}{\code{"kl"} or \code{"laplace"}.}

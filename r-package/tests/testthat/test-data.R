@@ -113,3 +113,87 @@ test_that("loo warns of fits to different responses", {
   estimate <- function(model) suppressWarnings(loo::loo(gkl_glm(model, data = clean)))
   expect_warning(loo::loo_compare(estimate(y ~ x), estimate(log(y) ~ x)), "same y")
 })
+
+test_that("a saved fit predicts in a new process, with its splines, functions and constants", {
+  files <- c(script = tempfile(), saved = tempfile(), predicted = tempfile())
+  on.exit(unlink(files))
+  run <- function(code) {
+    opening <- bquote({
+      .libPaths(.(.libPaths()))
+      library(gausskl)
+      files <- .(files)
+    })
+    writeLines(c(deparse(opening), deparse(substitute(code))), files[["script"]])
+    rscript <- file.path(R.home("bin"), "Rscript")
+    expect_identical(system2(rscript, c("--vanilla", shQuote(files[["script"]]))), 0L)
+  }
+  # The first process keeps them in its global environment, which R never saves with an object.
+  run({
+    library(splines)
+    knots <- c(2.5, 3.5)
+    power <- 0.5
+    shift <- 10
+    bend <- function(v) v^power
+    model <- carb ~ ns(wt, knots = knots) + bend(hp + shift)
+    fit <- gkl_glm(model, poisson, mtcars,
+      prior = prior_flat(), prior_intercept = prior_flat(), method = "laplace"
+    )
+    reference <- glm(model, poisson, mtcars, control = glm.control(1e-13))
+    saveRDS(list(fit = fit, expected = predict(reference, mtcars[1:3, ])), files[["saved"]])
+  })
+  run({
+    power <- shift <- 99
+    saveRDS(predict(readRDS(files[["saved"]])$fit, mtcars[1:3, ]), files[["predicted"]])
+  })
+  expect_equal(readRDS(files[["predicted"]]), readRDS(files[["saved"]])$expected, tolerance = 1e-5)
+})
+
+test_that("levels that do not occur are dropped as in lm, with a warning if contrasts go too", {
+  rows <- warpbreaks
+  reference <- lm(breaks ~ tension, rows, tension != "L")
+  fit <- gkl_glm(breaks ~ tension, data = rows, subset = tension != "L")
+  expect_equal(model.matrix(fit), model.matrix(reference))
+  contrasts(rows$tension) <- "contr.sum"
+  expect_warning(fit <- update(fit), "`tension`", class = "gausskl_warning_contrasts")
+  expect_equal(model.matrix(fit), model.matrix(reference))
+})
+
+fit_parts <- function(parts, ...) gkl_fit_shards(parts, identity, gaussian(), wide_prior, ...)
+part_with <- function(x, y = clean$y) list(x = list2DF(list(one = rep(1, 8), x = x)), y = y)
+
+test_that("shards must agree on units, which new rows are then converted to", {
+  skip_if_not_installed("units")
+  metres <- units::set_units(clean$x, "m")
+  small <- units::set_units(metres, "cm")
+  refused <- function(parts, message, ...) {
+    expect_error(fit_parts(parts, ...), message, fixed = TRUE, class = "gausskl_error_type")
+  }
+  mixed <- list(part_with(metres), part_with(small))
+  refused(mixed, "`x$x` is in m in shard 1, but in cm in shard 2")
+  refused(list(part_with(clean$x), part_with(small)), "plain numbers in shard 1")
+  refused(list(part_with(clean$x, metres), part_with(clean$x, small)), "`y` is in m")
+  fit <- fit_parts(mixed[c(1, 1)])
+  plain <- fit_parts(rep(list(part_with(clean$x)), 2))
+  expect_equal(predict(fit, part_with(small)$x), predict(plain, part_with(clean$x)$x))
+
+  cluster <- parallel::makeCluster(2)
+  on.exit(parallel::stopCluster(cluster))
+  parallel::clusterCall(cluster, function(paths) .libPaths(paths), .libPaths())
+  refused(mixed, "`x$x` is in m in shard 1, but in cm in shard 2", cluster)
+})
+
+test_that("shards must agree on classes and codes, but not on how numbers are stored", {
+  whole <- part_with(as.integer(clean$x))
+  plain <- part_with(clean$x)
+  expect_equal(coef(fit_parts(list(whole, plain))), coef(fit_parts(list(plain, plain))))
+  parts <- list(part_with(clean$x, factor(rep(1:2, 4))), part_with(clean$x, rep(0:1, 4)))
+  expect_error(
+    gkl_fit_shards(parts, identity, binomial(), wide_prior), "`y` is a factor in shard 1",
+    class = "gausskl_error_type"
+  )
+  skip_if_not_installed("haven")
+  coded <- function(...) part_with(haven::labelled(clean$x, c(...)))
+  agreeing <- list(coded(low = 1), coded(high = 8))
+  expect_equal(coef(fit_parts(agreeing)), coef(fit_parts(list(plain, plain))))
+  expect_error(fit_parts(c(agreeing, list(coded(high = 7)))), "high", class = "gausskl_error_type")
+})
