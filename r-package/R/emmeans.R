@@ -1,7 +1,7 @@
 # Methods for emmeans, which are registered when it is loaded.
 # nolint start: object_name_linter.
 
-# The rows come from the fit, never from the workspace, and count as they do for glm().
+# The rows come from the fit, never from the workspace, and count by their weights.
 recover_data.gkl_glm <- function(object, data = NULL, params = NULL, ...) {
   check_fields(check_fit(object), list(model = Negate(anyNA)), "object")
   terms <- stats::delete.response(object[["terms"]])
