@@ -27,7 +27,7 @@ formula_rows <- function(object, newdata, given, needs, na_action) {
   count <- nrow(frame)
   if (is.null(given[["offset"]])) given$offset <- new_offset(object, frame, newdata)
   if (reads_response) given$y <- new_response(object, frame[[1]], names(frame)[1])
-  if (needs != "mean" && is.null(c(given[["trials"]], given[["weights"]]))) {
+  if (needs != "mean" && is.null(given[["trials"]]) && is.null(given[["weights"]])) {
     if (NCOL(given[["y"]]) != 2) given$trials <- new_trials(object, newdata, count)
     given$weights <- new_precisions(object, newdata, count)
   }
@@ -237,7 +237,8 @@ new_precisions <- function(object, newdata, count) {
 
 # A response that was read as a share of its trials.
 shares_as_successes <- function(given) {
-  trials <- c(given[["trials"]], given[["weights"]])
+  counts <- given[names(given) %in% c("trials", "weights")]
+  trials <- if (all(vapply(counts, is.numeric, NA))) unlist(counts, use.names = FALSE)
   if (NCOL(given$y) == 1 && is.numeric(trials) && length(trials) %in% c(1, length(given$y))) {
     successes <- given$y * trials
     # Shares are often stored to a few digits. The core refuses what is further from a count.

@@ -7,6 +7,8 @@ make_examples <- function() {
   frame <- data.frame(x, y, z = rnorm(12), t = 1:12, g = factor(rep(c("u", "v", "w"), 4)))
   gappy <- transform(frame, b = replace(b, 3, NA))
   prior <- prior_normal(0, 2)
+  named_prior <- prior_normal(c(b = 0, a = 1), c(a = 2, b = 3))
+  log_density <- function(eta, y) y * eta - exp(eta)
   site <- gkl_site(x, y, binomial())
   read <- function(shard) list(x = x, y = y)
   bump <- function(points) exp(-rowSums(points^2))
@@ -14,6 +16,9 @@ make_examples <- function() {
   fit <- gkl_fit(x, y, binomial(), prior)
   model <- gkl_glm(z ~ a + b + g, data = gappy, offset = t / 10)
   counts <- gkl_glm(y ~ a + g, poisson(), frame, weights = t, sparse = TRUE)
+  precise <- gkl_glm(z ~ log(t) + g, data = frame, weights = t, frequency = y + 1)
+  measured <- gkl_fit(x, frame$z, gaussian(), named_prior, se = 1:12)
+  custom <- gkl_glm(y ~ a, family_custom(log_density, exp), frame)
   banded <- gkl_fit(cbind(x, 1, 1:12), y, "binomial", prior, covariance = "banded", width = 2)
   wide <- gkl_fit(matrix(rnorm(404), 4), y[1:4], "binomial", prior)
   latent <- gkl_latent(list(site, site), prior_laplace(0, 1))
@@ -34,7 +39,9 @@ make_examples <- function() {
 }
 
 examples <- make_examples()
-linear_fits <- c("fit", "model", "counts", "banded", "wide", "latent", "sharded")
+linear_fits <- c(
+  "fit", "model", "counts", "precise", "measured", "custom", "banded", "wide", "latent", "sharded"
+)
 
 example_calls <- expression(
   posterior_moments(0, 1, 1:2, 2), posterior_pdf(0, 0, 1, 1:2, 2), posterior_cdf(0, 0, 1, 1:2, 2),
@@ -57,6 +64,16 @@ example_calls <- expression(
   gkl_glm(y ~ a + g, binomial(), frame), gkl_glm(z ~ a, gaussian(), frame, sparse = TRUE),
   gkl_site(x, y, binomial()), gkl_latent(site, prior), gkl_fit_shards(1:2, read, binomial(), prior),
   gkl_gp(x, y, binomial(), kernel), gkl_gp(x, y), gkl_gp(z ~ a, frame, kernel = kernel, aux = 1),
+  family_custom(log_density, exp), prior_normal(c(b = 0, a = 1), c(a = 2, b = 3)),
+  gkl_fit(x, y, gaussian(), named_prior, frequency = 1:12, se = 1:12),
+  gkl_glm(z ~ a + b, gaussian(), frame, prior = named_prior, frequency = 1:12, se = 1:12),
+  gkl_site(x, y, gaussian(), frequency = 1:12, se = 1:12),
+  gkl_gp(x, y, frequency = 1:12, se = 1:12),
+  gkl_invert(bump, c(a = -3, b = -3), c(3, 3), named_prior, tolerance = 0.05),
+  predict(precise, frame, interval = "prediction"), gkl_draws(precise, 5, "log_lik", frame),
+  predict(measured, x, interval = "prediction", weights = 1:12), predict(custom, frame, "response"),
+  gkl_draws(measured, 5, "observation", x, weights = 1:12),
+  predict(curve, frame, interval = "prediction", weights = 1:12),
   gkl_bound(fit, 1:2, cov), gkl_compare(fit, fit), gkl_compare(gp, gp), gkl_sensitivity(fit),
   gkl_check(fit, 200), gkl_loo(fit), gkl_loo(gp), gkl_loo(curve),
   gkl_invert(bump, c(-3, -3), c(3, 3), prior, tolerance = 0.05),

@@ -37,7 +37,11 @@ faults_in_argument <- function(call, name, usual) {
     # Missing numbers pass through closed forms and the rows of a prediction.
     passes <- name %in% c("newdata", "offset") && !grepl("^gkl_(fit|glm|gp)", callee(call)) ||
       "C_closed_form" %in% all.names(body(get(callee(call))))
-    fault <- find_fault(changed, c(examples, odd = list(value)), usual, passes && is_missing(value))
+    # The help gives NA to a new row whose precision is missing or 0.
+    has_no_precision <- name == "weights" && grepl("^(predict|gkl_draws)", callee(call)) &&
+      (is_missing(value) || is.numeric(value) && any(value == 0))
+    may_be_nan <- passes && is_missing(value) || has_no_precision
+    fault <- find_fault(changed, c(examples, odd = list(value)), usual, may_be_nan)
     if (!is.null(fault)) c(paste0(callee(call), "(", name, ")"), label, fault)
   })
 }
