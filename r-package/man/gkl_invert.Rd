@@ -25,7 +25,9 @@ the points. Under a normal prior they may be infinite. A formula fit's features 
 which must be numeric; a matrix fit's are its columns, less a column of ones.}
 \item{prior}{Required, because it decides the answer. \code{\link{prior_flat}()} is uniform on the
 box; \code{prior_normal} (with \code{sd} or \code{cov}), \code{prior_laplace} and
-\code{prior_student} are cut to it.}
+\code{prior_student} are cut to it. Names on its vectors are matched to the features, in any order,
+and an unknown name is an error. Every feature must then be named: only in \code{\link{gkl_glm}} do
+those that are not keep a default.}
 \item{log}{Does the function give the logs of the probabilities? Use logs where they could
 underflow.}
 \item{rows}{The most rows to score; at least 100,000 for each class. By default a million, or

@@ -29,6 +29,10 @@ prior_exponential(rate)
 \item{rate}{One over the prior mean of the spread.}
 }
 \details{
+Names on a prior's vectors, or on \code{cov}, are matched to the coefficients, in any order. An
+unknown name is an error. In \code{\link{gkl_glm}}, coefficients that are not named keep the default
+prior; elsewhere, all must be named. Vectors without names are taken in order.
+
 A flat prior leaves a fit with no evidence, and is an error where the data do not identify the
 coefficients.
 }
@@ -36,6 +40,7 @@ coefficients.
 \seealso{\code{\link{gkl_fit}}, \code{\link{gkl_glm}}, \code{\link{gkl_sensitivity}}}
 \examples{
 prior_normal(0, c(10, 1, 1))
+coef(gkl_glm(mpg ~ wt + hp, data = mtcars, prior = prior_normal(c(wt = -3), 0.5)))
 prior_normal(0, cov = matrix(c(2, 1, 1, 2), 2))
 gkl_fit(cbind(1, cars$speed), cars$dist, gaussian(), prior_student(3, 0, c(50, 5)),
         prior_spread = prior_exponential(1 / 20))$mean
