@@ -5,9 +5,11 @@
 
 #include <math.h>
 
-/* Under separation, each Newton step divides the curvature along one direction by about e. */
+/* Under separation, each Newton step divides the curvature along one direction by about e. So a
+ * variance grows by this factor in 23 steps, and there are enough for that twice over. */
 static const double RUNAWAY_VARIANCE = 1e10;
 enum { NEWTON_STEPS = 60 };
+static const double MODE_TOLERANCE = 1e-3; /* in sds */
 
 static gkl_model *flat_check_model(gkl_context *context, const gkl_model *model,
                                    const gkl_prior *prior) {
@@ -43,7 +45,7 @@ static void seek_mode(gkl_context *context, void *data) {
   gkl_ascent *ascent = data;
   const gkl_model *model = ascent->form->model;
   const double *before = variances(ascent);
-  gkl_ascend(ascent, &(gkl_stage){GKL_RULE_POINT, 1, false, 1e-3, .max_iterations = NEWTON_STEPS});
+  gkl_ascend(ascent, (gkl_stage){GKL_RULE_POINT, MODE_TOLERANCE, .max_iterations = NEWTON_STEPS});
   const double *after = variances(ascent);
   for (size_t j = 0; j < model->size; j++)
     if (model->is_flat[j] && !(after[j] < RUNAWAY_VARIANCE * before[j]))
@@ -66,9 +68,9 @@ static void check_proper(gkl_form *form) {
 void gkl_require_proper(gkl_context *context, const gkl_model *model, const gkl_prior *prior,
                         const gkl_settings *settings) {
   const gkl_mark mark = gkl_mark_now(context);
-  const bool is_full = settings->covariance == GKL_FULL;
-  if (!is_full) gkl_check_flat_columns(context, model);
-  gkl_model *check = is_full ? flat_check_model(context, model, prior) : NULL;
+  const bool is_structured = gkl_is_structured(settings, model->size);
+  if (is_structured) gkl_check_flat_columns(context, model);
+  gkl_model *check = is_structured ? NULL : flat_check_model(context, model, prior);
   if (check) check_proper(gkl_new_form(context, check, settings));
   gkl_release(context, mark);
 }

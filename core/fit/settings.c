@@ -12,8 +12,7 @@ static const double MOST_STRUCTURED_SHARE = 0.6;
  * before. */
 enum { PRIOR_SQUARES = 6, FEW_NODES_AFTER = 400 };
 
-/* Any wider, and the structure is the whole triangle. */
-static bool is_structured(const gkl_settings *settings, size_t size) {
+bool gkl_is_structured(const gkl_settings *settings, size_t size) {
   const size_t width = settings->covariance == GKL_DIAGONAL ? 1 : settings->width;
   return settings->covariance != GKL_FULL && width + (settings->covariance == GKL_CHEVRON) < size;
 }
@@ -28,7 +27,7 @@ void gkl_require_form(gkl_context *context, const gkl_block *data, size_t count,
     observations += gkl_observations(block);
     has_spread = has_spread || (block->likelihood.aux_name && isnan(block->likelihood.aux));
   }
-  if (is_structured(settings, data->design.cols)) {
+  if (gkl_is_structured(settings, data->design.cols)) {
     if (has_spread && size > MOST_STRUCTURED_SHARE * observations)
       gkl_fail(context, GKL_UNSUPPORTED, "covariance",
                "With %.0f columns and %.10g observations, a structured `covariance` can overstate "
@@ -45,7 +44,7 @@ void gkl_require_form(gkl_context *context, const gkl_block *data, size_t count,
 gkl_form *gkl_new_form(gkl_context *context, gkl_model *model, const gkl_settings *settings) {
   const bool is_chevron = settings->covariance == GKL_CHEVRON;
   const size_t width = settings->covariance == GKL_DIAGONAL ? 1 : settings->width;
-  if (is_structured(settings, model->size))
+  if (gkl_is_structured(settings, model->size))
     return gkl_new_structured_form(context, model, is_chevron ? 1 : width, is_chevron ? width : 0);
   gkl_form *wide = gkl_new_wide_form(context, model);
   return wide ? wide : gkl_new_full_form(context, model);

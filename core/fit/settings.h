@@ -5,6 +5,9 @@
 #include "forms/form.h"
 #include "inference/control.h"
 
+/* Whether the settings restrict the covariance of so many coefficients. A band or a chevron that is
+ * wide enough does not. */
+bool gkl_is_structured(const gkl_settings *settings, size_t size);
 /* Refuses, before any long work, a `covariance` that would be wrong for these data, or would not
  * fit in memory. */
 void gkl_require_form(gkl_context *context, const gkl_block *data, size_t count,

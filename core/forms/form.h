@@ -4,7 +4,8 @@
  * - the mean;
  * - the curvature, which fixes S, and is an affine function of the sites' curvatures c. It may be
  *   A = Sigma^-1 + H' C H, some of its entries, or c itself.
- * A form is a struct that starts with gkl_form. */
+ * The loop never looks inside them, so A may be dense or sparse, and a site's c a number or a
+ * matrix. A form is a struct that starts with gkl_form. */
 #ifndef GKL_FORMS_FORM_H
 #define GKL_FORMS_FORM_H
 
@@ -12,7 +13,8 @@
 #include "forms/rule.h"
 
 /* Bounds on the inflation A_jj S_jj: past the first a form changes its coordinates, and past the
- * second a factor is lost in rounding. */
+ * second a factor is lost in rounding. A variance has a relative error of about epsilon times the
+ * inflation, so these leave it nine digits and three. */
 #define GKL_POOR_INFLATION 1e7
 #define GKL_USELESS_INFLATION 1e13
 
@@ -21,12 +23,12 @@ struct gkl_form {
   gkl_context *context;
   gkl_model *model;
   size_t mean_size, curvature_size;
-  /* Variances and curvature cost far more than a gradient. The loop then settles the mean with
-   * passes that reuse the variances, each time before it asks for the curvature. */
-  bool is_costly;
-  bool is_precision;   /* the curvature is all of A, in the coordinates of the mean */
-  bool can_thin;       /* a sample of the rows would give a good start */
-  bool solves_by_pass; /* `solve` uses the curvature of the last pass, so a new S changes nothing */
+
+  /* What the form's work costs. These change the way to the answer, and never the answer. */
+  bool is_costly; /* variances cost far more than a gradient, and a pass can reuse them */
+  bool can_thin;  /* a thinned pass is far cheaper, and would give a good start */
+  /* `solve` is dear and inexact, and uses the curvature of the last pass in place of S. */
+  bool solves_iteratively;
 
   /* Set by `factor`: */
   double log_volume; /* log|S| / 2 - log|Sigma| / 2, with 2 pi for each dimension not in Sigma */
@@ -48,12 +50,21 @@ struct gkl_form {
   void (*solve)(gkl_form *form, const double *gradient, double *step);
   /* The Fisher metric, or a fair approximation: change . weighed = tr((S dA)^2) / 2. */
   void (*weigh)(gkl_form *form, const double *change, double *weighed);
-  /* May be NULL. Called after `factor`, even one that failed at the start. If other coordinates
+  /* Writes the mean of w, and returns a copy of the current S. */
+  const gkl_factor *(*result)(gkl_form *form, const double *mean, double *coefficients);
+
+  /* What the form can also do. Each may be NULL. */
+
+  /* Called after `factor`, even one that failed at the start. If other coordinates
    * would be better conditioned, rewrites both vectors in them, makes S current, and returns true.
    */
   bool (*recondition)(gkl_form *form, double *mean, double *curvature);
-  /* Writes the mean of w, and returns a copy of the current S. */
-  const gkl_factor *(*result)(gkl_form *form, const double *mean, double *coefficients);
+  /* Both or neither, if the curvature is all of A in the coordinates of the mean. The loop then
+   * extrapolates in natural parameters. The first is sum += scale A v, for any vector laid out like
+   * the curvature; the second adds (u v' + v u') / 2 to the entries that such a vector holds. */
+  void (*add_product)(const gkl_form *form, double scale, const double *a, const double *v,
+                      double *sum);
+  void (*add_outer)(const gkl_form *form, const double *u, const double *v, double *a);
 };
 
 enum { GKL_FULL_SQUARES = 16 }; /* the full form's memory, with the loop's, in matrices like S */

@@ -17,6 +17,9 @@
 /* Bounds on the inflation A_jj S_jj. The relative error of a variance is about epsilon times the
  * inflation in the working coordinates, plus epsilon^2 times that in the user's. */
 static const double FLAT_INFLATION = 1e25, HOPELESS_INFLATION = 1e30;
+/* A row's variance and curvature take p times the products of its gradient. By rule of thumb, they
+ * outweigh its quadrature from this many columns, and matter from this many products in a pass. */
+enum { COSTLY_COLUMNS = 40, COSTLY_PRODUCTS = 10000000 };
 
 typedef struct {
   gkl_form form;
@@ -136,6 +139,18 @@ static void weigh(gkl_form *form, const double *change, double *weighed) {
   gkl_symmetrise(self->size, weighed);
 }
 
+static void add_product(const gkl_form *form, double scale, const double *a, const double *v,
+                        double *sum) {
+  gkl_gemv('N', form->mean_size, form->mean_size, scale, a, form->mean_size, v, 1, sum);
+}
+
+static void add_outer(const gkl_form *form, const double *u, const double *v, double *a) {
+  const size_t size = form->mean_size;
+  for (size_t j = 0; j < size; j++)
+#pragma omp simd
+    for (size_t i = 0; i < size; i++) a[i + j * size] += 0.5 * (u[i] * v[j] + v[i] * u[j]);
+}
+
 static _Noreturn void refuse_column(const full_form *self, size_t j) {
   const gkl_model *model = self->form.model;
   if (model->is_flat && model->is_flat[j])
@@ -216,14 +231,15 @@ gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model) {
                                .model = model,
                                .mean_size = size,
                                .curvature_size = size * size,
-                               .is_precision = true,
                                .begin = begin,
                                .factor = factor,
                                .pass = pass_rows,
                                .solve = solve,
                                .weigh = weigh,
                                .recondition = recondition,
-                               .result = result},
+                               .result = result,
+.add_product = add_product,
+.add_outer = add_outer},
                       .size = size,
                       .gaussian = gkl_alloc(context, model->block_count, sizeof(void *)),
                       .target = gkl_doubles(context, size, 1),
@@ -242,7 +258,7 @@ gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model) {
     if (!kept && !gkl_stays_sparse(&block->design)) summed_rows += (double)block->design.rows;
     if (!kept && gkl_thinning(block) > 1) self->form.can_thin = true;
   }
-  self->form.is_costly = size >= 40 && summed_rows * (double)(size * size) > 1e7;
+  self->form.is_costly = size >= COSTLY_COLUMNS && summed_rows * (double)(size * size) > COSTLY_PRODUCTS;
   self->frame.packed = self->packed;
   self->frame.covariance = self->covariance;
   self->frame.whitener = self->whitener;

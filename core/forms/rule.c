@@ -2,6 +2,11 @@
 #include "base/simd.h"
 
 enum { CHUNK = 256 };
+/* A cavity's share of the marginal's precision is 0 or less only by rounding, down to these. Further
+ * down it is improper, which log-concave sites cannot cause, so they get the wider margin. */
+static const double CONCAVE_ROUNDING = -1e-3, OTHER_ROUNDING = -1e-6;
+/* The relative error of eta, a few epsilon, over that of a quadrature, 1e-11. */
+static const double ETA_PRECISION = 1e-4;
 
 void gkl_tilt_rows(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
                    const double *variance, const double *power, gkl_site_terms out) {
@@ -20,7 +25,7 @@ bool gkl_rule_needs_variances(gkl_rule rule) {
 void gkl_add_totals(gkl_totals *sum, const gkl_totals *term, double scale) {
   sum->value += scale * term->value;
   sum->magnitude += scale * term->magnitude;
-  sum->stiffness += scale * term->stiffness;
+  sum->coupling += scale * term->coupling;
   for (int k = 0; k < 2; k++) sum->spread_slopes[k] += scale * term->spread_slopes[k];
 }
 
@@ -48,8 +53,7 @@ GKL_CLONES static void tilted_rule(const gkl_pass *pass, const chunk *at) {
   const double *shift = pass->shift + at->site, *precision = pass->precision + at->site;
   const double *eta = at->eta, *marginal = at->variance;
   const gkl_site_terms out = at->out;
-  /* Below this the cavity is improper; above it, a share of 0 or less is rounding. */
-  const double least = at->likelihood->log_concave ? -1e-3 : -1e-6;
+  const double least = at->likelihood->log_concave ? CONCAVE_ROUNDING : OTHER_ROUNDING;
   if (count == 0) return;
   double power[CHUNK], mean[CHUNK], variance[CHUNK], removed[CHUNK];
   for (size_t i = 0; i < count; i++) power[i] = gkl_cavity_power(pass->power, at->frequency, i);
@@ -57,10 +61,10 @@ GKL_CLONES static void tilted_rule(const gkl_pass *pass, const chunk *at) {
   for (size_t i = 0; i < count; i++) {
     const double share = 1 - power[i] * precision[i] * marginal[i];
     const double kept = gkl_max(share, GKL_LEAST_CAVITY_SHARE);
-    const double pull = power[i] * (shift[i] - precision[i] * eta[i]);
+    const double slope = power[i] * (shift[i] - precision[i] * eta[i]);
     variance[i] = marginal[i] / kept;
-    mean[i] = eta[i] - variance[i] * pull;
-    removed[i] = 0.5 * (log(kept) - variance[i] * pull * pull) + (share > least ? 0 : INFINITY);
+    mean[i] = eta[i] - variance[i] * slope;
+    removed[i] = 0.5 * (log(kept) - variance[i] * slope * slope) + (share > least ? 0 : INFINITY);
   }
   gkl_tilt_rows(at->likelihood, at->rows, mean, variance, power, out);
   const double *kept_precision = pass->with_curvature ? out.curvature : precision;
@@ -75,32 +79,32 @@ GKL_CLONES static void tilted_rule(const gkl_pass *pass, const chunk *at) {
   }
 }
 
-GKL_INLINE double wall_lean(const chunk *at, double wall, size_t i) {
+GKL_INLINE double variance_share(const chunk *at, double sign, size_t i) {
   const bool is_binomial = at->likelihood->link_kind == GKL_LINK_BINARY;
   return is_binomial && at->rows.y[i] == (at->rows.weights ? at->rows.weights[i] : 1) ? 0
-                                                                                      : 0.5 * wall;
+                                                                                      : 0.5 * sign;
 }
 
-static void wall_rule(const gkl_pass *pass, const chunk *at, double wall) {
+static void parabola_rule(const gkl_pass *pass, const chunk *at, double sign) {
   for (size_t i = 0; i < at->rows.count; i++) {
-    const gkl_wall line = pass->walls[at->site + i];
-    const double gap = at->eta[i] + wall_lean(at, wall, i) * at->variance[i] - line.place;
+    const gkl_parabola line = pass->parabolas[at->site + i];
+    const double gap = at->eta[i] + variance_share(at, sign, i) * at->variance[i] - line.centre;
     at->out.value[i] = gap * (line.slope - 0.5 * line.curvature * gap);
     at->out.slope[i] = line.slope - line.curvature * gap;
     at->out.curvature[i] = line.curvature;
   }
 }
 
-GKL_CLONES static void note_walls(const gkl_pass *pass, const chunk *at, double wall,
+GKL_CLONES static void note_coupling(const gkl_pass *pass, const chunk *at, double sign,
                                   gkl_totals *totals) {
-  double stiffness = 0;
-#pragma omp simd reduction(+ : stiffness)
+  double coupling = 0;
+#pragma omp simd reduction(+ : coupling)
   for (size_t i = 0; i < at->rows.count; i++)
-    stiffness += at->out.curvature[i] * at->variance[i] * at->variance[i];
-  totals->stiffness += stiffness;
-  for (size_t i = 0; pass->next_walls && i < at->rows.count; i++)
-    pass->next_walls[at->site + i] =
-        (gkl_wall){at->eta[i] + wall_lean(at, wall, i) * at->variance[i], at->out.slope[i],
+    coupling += at->out.curvature[i] * at->variance[i] * at->variance[i];
+  totals->coupling += coupling;
+  for (size_t i = 0; pass->next_parabolas && i < at->rows.count; i++)
+    pass->next_parabolas[at->site + i] =
+        (gkl_parabola){at->eta[i] + variance_share(at, sign, i) * at->variance[i], at->out.slope[i],
                    at->out.curvature[i]};
 }
 
@@ -135,8 +139,7 @@ GKL_CLONES static void weigh(const gkl_pass *pass, const chunk *at, gkl_totals *
 #pragma omp simd reduction(+ : value, magnitude)
   for (size_t i = 0; i < count; i++) {
     value += out.value[i];
-    /* eta is rounded too, but far more finely than a quadrature. */
-    magnitude += fabs(out.value[i]) + 1e-4 * fabs(out.slope[i] * eta[i]);
+    magnitude += fabs(out.value[i]) + ETA_PRECISION * fabs(out.slope[i] * eta[i]);
   }
   totals->value += value;
   totals->magnitude += magnitude;
@@ -150,18 +153,18 @@ static void apply_to_chunk(const gkl_pass *pass, const chunk *at, gkl_totals *to
     gkl_add_totals(totals, &term, 1);
     return;
   }
-  const double wall = pass->rule == GKL_RULE_EXPECTED ? gkl_site_wall(at->likelihood) : 0;
+  const double sign = pass->rule == GKL_RULE_EXPECTED ? gkl_site_wall(at->likelihood) : 0;
   if (pass->rule == GKL_RULE_START)
     start_rule(at);
-  else if (wall != 0 && pass->walls)
-    wall_rule(pass, at, wall);
+  else if (sign != 0 && pass->parabolas)
+    parabola_rule(pass, at, sign);
   else if (pass->rule == GKL_RULE_EXPECTED)
     gkl_site_expected(at->likelihood, at->rows, at->eta, at->variance, at->out);
   else if (pass->rule == GKL_RULE_TILTED && !at->likelihood->is_gaussian)
     tilted_rule(pass, at);
   else /* EP's parabola for a Gaussian site is the site itself. */
     gkl_site_at(at->likelihood, at->rows, at->eta, at->out);
-  if (wall != 0 && pass->with_curvature) note_walls(pass, at, wall, totals);
+  if (sign != 0 && pass->with_curvature) note_coupling(pass, at, sign, totals);
   weigh(pass, at, totals);
 }
 

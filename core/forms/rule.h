@@ -12,12 +12,11 @@ typedef enum {
   GKL_RULE_SPREAD    /* nothing but the bound's derivatives in the unknown log(spread) */
 } gkl_rule;
 
-/* A site with a term in -exp(w eta) is a wall: its expectation depends on mean + w variance / 2, so
- * a large variance cannot change unless the mean changes with it. This is a parabola in that sum.
- */
+/* The expectation of a term in -exp(s eta), s = 1 or -1, depends on mean + s variance / 2. So a
+ * large variance cannot change unless the mean changes with it. This is a parabola in that sum. */
 typedef struct {
-  double place, slope, curvature;
-} gkl_wall;
+  double centre, slope, curvature;
+} gkl_parabola;
 
 /* What one pass over the sites is to do. */
 typedef struct gkl_pass {
@@ -33,16 +32,16 @@ typedef struct gkl_pass {
   const double *shift, *precision;
   double *next_shift, *next_precision;
   /* Under GKL_RULE_EXPECTED, one for each site, or NULL. The first stand in for the sites of
-   * families with walls, and the second receive them. */
-  const gkl_wall *walls;
-  gkl_wall *next_walls;
+   * families with such a term, and the second receive them. */
+  const gkl_parabola *parabolas;
+  gkl_parabola *next_parabolas;
 } gkl_pass;
 
 typedef struct {
   double value;     /* -Inf or NaN if the Gaussian is not admissible */
   double magnitude; /* of the terms in `value`, to judge its rounding error */
   double spread_slopes[2];
-  double stiffness; /* the sum of c v^2 over walls: an error in m moves S by its square root */
+  double coupling; /* the sum of c v^2 over the sites of such families */
 } gkl_totals;
 
 /* A cavity this much wider than the marginal is as good as flat, and rounding hides its width. */

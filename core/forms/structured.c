@@ -22,6 +22,8 @@ static const double LEAST_SHARE = 0.1;
  * towards its cautious value, by a share that falls with the length of the last step. If the step
  * comes out more than GROWTH times as long as that suits, it is solved again with more caution. */
 static const double CAUTION_PER_SD = 0.1, LEAST_CAUTION = 1e-6, GROWTH = 30;
+/* See keep_admissible. Any factor a little above 1 would serve. */
+static const double NARROWING = 1.1;
 
 typedef struct {
   gkl_form form;
@@ -73,7 +75,7 @@ static void keep_admissible(structured_form *self, double *asked) {
   const bool is_admissible = set_covariance(self, asked);
   set_covariance(self, self->curvature);
   for (size_t k = 0; !is_admissible && k < self->form.curvature_size; k++)
-    asked[k] = 1.1 * self->curvature[k];
+    asked[k] = NARROWING * self->curvature[k];
 }
 
 static gkl_totals pass_rows(gkl_form *form, const gkl_pass *pass, double *gradient,
@@ -200,7 +202,7 @@ gkl_form *gkl_new_structured_form(gkl_context *context, gkl_model *model, size_t
                .mean_size = size * (1 + rank),
                .curvature_size = size * width + rank * rank,
                .trace_term = 0.5 * (double)size,
-               .solves_by_pass = true,
+               .solves_iteratively = true,
                .begin = begin,
                .factor = factor,
                .pass = pass_rows,

@@ -1,14 +1,24 @@
-#include "base/simd.h"
-#include "inference/run.h"
+#include "inference/ascent.h"
+#include "inference/accelerate.h"
+#include "inference/inner.h"
+#include "inference/step.h"
+#include "inference/stop.h"
 #include "linalg/blas.h"
 
+#include <math.h>
 #include <string.h>
 
-/* Plain steps that shrink the step by less than this are worth accelerating. */
-static const double SLOW_RATE = 0.05, INEXACT_RATE = 0.3;
-enum { STALL_ITERATIONS = 8, STIFF_ITERATIONS = 8, MOST_RECONDITIONINGS = 6 };
+/* A coupling is strong above this. @STRONG_COUPLING */
+static const double STRONG_COUPLING = 30;
+/* It is left alone for this many iterations, in which most fits end. @UNCOUPLED_ITERATIONS */
+static const size_t UNCOUPLED_ITERATIONS = 8;
+/* Each change of coordinates divides the inflation by up to 1e13, so three reach the limit of 1e30.
+ * This is twice that. */
+enum { MOST_RECONDITIONINGS = 6 };
+/* A retreat divides the mean and the sds by this. Any factor above 1 would serve. */
+static const double RETREAT = 4;
 
-gkl_level gkl_new_level(gkl_context *context, size_t size) {
+static gkl_level new_level(gkl_context *context, size_t size) {
   double *memory = gkl_doubles(context, size, 7);
   memset(memory, 0, size * sizeof *memory);
   return (gkl_level){
@@ -19,33 +29,24 @@ gkl_level gkl_new_level(gkl_context *context, size_t size) {
 }
 
 gkl_ascent *gkl_new_ascent(gkl_form *form, bool with_sites) {
-  gkl_ascent *ascent = gkl_alloc(form->context, 1, sizeof *ascent);
+  gkl_ascent *self = gkl_alloc(form->context, 1, sizeof *self);
   const size_t sites = with_sites ? form->model->site_count : 0;
-  const size_t curvature_at = sites + form->mean_size;
-  const size_t natural_at = curvature_at + form->curvature_size;
-  const size_t natural_size = form->is_precision ? form->mean_size : 0;
-  const size_t precision_at = natural_at + natural_size;
-  double *scratch = gkl_doubles(form->context, natural_size, 2);
-  *ascent = (gkl_ascent){
-      form,
-      sites,
-      curvature_at,
-      precision_at,
-      precision_at + sites,
-      .chart = {natural_size, sites, curvature_at, natural_at, scratch, scratch + natural_size},
-      .outer = gkl_new_level(form->context, precision_at + sites),
-      .inner_rate = 0.5,
-      .trace = gkl_doubles(form->context, GKL_TRACE_SIZE, 1)};
-  if (form->is_costly) ascent->inner = gkl_new_level(form->context, curvature_at);
-  return ascent;
+  const size_t natural_size = form->add_product ? form->mean_size : 0;
+  *self = (gkl_ascent){form, .mean_at = sites, .curvature_at = sites + form->mean_size,
+                       .scratch = gkl_doubles(form->context, natural_size, 2),
+                       .inner_rate = GKL_UNKNOWN_RATE,
+                       .trace = gkl_doubles(form->context, GKL_TRACE_SIZE, 1)};
+  self->natural_at = self->curvature_at + form->curvature_size;
+  self->precision_at = self->natural_at + natural_size;
+  self->size = self->precision_at + sites;
+  self->outer = new_level(form->context, self->size);
+  if (form->is_costly) self->inner = new_level(form->context, self->curvature_at);
+  return self;
 }
 
-bool gkl_factor_state(const gkl_ascent *ascent, const double *state) {
-  return ascent->form->factor(ascent->form, state + ascent->curvature_at);
-}
-
-static bool recondition(const gkl_ascent *ascent, double *state) {
+static bool recondition(const gkl_ascent *ascent) {
   gkl_form *form = ascent->form;
+  double *state = ascent->outer.here.vectors.state;
   return form->recondition &&
          form->recondition(form, state + ascent->mean_at, state + ascent->curvature_at);
 }
@@ -61,7 +62,7 @@ void gkl_ascent_start(gkl_ascent *ascent, bool thinned) {
     form->begin(form, mean);
     form->pass(form, &pass, at->gradient, at->state + ascent->curvature_at);
     factored = gkl_factor_state(ascent, at->state);
-  } while (++rounds < MOST_RECONDITIONINGS && recondition(ascent, at->state));
+  } while (++rounds < MOST_RECONDITIONINGS && recondition(ascent));
   if (!factored)
     gkl_fail(form->context, GKL_NUMERIC, "",
              "The model is beyond double precision. Rescale the data, or narrow the prior.");
@@ -71,119 +72,94 @@ void gkl_ascent_start(gkl_ascent *ascent, bool thinned) {
 
 void gkl_ascent_retreat(gkl_ascent *ascent) {
   double *state = ascent->outer.here.vectors.state;
-  for (size_t i = ascent->mean_at; i < ascent->curvature_at; i++) state[i] /= 4;
-  for (size_t i = ascent->curvature_at; i < ascent->chart.natural_at; i++) state[i] *= 16;
+  for (size_t i = ascent->mean_at; i < ascent->curvature_at; i++) state[i] /= RETREAT;
+  for (size_t i = ascent->curvature_at; i < ascent->natural_at; i++) state[i] *= RETREAT * RETREAT;
   if (!gkl_factor_state(ascent, state)) gkl_ascent_start(ascent, false);
 }
 
-gkl_totals gkl_ascent_probe(gkl_ascent *ascent, gkl_pass pass, double *length) {
-  gkl_form *form = ascent->form;
-  const gkl_iterate *spare = &ascent->outer.trial.vectors;
-  pass.mean = ascent->outer.here.vectors.state + ascent->mean_at;
-  const gkl_totals totals = form->pass(form, &pass, spare->gradient, NULL);
-  if (length) {
-    form->solve(form, spare->gradient, spare->step);
-    *length = sqrt(fabs(gkl_dot(form->mean_size, spare->gradient, spare->step)));
-  }
-  return totals;
-}
-
-static void accept(gkl_level *level) {
-  const gkl_point left = level->here;
-  level->here = level->trial;
-  level->trial = left;
-}
-
-/* With steps that shrink at this rate, one more leaves length * rate / (1 - rate). */
-static bool is_last_step(const gkl_ascent_run *run, double length, double rate) {
-  const double tolerance = run->stage->tolerance;
-  /* A pass follows the inner level's last step, so that one may be longer. */
-  const double longest = run->outer_state ? 0.5 : gkl_min(gkl_max(1e-3, 30 * tolerance), 1);
-  return length < tolerance || (length < longest && length * rate < tolerance * (1 - rate));
-}
-
-static void note_iterate(gkl_ascent_run *run) {
+/* Whether the run has now become coupled. Shards cannot keep a parabola for each site. */
+static bool becomes_coupled(gkl_iteration *run) {
   gkl_ascent *ascent = run->ascent;
-  const gkl_point *here = &run->level->here;
-  gkl_progress(ascent->form->context, "Iteration %zu: steps of %.2g posterior sds",
-               ascent->iterations + 1, here->length);
-  if (run->outer_state) return;
-  ascent->iterations++;
-  if (ascent->trace_length < GKL_TRACE_SIZE)
-    ascent->trace[ascent->trace_length++] = here->objective;
-}
-
-bool gkl_iterate_run(gkl_ascent_run *run) {
-  gkl_ascent *ascent = run->ascent;
+  gkl_context *context = ascent->form->context;
+  const gkl_model *model = ascent->form->model;
   gkl_level *level = run->level;
-  gkl_point *here = &level->here;
-  const bool is_inner = run->outer_state != NULL;
-  double rate = is_inner ? ascent->inner_rate : 1, fraction = 1, best = INFINITY, stretch = 1;
-  size_t since_best = 0, stiff_from = STIFF_ITERATIONS;
-  level->secant.count = 0;
-  for (size_t done = 1;; done++) {
-    note_iterate(run);
-    if (is_last_step(run, here->length * stretch, rate)) {
-      if (stretch < 1.5 && fraction == 1 && !run->is_stiff) gkl_take_last_step(run);
-      return true;
-    }
-    /* Steps whose gain is lost in rounding, and which have stopped shrinking, are noise. */
-    const bool in_noise = here->length * here->length < gkl_min(10 * here->noise, 1e-4);
-    since_best = here->length < 0.7 * best ? 0 : since_best + 1;
-    if (since_best == 0) best = here->length;
-    if (in_noise && since_best >= STALL_ITERATIONS) return true;
-    if (done >= run->stage->max_iterations) return false;
-    if (run->stage->patience && since_best > run->stage->patience) return false;
-
-    if (run->stage->rule != GKL_RULE_TILTED) run->least = here->objective - here->noise;
-    double reach = here->length;
-    const bool accelerated = level->secant.count > 0 && gkl_try_accelerated_step(run, &reach);
-    if (accelerated) fraction = 1;
-    if (!accelerated && !gkl_try_plain_step(run, &fraction)) {
-      if (!is_inner) gkl_factor_state(ascent, here->vectors.state);
-      if (!run->is_stiff || in_noise) return in_noise;
-      /* Settling has failed, so go without it for a while. */
-      run->is_stiff = false;
-      run->anchor = NULL;
-      stiff_from = 2 * done;
-      fraction = 1;
-      continue;
-    }
-    stretch = accelerated ? gkl_max(1, reach / here->length) : 1;
-    rate = level->trial.length / here->length;
-    /* One lucky inexact solve says nothing of the next. */
-    if (ascent->form->solves_by_pass) rate = gkl_max(rate, INEXACT_RATE);
-    /* Newton's method needs no help, and while the gains are large, old slopes mislead. */
-    const bool is_slow = run->stage->rule != GKL_RULE_POINT && rate > SLOW_RATE &&
-                         (here->length < 2 || fabs(level->trial.evidence - here->evidence) < 1);
-    if (is_inner || accelerated || is_slow) {
-      if (gkl_is_charted(run))
-        gkl_chart_follow(&ascent->chart, &here->vectors, &level->trial.vectors, &level->secant);
-      gkl_secant_add(ascent->form->context, &level->secant, &here->vectors, &level->trial.vectors);
-    }
-    accept(level);
-    if (is_inner) continue;
-    run->anchor = NULL;
-    run->least = -INFINITY;
-    if (recondition(ascent, here->vectors.state) || (done >= stiff_from && gkl_stiffen(run))) {
-      level->secant.count = 0;
-      run->fresh_factor = true;
-      if (!gkl_evaluate(run, here)) return false;
-    }
-    if (run->is_stiff) run->anchor = here;
+  if (run->is_coupled || run->stage.thinned || model->blocks->remote ||
+      !(level->here.coupling > STRONG_COUPLING))
+    return false;
+  if (!ascent->inner.direction) ascent->inner = new_level(context, ascent->curvature_at);
+  if (!level->here.parabolas) {
+    level->here.parabolas = gkl_alloc(context, model->site_count, sizeof(gkl_parabola));
+    level->trial.parabolas = gkl_alloc(context, model->site_count, sizeof(gkl_parabola));
   }
+  return run->is_coupled = true;
 }
 
-bool gkl_ascend(gkl_ascent *ascent, const gkl_stage *stage) {
-  gkl_ascent_run outer = {ascent, stage, &ascent->outer, NULL, true, .least = -INFINITY};
-  const size_t first = stage->thinned ? ascent->mean_at : 0;
-  const size_t end = stage->thinned ? ascent->precision_at : ascent->size;
-  ascent->outer.secant.window =
-      (gkl_window){first, end, gkl_is_charted(&outer) ? ascent->curvature_at : ascent->mean_at,
-                   ascent->precision_at};
+/* Evaluates `here` with no memory of the way there. False if it is not admissible. */
+static bool restart(gkl_iteration *run) {
+  run->level->secant.count = 0;
+  run->is_newly_factored = true;
+  return gkl_evaluate_at_best_mean(run, &run->level->here);
+}
+
+/* Moves to a better point, if the line search finds one. */
+static bool step(gkl_iteration *run) {
+  gkl_line_search search = gkl_begin_search(run, gkl_accelerate(run));
+  bool is_better = false;
+  while (!is_better && gkl_propose(run, &search))
+    is_better = gkl_evaluate_at_best_mean(run, &run->level->trial) && gkl_improves(run);
+  if (is_better) {
+    gkl_remember_move(run, gkl_trial_rate(run));
+    gkl_accept(run, &search);
+  } else {
+    gkl_factor_state(run->ascent, run->level->here.vectors.state);
+  }
+  run->base = NULL;
+  run->least = -INFINITY;
+  return is_better;
+}
+
+static void note_iterate(gkl_ascent *ascent) {
+  gkl_progress(ascent->form->context, "Iteration %zu: steps of %.2g posterior sds",
+               ++ascent->iterations, ascent->outer.here.length);
+  if (ascent->trace_length < GKL_TRACE_SIZE)
+    ascent->trace[ascent->trace_length++] = ascent->outer.here.objective;
+}
+
+static gkl_iteration begin_run(gkl_ascent *ascent, gkl_stage stage) {
+  const size_t first = stage.thinned ? ascent->mean_at : 0;
+  const size_t end = stage.thinned ? ascent->precision_at : ascent->size;
+  const size_t dual_first = ascent->form->add_product ? ascent->curvature_at : ascent->mean_at;
+  ascent->outer.secant.window = (gkl_window){first, end, dual_first, ascent->precision_at};
   /* A thinned stage swaps the two states without writing EP's part of either. */
-  for (size_t i = 0; stage->thinned && i < first; i++)
+  for (size_t i = 0; i < first; i++)
     ascent->outer.trial.vectors.state[i] = ascent->outer.trial.vectors.state[end + i] = 0;
   ascent->trace_length = 0;
-  return gkl_evaluate(&outer, &ascent->outer.here) && gkl_iterate_run(&outer);
+  return (gkl_iteration){ascent,    stage,         &ascent->outer, .least = -INFINITY,
+                   .rate = 1, .fraction = 1, .stretch = 1};
+}
+
+gkl_stop gkl_ascend(gkl_ascent *ascent, gkl_stage stage) {
+  gkl_iteration run = begin_run(ascent, stage);
+  size_t coupled_from = UNCOUPLED_ITERATIONS;
+  if (!restart(&run)) return GKL_INADMISSIBLE;
+  for (note_iterate(ascent); !gkl_is_within_tolerance(&run); note_iterate(ascent)) {
+    gkl_stop stop;
+    if (gkl_must_stop(&run, &stop)) return stop;
+    if (step(&run)) {
+      const bool has_changed =
+          recondition(ascent) || (run.count >= coupled_from && becomes_coupled(&run));
+      if (has_changed && !restart(&run)) return GKL_INADMISSIBLE;
+      if (run.is_coupled) run.base = &ascent->outer.here;
+    } else if (gkl_is_in_noise(&run)) {
+      return GKL_CONVERGED;
+    } else if (!run.is_coupled) {
+      return GKL_STALLED;
+    } else { /* The inner iteration has failed, so go without it for as long again. */
+      run.is_coupled = false;
+      run.fraction = 1;
+      coupled_from = 2 * run.count;
+    }
+  }
+  gkl_take_last_step(&run);
+  return GKL_CONVERGED;
 }

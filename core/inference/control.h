@@ -32,7 +32,7 @@ typedef enum {
   GKL_CONVERGED,
   GKL_OUT_OF_ITERATIONS,
   GKL_STALLED,     /* no step made progress */
-  GKL_INADMISSIBLE /* the objective is not finite where it began */
+  GKL_INADMISSIBLE /* the objective is not finite, or a cavity is improper */
 } gkl_stop;
 
 #endif

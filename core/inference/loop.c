@@ -1,16 +1,32 @@
 #include "inference/loop.h"
 #include "inference/ascent.h"
+#include "linalg/blas.h"
 
 #include <math.h>
 
-static const double LEAST_POWER = 0.1;
-enum { NEWTON_ITERATIONS = 4, SAMPLE_ITERATIONS = 12, MOST_RETREATS = 40, EP_PATIENCE = 60 };
+/* Newton's steps at the start: at most so many. @NEWTON_ITERATIONS */
+static const size_t NEWTON_ITERATIONS = 4;
+/* A start needs to be only this near, in sds. @START_TOLERANCE */
+static const double START_TOLERANCE = 0.5;
+/* But EP may not recover from a poor one where sites are not log-concave. @CLOSE_START */
+static const double CLOSE_START = 1e-3;
+/* There, it also gives up after so many iterations with no shorter step. @EP_PATIENCE */
+static const size_t EP_PATIENCE = 60;
+/* It then halves its power, three times at most. */
+static const double LEAST_POWER = 0.125;
+/* A sample's answer is sds from that of all the rows, so it is fitted to within one. Its count of
+ * iterations only caps the cost. */
+static const double SAMPLE_TOLERANCE = 1;
+enum { SAMPLE_ITERATIONS = 12 };
+/* So many retreats shrink the start by 4^40, or 1e24. */
+enum { MOST_RETREATS = 40 };
 
 struct gkl_loop {
   gkl_ascent *ascent;
-  gkl_control control; /* of the last run */
+  gkl_method method; /* of the last run */
   bool is_gaussian, is_started, is_from_sample, has_sites;
-  double power; /* the fraction of a site that EP removes */
+  double power;     /* the fraction of a site that EP removes */
+  gkl_stop failure; /* why the last run that did not converge stopped */
 };
 
 gkl_loop *gkl_new_loop(gkl_form *form, gkl_method method) {
@@ -27,97 +43,91 @@ gkl_loop *gkl_new_loop(gkl_form *form, gkl_method method) {
   }
   gkl_loop *loop = gkl_alloc(form->context, 1, sizeof *loop);
   *loop = (gkl_loop){gkl_new_ascent(form, method == GKL_METHOD_EP && !is_gaussian),
-                     .is_gaussian = is_gaussian, .power = 1};
+                     .is_gaussian = is_gaussian, .power = 1, .failure = GKL_CONVERGED};
   return loop;
 }
 
-static bool is_admissible(const gkl_loop *loop) {
-  return isfinite(loop->ascent->outer.here.objective);
-}
-
-static gkl_rule guarded_rule(const gkl_loop *loop) {
-  return loop->control.method == GKL_METHOD_LAPLACE ? GKL_RULE_POINT : GKL_RULE_EXPECTED;
+/* The rule whose objective guards the steps. EP has none, and starts from KL. */
+static gkl_rule guarded_rule(gkl_method method) {
+  return method == GKL_METHOD_LAPLACE ? GKL_RULE_POINT : GKL_RULE_EXPECTED;
 }
 
 /* Newton's steps need no variances and no quadrature, so where they are safe they go first,
  * unless the solves are what costs. */
-static void start(gkl_loop *loop, bool thinned) {
+static void start(gkl_loop *loop, gkl_rule rule, bool thinned) {
   const gkl_form *form = loop->ascent->form;
   gkl_ascent_start(loop->ascent, thinned);
-  if (gkl_is_smooth(form->model) && !form->solves_by_pass && guarded_rule(loop) != GKL_RULE_POINT &&
+  if (rule != GKL_RULE_POINT && gkl_is_smooth(form->model) && !form->solves_iteratively &&
       (thinned || !form->is_costly))
     gkl_ascend(loop->ascent,
-               &(gkl_stage){GKL_RULE_POINT, 1, thinned, 0.5, .max_iterations = NEWTON_ITERATIONS});
+               (gkl_stage){GKL_RULE_POINT, START_TOLERANCE, NEWTON_ITERATIONS, .thinned = thinned});
   loop->is_started = true;
 }
 
 bool gkl_loop_sample(gkl_loop *loop, gkl_method method) {
   if (!loop->ascent->form->can_thin) return false;
-  loop->control.method = method;
-  if (!loop->is_started) start(loop, true);
+  loop->method = method;
+  if (!loop->is_started) start(loop, guarded_rule(method), true);
   loop->is_from_sample = true;
-  gkl_ascend(loop->ascent,
-             &(gkl_stage){guarded_rule(loop), 1, true, 1, .max_iterations = SAMPLE_ITERATIONS});
+  gkl_ascend(loop->ascent, (gkl_stage){guarded_rule(method), SAMPLE_TOLERANCE, SAMPLE_ITERATIONS,
+                                       .thinned = true});
   return true;
 }
 
 /* KL or Laplace, from whatever start proves admissible. */
-static bool climb(gkl_loop *loop, double tolerance) {
-  gkl_ascent *ascent = loop->ascent;
-  const gkl_stage stage = {guarded_rule(loop), 1, false, tolerance,
-                           .max_iterations = loop->control.max_iterations};
-  if (!loop->is_started) gkl_loop_sample(loop, loop->control.method);
-  if (!loop->is_started) start(loop, false);
+static gkl_stop maximise(gkl_loop *loop, double tolerance, size_t max_iterations) {
+  const gkl_rule rule = guarded_rule(loop->method);
+  if (!loop->is_started && !gkl_loop_sample(loop, loop->method)) start(loop, rule, false);
   for (int retreats = 0; retreats < MOST_RETREATS; retreats++) {
-    const bool converged = gkl_ascend(ascent, &stage);
+    const gkl_stop stop =
+        gkl_ascend(loop->ascent, (gkl_stage){rule, tolerance, .max_iterations = max_iterations});
     /* A sample can miss a rare column, and then start the fit far from the data. */
-    const bool misled =
-        loop->is_from_sample && !converged && ascent->trace_length < stage.max_iterations;
+    const bool misled = loop->is_from_sample && (stop == GKL_STALLED || stop == GKL_INADMISSIBLE);
     loop->is_from_sample = false;
     if (misled)
-      start(loop, false);
-    else if (is_admissible(loop))
-      return converged;
+      start(loop, rule, false);
+    else if (stop == GKL_INADMISSIBLE)
+      gkl_ascent_retreat(loop->ascent);
     else
-      gkl_ascent_retreat(ascent);
+      return stop;
   }
   gkl_fail(
-      ascent->form->context, GKL_NUMERIC, "family",
+      loop->ascent->form->context, GKL_NUMERIC, "family",
       "The log-likelihood of `family` is not finite for any starting value. Check the scale of "
       "the response and the offset; a custom log density must be finite for every eta.");
 }
 
 /* EP starts from KL's parabolas. If a site that is not log-concave spoils a cavity, it tries again
  * with a smaller fraction of each site; failing that, it leaves the KL fit. */
-static bool propagate(gkl_loop *loop, double tolerance) {
+static gkl_stop propagate(gkl_loop *loop, double tolerance, size_t max_iterations) {
   const bool is_concave = gkl_is_log_concave(loop->ascent->form->model);
   for (;;) {
     const bool was_warm = loop->has_sites;
-    if (!was_warm) climb(loop, is_concave ? 0.5 : 1e-3);
-    const gkl_stage stage = {GKL_RULE_TILTED,
-                             loop->power,
-                             false,
-                             tolerance,
-                             loop->control.max_iterations,
-                             is_concave ? 0 : EP_PATIENCE};
-    loop->has_sites = gkl_ascend(loop->ascent, &stage);
-    if (loop->has_sites) return true;
+    if (!was_warm) maximise(loop, is_concave ? START_TOLERANCE : CLOSE_START, max_iterations);
+    const gkl_stop stop =
+        gkl_ascend(loop->ascent, (gkl_stage){GKL_RULE_TILTED, tolerance, max_iterations,
+                                             is_concave ? 0 : EP_PATIENCE, .power = loop->power});
+    loop->has_sites = stop == GKL_CONVERGED;
+    if (loop->has_sites) return stop;
     if (was_warm) continue;
-    if (is_concave && is_admissible(loop)) return false;
-    if (loop->power / 2 < LEAST_POWER) break;
+    if (is_concave && stop != GKL_INADMISSIBLE) return stop;
+    if (loop->power <= LEAST_POWER) {
+      maximise(loop, tolerance, max_iterations);
+      return stop;
+    }
     loop->power /= 2;
   }
-  climb(loop, tolerance);
-  return false;
 }
 
 gkl_stop gkl_loop_run(gkl_loop *loop, gkl_control control) {
   /* Both are exact for Gaussian sites, and KL keeps nothing per site. */
-  if (loop->is_gaussian && control.method == GKL_METHOD_EP) control.method = GKL_METHOD_KL;
-  loop->control = control;
-  const bool converged = control.method == GKL_METHOD_EP ? propagate(loop, control.tolerance)
-                                                         : climb(loop, control.tolerance);
-  return converged ? GKL_CONVERGED : GKL_STALLED;
+  const bool is_ep = control.method == GKL_METHOD_EP;
+  loop->method = is_ep && loop->is_gaussian ? GKL_METHOD_KL : control.method;
+  const gkl_stop stop = loop->method == GKL_METHOD_EP
+                            ? propagate(loop, control.tolerance, control.max_iterations)
+                            : maximise(loop, control.tolerance, control.max_iterations);
+  if (stop != GKL_CONVERGED) loop->failure = stop;
+  return stop;
 }
 
 void gkl_loop_forget(gkl_loop *loop) { loop->is_started = loop->has_sites = false; }
@@ -127,17 +137,15 @@ double gkl_loop_evidence(const gkl_loop *loop) {
 }
 
 gkl_loop_status gkl_loop_status_of(const gkl_loop *loop) {
-  static const gkl_rule rules[] = {[GKL_METHOD_KL] = GKL_RULE_EXPECTED,
-                                   [GKL_METHOD_EP] = GKL_RULE_TILTED,
-                                   [GKL_METHOD_LAPLACE] = GKL_RULE_POINT};
+  const gkl_rule rule = loop->method == GKL_METHOD_EP ? GKL_RULE_TILTED : guarded_rule(loop->method);
   const gkl_ascent *ascent = loop->ascent;
   double *state = ascent->outer.here.vectors.state;
-  return (gkl_loop_status){loop->control.method,
+  return (gkl_loop_status){loop->method,
                            ascent->outer.here.noise,
                            loop->power,
                            ascent->iterations,
                            state + ascent->mean_at,
-                           {rules[loop->control.method], state + ascent->mean_at,
+                           {rule, state + ascent->mean_at,
                             .power = loop->power, .shift = state,
                             .precision = state + ascent->precision_at}};
 }
@@ -151,17 +159,33 @@ const double *gkl_loop_trace(const gkl_loop *loop, size_t *length) {
 }
 
 gkl_totals gkl_loop_probe(gkl_loop *loop, gkl_pass pass, double *length) {
-  return gkl_ascent_probe(loop->ascent, pass, length);
+  gkl_form *form = loop->ascent->form;
+  const gkl_iterate *spare = &loop->ascent->outer.trial.vectors;
+  pass.mean = loop->ascent->outer.here.vectors.state + loop->ascent->mean_at;
+  const gkl_totals totals = form->pass(form, &pass, spare->gradient, NULL);
+  if (length) {
+    form->solve(form, spare->gradient, spare->step);
+    *length = sqrt(fabs(gkl_dot(form->mean_size, spare->gradient, spare->step)));
+  }
+  return totals;
 }
 
 void gkl_warn_unconverged(const gkl_loop *loop) {
-  const gkl_ascent *ascent = loop->ascent;
-  const char *advice = "Raise `maxit` in `control`, or use a narrower prior.";
-  if (loop->control.method == GKL_METHOD_KL)
-    advice = "Raise `maxit` in `control`, use a narrower prior, or try `method` = \"ep\".";
-  else if (!gkl_is_log_concave(ascent->form->model))
-    advice = "This method can fail on sites that are not log-concave: use `method` = \"kl\".";
-  gkl_warn(ascent->form->context, "convergence",
-           "The fit did not converge in %zu iterations, so it is not to be trusted. %s",
-           ascent->iterations, advice);
+  static const char *const reasons[] = {
+      [GKL_CONVERGED] = "the search over its hyperparameters did not settle",
+      [GKL_OUT_OF_ITERATIONS] = "it reached the limit on iterations",
+      [GKL_STALLED] = "its steps stopped making progress",
+      /* Only EP ends so: the other methods retreat. */
+      [GKL_INADMISSIBLE] = "a cavity of EP was improper, and so the result is that of KL"};
+  const gkl_form *form = loop->ascent->form;
+  const bool is_kl = loop->method == GKL_METHOD_KL;
+  const char *advice = is_kl ? "Use a narrower prior, or try `method` = \"ep\"."
+                       : gkl_is_log_concave(form->model)
+                           ? "Use a narrower prior, or try `method` = \"kl\"."
+                           : "This method can fail on sites that are not log-concave: use `method` = \"kl\".";
+  if (loop->failure == GKL_OUT_OF_ITERATIONS && (is_kl || gkl_is_log_concave(form->model)))
+    advice = "Raise `maxit` in `control`, or use a narrower prior.";
+  gkl_warn(form->context, "convergence",
+           "The fit did not converge in %zu iterations, so it is not to be trusted: %s. %s",
+           loop->ascent->iterations, reasons[loop->failure], advice);
 }

@@ -37,6 +37,7 @@ const double *gkl_loop_trace(const gkl_loop *loop, size_t *length);
 /* One pass at the current state with no curvature. `length`, unless NULL, gets that of the step in
  * the mean. */
 gkl_totals gkl_loop_probe(gkl_loop *loop, gkl_pass pass, double *length);
+/* Gives the reason of the last run that did not converge. */
 void gkl_warn_unconverged(const gkl_loop *loop);
 
 #endif

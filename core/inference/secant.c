@@ -3,8 +3,10 @@
 
 #include <string.h>
 
-/* Long vectors get a shorter memory. */
+/* Long vectors get a shorter memory: a budget of 48 MB, beyond the least depth. */
 enum { HISTORY_DOUBLES = 6000000, LEAST_DEPTH = 3 };
+/* The natural step is well scaled, so the usual factor s'y / y'H y applies only below this. @RESCALE_BELOW */
+static const double RESCALE_BELOW = 0.5;
 
 double gkl_window_dot(gkl_window window, const double *gradient, const double *step) {
   return gkl_dot(window.dual_end - window.dual_first, gradient + window.dual_first,
@@ -56,7 +58,7 @@ void gkl_secant_step(const gkl_secant *secant, const gkl_iterate *at, double *st
   }
   const double scale =
       secant->curvature[0] / gkl_window_dot(window, change->gradient, change->step);
-  if (scale < 0.5)
+  if (scale < RESCALE_BELOW)
     for (size_t i = first; i < window.end; i++) step[i] *= scale;
   for (size_t k = secant->count; k-- > 0;) {
     const double seen = gkl_window_dot(window, change[k].gradient, step) / secant->curvature[k];

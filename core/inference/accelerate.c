@@ -1,0 +1,35 @@
+#include "inference/accelerate.h"
+#include "inference/natural.h"
+
+#include <math.h>
+
+/* Natural steps that shrink faster than this need no help. @SLOW_RATE */
+static const double SLOW_RATE = 0.05;
+/* Far from the optimum, old slopes mislead. A step is near it if it is shorter than this many sds.
+ * @NEAR_LENGTH */
+static const double NEAR_LENGTH = 2;
+/* Or if it gains fewer nats than this. @NEAR_GAIN */
+static const double NEAR_GAIN = 1;
+
+double gkl_accelerate(const gkl_iteration *run) {
+  gkl_level *level = run->level;
+  if (level->secant.count == 0) return 0;
+  gkl_secant_step(&level->secant, &level->here.vectors, level->direction);
+  const double slope =
+      gkl_window_dot(level->secant.window, level->here.vectors.gradient, level->direction);
+  if (slope > 0) return sqrt(slope);
+  level->secant.count = 0;
+  return 0;
+}
+
+void gkl_remember_move(const gkl_iteration *run, double rate) {
+  gkl_level *level = run->level;
+  const bool is_near = level->here.length < NEAR_LENGTH ||
+                       fabs(level->trial.evidence - level->here.evidence) < NEAR_GAIN;
+  /* Laplace's rule is Newton's method, which needs no help. */
+  const bool is_slow = run->stage.rule != GKL_RULE_POINT && rate > SLOW_RATE && is_near;
+  if (!is_slow && !gkl_is_inner(run) && level->secant.count == 0) return;
+  if (gkl_has_natural(run)) gkl_move_origin(run->ascent);
+  gkl_secant_add(run->ascent->form->context, &level->secant, &level->here.vectors,
+                 &level->trial.vectors);
+}
