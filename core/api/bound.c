@@ -1,6 +1,6 @@
 /* The Gaussian-KL bound B, and its gradient, at any Gaussian. */
-#include "api/operations.h"
 #include "inference/bound.h"
+#include "api/operations.h"
 #include "record/record.h"
 
 const gkl_value *gkl_op_bound(gkl_context *context, const gkl_value *arguments) {

@@ -81,17 +81,6 @@ GKL_INLINE bool slide(const gkl_band_columns *self, size_t j) {
   return true;
 }
 
-GKL_CLONES static void factor_diagonal(gkl_band_columns *self) {
-  double volume = 0;
-#pragma omp simd reduction(+ : volume)
-  for (size_t j = self->first; j < self->band.size; j++) {
-    self->root[j] = 1 / sqrt(self->precision[j]);
-    volume += log(self->root[j]);
-  }
-  self->log_volume = volume;
-  self->inflation = isfinite(volume) ? 1 : INFINITY;
-}
-
 GKL_CLONES static void factor_band(gkl_band_columns *self) {
   const size_t width = self->band.width;
   self->log_volume = 0;
@@ -114,7 +103,7 @@ GKL_CLONES static void factor_band(gkl_band_columns *self) {
 
 void gkl_factor_band(gkl_band_columns *columns, const double *precision) {
   columns->precision = precision;
-  (columns->band.width == 1 ? factor_diagonal : factor_band)(columns);
+  factor_band(columns);
 }
 
 /* A change dA moves l by -z, where z = A[J, J]^-1 dA l - l (l' dA l) / 2, and twice the divergence
@@ -146,14 +135,7 @@ GKL_CLONES static void weigh_band(const gkl_band_columns *self, const double *ch
 
 void gkl_weigh_band(const gkl_band_columns *columns, const double *change, double *weighed) {
   memset(weighed, 0, gkl_band_entries(columns->band) * sizeof *weighed);
-  if (columns->band.width > 1) {
-    weigh_band(columns, change, weighed);
-    return;
-  }
-  for (size_t j = columns->first; j < columns->band.size; j++) {
-    const double variance = columns->root[j] * columns->root[j];
-    weighed[j] = 0.5 * variance * change[j] * variance;
-  }
+  weigh_band(columns, change, weighed);
 }
 
 GKL_CLONES static void band_square(gkl_band band, const double *root, double *square) {
@@ -166,8 +148,5 @@ GKL_CLONES static void band_square(gkl_band band, const double *root, double *sq
 }
 
 void gkl_band_square(gkl_band band, const double *root, double *square) {
-  if (band.width > 1)
-    band_square(band, root, memset(square, 0, gkl_band_entries(band) * sizeof *square));
-  else
-    for (size_t j = 0; j < band.size; j++) square[j] = root[j] * root[j];
+  band_square(band, root, memset(square, 0, gkl_band_entries(band) * sizeof *square));
 }

@@ -1,7 +1,8 @@
 #include "forms/conjugate.h"
 #include "base/simd.h"
 #include "base/threads.h"
-#include "linalg/blas.h"
+#include "linalg/conjugate_step.h"
+#include "linalg/gram.h"
 #include "linalg/row_products.h"
 #include "linalg/sparse.h"
 
@@ -35,10 +36,9 @@ gkl_solver gkl_new_solver(gkl_context *context, gkl_precision *precision, size_t
   for (size_t b = 0; b < precision->block_count; b++) {
     if (precision->blocks[b]->is_prior) continue;
     const gkl_design *design = gkl_rows_of(precision->blocks[b]);
-    const double rows = (double)design->rows;
-    stored += rows * gkl_row_length(design);
-    self.iteration_cost += 2 * rows * gkl_lanes_nanoseconds(design, lanes);
-    self.factor_cost += rows * gkl_band_nanoseconds(design, design->cols);
+    stored += (double)design->rows * gkl_row_length(design);
+    self.iteration_cost += 2 * gkl_sweep_cost(design, lanes);
+    self.factor_cost += gkl_sweep_cost(design, gkl_band_products(design, design->cols));
   }
   if (size <= SMALL_SIZE || 4 * size * size <= stored) {
     self.lower = gkl_doubles(context, precision->size, precision->size);
@@ -47,38 +47,11 @@ gkl_solver gkl_new_solver(gkl_context *context, gkl_precision *precision, size_t
   return self;
 }
 
-typedef struct {
-  const double *curvatures, *vectors, *shift;
-  size_t lanes;
-} job;
-
-static void add_product(const void *data, const gkl_strip *strip, double *sums) {
-  const job *work = data;
-  if (!strip->panel && work->lanes == 1) {
-    gkl_sparse_gram_times(strip, work->curvatures + strip->first, work->vectors, work->shift, sums);
-    return;
-  }
-  gkl_strip_apply(strip, work->lanes, work->vectors, work->shift, strip->scratch);
-  gkl_scale_lanes(strip, work->lanes, work->curvatures + strip->first, strip->scratch);
-  gkl_strip_sum(strip, work->lanes, strip->scratch, sums);
-}
-
-static void add_gram(const void *data, const gkl_strip *strip, double *sums) {
-  const double *curvatures = ((const job *)data)->curvatures + strip->first;
-  const size_t size = strip->design->cols;
-  for (size_t i = 0; i < strip->count; i++) strip->scratch[i] = gkl_max(curvatures[i], 0);
-  gkl_strip_gram(strip, (gkl_band){size, size, size}, strip->scratch, sums);
-}
-
 /* to_j = scale_j from_j, in every lane. */
-GKL_CLONES static void scale_entries(const gkl_solver *self, const double *scale,
-                                     const double *from, double *to) {
+static void scale_entries(const gkl_solver *self, const double *scale, const double *from,
+                          double *to) {
   const size_t size = self->precision->size, lanes = self->lanes;
-  if (lanes == 1)
-#pragma omp simd
-    for (size_t j = 0; j < size; j++) to[j] = scale[j] * from[j];
-  for (size_t j = 0; lanes > 1 && j < size; j++)
-#pragma omp simd
+  for (size_t j = 0; j < size; j++)
     for (size_t l = 0; l < lanes; l++) to[l + j * lanes] = scale[j] * from[l + j * lanes];
 }
 
@@ -88,19 +61,9 @@ static void multiply(const gkl_solver *self, const double *vectors, double *prod
   scale_entries(self, precision->ridge, vectors, product);
   for (size_t b = 0; b < precision->block_count; b++) {
     const gkl_block *block = precision->blocks[b];
-    if (block->is_prior) continue;
-    const gkl_design *design = gkl_rows_of(block);
-    const gkl_mark mark = gkl_mark_now(self->context);
-    const job work = {precision->curvatures + block->first_site, vectors,
-                      gkl_centre_shift(self->context, design, lanes, vectors), lanes};
-    const gkl_sweep sweep = {design,
-                             add_product,
-                             &work,
-                             lanes * (precision->size + 1),
-                             2 * gkl_lanes_nanoseconds(design, lanes),
-                             .scratch_per_row = lanes};
-    gkl_collect_sums(design, lanes, gkl_run_sweep(self->context, &sweep), product);
-    gkl_release(self->context, mark);
+    if (!block->is_prior)
+      gkl_add_gram_times(self->context, gkl_rows_of(block),
+                         precision->curvatures + block->first_site, lanes, vectors, product);
   }
   memset(product, 0, self->first * lanes * sizeof *product);
 }
@@ -108,23 +71,15 @@ static void multiply(const gkl_solver *self, const double *vectors, double *prod
 static void refactor(gkl_solver *self) {
   const gkl_precision *precision = self->precision;
   const size_t size = precision->size;
-  const gkl_band whole = {size, size, size};
   const gkl_mark start = gkl_mark_now(self->context);
   double *gram = gkl_zeros(self->context, size, size);
   for (size_t b = 0; b < precision->block_count; b++) {
     const gkl_block *block = precision->blocks[b];
     if (block->is_prior) continue;
-    const gkl_design *design = gkl_rows_of(block);
-    const gkl_mark mark = gkl_mark_now(self->context);
-    const job work = {.curvatures = precision->curvatures + block->first_site};
-    const gkl_sweep sweep = {design,
-                             add_gram,
-                             &work,
-                             gkl_gram_size(whole),
-                             gkl_band_nanoseconds(design, size),
-                             .scratch_per_row = 1};
-    gkl_collect_gram(design, whole, gkl_run_sweep(self->context, &sweep), gram);
-    gkl_release(self->context, mark);
+    double *weights =
+        gkl_copy(self->context, precision->curvatures + block->first_site, block->design.rows);
+    for (size_t i = 0; i < block->design.rows; i++) weights[i] = gkl_max(weights[i], 0);
+    gkl_axpy(size * size, 1, gkl_gram(self->context, gkl_rows_of(block), weights), gram);
   }
   memset(gram, 0, self->first * size * sizeof *gram);
   gkl_set_blas_threads(gkl_threads_for(1e-3 * (double)size * (double)size * (double)size));
@@ -152,9 +107,8 @@ static bool renews_factor(gkl_solver *self) {
 /* One run of the iteration. `work` holds the preconditioned residual and the product in turn. */
 typedef struct {
   gkl_solver *solver;
-  size_t count;
-  double *solution, *residual, *direction, *work;
-  double *inverse_diagonal, *widest_variance;
+  gkl_conjugate vectors;
+  double *work, *inverse_diagonal, *widest_variance;
   double gain; /* solution' A solution */
 } run;
 
@@ -163,55 +117,50 @@ static double precondition(const run *at) {
   const gkl_solver *self = at->solver;
   const size_t size = self->precision->size;
   if (self->has_factor) {
-    memcpy(at->work, at->residual, at->count * sizeof *at->work);
+    memcpy(at->work, at->vectors.residual, at->vectors.size * sizeof *at->work);
     gkl_solve_lanes(size, self->lanes, self->lower, at->work);
   } else {
-    scale_entries(self, at->inverse_diagonal, at->residual, at->work);
+    scale_entries(self, at->inverse_diagonal, at->vectors.residual, at->work);
   }
-  return gkl_dot(at->count, at->residual, at->work);
+  return gkl_dot(at->vectors.size, at->vectors.residual, at->work);
 }
 
 static bool may_hide_error(const run *at) {
   if (at->solver->is_fresh || at->gain > SHORT_STEP * SHORT_STEP) return false;
-  scale_entries(at->solver, at->widest_variance, at->residual, at->work);
-  return gkl_dot(at->count, at->residual, at->work) > HIDDEN_FACTOR * FORCING * at->gain;
-}
-
-GKL_CLONES static void turn(const run *at, double keep) {
-#pragma omp simd
-  for (size_t i = 0; i < at->count; i++) at->direction[i] = at->work[i] + keep * at->direction[i];
+  scale_entries(at->solver, at->widest_variance, at->vectors.residual, at->work);
+  return gkl_dot(at->vectors.size, at->vectors.residual, at->work) >
+         HIDDEN_FACTOR * FORCING * at->gain;
 }
 
 static bool iterate(run *at, double longest) {
   gkl_solver *self = at->solver;
+  gkl_conjugate *vectors = &at->vectors;
   renews_factor(self);
-  double length = precondition(at), shortest = 1;
-  memcpy(at->direction, at->work, at->count * sizeof *at->work);
-  for (int k = 0; length > 0; k++) {
+  gkl_conjugate_turn(vectors, at->work, precondition(at));
+  double shortest = 1;
+  for (int k = 0; vectors->squares > 0; k++) {
     if (k == MOST_ITERATIONS)
       gkl_fail(self->context, GKL_NUMERIC, "x",
                "`x` is too ill-conditioned for a structured `covariance`. Bring its columns to a "
                "common scale, narrow the prior, or use the full covariance.");
-    multiply(self, at->direction, at->work);
-    const double bend = gkl_dot(at->count, at->direction, at->work), last = length;
-    if (!(bend > 0)) return false;
-    gkl_axpy(at->count, length / bend, at->direction, at->solution);
-    gkl_axpy(at->count, -length / bend, at->work, at->residual);
-    at->gain += length * (length / bend);
+    multiply(self, vectors->direction, at->work);
+    const double curvature = gkl_dot(vectors->size, vectors->direction, at->work);
+    if (!(curvature > 0)) return false;
+    const double stride = gkl_conjugate_advance(vectors, at->work, curvature);
+    at->gain += vectors->squares * stride;
     if (at->gain > longest * longest) return false;
+    shortest = gkl_min(shortest, stride);
     const bool hides = may_hide_error(at);
-    length = precondition(at);
-    shortest = gkl_min(shortest, last / bend);
-    const double ease = gkl_min(EASY_ITERATIONS / (k + 1), 1);
-    if (!hides && length <= FORCING * ease * ease * at->gain) {
+    const double squares = precondition(at), ease = gkl_min(EASY_ITERATIONS / (k + 1), 1);
+    if (!hides && squares <= FORCING * ease * ease * at->gain) {
       /* One more step needs no product, if it is as short as the shortest so far. */
-      turn(at, length / last);
-      gkl_axpy(at->count, shortest, at->direction, at->solution);
+      gkl_conjugate_turn(vectors, at->work, squares);
+      gkl_axpy(vectors->size, shortest, vectors->direction, vectors->solution);
       break;
     }
     const bool restarts = renews_factor(self);
-    if (restarts) length = precondition(at);
-    turn(at, restarts ? 0 : length / last);
+    if (restarts) vectors->squares = 0;
+    gkl_conjugate_turn(vectors, at->work, restarts ? precondition(at) : squares);
     gkl_progress(self->context, "Solving for a step: iteration %d", k + 1);
   }
   return true;
@@ -223,10 +172,8 @@ double gkl_solve(gkl_solver *solver, double *right, double longest, double *solu
   const size_t size = precision->size, count = size * solver->lanes;
   const gkl_mark mark = gkl_mark_now(context);
   run at = {solver,
-            count,
-            memset(solution, 0, count * sizeof *solution),
-            right,
-            gkl_doubles(context, count, 1),
+            {count, memset(solution, 0, count * sizeof *solution), right,
+             gkl_zeros(context, count, 1), 0},
             gkl_doubles(context, count, 1),
             gkl_doubles(context, size, 1),
             gkl_doubles(context, size, 1),
@@ -241,7 +188,7 @@ double gkl_solve(gkl_solver *solver, double *right, double longest, double *solu
     at.widest_variance[j] = 1 / gkl_max(precision->ridge[j], precision->diagonal[j] / WIDEST_PRIOR);
   }
   const bool is_solved = iterate(&at, longest);
-  if (!is_solved && at.gain == 0) memcpy(solution, at.direction, count * sizeof *solution);
+  if (!is_solved && at.gain == 0) memcpy(solution, at.vectors.direction, count * sizeof *solution);
   gkl_release(context, mark);
   return is_solved ? sqrt(at.gain) : INFINITY;
 }

@@ -238,8 +238,8 @@ gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model) {
                                .weigh = weigh,
                                .recondition = recondition,
                                .result = result,
-.add_product = add_product,
-.add_outer = add_outer},
+                               .add_product = add_product,
+                               .add_outer = add_outer},
                       .size = size,
                       .gaussian = gkl_alloc(context, model->block_count, sizeof(void *)),
                       .target = gkl_doubles(context, size, 1),
@@ -258,7 +258,8 @@ gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model) {
     if (!kept && !gkl_stays_sparse(&block->design)) summed_rows += (double)block->design.rows;
     if (!kept && gkl_thinning(block) > 1) self->form.can_thin = true;
   }
-  self->form.is_costly = size >= COSTLY_COLUMNS && summed_rows * (double)(size * size) > COSTLY_PRODUCTS;
+  self->form.is_costly =
+      size >= COSTLY_COLUMNS && summed_rows * (double)(size * size) > COSTLY_PRODUCTS;
   self->frame.packed = self->packed;
   self->frame.covariance = self->covariance;
   self->frame.whitener = self->whitener;

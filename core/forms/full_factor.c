@@ -8,8 +8,6 @@
 /* A sum over the entries of S may lose this factor to cancellation. */
 static const double MOST_CANCELLATION = 1e6;
 
-enum { MOST_SHARED_COLS = 32 };
-
 static void multiply(gkl_context *context, const gkl_factor *factor, size_t count, double *z) {
   const size_t size = factor->size;
   gkl_set_blas_threads(gkl_threads_for(5e-3 * (double)size * (double)size * (double)count));
@@ -67,25 +65,20 @@ static void sweep_variances(gkl_context *context, const gkl_factor *const *facto
     gkl_pack_triangle(size, ((const gkl_full_factor *)factors[k])->root,
                       packed + k * gkl_packed_size(size));
   const variance_job job = {packed, count, design->rows, variance};
-  const double cost = (double)(size * count) * (0.3 + 0.01 * (double)size);
-  gkl_run_sweep(context, &(gkl_sweep){design, panel_variances, &job, 0, cost, .expands = true});
+  gkl_run_sweep(context,
+                &(gkl_sweep){design, panel_variances, &job, 0, size * count, .expands = true});
   gkl_release(context, mark);
 }
 
-/* Small factors share one sweep, since loading a row then costs as much as its product. */
 static void variances(gkl_context *context, const gkl_factor *const *factors, size_t count,
                       const gkl_design *design, double *variance) {
-  if (design->cols <= MOST_SHARED_COLS) {
-    sweep_variances(context, factors, count, design, variance);
-    return;
-  }
-  for (size_t k = 0; k < count; k++, variance += design->rows) {
+  bool is_sparse = design->rows > design->cols && gkl_stays_sparse(design);
+  for (size_t k = 0; is_sparse && k < count; k++) {
     const gkl_mark mark = gkl_mark_now(context);
-    if (!(design->rows > design->cols && gkl_stays_sparse(design) &&
-          sparse_variances(context, factors[k], design, variance)))
-      sweep_variances(context, factors + k, 1, design, variance);
+    is_sparse = sparse_variances(context, factors[k], design, variance + k * design->rows);
     gkl_release(context, mark);
   }
+  if (!is_sparse) sweep_variances(context, factors, count, design, variance);
 }
 
 const gkl_factor *gkl_new_full_factor(gkl_context *context, size_t size, const double *root) {

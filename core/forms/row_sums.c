@@ -60,13 +60,12 @@ void gkl_sum_rows(gkl_context *context, const gkl_block *block, const gkl_pass *
                             sums);
     return;
   }
-  const double nanoseconds = 10 + (double)cols * (0.3 + 0.02 * (double)cols);
   const size_t gram_at = GKL_TOTALS_SIZE + cols, gram_size = pass->with_curvature ? cols * cols : 0;
   const gkl_mark mark = gkl_mark_now(context);
   const double *found = gkl_run_sweep(
-      context, &(gkl_sweep){&block->design, sum_panel, &(job){block, pass, frame},
-                            gram_at + gram_size, block->likelihood.calls_host ? 0 : nanoseconds,
-                            .expands = true, .every = every});
+      context,
+      &(gkl_sweep){&block->design, sum_panel, &(job){block, pass, frame}, gram_at + gram_size,
+                   block->likelihood.calls_host ? 0 : cols, .expands = true, .every = every});
   gkl_add_totals(&sums->totals, (const gkl_totals *)found, 1);
   gkl_axpy(cols, 1, found + GKL_TOTALS_SIZE, sums->gradient);
   gkl_axpy(gram_size, 1, found + gram_at, sums->gram);

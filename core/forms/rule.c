@@ -2,8 +2,9 @@
 #include "base/simd.h"
 
 enum { CHUNK = 256 };
-/* A cavity's share of the marginal's precision is 0 or less only by rounding, down to these. Further
- * down it is improper, which log-concave sites cannot cause, so they get the wider margin. */
+/* A cavity's share of the marginal's precision is 0 or less only by rounding, down to these.
+ * Further down it is improper, which log-concave sites cannot cause, so they get the wider margin.
+ */
 static const double CONCAVE_ROUNDING = -1e-3, OTHER_ROUNDING = -1e-6;
 /* The relative error of eta, a few epsilon, over that of a quadrature, 1e-11. */
 static const double ETA_PRECISION = 1e-4;
@@ -79,24 +80,24 @@ GKL_CLONES static void tilted_rule(const gkl_pass *pass, const chunk *at) {
   }
 }
 
-GKL_INLINE double variance_share(const chunk *at, double sign, size_t i) {
-  const bool is_binomial = at->likelihood->link_kind == GKL_LINK_BINARY;
-  return is_binomial && at->rows.y[i] == (at->rows.weights ? at->rows.weights[i] : 1) ? 0
-                                                                                      : 0.5 * sign;
+/* The mean plus sign * variance / 2, on which a term in -exp(sign eta) depends. */
+static double exponent_of(const chunk *at, size_t i) {
+  const double weight = at->rows.weights ? at->rows.weights[i] : 1;
+  return at->eta[i] +
+         0.5 * gkl_site_exponential_sign(at->likelihood, at->rows.y[i], weight) * at->variance[i];
 }
 
-static void parabola_rule(const gkl_pass *pass, const chunk *at, double sign) {
+static void parabola_rule(const gkl_pass *pass, const chunk *at) {
   for (size_t i = 0; i < at->rows.count; i++) {
     const gkl_parabola line = pass->parabolas[at->site + i];
-    const double gap = at->eta[i] + variance_share(at, sign, i) * at->variance[i] - line.centre;
+    const double gap = exponent_of(at, i) - line.centre;
     at->out.value[i] = gap * (line.slope - 0.5 * line.curvature * gap);
     at->out.slope[i] = line.slope - line.curvature * gap;
     at->out.curvature[i] = line.curvature;
   }
 }
 
-GKL_CLONES static void note_coupling(const gkl_pass *pass, const chunk *at, double sign,
-                                  gkl_totals *totals) {
+GKL_CLONES static void note_coupling(const gkl_pass *pass, const chunk *at, gkl_totals *totals) {
   double coupling = 0;
 #pragma omp simd reduction(+ : coupling)
   for (size_t i = 0; i < at->rows.count; i++)
@@ -104,8 +105,7 @@ GKL_CLONES static void note_coupling(const gkl_pass *pass, const chunk *at, doub
   totals->coupling += coupling;
   for (size_t i = 0; pass->next_parabolas && i < at->rows.count; i++)
     pass->next_parabolas[at->site + i] =
-        (gkl_parabola){at->eta[i] + variance_share(at, sign, i) * at->variance[i], at->out.slope[i],
-                   at->out.curvature[i]};
+        (gkl_parabola){exponent_of(at, i), at->out.slope[i], at->out.curvature[i]};
 }
 
 GKL_CLONES static void weigh(const gkl_pass *pass, const chunk *at, gkl_totals *totals) {
@@ -153,18 +153,20 @@ static void apply_to_chunk(const gkl_pass *pass, const chunk *at, gkl_totals *to
     gkl_add_totals(totals, &term, 1);
     return;
   }
-  const double sign = pass->rule == GKL_RULE_EXPECTED ? gkl_site_wall(at->likelihood) : 0;
+  /* A family that has such a term at all has it in a row with no events. */
+  const bool has_exponential =
+      pass->rule == GKL_RULE_EXPECTED && gkl_site_exponential_sign(at->likelihood, 0, 1) != 0;
   if (pass->rule == GKL_RULE_START)
     start_rule(at);
-  else if (sign != 0 && pass->parabolas)
-    parabola_rule(pass, at, sign);
+  else if (has_exponential && pass->parabolas)
+    parabola_rule(pass, at);
   else if (pass->rule == GKL_RULE_EXPECTED)
     gkl_site_expected(at->likelihood, at->rows, at->eta, at->variance, at->out);
   else if (pass->rule == GKL_RULE_TILTED && !at->likelihood->is_gaussian)
     tilted_rule(pass, at);
   else /* EP's parabola for a Gaussian site is the site itself. */
     gkl_site_at(at->likelihood, at->rows, at->eta, at->out);
-  if (sign != 0 && pass->with_curvature) note_coupling(pass, at, sign, totals);
+  if (has_exponential && pass->with_curvature) note_coupling(pass, at, totals);
   weigh(pass, at, totals);
 }
 

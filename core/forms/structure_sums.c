@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-/* A sweep's sums are [totals | gradient | gram | product], or [totals | pairs]. */
+/* A sweep's sums are [totals | gradient | gram | product]. */
 typedef struct {
   const gkl_block *block;
   const gkl_pass *pass;
@@ -13,7 +13,6 @@ typedef struct {
   gkl_centred_structure marginals;
   bool computes_variances;
   size_t gram_at, product_at;
-  const double *pairs; /* of the mean and a diagonal covariance, if they go together */
 } job;
 
 /* As in reweighted least squares: |c| is that weight in a Student's tail, and away from a kink,
@@ -38,12 +37,8 @@ static void sum_strip(const void *data, const gkl_strip *strip, double *sums) {
   _Alignas(64) double eta[GKL_PANEL_ROWS], fresh[GKL_PANEL_ROWS];
   _Alignas(64) double slope[GKL_PANEL_ROWS], curvature[GKL_PANEL_ROWS];
 
-  if (work->pairs) {
-    gkl_strip_apply_pairs(strip, work->pairs, eta, fresh);
-  } else {
-    gkl_strip_apply(strip, 1, pass->mean, work->shift, eta);
-    if (work->computes_variances) gkl_strip_variances(strip, &work->marginals, fresh);
-  }
+  gkl_strip_apply(strip, 1, pass->mean, work->shift, eta);
+  if (work->computes_variances) gkl_strip_variances(strip, &work->marginals, fresh);
   if (work->computes_variances && frame->variances) memcpy(frame->variances + site, fresh, bytes);
   const double *variance = !gkl_rule_needs_variances(pass->rule) ? NULL
                            : work->computes_variances            ? fresh
@@ -55,10 +50,6 @@ static void sum_strip(const void *data, const gkl_strip *strip, double *sums) {
   if (frame->cautious)
     be_cautious(work->block, strip, eta, variance, slope,
                 memcpy(frame->cautious + site, curvature, bytes));
-  if (work->pairs) {
-    gkl_strip_sum_pairs(strip, slope, curvature, sums + GKL_TOTALS_SIZE);
-    return;
-  }
   gkl_strip_sum(strip, 1, slope, sums + GKL_TOTALS_SIZE);
   if (!pass->with_curvature) return;
   gkl_strip_gram(strip, frame->covariance.band, curvature, sums + work->gram_at);
@@ -67,31 +58,10 @@ static void sum_strip(const void *data, const gkl_strip *strip, double *sums) {
   gkl_strip_sum(strip, rank, strip->scratch, sums + work->product_at);
 }
 
-static const double *pairs_for(gkl_context *context, const job *work) {
-  const gkl_design *design = gkl_rows_of(work->block);
-  const gkl_structure *covariance = &work->frame->covariance;
-  if (design->dense || design->centre || covariance->band.stride > 0 || covariance->rank > 0 ||
-      !work->pass->with_curvature)
-    return NULL;
-  double *pairs = gkl_doubles(context, 2, design->cols);
-  for (size_t j = 0; j < design->cols; j++) {
-    pairs[2 * j] = work->pass->mean[j];
-    pairs[2 * j + 1] = covariance->entries[j];
-  }
-  return pairs;
-}
-
 static void collect(const job *work, const double *found, gkl_sums *sums) {
   const gkl_design *design = gkl_rows_of(work->block);
   const gkl_structure *covariance = &work->frame->covariance;
   gkl_add_totals(&sums->totals, (const gkl_totals *)found, 1);
-  if (work->pairs) {
-    for (size_t j = 0; j < design->cols; j++) {
-      sums->gradient[j] += found[GKL_TOTALS_SIZE + 2 * j];
-      sums->gram[j] += found[GKL_TOTALS_SIZE + 2 * j + 1];
-    }
-    return;
-  }
   gkl_collect_sums(design, 1, found + GKL_TOTALS_SIZE, sums->gradient);
   if (!work->pass->with_curvature) return;
   gkl_collect_gram(design, covariance->band, found + work->gram_at, sums->gram);
@@ -114,18 +84,13 @@ void gkl_sum_structured_rows(gkl_context *context, const gkl_block *block, const
   work.computes_variances = rank > 0 || (gkl_rule_needs_variances(pass->rule) &&
                                          !(pass->reuse_variances && frame->variances));
   if (work.computes_variances) work.marginals = gkl_centre_structure(context, covariance, design);
-  work.pairs = pairs_for(context, &work);
-  const double nanoseconds = 10 + 2 * gkl_lanes_nanoseconds(design, 1) +
-                             (work.computes_variances + pass->with_curvature) *
-                                 gkl_structure_nanoseconds(covariance, design);
-  const size_t size = work.pairs             ? gram_at + design->cols
-                      : pass->with_curvature ? work.product_at + rank * (design->cols + 1)
-                                             : gram_at;
+  const size_t products = 2 * (gkl_band_products(design, covariance->band.width) + rank);
+  const size_t size = pass->with_curvature ? work.product_at + rank * (design->cols + 1) : gram_at;
   const gkl_sweep sweep = {design,
                            sum_strip,
                            &work,
                            size,
-                           block->likelihood.calls_host ? 0 : nanoseconds,
+                           block->likelihood.calls_host ? 0 : products,
                            rank,
                            .every = frame->every};
   collect(&work, gkl_run_sweep(context, &sweep), sums);

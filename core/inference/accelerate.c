@@ -3,12 +3,12 @@
 
 #include <math.h>
 
-/* Natural steps that shrink faster than this need no help. @SLOW_RATE */
+/* Natural steps that shrink faster than this need no help. */
 static const double SLOW_RATE = 0.05;
 /* Far from the optimum, old slopes mislead. A step is near it if it is shorter than this many sds.
- * @NEAR_LENGTH */
+ */
 static const double NEAR_LENGTH = 2;
-/* Or if it gains fewer nats than this. @NEAR_GAIN */
+/* Or if it gains fewer nats than this. */
 static const double NEAR_GAIN = 1;
 
 double gkl_accelerate(const gkl_iteration *run) {

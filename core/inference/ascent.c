@@ -8,9 +8,9 @@
 #include <math.h>
 #include <string.h>
 
-/* A coupling is strong above this. @STRONG_COUPLING */
+/* A coupling is strong above this. */
 static const double STRONG_COUPLING = 30;
-/* It is left alone for this many iterations, in which most fits end. @UNCOUPLED_ITERATIONS */
+/* It is left alone for this many iterations, in which most fits end. */
 static const size_t UNCOUPLED_ITERATIONS = 8;
 /* Each change of coordinates divides the inflation by up to 1e13, so three reach the limit of 1e30.
  * This is twice that. */
@@ -32,7 +32,9 @@ gkl_ascent *gkl_new_ascent(gkl_form *form, bool with_sites) {
   gkl_ascent *self = gkl_alloc(form->context, 1, sizeof *self);
   const size_t sites = with_sites ? form->model->site_count : 0;
   const size_t natural_size = form->add_product ? form->mean_size : 0;
-  *self = (gkl_ascent){form, .mean_at = sites, .curvature_at = sites + form->mean_size,
+  *self = (gkl_ascent){form,
+                       .mean_at = sites,
+                       .curvature_at = sites + form->mean_size,
                        .scratch = gkl_doubles(form->context, natural_size, 2),
                        .inner_rate = GKL_UNKNOWN_RATE,
                        .trace = gkl_doubles(form->context, GKL_TRACE_SIZE, 1)};
@@ -105,7 +107,7 @@ static bool restart(gkl_iteration *run) {
 static bool step(gkl_iteration *run) {
   gkl_line_search search = gkl_begin_search(run, gkl_accelerate(run));
   bool is_better = false;
-  while (!is_better && gkl_propose(run, &search))
+  while (!is_better && gkl_next_trial(run, &search))
     is_better = gkl_evaluate_at_best_mean(run, &run->level->trial) && gkl_improves(run);
   if (is_better) {
     gkl_remember_move(run, gkl_trial_rate(run));
@@ -135,7 +137,7 @@ static gkl_iteration begin_run(gkl_ascent *ascent, gkl_stage stage) {
     ascent->outer.trial.vectors.state[i] = ascent->outer.trial.vectors.state[end + i] = 0;
   ascent->trace_length = 0;
   return (gkl_iteration){ascent,    stage,         &ascent->outer, .least = -INFINITY,
-                   .rate = 1, .fraction = 1, .stretch = 1};
+                         .rate = 1, .fraction = 1, .stretch = 1};
 }
 
 gkl_stop gkl_ascend(gkl_ascent *ascent, gkl_stage stage) {

@@ -20,8 +20,8 @@ double gkl_bound_at(gkl_context *context, gkl_model *model, const double *centre
     gkl_fail(context, GKL_NUMERIC, "cov", "`cov` is singular to working precision.");
 
   const gkl_pass pass = {GKL_RULE_EXPECTED, mean, .with_curvature = true};
-  const double value = form->pass(form, &pass, d_mean, d_cov).value + form->log_volume + form->trace_term +
-           gkl_model_constant(model);
+  const double value = form->pass(form, &pass, d_mean, d_cov).value + form->log_volume +
+                       form->trace_term + gkl_model_constant(model);
   for (size_t k = 0; k < size * size; k++) d_cov[k] = 0.5 * (precision[k] - d_cov[k]);
   for (size_t j = 1; centre && j < size; j++) {
     d_mean[j] += centre[j] * d_mean[0];

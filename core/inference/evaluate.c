@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* The relative error of a sum of quadratures. @VALUE_PRECISION */
+/* The relative error of a sum of quadratures. */
 static const double VALUE_PRECISION = 1e-11;
 
 static gkl_pass pass_at(const gkl_iteration *run, const gkl_point *point) {

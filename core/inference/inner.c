@@ -7,16 +7,16 @@
 
 #include <string.h>
 
-/* The mean is optimised to this fraction of its first step. @REDUCTION */
+/* The mean is optimised to this fraction of its first step. */
 static const double REDUCTION = 0.02;
 /* And at least to this many sds, but to no less than this share of the outer tolerance. Both keep
  * its error well below the outer step. */
 static const double LOOSEST = 0.01, TIGHTEST_SHARE = 0.1;
-/* A prediction may leave an error that moves S by this many sds. @PREDICTION_ERROR */
+/* A prediction may leave an error that moves S by this many sds. */
 static const double PREDICTION_ERROR = 0.1;
-/* A predicted mean that has lost this many nats is not worth correcting. @HOPELESS_LOSS */
+/* A predicted mean that has lost this many nats is not worth correcting. */
 static const double HOPELESS_LOSS = 1e3;
-/* @INNER_ITERATIONS */
+/* This only caps the cost: the outer pass sees what is left. */
 static const size_t INNER_ITERATIONS = 60;
 
 static void iterate(gkl_iteration *run) {
@@ -27,7 +27,7 @@ static void iterate(gkl_iteration *run) {
     if (gkl_must_stop(run, &stop)) return;
     gkl_line_search search = gkl_begin_search(run, gkl_accelerate(run));
     do {
-      if (!gkl_propose(run, &search)) return;
+      if (!gkl_next_trial(run, &search)) return;
     } while (!(gkl_evaluate(run, &run->level->trial) && gkl_improves(run)));
     gkl_remember_move(run, gkl_trial_rate(run));
     gkl_accept(run, &search);
@@ -50,15 +50,16 @@ static bool optimise_mean(gkl_iteration *outer, double *state, const gkl_point *
   const size_t first = outer->stage.rule == GKL_RULE_TILTED ? 0 : ascent->mean_at;
   const size_t end = ascent->curvature_at, bytes = (end - first) * sizeof *state;
   gkl_iteration inner = {ascent,
-                   outer->stage,
-                   &ascent->inner,
-                   state,
-                   outer->is_newly_factored,
-                   .least = outer->is_coupled && !base ? outer->least - HOPELESS_LOSS : -INFINITY,
-                   .base = base,
-                   .rate = outer->is_coupled ? GKL_UNKNOWN_RATE : ascent->inner_rate,
-                   .fraction = 1,
-                   .stretch = 1};
+                         outer->stage,
+                         &ascent->inner,
+                         state,
+                         outer->is_newly_factored,
+                         .least =
+                             outer->is_coupled && !base ? outer->least - HOPELESS_LOSS : -INFINITY,
+                         .base = base,
+                         .rate = outer->is_coupled ? GKL_UNKNOWN_RATE : ascent->inner_rate,
+                         .fraction = 1,
+                         .stretch = 1};
   gkl_point *here = &ascent->inner.here;
   ascent->inner.secant.window = (gkl_window){first, end, ascent->mean_at, end};
   ascent->inner.secant.count = 0;

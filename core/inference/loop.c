@@ -4,13 +4,13 @@
 
 #include <math.h>
 
-/* Newton's steps at the start: at most so many. @NEWTON_ITERATIONS */
+/* Newton's steps at the start: at most so many. */
 static const size_t NEWTON_ITERATIONS = 4;
-/* A start needs to be only this near, in sds. @START_TOLERANCE */
+/* A start needs to be only this near, in sds. */
 static const double START_TOLERANCE = 0.5;
-/* But EP may not recover from a poor one where sites are not log-concave. @CLOSE_START */
+/* But EP may not recover from a poor one where sites are not log-concave. */
 static const double CLOSE_START = 1e-3;
-/* There, it also gives up after so many iterations with no shorter step. @EP_PATIENCE */
+/* There, it also gives up after so many iterations with no shorter step. */
 static const size_t EP_PATIENCE = 60;
 /* It then halves its power, three times at most. */
 static const double LEAST_POWER = 0.125;
@@ -137,7 +137,8 @@ double gkl_loop_evidence(const gkl_loop *loop) {
 }
 
 gkl_loop_status gkl_loop_status_of(const gkl_loop *loop) {
-  const gkl_rule rule = loop->method == GKL_METHOD_EP ? GKL_RULE_TILTED : guarded_rule(loop->method);
+  const gkl_rule rule =
+      loop->method == GKL_METHOD_EP ? GKL_RULE_TILTED : guarded_rule(loop->method);
   const gkl_ascent *ascent = loop->ascent;
   double *state = ascent->outer.here.vectors.state;
   return (gkl_loop_status){loop->method,
@@ -145,8 +146,7 @@ gkl_loop_status gkl_loop_status_of(const gkl_loop *loop) {
                            loop->power,
                            ascent->iterations,
                            state + ascent->mean_at,
-                           {rule, state + ascent->mean_at,
-                            .power = loop->power, .shift = state,
+                           {rule, state + ascent->mean_at, .power = loop->power, .shift = state,
                             .precision = state + ascent->precision_at}};
 }
 
@@ -179,10 +179,11 @@ void gkl_warn_unconverged(const gkl_loop *loop) {
       [GKL_INADMISSIBLE] = "a cavity of EP was improper, and so the result is that of KL"};
   const gkl_form *form = loop->ascent->form;
   const bool is_kl = loop->method == GKL_METHOD_KL;
-  const char *advice = is_kl ? "Use a narrower prior, or try `method` = \"ep\"."
-                       : gkl_is_log_concave(form->model)
-                           ? "Use a narrower prior, or try `method` = \"kl\"."
-                           : "This method can fail on sites that are not log-concave: use `method` = \"kl\".";
+  const char *advice =
+      is_kl ? "Use a narrower prior, or try `method` = \"ep\"."
+      : gkl_is_log_concave(form->model)
+          ? "Use a narrower prior, or try `method` = \"kl\"."
+          : "This method can fail on sites that are not log-concave: use `method` = \"kl\".";
   if (loop->failure == GKL_OUT_OF_ITERATIONS && (is_kl || gkl_is_log_concave(form->model)))
     advice = "Raise `maxit` in `control`, or use a narrower prior.";
   gkl_warn(form->context, "convergence",

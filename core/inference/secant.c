@@ -5,7 +5,7 @@
 
 /* Long vectors get a shorter memory: a budget of 48 MB, beyond the least depth. */
 enum { HISTORY_DOUBLES = 6000000, LEAST_DEPTH = 3 };
-/* The natural step is well scaled, so the usual factor s'y / y'H y applies only below this. @RESCALE_BELOW */
+/* The natural step is well scaled, so the usual factor s'y / y'H y applies only below this. */
 static const double RESCALE_BELOW = 0.5;
 
 double gkl_window_dot(gkl_window window, const double *gradient, const double *step) {

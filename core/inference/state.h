@@ -12,9 +12,8 @@
  * coupling   The sum of c v^2 over sites with a term in exp(eta), for curvatures c and variances v.
  *            An error of one sd in the mean moves S by about its square root.
  *
- * The thresholds of this folder are rules of thumb unless a derivation is given. Each was checked
- * on the 2,000 hard problems of the tests' `run_sweep`, by moving it alone to either side. The
- * figures beside it are the values tried, and the changes in the total of iterations. */
+ * The thresholds of this folder are rules of thumb unless a derivation is given. Judge a change to
+ * one on the tests' `run_sweep(1:2000)`: all must converge, in no more iterations overall. */
 #ifndef GKL_INFERENCE_STATE_H
 #define GKL_INFERENCE_STATE_H
 

@@ -2,24 +2,24 @@
 #include "base/simd.h"
 #include "inference/natural.h"
 
-/* An accelerated step is cut by this factor. @ACCELERATED_CUT */
+/* An accelerated step is cut by this factor. */
 static const double ACCELERATED_CUT = 0.3;
-/* It is tried this many times. @OUTER_TRIES */
+/* It is tried this many times. */
 static const int OUTER_TRIES = 6;
-/* Inner passes are cheap, so it gets more. @INNER_TRIES */
+/* Inner passes are cheap, so it gets more. */
 static const int INNER_TRIES = 14;
-/* A natural step starts at this multiple of the last one's fraction. @REGROWTH */
+/* A natural step starts at this multiple of the last one's fraction. */
 static const double REGROWTH = 4;
-/* It is halved, and each later cut is deeper by this factor. @DEEPENING */
+/* It is halved, and each later cut is deeper by this factor. */
 static const double DEEPENING = 0.8;
 /* In sds: a few hundred roundings of a mean that lies one sd from 0. */
 static const double SHORTEST_STEP = 1e-13;
 /* Hager and Zhang's approximate Armijo condition, end slope > (2 delta - 1) start slope, with the
  * usual delta of 0.1. */
 static const double OVERSHOOT = 0.8;
-/* A point that passes it may have a step this much longer. @MOST_GROWTH */
+/* A point that passes it may have a step this much longer. */
 static const double MOST_GROWTH = 4;
-/* Past this stretch, the natural step is too poor a guide to take unseen. @LAST_STRETCH */
+/* Past this stretch, the natural step is too poor a guide to take unseen. */
 static const double LAST_STRETCH = 1.5;
 /* One lucky inexact solve says nothing of the next, so the rate is at least about what the solver
  * promises: the square root of its forcing term of 0.1. */
@@ -27,7 +27,8 @@ static const double INEXACT_RATE = 0.3;
 
 /* Puts `trial` a fraction of the way along the direction, and makes its S current. The mean moves
  * by the new S times the step in nu, if that is given, as in Newton's method. */
-static bool move(gkl_iteration *run, const double *direction, const double *nu_step, double fraction) {
+static bool move(gkl_iteration *run, const double *direction, const double *nu_step,
+                 double fraction) {
   gkl_form *form = run->ascent->form;
   const gkl_window window = run->level->secant.window;
   const double *from = run->level->here.vectors.state;
@@ -59,7 +60,7 @@ gkl_line_search gkl_begin_search(gkl_iteration *run, double accelerated_length) 
   return (gkl_line_search){true, 0, 1, ACCELERATED_CUT, accelerated_length};
 }
 
-bool gkl_propose(gkl_iteration *run, gkl_line_search *search) {
+bool gkl_next_trial(gkl_iteration *run, gkl_line_search *search) {
   gkl_level *level = run->level;
   const gkl_iterate *at = &level->here.vectors;
   const double *nu_step = gkl_has_natural(run) ? level->direction + run->ascent->natural_at : NULL;

@@ -15,7 +15,7 @@ typedef struct {
 /* `accelerated_length` is that of the level's direction, or 0 if there is none. */
 gkl_line_search gkl_begin_search(gkl_iteration *run, double accelerated_length);
 /* Puts the next point in `trial`, and makes its S current. False if there are no more. */
-bool gkl_propose(gkl_iteration *run, gkl_line_search *search);
+bool gkl_next_trial(gkl_iteration *run, gkl_line_search *search);
 /* Whether the evaluated `trial` is better than `here`. */
 bool gkl_improves(const gkl_iteration *run);
 /* The rate at which moving to `trial` would shrink the step. */

@@ -1,19 +1,19 @@
 #include "inference/stop.h"
 #include "base/simd.h"
 
-/* The last step is taken unseen, so it may be at most this many sds. @LAST_STEP */
+/* The last step is taken unseen, so it may be at most this many sds. */
 static const double LAST_STEP = 1e-3;
-/* Or this many tolerances, up to one sd. @LAST_TOLERANCES */
+/* Or this many tolerances, up to one sd. */
 static const double LAST_TOLERANCES = 30;
-/* An outer pass checks the last inner step, so that may be longer. @LAST_INNER_STEP */
+/* An outer pass checks the last inner step, so that may be longer. */
 static const double LAST_INNER_STEP = 0.5;
-/* A step gains length^2 / 2, and is noise if its square is below this many errors. @NOISE_MARGIN */
+/* A step gains length^2 / 2, and is noise if its square is below this many errors. */
 static const double NOISE_MARGIN = 10;
 /* But no step longer than this many sds is put down to noise: a choice of accuracy. */
 static const double LONGEST_NOISE = 0.01;
-/* A step counts as the shortest yet if it is below this share of the last such. @PROGRESS */
+/* A step counts as the shortest yet if it is below this share of the last such. */
 static const double PROGRESS = 0.7;
-/* Steps in the noise may go this many iterations without one. @NOISY_ITERATIONS */
+/* Steps in the noise may go this many iterations without one. */
 static const size_t NOISY_ITERATIONS = 8;
 
 /* With steps that shrink at this rate, one more leaves length * rate / (1 - rate). */

@@ -46,7 +46,7 @@ double *gkl_gram(gkl_context *context, const gkl_design *design, const double *w
       !expands && gkl_pending_centre(design) ? gkl_fill_full_columns(context, design) : *design;
   const double *sums = gkl_run_sweep(
       context, &(gkl_sweep){&rows, add_gram, &(job){.weights = weights}, gkl_gram_size(whole(size)),
-                            gkl_band_nanoseconds(design, size), .expands = expands});
+                            expands ? size : gkl_band_products(design, size), .expands = expands});
   if (expands) rows.centre = NULL; /* a panel is centred as it is loaded */
   gkl_collect_gram(&rows, whole(size), sums, gram);
   gkl_release(context, mark);
@@ -95,16 +95,22 @@ static void add_product(const void *data, const gkl_strip *strip, double *sums) 
   gkl_strip_sum(strip, work->lanes, strip->scratch, sums);
 }
 
+void gkl_add_gram_times(gkl_context *context, const gkl_design *rows, const double *weights,
+                        size_t lanes, const double *vectors, double *sum) {
+  const gkl_mark mark = gkl_mark_now(context);
+  const job work = {weights, lanes, vectors, gkl_centre_shift(context, rows, lanes, vectors)};
+  const gkl_sweep sweep = {
+      rows, add_product, &work, lanes * (rows->cols + 1), 2 * lanes, .scratch_per_row = lanes};
+  gkl_collect_sums(rows, lanes, gkl_run_sweep(context, &sweep), sum);
+  gkl_release(context, mark);
+}
+
 void gkl_gram_times(gkl_context *context, const gkl_design *design, const double *weights,
                     size_t lanes, const double *vectors, double *product) {
   const gkl_mark mark = gkl_mark_now(context);
-  const gkl_design rows =
-      gkl_pending_centre(design) ? gkl_fill_full_columns(context, design) : *design;
-  const job work = {weights, lanes, vectors, gkl_centre_shift(context, &rows, lanes, vectors)};
-  const double *sums = gkl_run_sweep(
-      context, &(gkl_sweep){&rows, add_product, &work, lanes * (rows.cols + 1),
-                            2 * gkl_lanes_nanoseconds(&rows, lanes), .scratch_per_row = lanes});
-  gkl_collect_sums(&rows, lanes, sums, memset(product, 0, lanes * rows.cols * sizeof *product));
+  const gkl_design rows = gkl_fill_full_columns(context, design);
+  gkl_add_gram_times(context, &rows, weights, lanes, vectors,
+                     memset(product, 0, lanes * rows.cols * sizeof *product));
   gkl_release(context, mark);
 }
 

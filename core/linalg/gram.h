@@ -16,6 +16,9 @@ double *gkl_centred_gram(gkl_context *context, const gkl_design *design, const d
  * X v is small. */
 void gkl_gram_times(gkl_context *context, const gkl_design *design, const double *weights,
                     size_t lanes, const double *vectors, double *product);
+/* sum += G v, for rows that gkl_fill_full_columns has prepared. */
+void gkl_add_gram_times(gkl_context *context, const gkl_design *rows, const double *weights,
+                        size_t lanes, const double *vectors, double *sum);
 
 typedef struct {
   size_t rank;

@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-/* Per multiplication: sparse, dense through memory, and dense in register tiles. */
-static const double SPARSE_NANOSECONDS = 0.5, STREAM_NANOSECONDS = 0.15, TILE_NANOSECONDS = 0.025;
+/* Sparse rows take k^2 scattered products, and panels p^2 in vector registers, which are about 20
+ * times faster. So they break even near one entry in this many. */
+static const double SPARSE_BELOW = 5;
 
 enum { FETCH_AHEAD = 400 };
 
@@ -114,23 +115,6 @@ GKL_CLONES static void sparse_sum(const gkl_strip *strip, size_t lanes, const do
   }
   for (size_t i = 0; strip->design->centre && i < strip->count; i++)
     add_lanes(lanes, 1, weights + i * lanes, sums + strip->design->cols * lanes);
-}
-
-GKL_CLONES static void gram_times(const gkl_strip *strip, const double *weights,
-                                  const double *vector, double shift, double *sums) {
-  double total = 0;
-  for (size_t i = 0; i < strip->count; i++) {
-    const sparse_row row = fetched(row_of(strip, i));
-    const double weight = weights[i] * (gather(row, vector, false) + shift);
-    scatter(row, weight, sums, false);
-    total += weight;
-  }
-  sums[strip->design->cols] += total;
-}
-
-void gkl_sparse_gram_times(const gkl_strip *strip, const double *weights, const double *vector,
-                           const double *shift, double *sums) {
-  gram_times(strip, weights, vector, shift ? *shift : 0, sums);
 }
 
 static const double *padded(const gkl_strip *strip, double *weights) {
@@ -242,61 +226,10 @@ void gkl_strip_quadratic(const gkl_strip *strip, gkl_band band, const double *en
     sparse_quadratic(strip, band, entries, out);
 }
 
-typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
-
-GKL_CLONES static void apply_pairs(const gkl_strip *strip, const pair *pairs, double *linear,
-                                   double *quadratic) {
-  for (size_t i = 0; i < strip->count; i++) {
-    const sparse_row row = fetched(row_of(strip, i));
-    pair even = {0}, odd = {0};
-#pragma GCC unroll 4
-    for (size_t k = 0; k < row.length; k++) {
-      const pair sum = even + row.x[k] * (pair){1, row.x[k]} * pairs[row.col[k]];
-      even = odd;
-      odd = sum;
-    }
-    linear[i] = even[0] + odd[0];
-    quadratic[i] = even[1] + odd[1];
-  }
-}
-
-void gkl_strip_apply_pairs(const gkl_strip *strip, const double *pairs, double *linear,
-                           double *quadratic) {
-  apply_pairs(strip, (const pair *)pairs, linear, quadratic);
-}
-
-GKL_CLONES static void sum_pairs(const gkl_strip *strip, const double *slopes,
-                                 const double *weights, pair *pairs) {
-  for (size_t i = 0; i < strip->count; i++) {
-    const sparse_row row = row_of(strip, i);
-    const pair slope = {slopes[i], 0}, weight = {0, weights[i]};
-#pragma GCC unroll 4
-    for (size_t k = 0; k < row.length; k++)
-      pairs[row.col[k]] += row.x[k] * (slope + row.x[k] * weight);
-  }
-}
-
-void gkl_strip_sum_pairs(const gkl_strip *strip, const double *slopes, const double *weights,
-                         double *pairs) {
-  sum_pairs(strip, slopes, weights, (pair *)pairs);
-}
-
-double gkl_lanes_nanoseconds(const gkl_design *design, size_t lanes) {
-  return gkl_row_length(design) * (design->dense
-                                       ? STREAM_NANOSECONDS + TILE_NANOSECONDS * (double)lanes
-                                       : SPARSE_NANOSECONDS + STREAM_NANOSECONDS * (double)lanes);
-}
-
-double gkl_band_nanoseconds(const gkl_design *design, size_t width) {
-  const double length = gkl_row_length(design), share = (double)width / (double)design->cols;
-  const double pairs = length * (1 + length * share * (1 - share / 2));
-  return pairs * (!design->dense ? SPARSE_NANOSECONDS
-                  : share < 1    ? STREAM_NANOSECONDS
-                                 : TILE_NANOSECONDS);
+size_t gkl_band_products(const gkl_design *design, size_t width) {
+  return 1 + (size_t)(gkl_row_length(design) * (double)width / (double)design->cols);
 }
 
 bool gkl_stays_sparse(const gkl_design *design) {
-  const double cols = (double)design->cols;
-  return !design->dense && gkl_band_nanoseconds(design, design->cols) <
-                               cols * (STREAM_NANOSECONDS + TILE_NANOSECONDS * cols / 2);
+  return !design->dense && SPARSE_BELOW * gkl_row_length(design) < (double)design->cols;
 }

@@ -39,10 +39,6 @@ void gkl_scale_lanes(const gkl_strip *strip, size_t lanes, const double *weights
 void gkl_strip_sum(const gkl_strip *strip, size_t lanes, double *weights, double *sums);
 void gkl_collect_sums(const gkl_design *design, size_t lanes, const double *sums, double *total);
 
-/* Applies sparse rows to one vector, weighs them and sums them, each row while it is in cache. */
-void gkl_sparse_gram_times(const gkl_strip *strip, const double *weights, const double *vector,
-                           const double *shift, double *sums);
-
 /* Adds the band of sum weight * h h' to gkl_gram_size sums. */
 size_t gkl_gram_size(gkl_band band);
 void gkl_strip_gram(const gkl_strip *strip, gkl_band band, double *weights, double *sums);
@@ -51,17 +47,8 @@ void gkl_collect_gram(const gkl_design *design, gkl_band band, const double *sum
 /* Adds x' S x for each row, with S a band matrix, and any pending centre left out. */
 void gkl_strip_quadratic(const gkl_strip *strip, gkl_band band, const double *entries, double *out);
 
-/* A diagonal goes along with a vector at almost no cost, if the two are interleaved as `pairs`. For
- * sparse rows, the first gives x' v and x' D x; the second adds to sum slope * x and to the
- * diagonal of sum weight * x x'. Neither deals with a centre. */
-void gkl_strip_apply_pairs(const gkl_strip *strip, const double *pairs, double *linear,
-                           double *quadratic);
-void gkl_strip_sum_pairs(const gkl_strip *strip, const double *slopes, const double *weights,
-                         double *pairs);
-
-/* The time per row of a product with `lanes` vectors, and of one with a band. */
-double gkl_lanes_nanoseconds(const gkl_design *design, size_t lanes);
-double gkl_band_nanoseconds(const gkl_design *design, size_t width);
+/* The products that each entry of a row takes with a band of this width, for gkl_sweep. */
+size_t gkl_band_products(const gkl_design *design, size_t width);
 /* Whether the design's products with a whole matrix are faster on sparse rows than on panels. */
 bool gkl_stays_sparse(const gkl_design *design);
 

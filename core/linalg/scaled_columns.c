@@ -2,11 +2,13 @@
 #include "base/simd.h"
 #include "base/threads.h"
 #include "linalg/blas.h"
+#include "linalg/gram.h"
 #include "linalg/sweep.h"
 
 #include <string.h>
 
-enum { COLUMNS_PER_TASK = 4096, TILE = 32, LINE = 8 };
+/* The columns that one task transposes: a few cache lines of each row of the result. */
+enum { TILE = 64 };
 
 typedef struct {
   const gkl_design *design;
@@ -14,36 +16,16 @@ typedef struct {
   double *values;
 } dense_job;
 
-/* Both sides are met in an order that the processor cannot foresee, so each row of a tile asks for
- * its share of the next tile. */
-GKL_CLONES static void scale_tile(const dense_job *job, size_t first, size_t count) {
-  static const double NO_CENTRE[TILE];
-  const gkl_design *design = job->design;
-  const size_t rows = design->rows, cols = design->cols;
-  const size_t ahead = first + (size_t)2 * TILE <= cols ? TILE : 0;
-  const double *from = design->dense + (first - design->adds_intercept) * rows;
-  const double *centre = design->centre ? design->centre + first : NO_CENTRE;
-  const double *scale = job->scale + first;
-  for (size_t i = 0; i < rows; i++) {
-    double *to = job->values + first + i * cols;
-    for (size_t j = 0; j < ahead; j += LINE) {
-      __builtin_prefetch(from + (rows + i) * TILE + j);
-      __builtin_prefetch(to + TILE + j, 1);
-    }
-#pragma omp simd
-    for (size_t j = 0; j < count; j++) to[j] = (from[i + j * rows] - centre[j]) * scale[j];
-  }
-}
-
-static void scale_dense(void *data, size_t index, int worker) {
+static void scale_dense(void *data, size_t tile, int worker) {
   const dense_job *job = data;
   const gkl_design *design = job->design;
   const size_t rows = design->rows, cols = design->cols, added = design->adds_intercept;
-  const size_t start = index * COLUMNS_PER_TASK;
-  const size_t end = start + COLUMNS_PER_TASK < cols ? start + COLUMNS_PER_TASK : cols;
-  for (size_t i = 0; start < added && i < rows; i++) job->values[i * cols] = job->scale[0];
-  for (size_t first = start > added ? start : added; first < end; first += TILE)
-    scale_tile(job, first, end - first < TILE ? end - first : TILE);
+  for (size_t i = 0; i < rows; i++)
+    for (size_t j = tile * TILE; j < (tile + 1) * TILE && j < cols; j++) {
+      const double centre = design->centre ? design->centre[j] : 0;
+      job->values[j + i * cols] =
+          job->scale[j] * (j < added ? 1 : design->dense[i + (j - added) * rows] - centre);
+    }
   (void)worker;
 }
 
@@ -77,7 +59,7 @@ gkl_columns gkl_scale_columns(gkl_context *context, const gkl_design *design, co
     return g;
   }
   double *values = gkl_doubles(context, design->cols, design->rows);
-  gkl_parallel((design->cols + COLUMNS_PER_TASK - 1) / COLUMNS_PER_TASK,
+  gkl_parallel((design->cols + TILE - 1) / TILE,
                gkl_threads_for((double)(design->rows * design->cols)), scale_dense,
                &(dense_job){design, scale, values});
   g.values = values;
@@ -91,11 +73,11 @@ static void use_threads(const gkl_columns *g, size_t count) {
   gkl_set_blas_threads(count < 8 ? 1 : gkl_threads_for(0.01 * (double)(g->rows * g->cols * count)));
 }
 
-static double *sweep_dense(gkl_context *context, const gkl_columns *g, gkl_sweep sweep) {
+static void sweep_dense(gkl_context *context, const gkl_columns *g, gkl_sweep sweep) {
   const gkl_design transposed = {g->cols, g->rows, .dense = g->values};
   sweep.design = &transposed;
-  sweep.nanoseconds_per_row = (double)g->rows * (0.3 + 0.01 * (double)g->rows);
-  return gkl_run_sweep(context, &sweep);
+  sweep.products = g->rows;
+  gkl_run_sweep(context, &sweep);
 }
 
 void gkl_columns_apply(const gkl_columns *g, size_t count, const double *v, double *out) {
@@ -140,18 +122,12 @@ void gkl_columns_add_back(const gkl_columns *g, size_t count, double factor, con
   }
 }
 
-static void add_gram(const void *data, const gkl_strip *strip, double *sums) {
-  for (size_t i = 0; i < GKL_PANEL_ROWS; i++) strip->scratch[i] = 1;
-  gkl_panel_gram(strip->panel, strip->scratch, sums);
-  (void)data;
-}
-
 void gkl_columns_gram(gkl_context *context, const gkl_columns *g, double *gram) {
   const size_t rows = g->rows;
   if (!g->start) {
     const gkl_mark mark = gkl_mark_now(context);
-    const gkl_sweep sweep = {.add = add_gram, .size = rows * rows, .scratch_per_row = 1};
-    memcpy(gram, sweep_dense(context, g, sweep), rows * rows * sizeof *gram);
+    const gkl_design transposed = {g->cols, rows, .dense = g->values};
+    memcpy(gram, gkl_gram(context, &transposed, NULL), rows * rows * sizeof *gram);
     gkl_release(context, mark);
     return;
   }

@@ -1,5 +1,4 @@
 #include "linalg/sparse.h"
-#include "base/threads.h"
 
 #include <math.h>
 #include <string.h>
@@ -7,61 +6,6 @@
 /* A transposition fills about this many rows at a time, so that their ends stay in cache, as long
  * as each visit to a column finds a few entries. */
 enum { CACHED_ROWS = 2048, LEAST_ENTRIES_PER_VISIT = 8 };
-
-typedef struct {
-  const gkl_compressed_columns *matrix;
-  size_t added, parts, rounds; /* each part of the rows is filled in so many rounds */
-  size_t *next;                /* the next free place in each row */
-  int *cursors;                /* for each part, the next entry of each column */
-  int *col_index;
-  double *nonzero;
-} transposition;
-
-static int first_from_row(const gkl_compressed_columns *matrix, size_t j, int row) {
-  int low = matrix->col_start[j], high = matrix->col_start[j + 1];
-  while (row > 0 && low < high) {
-    const int middle = low + (high - low) / 2;
-    if (matrix->row_index[middle] < row)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
-}
-
-static void fill_rows(void *data, size_t part, int worker) {
-  const transposition job = *(const transposition *)data;
-  const gkl_compressed_columns matrix = *job.matrix;
-  const size_t first = matrix.rows * part / job.parts, end = matrix.rows * (part + 1) / job.parts;
-  int *cursor = job.cursors + part * matrix.cols;
-  for (size_t j = 0; j < matrix.cols; j++) cursor[j] = first_from_row(&matrix, j, (int)first);
-  for (size_t round = 1, row = first; round <= job.rounds && row < end; round++) {
-    const int limit = (int)(first + (end - first) * round / job.rounds);
-    /* Writing the room in order brings it into cache faster than the scattered writes would. */
-    const size_t from = job.next[row], room = job.next[limit - 1] - from;
-    memset(job.nonzero + from, 0, room * sizeof *job.nonzero);
-    memset(job.col_index + from, 0, room * sizeof *job.col_index);
-    for (; row < (size_t)limit; row++) {
-      if (!job.added) continue;
-      job.col_index[job.next[row]] = 0;
-      job.nonzero[job.next[row]++] = 1;
-    }
-    for (size_t j = 0; j < matrix.cols; j++) {
-      const int stop = matrix.col_start[j + 1], ahead = cursor[j + 8 < matrix.cols ? j + 8 : j];
-      __builtin_prefetch(matrix.row_index + ahead);
-      __builtin_prefetch(matrix.real + ahead);
-      __builtin_prefetch(matrix.real + ahead + 8);
-      int k = cursor[j];
-      for (; k < stop && matrix.row_index[k] < limit; k++) {
-        const size_t at = job.next[matrix.row_index[k]]++;
-        job.col_index[at] = (int)(j + job.added);
-        job.nonzero[at] = matrix.real[k];
-      }
-      cursor[j] = k;
-    }
-  }
-  (void)worker;
-}
 
 void gkl_store_by_rows(gkl_context *context, const gkl_compressed_columns *matrix,
                        gkl_design *design) {
@@ -74,14 +18,28 @@ void gkl_store_by_rows(gkl_context *context, const gkl_compressed_columns *matri
   double *nonzero = gkl_doubles(context, count, 1);
   for (size_t k = 0; k < given; k++) start[matrix->row_index[k] + 2]++;
   for (size_t i = 0; i < rows; i++) start[i + 2] += start[i + 1] + added;
-  const int threads = gkl_threads_for(3 * (double)count);
-  const size_t parts = (size_t)threads, wanted = rows / CACHED_ROWS;
+  size_t *next = start + 1;
+  for (size_t i = 0; added && i < rows; i++) {
+    col_index[next[i]] = 0;
+    nonzero[next[i]++] = 1;
+  }
+  int *cursor = gkl_alloc(context, matrix->cols, sizeof *cursor);
+  memcpy(cursor, matrix->col_start, matrix->cols * sizeof *cursor);
+  const size_t wanted = rows / CACHED_ROWS;
   const size_t most = given / (LEAST_ENTRIES_PER_VISIT * (matrix->cols + 1));
-  transposition job = {matrix,    added,
-                       parts,     1 + (wanted < most ? wanted : most) / parts,
-                       start + 1, gkl_alloc(context, parts * matrix->cols, sizeof(int)),
-                       col_index, nonzero};
-  gkl_parallel(job.parts, threads, fill_rows, &job);
+  const size_t rounds = 1 + (wanted < most ? wanted : most);
+  for (size_t round = 1; round <= rounds; round++) {
+    const int limit = (int)(rows * round / rounds);
+    for (size_t j = 0; j < matrix->cols; j++) {
+      int k = cursor[j];
+      for (const int end = matrix->col_start[j + 1]; k < end && matrix->row_index[k] < limit; k++) {
+        const size_t at = next[matrix->row_index[k]]++;
+        col_index[at] = (int)(j + added);
+        nonzero[at] = matrix->real[k];
+      }
+      cursor[j] = k;
+    }
+  }
   design->row_start = start;
   design->col_index = col_index;
   design->nonzero = nonzero;

@@ -15,7 +15,7 @@ typedef struct {
 /* S, with what a design's pending centre adds: centre' B centre - 2 x' B centre, and -F' centre. */
 typedef struct {
   const gkl_structure *covariance;
-  const double *pull, *shift;
+  const double *linear, *shift;
   double base;
 } gkl_centred_structure;
 
@@ -24,7 +24,6 @@ gkl_centred_structure gkl_centre_structure(gkl_context *context, const gkl_struc
 /* Leaves F' h in the strip's scratch, as lanes. `variance` needs room for GKL_PANEL_ROWS. */
 void gkl_strip_variances(const gkl_strip *strip, const gkl_centred_structure *marginals,
                          double *variance);
-double gkl_structure_nanoseconds(const gkl_structure *covariance, const gkl_design *design);
 
 void gkl_structure_variances(gkl_context *context, const gkl_structure *covariance,
                              const gkl_design *design, double *variance);

@@ -1,6 +1,7 @@
 #include "linalg/sweep.h"
 #include "base/threads.h"
 #include "linalg/blas.h"
+#include "linalg/sparse.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,6 +10,15 @@
 enum { SMALL_SUMS = 17000, SHARES_PER_THREAD = 4, CACHE_LINE_DOUBLES = 8 };
 /* A thread has sums of its own to clear and add, so it needs this much work for each of them. */
 static const double NANOSECONDS_PER_SUM = 6;
+/* Orders of magnitude: for a row's site, a scattered read, one in order, and a product in tiles. */
+static const double PER_ROW = 10, SCATTERED = 0.5, STREAMED = 0.15, TILED = 0.025;
+
+double gkl_sweep_cost(const gkl_design *design, size_t products) {
+  const double length = gkl_row_length(design);
+  const double per_entry =
+      design->dense ? STREAMED + TILED * (double)products : SCATTERED + STREAMED * (double)products;
+  return products == 0 ? 0 : (double)design->rows * (PER_ROW + length * per_entry);
+}
 
 typedef struct {
   gkl_panel panel;
@@ -48,7 +58,8 @@ double *gkl_run_sweep(gkl_context *context, const gkl_sweep *sweep) {
   const size_t last = rows - (work.strip_count - 1) * work.spacing;
   const size_t taken =
       (work.strip_count - 1) * work.capacity + (last < work.capacity ? last : work.capacity);
-  const double nanoseconds = (double)taken * sweep->nanoseconds_per_row;
+  const double nanoseconds =
+      gkl_sweep_cost(sweep->design, sweep->products) * (double)taken / (double)rows;
   const double most = fmin(1 + nanoseconds / (NANOSECONDS_PER_SUM * (double)(sweep->size + 1)),
                            (double)work.strip_count);
   const int threads = (int)fmin(gkl_threads_for(nanoseconds), most);

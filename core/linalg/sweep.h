@@ -18,13 +18,15 @@ typedef struct {
   /* Adds the strip's terms. It runs in a parallel task, with the BLAS on one thread. */
   void (*add)(const void *data, const gkl_strip *strip, double *sums);
   const void *data;
-  size_t size;                /* of the sums */
-  double nanoseconds_per_row; /* 0 keeps the sweep on the calling thread */
+  size_t size;     /* of the sums */
+  size_t products; /* roughly, for each entry of a row; 0 keeps the sweep on the calling thread */
   size_t scratch_per_row;
   bool expands; /* sparse rows go to a panel too */
   size_t every; /* above 1: take one strip in so many, and scale the sums up */
 } gkl_sweep;
 
+/* The time of a sweep over all the rows as they are stored, in nanoseconds. */
+double gkl_sweep_cost(const gkl_design *design, size_t products);
 /* Returns the sums. The caller releases them, and the working memory with them. */
 double *gkl_run_sweep(gkl_context *context, const gkl_sweep *sweep);
 

@@ -144,6 +144,7 @@ test_that("running out of iterations warns", {
       fit <- gkl_fit(pima$x, pima$y, binomial(), prior_normal(0, 10),
         method = method, control = list(maxit = 1)
       ),
+      "reached the limit on iterations",
       class = "gausskl_warning_convergence"
     )
     expect_false(fit$converged)
