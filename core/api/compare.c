@@ -1,23 +1,13 @@
-/* Comparing fits of any kind, by evidence and by leave-one-out. */
+/* Reading fits of any kind, and tabulating their comparison. */
 #include "api/operations.h"
+#include "predict/comparison.h"
 #include "predict/loo.h"
-#include "predict/noise.h"
 #include "record/record.h"
 
 #include <math.h>
-#include <string.h>
 
-typedef struct {
-  const gkl_value *fit, *dropped;
-  const char *name;
-  double evidence;
-  gkl_settings settings;
-  const gkl_block *blocks; /* only their likelihoods, responses and frequencies */
-  size_t block_count, rows;
-} candidate;
-
-static void read_responses(gkl_context *context, candidate *self) {
-  const gkl_value *data = gkl_get(self->fit, "data");
+static void read_responses(gkl_context *context, const gkl_value *fit, gkl_candidate *self) {
+  const gkl_value *data = gkl_get(fit, "data");
   if (!data)
     gkl_fail(context, GKL_UNSUPPORTED, "fits",
              "\"%.60s\" holds no data, so nothing shows that it was fitted to the same rows. "
@@ -27,7 +17,7 @@ static void read_responses(gkl_context *context, candidate *self) {
     self->blocks = gkl_read_sites(context, data, &self->block_count);
   } else {
     gkl_value *family = gkl_list(context);
-    gkl_set(context, family, "family", gkl_required(context, self->fit, "likelihood"));
+    gkl_set(context, family, "family", gkl_required(context, fit, "likelihood"));
     gkl_block *block = gkl_alloc(context, 1, sizeof *block);
     block->likelihood = gkl_read_likelihood(context, family);
     block->response =
@@ -38,7 +28,7 @@ static void read_responses(gkl_context *context, candidate *self) {
   for (size_t b = 0; b < self->block_count; b++) self->rows += self->blocks[b].response.count;
 }
 
-static candidate read_candidate(gkl_context *context, const gkl_value *fit, const char *name) {
+static gkl_candidate read_candidate(gkl_context *context, const gkl_value *fit, const char *name) {
   if (fit->kind != GKL_LIST || !gkl_get(fit, "kind") || !gkl_get(fit, "log_evidence") ||
       !gkl_get(fit, "method"))
     gkl_fail(context, GKL_TYPE, "fits",
@@ -47,57 +37,22 @@ static candidate read_candidate(gkl_context *context, const gkl_value *fit, cons
   static const char *const fields[] = {"method", "covariance", "width"};
   for (size_t k = 0; k < sizeof fields / sizeof *fields; k++)
     gkl_set(context, settings, fields[k], gkl_get(fit, fields[k]));
-  candidate self = {fit,
-                    gkl_get(fit, "dropped"),
-                    name,
-                    gkl_read_number(context, fit, "log_evidence", GKL_ANY_NUMBER, NAN),
-                    gkl_read_settings(context, settings),
-                    .rows = 0};
+  gkl_candidate self = {name, gkl_read_number(context, fit, "log_evidence", GKL_ANY_NUMBER, NAN),
+                        gkl_read_settings(context, settings), .rows = 0};
   if (!isfinite(self.evidence))
     gkl_fail(context, GKL_UNSUPPORTED, "fits",
              "\"%.60s\" has no evidence, since it has a flat prior. Give it a proper one.", name);
-  read_responses(context, &self);
+  const gkl_value *dropped = gkl_get(fit, "dropped");
+  if (dropped && dropped->kind == GKL_REAL) {
+    self.dropped = dropped->real;
+    self.dropped_count = dropped->rows * dropped->cols;
+  }
+  read_responses(context, fit, &self);
   return self;
 }
 
-/* NULL stands for all 1. */
-static bool same_numbers(size_t count, const double *a, const double *b) {
-  for (size_t i = 0; (a || b) && i < count; i++) {
-    const double first = a ? a[i] : 1, second = b ? b[i] : 1;
-    if (fabs(first - second) > 1e-12 * fabs(first)) return false;
-  }
-  return true;
-}
-
-static bool dropped_other_rows(const gkl_value *a, const gkl_value *b) {
-  return a && b && a->kind == GKL_REAL && b->kind == GKL_REAL &&
-         a->rows * a->cols == b->rows * b->cols &&
-         !same_numbers(a->rows * a->cols, a->real, b->real);
-}
-
-/* Why two fits cannot be compared, or NULL. */
-static const char *difference(gkl_context *context, const candidate *a, const candidate *b) {
-  if (a->rows != b->rows)
-    return gkl_format(context, "rows (%zu and %zu; missing values drop rows)", a->rows, b->rows);
-  if (a->block_count != b->block_count || dropped_other_rows(a->dropped, b->dropped)) return "rows";
-  for (size_t k = 0; k < a->block_count; k++) {
-    const gkl_response first = a->blocks[k].response, second = b->blocks[k].response;
-    if (first.count != second.count) return "rows";
-    if (!same_numbers(first.count, first.y, second.y) ||
-        !same_numbers(first.count, gkl_trials(&a->blocks[k].likelihood, first),
-                      gkl_trials(&b->blocks[k].likelihood, second)))
-      return "responses";
-    if (!same_numbers(first.count, a->blocks[k].frequency, b->blocks[k].frequency))
-      return "frequencies, or rows of weight 0";
-  }
-  if (a->settings.control.method != b->settings.control.method) return "methods";
-  if (a->settings.covariance != b->settings.covariance || a->settings.width != b->settings.width)
-    return "covariance forms";
-  return NULL;
-}
-
-static const candidate *read_candidates(gkl_context *context, const gkl_value *arguments,
-                                        size_t *count) {
+static const gkl_candidate *read_candidates(gkl_context *context, const gkl_value *arguments,
+                                            size_t *count) {
   const gkl_value *fits = gkl_read_kind(context, arguments, "fits", GKL_LIST);
   *count = fits->rows;
   if (*count < 2) gkl_fail(context, GKL_ARGUMENT, "fits", "Give two or more fits to compare.");
@@ -105,16 +60,12 @@ static const candidate *read_candidates(gkl_context *context, const gkl_value *a
       gkl_get(arguments, "names") ? gkl_read_kind(context, arguments, "names", GKL_TEXT) : NULL;
   if (names && names->rows != *count)
     gkl_fail(context, GKL_SHAPE, "names", "`names` must name %zu fits.", *count);
-  candidate *all = gkl_alloc(context, *count, sizeof *all);
+  gkl_candidate *all = gkl_alloc(context, *count, sizeof *all);
   for (size_t k = 0; k < *count; k++) {
     const bool is_named = names && *names->text[k];
     all[k] = read_candidate(context, fits->items[k],
                             is_named ? names->text[k] : gkl_format(context, "fit%zu", k + 1));
-    const char *reason = difference(context, all, all + k);
-    if (reason)
-      gkl_fail(context, GKL_UNSUPPORTED, "fits",
-               "\"%.60s\" and \"%.60s\" cannot be compared, since they have different %s.",
-               all->name, all[k].name, reason);
+    gkl_require_comparable(context, all, all + k);
   }
   return all;
 }
@@ -126,20 +77,9 @@ const gkl_value *gkl_op_comparable(gkl_context *context, const gkl_value *argume
                   read_candidates(context, arguments, &count)->settings.covariance == GKL_FULL);
 }
 
-static void compare_evidence(gkl_context *context, const candidate *all, size_t count,
-                             gkl_value *table) {
-  double *evidence = gkl_set_vector(context, table, "log_evidence", count);
-  double *factor = gkl_set_vector(context, table, "bayes_factor", count);
-  double *probability = gkl_set_vector(context, table, "probability", count);
-  double best = -INFINITY, total = 0;
-  for (size_t k = 0; k < count; k++) best = fmax(best, evidence[k] = all[k].evidence);
-  for (size_t k = 0; k < count; k++) total += factor[k] = exp(evidence[k] - best);
-  for (size_t k = 0; k < count; k++) probability[k] = factor[k] / total;
-}
-
 /* Returns a note on the estimates' reliability, or NULL. */
-static const char *compare_loo(gkl_context *context, const gkl_value *loos, const candidate *all,
-                               size_t count, gkl_value *table) {
+static const char *compare_loo(gkl_context *context, const gkl_value *loos,
+                               const gkl_candidate *all, size_t count, gkl_value *table) {
   if (loos->rows != count) gkl_fail(context, GKL_SHAPE, "loos", "Each fit needs one of `loos`.");
   double *elpd = gkl_set_vector(context, table, "elpd", count);
   double *gap = gkl_set_vector(context, table, "elpd_diff", count);
@@ -172,25 +112,17 @@ static const char *compare_loo(gkl_context *context, const gkl_value *loos, cons
                   : NULL;
 }
 
-static void warn_of_mixed_measures(gkl_context *context, const candidate *all, size_t count) {
-  bool has_kind[2] = {false, false};
-  for (size_t k = 0; k < count; k++)
-    if (!all[k].blocks->likelihood.calls_host)
-      has_kind[gkl_is_discrete(&all[k].blocks->likelihood)] = true;
-  if (has_kind[0] && has_kind[1])
-    gkl_warn(context, "compare",
-             "Some of these fits give `y` a probability and others a density. The two compare only "
-             "if the density changes little from one count to the next.");
-}
-
 const gkl_value *gkl_op_compare(gkl_context *context, const gkl_value *arguments) {
   size_t count;
-  const candidate *all = read_candidates(context, arguments, &count);
-  warn_of_mixed_measures(context, all, count);
+  const gkl_candidate *all = read_candidates(context, arguments, &count);
   gkl_value *result = gkl_list(context), *table = gkl_list(context);
   gkl_value *names = gkl_strings(context, count), *notes = gkl_strings(context, 4);
   for (size_t k = 0; k < count; k++) names->text[k] = all[k].name;
-  compare_evidence(context, all, count, table);
+  double *evidence = gkl_set_vector(context, table, "log_evidence", count);
+  for (size_t k = 0; k < count; k++) evidence[k] = all[k].evidence;
+  double *factor = gkl_set_vector(context, table, "bayes_factor", count);
+  gkl_compare_evidence(context, all, count, factor,
+                       gkl_set_vector(context, table, "probability", count));
   notes->text[0] = "bayes_factor is against the best fit, and probability takes equal prior odds.";
   notes->text[1] = "Both lean on the priors of the coefficients.";
   notes->text[2] = "A structured covariance has no leave-one-out estimate.";

@@ -1,4 +1,4 @@
-/* The operation that shows one site under a normal: its value, and its derivatives. */
+/* The operations on a family alone: describing it, and showing its site under a normal. */
 #include "api/operations.h"
 #include "base/threads.h"
 #include "request/likelihood.h"
@@ -89,5 +89,16 @@ const gkl_value *gkl_op_expected_loglik(gkl_context *context, const gkl_value *a
   work.out.curvature = gkl_set_vector(context, result, "d_sd", work.count);
   const int threads = work.likelihood.calls_host ? 1 : gkl_threads_for(10.0 * (double)work.count);
   gkl_parallel((work.count + TASK_ROWS - 1) / TASK_ROWS, threads, run_task, &work);
+  return result;
+}
+
+/* Checks a family and describes it, for the hosts' constructors and printing. */
+const gkl_value *gkl_op_family(gkl_context *context, const gkl_value *arguments) {
+  const gkl_likelihood likelihood = gkl_read_likelihood(context, arguments);
+  gkl_value *result = gkl_list(context);
+  gkl_set_string(context, result, "name", likelihood.name);
+  if (likelihood.link) gkl_set_string(context, result, "link", likelihood.link);
+  if (likelihood.aux_name) gkl_set_string(context, result, "aux_name", likelihood.aux_name);
+  gkl_set_flag(context, result, "has_trials", likelihood.has_trials);
   return result;
 }

@@ -83,7 +83,7 @@ static double exponential_sign(double y, double weight) { return y < weight; }
 
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
   (void)likelihood;
-  return (gkl_smoothness){1.3, 0};
+  return (gkl_smoothness){.width = 1.3};
 }
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
@@ -103,13 +103,16 @@ GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows
   }
 }
 
-GKL_CLONES static void inverse_link(size_t count, const double *eta, double *probability) {
+GKL_CLONES static void inverse_link(const gkl_likelihood *likelihood, size_t count,
+                                    const double *eta, double *probability) {
+  (void)likelihood;
 #pragma omp simd
   for (size_t i = 0; i < count; i++) probability[i] = -expm1(-gkl_exp_finite(gkl_min(4, eta[i])));
 }
 
 const gkl_family gkl_cloglog_family = {GKL_BINOMIAL_MEMBERS("cloglog"),
                                        .exponential_sign = exponential_sign,
+                                       .other_link_name = "comploglog",
                                        .at = at,
                                        .expected = expected,
                                        .tilted = gkl_tilted_by_quadrature,
@@ -117,4 +120,5 @@ const gkl_family gkl_cloglog_family = {GKL_BINOMIAL_MEMBERS("cloglog"),
                                        .taylor = taylor,
                                        .smoothness = smoothness,
                                        .landmarks = landmarks,
-                                       .inverse_link = inverse_link};
+                                       .inverse_link = inverse_link,
+                                       .response_moments = gkl_binary_moments};

@@ -80,7 +80,16 @@ double gkl_binomial_cdf(const gkl_likelihood *likelihood, double y, double mu, d
   return trials == 1 ? 1 - mu : gkl_beta_cdf(1 - mu, mu, trials - floor(y), floor(y) + 1);
 }
 
-double gkl_binomial_variance(const gkl_likelihood *likelihood, double mu, double trials) {
+gkl_noise gkl_binomial_noise(const gkl_likelihood *likelihood) {
   (void)likelihood;
-  return trials * mu * (1 - mu);
+  return (gkl_noise){.dispersion = 1, .linear = 1, .square = -1};
+}
+
+double gkl_poisson_deviance(double y, double mu) {
+  return 2 * (y > 0 ? y * log(y / mu) - (y - mu) : mu);
+}
+
+double gkl_binomial_deviance(const gkl_likelihood *likelihood, double y, double mu) {
+  (void)likelihood;
+  return gkl_poisson_deviance(y, mu) + gkl_poisson_deviance(1 - y, 1 - mu);
 }

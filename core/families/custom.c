@@ -5,6 +5,7 @@
  * up to the probe's own, 0 included. Other rows go to custom_panels.c. */
 #include "families/custom.h"
 #include "quadrature/quadrature.h"
+#include "special/normal.h"
 
 #include <float.h>
 
@@ -247,14 +248,53 @@ static void start(const gkl_likelihood *likelihood, gkl_response rows, double *e
   gkl_release(context, mark);
 }
 
+static void inverse_link(const gkl_likelihood *likelihood, size_t count, const double *eta,
+                         double *mu) {
+  if (!gkl_has_response_scale(likelihood))
+    gkl_fail(likelihood->context, GKL_UNSUPPORTED, "type",
+             "This custom family has no response scale. Ask for the `type` \"link\", or fit again "
+             "with the inverse link as `linkinv`.");
+  if (count > 0) likelihood->callbacks->inverse_link(likelihood->callbacks, count, eta, mu);
+}
+
+/* Equal steps out to 8 sds. They integrate a logistic curve to 1e-7 while the sd is below 5. */
+enum { MOMENT_NODES = 65 };
+static const double MOMENT_STEP = 0.25;
+
+static void response_moments(const gkl_likelihood *likelihood, size_t count, const double *mean,
+                             const double *variance, double *response_mean,
+                             double *response_variance) {
+  gkl_context *context = likelihood->context;
+  const gkl_mark mark = gkl_mark_now(context);
+  double *values = gkl_doubles(context, MOMENT_NODES, count), weight[MOMENT_NODES];
+  for (size_t k = 0; k < MOMENT_NODES; k++) {
+    const double z = MOMENT_STEP * ((double)k - 0.5 * (MOMENT_NODES - 1));
+    weight[k] = MOMENT_STEP * gkl_normal_pdf(z);
+    for (size_t i = 0; i < count; i++)
+      values[k + i * MOMENT_NODES] = mean[i] + z * sqrt(variance[i]);
+  }
+  inverse_link(likelihood, MOMENT_NODES * count, values, values);
+  for (size_t i = 0; i < count; i++) {
+    const double *at = values + i * MOMENT_NODES, middle = at[MOMENT_NODES / 2];
+    double first = 0, second = 0;
+    for (size_t k = 0; k < MOMENT_NODES; k++) {
+      first += weight[k] * (at[k] - middle);
+      second += weight[k] * (at[k] - middle) * (at[k] - middle);
+    }
+    response_mean[i] = middle + first;
+    if (response_variance) response_variance[i] = gkl_max(0, second - first * first);
+  }
+  gkl_release(context, mark);
+}
+
 const gkl_family gkl_custom_family = {.traits = {.name = "custom",
-                                                 .link = "identity",
                                                  .link_kind = GKL_LINK_UNKNOWN,
                                                  .scales = {.least_sd = 0.5},
                                                  .calls_host = true},
-                                      .support = GKL_REALS,
                                       .at = at,
                                       .expected = expected,
                                       .tilted = terms,
                                       .constants = constants,
-                                      .start = start};
+                                      .start = start,
+                                      .inverse_link = inverse_link,
+                                      .response_moments = response_moments};

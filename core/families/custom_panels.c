@@ -144,7 +144,7 @@ static void accept(const workspace *work, panel part, const double *values) {
   }
 }
 
-/* A steep site can pull the integrand out of the range, which then grows to follow it. */
+/* A steep site can move the integrand out of the range, which then grows to follow it. */
 static void widen(workspace *work, panel part, const double *values) {
   integral *own = &work->rows[part.row];
   const bool unseen = work->power > 0 && own->level == -INFINITY;

@@ -39,7 +39,7 @@ static double exponential_sign(double y, double weight) {
 
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
   (void)likelihood;
-  return (gkl_smoothness){GKL_EXPONENTIAL_WIDTH, 0};
+  return (gkl_smoothness){.width = GKL_EXPONENTIAL_WIDTH};
 }
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double weight) {
@@ -82,8 +82,8 @@ GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_respo
   for (size_t i = 0; i < shapes; i++) {
     const double shape = likelihood->aux * rows.weights[i];
     const gkl_stirling_terms remainder = gkl_stirling_slopes(shape);
-    first[i] = 2 * shape * remainder.slope - 1;
-    second[i] = -4 * shape * (remainder.slope + shape * remainder.bend);
+    first[i] = 2 * shape * remainder.first - 1;
+    second[i] = -4 * shape * (remainder.first + shape * remainder.second);
   }
   gkl_fill(first + shapes, rows.count - shapes, first[0]);
   gkl_fill(second + shapes, rows.count - shapes, second[0]);
@@ -104,10 +104,20 @@ static double cdf(const gkl_likelihood *likelihood, double y, double mu, double 
   return gkl_gamma_cdf(y / mu * likelihood->aux, likelihood->aux, false);
 }
 
-static double variance_given(const gkl_likelihood *likelihood, double mu, double trials) {
-  (void)trials;
-  return mu * mu / likelihood->aux;
+static gkl_noise noise(const gkl_likelihood *likelihood) {
+  return (gkl_noise){.dispersion = 1 / likelihood->aux, .square = 1};
 }
+
+static double deviance(const gkl_likelihood *likelihood, double y, double mu) {
+  (void)likelihood;
+  return gkl_poisson_deviance(1, y / mu);
+}
+
+static const char NO_INVERSE_LINK[] =
+    "The gamma family's usual `link`, the inverse, needs a positive linear predictor, which a "
+    "Gaussian posterior cannot promise. Ask for the log link: Gamma(\"log\") in R, or 'link', "
+    "'log' "
+    "in Octave.";
 
 const gkl_family gkl_gamma_family = {.traits = {.name = "gamma",
                                                 .link = "log",
@@ -121,8 +131,10 @@ const gkl_family gkl_gamma_family = {.traits = {.name = "gamma",
                                                 .log_concave = true,
                                                 .has_precisions = true,
                                                 .spread_power = -2},
-                                     .support = GKL_POSITIVE_REALS,
                                      .exponential_sign = exponential_sign,
+                                     .usual_link = "inverse",
+                                     .usual_link_refusal = NO_INVERSE_LINK,
+                                     .support = {0, INFINITY, "positive"},
                                      .at = at,
                                      .expected = expected,
                                      .tilted = gkl_tilted_by_quadrature,
@@ -134,4 +146,7 @@ const gkl_family gkl_gamma_family = {.traits = {.name = "gamma",
                                      .landmarks = landmarks,
                                      .draw = draw,
                                      .cdf = cdf,
-                                     .variance = variance_given};
+                                     .noise = noise,
+                                     .deviance = deviance,
+                                     .inverse_link = gkl_inverse_log,
+                                     .response_moments = gkl_lognormal_moments};

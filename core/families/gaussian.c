@@ -63,9 +63,8 @@ static double cdf(const gkl_likelihood *likelihood, double y, double mu, double 
   return gkl_normal_cdf((y - mu) / likelihood->aux);
 }
 
-static double variance_given(const gkl_likelihood *likelihood, double mu, double trials) {
-  (void)mu, (void)trials;
-  return likelihood->aux * likelihood->aux;
+static gkl_noise noise(const gkl_likelihood *likelihood) {
+  return (gkl_noise){.dispersion = likelihood->aux * likelihood->aux, .constant = 1};
 }
 
 const gkl_family gkl_gaussian_family = {.traits = {.name = "gaussian",
@@ -77,7 +76,7 @@ const gkl_family gkl_gaussian_family = {.traits = {.name = "gaussian",
                                                    .is_gaussian = true,
                                                    .has_precisions = true,
                                                    .spread_power = 1},
-                                        .support = GKL_REALS,
+                                        .other_names = {"normal"},
                                         .at = at,
                                         .expected = expected,
                                         .tilted = tilted,
@@ -86,4 +85,5 @@ const gkl_family gkl_gaussian_family = {.traits = {.name = "gaussian",
                                         .spread_slopes = spread_slopes,
                                         .draw = draw,
                                         .cdf = cdf,
-                                        .variance = variance_given};
+                                        .noise = noise,
+                                        .deviance = gkl_squared_error};

@@ -132,15 +132,29 @@ static double cdf(const gkl_likelihood *likelihood, double y, double mu, double 
   return y < mu ? q * tail : 1 - (1 - q) * tail;
 }
 
-static double variance_given(const gkl_likelihood *likelihood, double mu, double trials) {
-  (void)mu, (void)trials;
+/* E[exp(-rate (z - Z)); Z < z], for a standard normal Z. */
+static double expected_decay(double rate, double z) {
+  return rate > z ? gkl_normal_pdf(z) * gkl_mills(rate - z)
+                  : gkl_exp_finite(rate * (0.5 * rate - z)) * gkl_normal_cdf(z - rate);
+}
+
+static double expected_cdf(const gkl_likelihood *likelihood, double y, double mean, double sd) {
+  const rates rate = rates_of(likelihood, sd);
+  const double q = likelihood->shape, z = (y - mean) / sd;
+  return gkl_normal_cdf(z) - (1 - q) * expected_decay(rate.below, z) +
+         q * expected_decay(rate.above, -z);
+}
+
+static gkl_noise noise(const gkl_likelihood *likelihood) {
   const rates rate = rates_of(likelihood, 1);
-  return 1 / (rate.below * rate.below) + 1 / (rate.above * rate.above);
+  const double up = 1 / rate.below, down = 1 / rate.above;
+  return (gkl_noise){.shift = up - down, .dispersion = up * up + down * down, .constant = 1};
 }
 
 const gkl_family gkl_laplace_family = {.traits = {.name = "laplace",
                                                   .link = "identity",
                                                   .aux_name = "scale",
+                                                  .shape_name = "quantile",
                                                   .link_kind = GKL_LINK_IDENTITY,
                                                   .scales = GKL_SCALES_OF_Y,
                                                   .log_concave = true,
@@ -148,7 +162,7 @@ const gkl_family gkl_laplace_family = {.traits = {.name = "laplace",
                                                   .has_precisions = true,
                                                   .spread_power = 1,
                                                   .shape = 0.5},
-                                       .support = GKL_REALS,
+                                       .shape_is_probability = true,
                                        .at = at,
                                        .expected = expected,
                                        .tilted = tilted,
@@ -157,4 +171,6 @@ const gkl_family gkl_laplace_family = {.traits = {.name = "laplace",
                                        .spread_slopes = spread_slopes,
                                        .draw = draw,
                                        .cdf = cdf,
-                                       .variance = variance_given};
+                                       .noise = noise,
+                                       .deviance = gkl_squared_error,
+                                       .expected_cdf = expected_cdf};

@@ -32,7 +32,7 @@ GKL_CLONES static void by_nodes(const gkl_likelihood *likelihood, gkl_response r
 
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
   (void)likelihood;
-  return (gkl_smoothness){GKL_LOGISTIC_WIDTH, 0};
+  return (gkl_smoothness){.width = GKL_LOGISTIC_WIDTH};
 }
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
@@ -51,11 +51,6 @@ GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows
   }
 }
 
-GKL_CLONES static void inverse_link(size_t count, const double *eta, double *probability) {
-#pragma omp simd
-  for (size_t i = 0; i < count; i++) probability[i] = gkl_logistic_at(eta[i], 0, 0).p;
-}
-
 const gkl_family gkl_logit_family = {GKL_BINOMIAL_MEMBERS("logit"),
                                      .at = at,
                                      .expected = gkl_expected_by_quadrature,
@@ -65,4 +60,5 @@ const gkl_family gkl_logit_family = {GKL_BINOMIAL_MEMBERS("logit"),
                                      .by_nodes = by_nodes,
                                      .smoothness = smoothness,
                                      .landmarks = landmarks,
-                                     .inverse_link = inverse_link};
+                                     .inverse_link = gkl_inverse_logit,
+                                     .response_moments = gkl_logit_normal_moments};

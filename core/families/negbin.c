@@ -39,7 +39,7 @@ GKL_CLONES static void by_nodes(const gkl_likelihood *likelihood, gkl_response r
 
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
   (void)likelihood;
-  return (gkl_smoothness){GKL_LOGISTIC_WIDTH, 0};
+  return (gkl_smoothness){.width = GKL_LOGISTIC_WIDTH};
 }
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
@@ -88,9 +88,9 @@ GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_respo
     const double y = rows.y[i], total = y + size, share = y / total;
     const gkl_stirling_terms at_total = gkl_stirling_slopes(total);
     const double digammas =
-        size * (gkl_log1p(y * inverse_size) + at_total.slope - at_size.slope) + 0.5 * share;
+        size * (gkl_log1p(y * inverse_size) + at_total.first - at_size.first) + 0.5 * share;
     const double trigammas =
-        size * (size * (at_total.bend - at_size.bend) - share) - share * (1 - 0.5 * share);
+        size * (size * (at_total.second - at_size.second) - share) - share * (1 - 0.5 * share);
     const double slope = y + total * inverse_size * zero.slope[i];
     first[i] = -2 * (zero.value[i] - slope + digammas);
     second[i] = 4 * (zero.value[i] - 2 * zero.slope[i] - total * inverse_size * zero.curvature[i] +
@@ -109,9 +109,13 @@ static double cdf(const gkl_likelihood *likelihood, double y, double mu, double 
   return y < 0 ? 0 : gkl_beta_cdf(1 / (1 + mu / size), 1 / (1 + size / mu), size, floor(y) + 1);
 }
 
-static double variance_given(const gkl_likelihood *likelihood, double mu, double trials) {
-  (void)trials;
-  return mu * (1 + mu / likelihood->aux);
+static gkl_noise noise(const gkl_likelihood *likelihood) {
+  return (gkl_noise){.dispersion = 1, .linear = 1, .square = 1 / likelihood->aux};
+}
+
+static double deviance(const gkl_likelihood *likelihood, double y, double mu) {
+  const double size = likelihood->aux;
+  return gkl_poisson_deviance(y, mu) + 2 * ((y - mu) - (y + size) * log1p((y - mu) / (mu + size)));
 }
 
 const gkl_family gkl_negbin_family = {.traits = {.name = "negbin",
@@ -124,8 +128,9 @@ const gkl_family gkl_negbin_family = {.traits = {.name = "negbin",
                                                             .least_spread = 1e-12},
                                                  .can_separate = true,
                                                  .log_concave = true,
+                                                 .is_discrete = true,
                                                  .spread_power = -2},
-                                      .support = GKL_COUNTS,
+                                      .other_names = {"negative binomial", "negative_binomial"},
                                       .at = at,
                                       .expected = gkl_expected_by_quadrature,
                                       .tilted = gkl_tilted_by_quadrature,
@@ -138,4 +143,7 @@ const gkl_family gkl_negbin_family = {.traits = {.name = "negbin",
                                       .landmarks = landmarks,
                                       .draw = draw,
                                       .cdf = cdf,
-                                      .variance = variance_given};
+                                      .noise = noise,
+                                      .deviance = deviance,
+                                      .inverse_link = gkl_inverse_log,
+                                      .response_moments = gkl_lognormal_moments};

@@ -37,7 +37,7 @@ static double exponential_sign(double y, double weight) {
 
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
   (void)likelihood;
-  return (gkl_smoothness){GKL_EXPONENTIAL_WIDTH, 0};
+  return (gkl_smoothness){.width = GKL_EXPONENTIAL_WIDTH};
 }
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
@@ -88,9 +88,14 @@ static double cdf(const gkl_likelihood *likelihood, double y, double mu, double 
   return y < 0 ? 0 : gkl_gamma_cdf(mu, floor(y) + 1, true);
 }
 
-static double variance_given(const gkl_likelihood *likelihood, double mu, double trials) {
-  (void)likelihood, (void)trials;
-  return mu;
+static gkl_noise noise(const gkl_likelihood *likelihood) {
+  (void)likelihood;
+  return (gkl_noise){.dispersion = 1, .linear = 1};
+}
+
+static double deviance(const gkl_likelihood *likelihood, double y, double mu) {
+  (void)likelihood;
+  return gkl_poisson_deviance(y, mu);
 }
 
 const gkl_family gkl_poisson_family = {
@@ -99,8 +104,8 @@ const gkl_family gkl_poisson_family = {
                .link_kind = GKL_LINK_LOG,
                .scales = {.is_log_rate = true, .is_bounded = true, .least_sd = 0.5},
                .can_separate = true,
-               .log_concave = true},
-    .support = GKL_COUNTS,
+               .log_concave = true,
+               .is_discrete = true},
     .exponential_sign = exponential_sign,
     .at = at,
     .expected = expected,
@@ -112,4 +117,7 @@ const gkl_family gkl_poisson_family = {
     .landmarks = landmarks,
     .draw = draw,
     .cdf = cdf,
-    .variance = variance_given};
+    .noise = noise,
+    .deviance = deviance,
+    .inverse_link = gkl_inverse_log,
+    .response_moments = gkl_lognormal_moments};

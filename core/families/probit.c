@@ -92,14 +92,14 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
 
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
   (void)likelihood;
-  return (gkl_smoothness){WIDTH, 0};
+  return (gkl_smoothness){.width = WIDTH};
 }
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
   (void)likelihood;
   if (trials == 1) return (gkl_landmarks){4 * y - 2, 0, WIDTH};
-  const double cliff = gsl_cdf_ugaussian_Pinv(gkl_smoothed_share(y, trials));
-  return (gkl_landmarks){0, cliff, WIDTH / (1 + fabs(cliff))};
+  const double decay_start = gsl_cdf_ugaussian_Pinv(gkl_smoothed_share(y, trials));
+  return (gkl_landmarks){0, decay_start, WIDTH / (1 + fabs(decay_start))};
 }
 
 /* Tukey's lambda distribution gives the normal quantile to about 1%. */
@@ -115,7 +115,9 @@ GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows
   }
 }
 
-GKL_CLONES static void inverse_link(size_t count, const double *eta, double *probability) {
+GKL_CLONES static void inverse_link(const gkl_likelihood *likelihood, size_t count,
+                                    const double *eta, double *probability) {
+  (void)likelihood;
 #pragma omp simd
   for (size_t i = 0; i < count; i++) probability[i] = gkl_normal_cdf(eta[i]);
 }
@@ -128,4 +130,5 @@ const gkl_family gkl_probit_family = {GKL_BINOMIAL_MEMBERS("probit"),
                                       .taylor = taylor,
                                       .smoothness = smoothness,
                                       .landmarks = landmarks,
-                                      .inverse_link = inverse_link};
+                                      .inverse_link = inverse_link,
+                                      .response_moments = gkl_binary_moments};

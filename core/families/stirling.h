@@ -26,7 +26,7 @@ GKL_INLINE double gkl_stirling_remainder(double x) {
 /* The remainder's first and second derivatives: digamma(x) - log x + 1 / 2x, and
  * trigamma(x) - 1 / x - 1 / 2x^2. */
 typedef struct {
-  double slope, bend;
+  double first, second;
 } gkl_stirling_terms;
 
 GKL_INLINE gkl_stirling_terms gkl_stirling_slopes(double x) {
@@ -37,10 +37,10 @@ GKL_INLINE gkl_stirling_terms gkl_stirling_slopes(double x) {
   const double small = gkl_min(GKL_STIRLING_SHIFT, x), is_small = x < GKL_STIRLING_SHIFT ? 1 : 0;
   const double inverse = 1 / (x + GKL_STIRLING_SHIFT * is_small), square = inverse * inverse;
   /* The product of x + k, and its first two derivatives. */
-  double product = 1, slope = 0, bend = 0;
+  double product = 1, slope = 0, curvature = 0;
 #pragma GCC unroll 16
   for (int k = 0; k < GKL_STIRLING_SHIFT; k++) {
-    bend = bend * (small + k) + 2 * slope;
+    curvature = curvature * (small + k) + 2 * slope;
     slope = slope * (small + k) + product;
     product *= small + k;
   }
@@ -49,7 +49,7 @@ GKL_INLINE gkl_stirling_terms gkl_stirling_slopes(double x) {
                        is_small * (0.5 * (low - inverse) - gkl_log(small * inverse) - sum);
   const double second =
       square * inverse * gkl_polynomial(even, 6, square) +
-      is_small * (sum * sum - bend * over + (inverse - low) * (1 + 0.5 * (inverse + low)));
+      is_small * (sum * sum - curvature * over + (inverse - low) * (1 + 0.5 * (inverse + low)));
   return (gkl_stirling_terms){first, second};
 }
 

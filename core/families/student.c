@@ -57,7 +57,7 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
 
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
   const double width = width_of(likelihood);
-  return (gkl_smoothness){0.95 * width, (likelihood->shape + 1) / (8 * width * width)};
+  return (gkl_smoothness){0.95 * width, (likelihood->shape + 1) / (8 * width * width), 0};
 }
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
@@ -120,9 +120,10 @@ GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_respo
   expected(likelihood, rows, mean, variance, gkl_terms_in(&terms));
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
-    const double pull = (rows.y[i] - mean[i]) * terms.slope[i] + variance[i] * terms.curvature[i];
-    first[i] = pull - 1;
-    second[i] = pull - strength + width * width * terms.curvature[i];
+    const double by_scale =
+        (rows.y[i] - mean[i]) * terms.slope[i] + variance[i] * terms.curvature[i];
+    first[i] = by_scale - 1;
+    second[i] = by_scale - strength + width * width * terms.curvature[i];
   }
 }
 
@@ -136,21 +137,21 @@ static double cdf(const gkl_likelihood *likelihood, double y, double mu, double 
   return gsl_cdf_tdist_P((y - mu) / likelihood->aux, likelihood->shape);
 }
 
-static double variance_given(const gkl_likelihood *likelihood, double mu, double trials) {
-  (void)mu, (void)trials;
-  const double df = likelihood->shape;
-  return df > 2 ? likelihood->aux * likelihood->aux * df / (df - 2) : INFINITY;
+static gkl_noise noise(const gkl_likelihood *likelihood) {
+  const double df = likelihood->shape, inflation = df > 2 ? df / (df - 2) : INFINITY;
+  return (gkl_noise){.dispersion = likelihood->aux * likelihood->aux * inflation, .constant = 1};
 }
 
 const gkl_family gkl_student_family = {.traits = {.name = "student",
                                                   .link = "identity",
                                                   .aux_name = "scale",
+                                                  .shape_name = "df",
                                                   .link_kind = GKL_LINK_IDENTITY,
                                                   .scales = GKL_SCALES_OF_Y,
                                                   .has_precisions = true,
                                                   .spread_power = 1,
                                                   .shape = 4},
-                                       .support = GKL_REALS,
+                                       .other_names = {"student_t", "t"},
                                        .at = at,
                                        .expected = expected,
                                        .tilted = standardised,
@@ -162,4 +163,5 @@ const gkl_family gkl_student_family = {.traits = {.name = "student",
                                        .landmarks = landmarks,
                                        .draw = draw,
                                        .cdf = cdf,
-                                       .variance = variance_given};
+                                       .noise = noise,
+                                       .deviance = gkl_squared_error};

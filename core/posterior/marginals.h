@@ -2,9 +2,10 @@
 #ifndef GKL_POSTERIOR_MARGINALS_H
 #define GKL_POSTERIOR_MARGINALS_H
 
-#include "sites/likelihood.h"
+#include "posterior/marginal.h"
 
-/* For each row, a mixture of normals with one component for each node of `aux`. */
+/* For each row, a mixture of normals whose weights all rows share. A component is called a node,
+ * and there may be any number of them. */
 typedef struct {
   gkl_likelihood likelihood;
   size_t rows, nodes;
@@ -18,5 +19,15 @@ static inline gkl_likelihood gkl_node_likelihood(const gkl_marginals *marginals,
   if (marginals->aux) likelihood.aux = marginals->aux[node];
   return likelihood;
 }
+
+static inline gkl_marginal gkl_row_marginal(const gkl_marginals *self, size_t row) {
+  return (gkl_marginal){
+      .mixture = {self->nodes, self->rows, self->weight, self->mean + row, self->variance + row}};
+}
+
+/* gkl_moments_of and gkl_marginal_interval for all the rows at once, vectorised where they can be.
+ */
+void gkl_row_moments(const gkl_marginals *marginals, double *mean, double *variance);
+void gkl_row_intervals(const gkl_marginals *marginals, double tail, double *lower, double *upper);
 
 #endif

@@ -1,12 +1,11 @@
 #include "predict/loo.h"
-#include "api/operations.h"
 #include "base/simd.h"
 #include "base/threads.h"
-#include "predict/rows.h"
+#include "forms/rule.h"
 
 #include <string.h>
 
-enum { BLOCK = 128, MOST_EP_ROUNDS = 50, NAMED_ROWS = 10 };
+enum { BLOCK = 128, MOST_EP_ROUNDS = 50 };
 
 static const double LEAST_CAVITY_SHARE = 1e-10;
 /* A cavity keeps the other sites' parabolas, which were matched near the full posterior. They stop
@@ -17,15 +16,11 @@ static const double MOST_LEVERAGE = 0.98, MOST_SHIFT = 1;
 static const double MOST_EDGE_GAIN = 0.2;
 
 gkl_loo gkl_new_loo(gkl_context *context, size_t rows, gkl_method method, double ep_power) {
-  gkl_value *result = gkl_list(context);
-  gkl_set_string(context, result, "kind", "loo");
-  gkl_loo loo = {method, ep_power, rows, .result = result};
-  loo.elpd = gkl_set_vector(context, result, "pointwise", rows);
-  loo.weights = gkl_set_vector(context, result, "weights", rows);
-  loo.mean = gkl_set_vector(context, result, "mean", rows);
-  loo.sd = gkl_set_vector(context, result, "sd", rows);
-  loo.leverage = gkl_set_vector(context, result, "leverage", rows);
-  loo.fitted_density = gkl_doubles(context, rows, 1);
+  gkl_loo loo = {method, ep_power, .rows = rows};
+  double **const arrays[] = {&loo.weights,  &loo.elpd, &loo.fitted_density,
+                             &loo.leverage, &loo.mean, &loo.sd};
+  for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)
+    *arrays[k] = gkl_doubles(context, rows, 1);
   loo.is_unreliable = gkl_alloc(context, rows, sizeof(bool));
   return loo;
 }
@@ -73,8 +68,10 @@ static void recover_parabolas(const gkl_loo *loo, const gkl_block *block, const 
     gkl_apply_rule(&pass, block, 0, count, eta, variance, unused[0], unused[1], &totals);
     change = 0;
     for (size_t i = 0; i < count; i++) {
-      const double bend = curvature[i] - precision[i], tilt = slope[i] - shift[i] - bend * mean[i];
-      change = gkl_max(fabs(bend) * variance[i] + fabs(tilt) * sqrt(variance[i]), change);
+      const double in_curvature = curvature[i] - precision[i];
+      const double in_slope = slope[i] - shift[i] - in_curvature * mean[i];
+      change =
+          gkl_max(fabs(in_curvature) * variance[i] + fabs(in_slope) * sqrt(variance[i]), change);
     }
   }
   for (size_t i = 0; i < count; i++) slope[i] -= curvature[i] * mean[i];
@@ -191,60 +188,4 @@ void gkl_total_and_error(size_t rows, const double *terms, const double *weights
     if (weights[i] > 0) squares += weights[i] * (terms[i] - sum / count) * (terms[i] - sum / count);
   *total = sum;
   *error = count > 1 ? sqrt(squares * count / (count - 1)) : gkl_missing();
-}
-
-static const char *list_unreliable(gkl_context *context, const gkl_loo *loo) {
-  size_t count = 0, found = 0;
-  for (size_t i = 0; i < loo->rows; i++) count += loo->is_unreliable[i] && loo->weights[i] > 0;
-  double *rows = gkl_set_vector(context, loo->result, "unreliable", count);
-  const char *named = "";
-  for (size_t i = 0; i < loo->rows; i++) {
-    if (!loo->is_unreliable[i] || loo->weights[i] == 0) continue;
-    if (found < NAMED_ROWS) named = gkl_format(context, "%s%s%zu", named, found ? ", " : "", i + 1);
-    rows[found++] = (double)(i + 1);
-  }
-  if (count == 0) return "No row sways the fit enough to make this unreliable.";
-  return gkl_format(context, "Unreliable for %zu %s the fit too much: %s%s. Refit without %s.",
-                    count, count > 1 ? "rows that sway" : "row that sways", named,
-                    count > NAMED_ROWS ? ", ..." : "", count > 1 ? "each in turn" : "it");
-}
-
-const gkl_value *gkl_loo_result(gkl_context *context, const gkl_loo *loo) {
-  double elpd, error, fitted, unused;
-  gkl_total_and_error(loo->rows, loo->elpd, loo->weights, &elpd, &error);
-  gkl_total_and_error(loo->rows, loo->fitted_density, loo->weights, &fitted, &unused);
-  if (!isfinite(elpd))
-    gkl_warn(context, "unreliable",
-             "Leave-one-out has no finite value: without some row, the posterior is improper or "
-             "beyond double precision.");
-  gkl_set_number(context, loo->result, "elpd", elpd);
-  gkl_set_number(context, loo->result, "se", error);
-  gkl_set_number(context, loo->result, "p_loo", fitted - elpd);
-  gkl_value *report = gkl_strings(context, 3);
-  report->text[0] = gkl_format(context, "Leave-one-out log predictive density (elpd): %.2f%s", elpd,
-                               isnan(error) ? "" : gkl_format(context, ", se %.2f", error));
-  report->text[1] =
-      gkl_format(context, "Effective number of parameters (p_loo): %.2f", fitted - elpd);
-  report->text[2] = list_unreliable(context, loo);
-  gkl_set(context, loo->result, "report", report);
-  return loo->result;
-}
-
-static void leave_run_out(gkl_context *context, void *loo, const gkl_block *block, size_t first,
-                          const gkl_marginals *marginals) {
-  gkl_loo_rows(context, loo, marginals, gkl_response_rows(block->response, first, marginals->rows),
-               block->frequency ? block->frequency + first : NULL, block->first_site + first);
-}
-
-const gkl_value *gkl_op_loo(gkl_context *context, const gkl_value *arguments) {
-  const gkl_posterior posterior = gkl_read_posterior(context, arguments);
-  const gkl_value *fit = gkl_get(arguments, "fit");
-  if (posterior.settings.covariance != GKL_FULL)
-    gkl_fail(context, GKL_UNSUPPORTED, "fit",
-             "Leave-one-out needs a full `covariance`: a structured one has no cavities to read.");
-  const gkl_rows rows = gkl_own_rows(context, fit, &posterior);
-  gkl_loo loo =
-      gkl_new_loo(context, rows.count, posterior.settings.control.method, posterior.ep_power);
-  gkl_visit_marginals(context, &posterior, rows, true, leave_run_out, &loo);
-  return gkl_loo_result(context, &loo);
 }

@@ -1,13 +1,8 @@
-/* Leave-one-out predictive densities from cavity distributions, for any kind of model.
- *
- * A kind of fit joins gkl_loo by an operation that returns gkl_loo_result, an R method that passes
- * it to new_loo(), and Octave's private/loo_<kind>.m. It then joins gkl_compare if it has the
- * fields `kind`, `method`, `log_evidence`, `likelihood`, and `data` with `y` and any `weights`. */
+/* Leave-one-out predictive densities from cavity distributions, for any kind of model. */
 #ifndef GKL_PREDICT_LOO_H
 #define GKL_PREDICT_LOO_H
 
-#include "base/arguments.h"
-#include "inference/loop.h"
+#include "inference/control.h"
 #include "posterior/marginals.h"
 
 typedef struct {
@@ -16,7 +11,6 @@ typedef struct {
   size_t rows;
   double *weights, *elpd, *fitted_density, *leverage, *mean, *sd; /* per row */
   bool *is_unreliable;
-  gkl_value *result;
 } gkl_loo;
 
 gkl_loo gkl_new_loo(gkl_context *context, size_t rows, gkl_method method, double ep_power);
@@ -26,10 +20,10 @@ gkl_loo gkl_new_loo(gkl_context *context, size_t rows, gkl_method method, double
 void gkl_loo_rows(gkl_context *context, const gkl_loo *loo, const gkl_marginals *marginals,
                   gkl_response response, const double *frequency, size_t first);
 
-const gkl_value *gkl_loo_result(gkl_context *context, const gkl_loo *loo);
-
 /* The weighted sum of `terms`, and its standard error if the observations are independent. */
 void gkl_total_and_error(size_t rows, const double *terms, const double *weights, double *total,
                          double *error);
+
+#include "report/loo.h"
 
 #endif

@@ -1,154 +1,166 @@
-#include "base/simd.h"
-#include "predict/large_counts.h"
-#include "predict/noise.h"
-#include "predict/quantile_search.h"
+/* One method serves every family: the cdf of y given eta is averaged over the marginal by
+ * quadrature, and the result is inverted. A continuous y is sought on the scale of its link. */
+#include "predict/observation.h"
+#include "posterior/quantile.h"
+#include "quadrature/quadrature.h"
 
-#include <string.h>
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_integration.h>
 
-enum { BLOCK = GKL_MIXTURE_BLOCK, LANES = GKL_COUNT_LANES };
+/* The error allowed in the cdf, over the tail probability. The bounds below overstate the error, so
+ * the search is held to a fiftieth of it. */
+static const double TOLERANCE = 1e-5;
+/* Let r be the sd of eta over the scale on which the cdf changes. For a cdf of normal shape, the
+ * remainder of an n-point Gauss-Hermite rule is under (r^2 / 2)^n / 4, and the trapezoid rule with
+ * step h is off by about exp(-2 pi^2 / (h^2 (1 + r^2))), which this step makes 1e-15: that leaves
+ * room for other shapes. Past the limit on r it needs over 120 nodes, and adapting is no dearer. */
+static const double WIDEST_STEP = 0.75, EQUAL_STEPS_LIMIT = 9;
+enum { MOST_INTERVALS = 60 };
 
 typedef struct {
-  size_t first, count;
-  const double *weights;
-  const gkl_normal_mixtures *eta;
-  double *bounds[2];
-  double centre[BLOCK], sd[BLOCK]; /* of eta, over all nodes */
-  double expanded[2][BLOCK];       /* bounds of counts, or NaN where the short cut fails */
-  bool is_wanted[BLOCK];
-} block;
+  const gkl_marginals *marginals;
+  double tail, range; /* beyond this many sds, a normal holds a tenth of the error allowed */
+  size_t row;
+  double weight;
+  /* The integrand at hand. */
+  gkl_likelihood likelihood;
+  double y, mean, sd;
+} predictive;
 
-static const gkl_cdf_patches *patches_of(const gkl_quantile_search *self, int bound) {
-  const gkl_noise_tables *tables = self->tables;
-  return tables && tables->is_filled && tables->patches[bound].count > 0 ? tables->patches + bound
-                                                                         : NULL;
+static double inverse_link(const gkl_likelihood *likelihood, double eta) {
+  gkl_inverse_link(likelihood, 1, &eta, &eta);
+  return eta;
 }
 
-/* Rows beyond the surfaces are searched for. Standardised, one's quantile starts the next one's. */
-static void bound_continuous(gkl_quantile_search *self, const block *at) {
-  const gkl_likelihood *typical = &self->typical;
-  for (int k = 0; k < 2; k++) {
-    const gkl_cdf_patches *patches = patches_of(self, k);
-    if (patches)
-      gkl_surface_quantiles(patches, at->eta, k ? 1 - self->tail : self->tail, self->room,
-                            at->bounds[k]);
-    double score = (2 * k - 1) * self->score, standard_run = 1;
-    for (size_t i = 0; i < at->count; i++) {
-      if (!at->is_wanted[i] || (patches && !isnan(at->bounds[k][i]))) continue;
-      const gkl_likelihood own = gkl_at_precision(typical, at->weights[i]);
-      const double spread = hypot(at->sd[i], 1.2 * gkl_noise_scale(&own));
-      self->precision = at->weights[i];
-      self->steepness = gkl_noise_steepness(&own);
-      double run = standard_run * spread;
-      self->row = at->first + i;
-      at->bounds[k][i] = gkl_find_quantile(self, 2 * k - 1, at->centre[i] + score * spread, &run);
-      if (!isfinite(at->bounds[k][i])) continue;
-      score = (at->bounds[k][i] - at->centre[i]) / spread;
-      standard_run = run / spread;
-    }
-    gkl_inverse_link(typical, at->count, at->bounds[k], at->bounds[k]);
+/* What one observation y says about eta. `likelihood` is at the row's precision. */
+static double information(const gkl_likelihood *likelihood, double y, double trials) {
+  double eta, curvature;
+  gkl_site_start(likelihood, (gkl_response){1, &y, likelihood->has_trials ? &trials : NULL}, &eta,
+                 &curvature);
+  return curvature;
+}
+
+static double cdf_at_score(const predictive *self, double z) {
+  const gkl_likelihood *likelihood = &self->likelihood;
+  return likelihood->family->cdf(likelihood, self->y,
+                                 inverse_link(likelihood, self->mean + self->sd * z), self->weight);
+}
+
+static double integrand(double z, void *self) {
+  return gkl_gaussian_density(z) * cdf_at_score(self, z);
+}
+
+static double adaptively(predictive *self, double allowed) {
+  gsl_integration_workspace *workspace = gsl_integration_workspace_alloc(MOST_INTERVALS);
+  if (!workspace) return NAN;
+  double total, error;
+  gsl_integration_qag(&(gsl_function){integrand, self}, -self->range, self->range, allowed, 0,
+                      MOST_INTERVALS, GSL_INTEG_GAUSS21, workspace, &total, &error);
+  gsl_integration_workspace_free(workspace);
+  return total;
+}
+
+static double node_cdf(predictive *self, double allowed) {
+  const gkl_likelihood *likelihood = &self->likelihood;
+  const gkl_family *family = likelihood->family;
+  if (!(self->sd > 0)) return cdf_at_score(self, 0);
+  if (family->expected_cdf) return family->expected_cdf(likelihood, self->y, self->mean, self->sd);
+  const double trials = likelihood->has_trials ? self->weight : 1;
+  const double half_width = family->landmarks(likelihood, self->y, trials).decay_width / 2;
+  const double r =
+      self->sd * sqrt(information(likelihood, self->y, trials) + 1 / (half_width * half_width));
+  if (!(r <= EQUAL_STEPS_LIMIT)) return adaptively(self, allowed);
+  double total = 0, mass = 0, remainder = 0.25;
+  for (size_t count = 1; count <= GKL_LONGEST_SHORT_RULE; count++) {
+    remainder *= r * r / 2;
+    if (remainder > allowed) continue;
+    const gkl_nodes *rule = gkl_short_hermite_rule(count);
+    for (size_t j = 0; j < count; j++) total += rule->weight[j] * cdf_at_score(self, rule->node[j]);
+    return total;
   }
-}
-
-static void sum_rows(const gkl_quantile_search *self, const block *at, size_t rule,
-                     const size_t *rows, size_t count) {
-  for (size_t done = 0; done < count; done += LANES) {
-    gkl_count_lanes lanes;
-    for (size_t l = 0; l < LANES; l++) {
-      const size_t i = rows[done + l < count ? done + l : done];
-      lanes.row[l] = at->first + i;
-      lanes.trials[l] = at->weights[i];
-      lanes.top[l] = isnan(at->expanded[1][i]) ? 1 - self->tail : self->tail;
-    }
-    gkl_sum_counts(self->marginals, &self->rules[rule], self->tail, self->room, &lanes);
-    for (size_t l = 0; l < LANES; l++) {
-      const size_t i = lanes.row[l] - at->first;
-      const bool is_summed = isnan(lanes.upper[l]) || isnan(at->expanded[1][i]);
-      at->bounds[0][i] = lanes.lower[l];
-      at->bounds[1][i] = is_summed ? lanes.upper[l] : at->expanded[1][i];
-    }
+  const double step = WIDEST_STEP / hypot(1, r);
+  for (int half = (int)ceil(self->range / step), j = -half; j <= half; j++) {
+    const double weight = gkl_gaussian_density(j * step);
+    total += weight * cdf_at_score(self, j * step);
+    mass += weight;
   }
+  return total / mass;
 }
 
-static void expand_counts(const gkl_quantile_search *self, block *at) {
-  for (size_t i = 0; i < at->count; i++) at->expanded[0][i] = at->expanded[1][i] = NAN;
-  const bool is_binomial = self->typical.link_kind == GKL_LINK_BINARY;
-  const bool is_negbin = self->typical.aux_name != NULL;
-  if (is_binomial ? strcmp(self->typical.link, "logit") != 0
-                  : !gkl_has_large_counts(at->centre, at->count))
+static void choose_node(predictive *self, size_t node) {
+  const gkl_marginals *marginals = self->marginals;
+  const gkl_likelihood likelihood = gkl_node_likelihood(marginals, node);
+  self->likelihood = gkl_at_precision(&likelihood, self->weight);
+  self->mean = marginals->mean[self->row + node * marginals->rows];
+  self->sd = sqrt(marginals->variance[self->row + node * marginals->rows]);
+}
+
+static double predictive_cdf(double x, void *data) {
+  predictive *self = data;
+  const gkl_marginals *marginals = self->marginals;
+  const gkl_likelihood *likelihood = &marginals->likelihood;
+  const gkl_support support = likelihood->family->support;
+  self->y = likelihood->is_discrete ? x : inverse_link(likelihood, x);
+  if (likelihood->has_trials && self->y >= self->weight) return 1;
+  if (support.words && (self->y <= support.above || self->y >= support.below))
+    return self->y > support.above;
+  double total = 0;
+  for (size_t k = 0; k < marginals->nodes; k++) {
+    choose_node(self, k);
+    const double weight = marginals->weight[k];
+    total += weight * node_cdf(self, TOLERANCE * self->tail / (weight * (double)marginals->nodes));
+  }
+  return total;
+}
+
+/* A rough centre and sd of the observation, by the delta method, on the scale of the search. */
+static void approximate(predictive *self, double *centre, double *sd) {
+  const gkl_marginal marginal = gkl_row_marginal(self->marginals, self->row);
+  const gkl_marginal_moments eta = gkl_moments_of(&marginal);
+  choose_node(self, self->marginals->nodes / 2);
+  const gkl_likelihood *likelihood = &self->likelihood;
+  const double mu = inverse_link(likelihood, eta.mean), trials = self->weight;
+  if (!likelihood->is_discrete) {
+    *centre = eta.mean;
+    *sd = sqrt(eta.variance + 1 / information(likelihood, mu, 1));
     return;
-  if (is_negbin ? !patches_of(self, 0) || !patches_of(self, 1) : at->eta->nodes > 1) return;
-  for (int k = 0; k < 2; k++) {
-    const double score = (2 * k - 1) * self->score;
-    if (is_negbin)
-      gkl_negbin_quantiles(patches_of(self, k), at->eta, k ? 1 - self->tail : self->tail, score,
-                           self->room, at->expanded[k]);
-    else
-      gkl_expand_counts(at->eta, is_binomial ? at->weights : NULL, score, at->expanded[k]);
   }
+  const double higher = inverse_link(likelihood, eta.mean + sqrt(eta.variance));
+  const double noise = sqrt(trials * gkl_variance_function(gkl_noise_of(likelihood), mu));
+  *centre = log1p(trials * mu);
+  *sd = hypot(log1p(trials * higher) - *centre, noise / (1 + trials * mu));
+  /* Counts change by whole steps, and overflow at a logarithm of 710. */
+  *sd = gkl_min(gkl_max(*sd, 0.5 / (1 + trials * mu)), 10);
+  *centre = gkl_min(*centre, 700);
 }
 
-/* Large counts are expanded, and small ones summed in groups that share a rule. The rest are
- * searched for. */
-static void bound_counts(gkl_quantile_search *self, block *at) {
-  const bool is_binomial = self->typical.link_kind == GKL_LINK_BINARY;
-  const gkl_noise noise = gkl_noise_of(&self->typical);
-  double mu[2][BLOCK], steepness[BLOCK];
-  expand_counts(self, at);
-  for (int k = 0; k < 2; k++) {
-    for (size_t i = 0; i < at->count; i++)
-      mu[k][i] = at->centre[i] + (2 * k - 1) * self->score * at->sd[i];
-    gkl_inverse_link(&self->typical, at->count, mu[k], mu[k]);
-  }
-#pragma omp simd
-  for (size_t i = 0; i < at->count; i++)
-    steepness[i] = sqrt(1 + (is_binomial ? at->weights[i] : 1 / (1 / mu[1][i] + noise.square)));
-  size_t groups[GKL_CDF_RULES][BLOCK], sizes[GKL_CDF_RULES] = {0};
-  for (size_t i = 0; i < at->count; i++) {
-    if (!at->is_wanted[i]) continue;
-    if (!isnan(at->expanded[0][i] + at->expanded[1][i])) {
-      for (int k = 0; k < 2; k++) at->bounds[k][i] = at->expanded[k][i];
+void gkl_observation_intervals(const gkl_marginals *marginals, const double *weights,
+                               const double *mean, double tail, double *lower, double *upper) {
+  const gkl_likelihood *likelihood = &marginals->likelihood;
+  predictive self = {marginals, tail, gsl_cdf_ugaussian_Qinv(TOLERANCE * tail / 10), .row = 0};
+  const gkl_distribution distribution = {
+      {predictive_cdf, &self}, likelihood->is_discrete, TOLERANCE / 50};
+  const double probability[2] = {tail, 1 - tail};
+  double *const bounds[2] = {lower, upper};
+  /* Standardised, each row's quantiles and slopes start the search for the next row's. */
+  double score[2] = {gsl_cdf_ugaussian_Pinv(tail), gsl_cdf_ugaussian_Qinv(tail)}, run[2] = {1, 1};
+  for (size_t i = 0; i < marginals->rows; i++) {
+    if (likelihood->has_trials && weights[i] == 1) { /* its mean is its whole distribution */
+      lower[i] = mean[i] > 1 - tail;
+      upper[i] = mean[i] > tail;
       continue;
     }
-    const size_t rule = gkl_rule_for(self, at->sd[i] * steepness[i]);
-    at->bounds[1][i] = NAN;
-    const bool needs_lower_only = self->typical.aux_name && !isnan(at->expanded[1][i]);
-    if (rule < GKL_CDF_RULES && (needs_lower_only || at->weights[i] * mu[1][i] < GKL_LONGEST_SUM))
-      groups[rule][sizes[rule]++] = i;
-  }
-  for (size_t rule = 0; rule < GKL_CDF_RULES; rule++)
-    sum_rows(self, at, rule, groups[rule], sizes[rule]);
-  for (size_t i = 0; i < at->count; i++) {
-    if (!isnan(at->bounds[1][i])) continue;
-    self->row = at->first + i;
-    self->trials = at->weights[i];
-    self->steepness = steepness[i];
+    self.row = i;
+    self.weight = weights[i];
+    double centre, sd;
+    approximate(&self, &centre, &sd);
     for (int k = 0; k < 2; k++) {
-      const double mean = at->weights[i] * mu[k][i];
-      const double sd = sqrt(mean * (noise.linear + noise.square * mu[k][i]));
-      double run = 1 + sd + mean * gkl_min(at->sd[i], 1);
-      at->bounds[k][i] = !isnan(at->expanded[k][i])
-                             ? at->expanded[k][i]
-                             : gkl_find_quantile(self, 2 * k - 1, mean + (2 * k - 1) * sd, &run);
+      double scale = run[k] * sd;
+      const double x =
+          gkl_find_quantile(distribution, probability[k], centre + score[k] * sd, &scale);
+      bounds[k][i] = likelihood->is_discrete ? x : inverse_link(likelihood, x);
+      const double found = ((likelihood->is_discrete ? log1p(x) : x) - centre) / sd;
+      if (isfinite(found + scale)) score[k] = found, run[k] = scale / sd;
     }
   }
-}
-
-void gkl_observation_bounds(gkl_quantile_search *self, size_t first, const gkl_normal_mixtures *eta,
-                            const double *weights, double *lower, double *upper) {
-  const bool is_binomial = self->typical.link_kind == GKL_LINK_BINARY;
-  block at = {first, eta->count, weights, eta, .bounds = {lower, upper}};
-  bool has_work = false;
-  for (size_t i = 0; i < at.count; i++) {
-    const double size = self->marginals->mean[first + i] + self->marginals->variance[first + i];
-    at.is_wanted[i] = isfinite(size) && !(is_binomial && weights[i] == 1);
-    has_work |= at.is_wanted[i];
-  }
-  if (!has_work) return;
-  gkl_mixture_moments(eta, at.centre, at.sd);
-#pragma omp simd
-  for (size_t i = 0; i < at.count; i++) at.sd[i] = sqrt(at.sd[i]);
-  if (self->is_discrete)
-    bound_counts(self, &at);
-  else
-    bound_continuous(self, &at);
 }

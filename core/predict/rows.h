@@ -1,22 +1,14 @@
-/* The rows that a saved fit is asked about: its own, or new ones. */
+/* The linear predictors of rows, and their marginals. */
 #ifndef GKL_PREDICT_ROWS_H
 #define GKL_PREDICT_ROWS_H
 
 #include "posterior/marginals.h"
-#include "record/record.h"
 
 /* A new row with a missing value has a NaN offset. */
 typedef struct {
   const gkl_block *blocks; /* several only for the own rows of a latent model */
   size_t block_count, count;
 } gkl_rows;
-
-gkl_rows gkl_own_rows(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior);
-
-/* From `newdata`, `offset` and `y`, or the fit's own if `newdata` is absent. New rows of a latent
- * model take the family of its first block of sites. */
-gkl_rows gkl_asked_rows(gkl_context *context, const gkl_value *arguments,
-                        const gkl_posterior *posterior);
 
 /* eta = offset + h' w for `count` rows from `first`, and for `vectors` values of w in turn. */
 void gkl_linear_predictors(gkl_context *context, const gkl_block *block, size_t first, size_t count,

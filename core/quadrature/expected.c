@@ -5,13 +5,13 @@ typedef struct {
   const gkl_likelihood *likelihood;
   gkl_response rows;
   gkl_site_terms out;
-  double width;
+  double width, tail_slope;
   gkl_lanes lanes;
   /* For each lane that holds a panel: the mean's offset from the origin, and 1 / sd. */
   double centre[GKL_LANES], inverse_sd[GKL_LANES];
   /* Where f'' changes sign, its parts cancel under a wide normal. Such lanes have a 1 here, and use
-   * Stein's identity E f'' = E z f' / sd. */
-  double by_parts[GKL_LANES];
+   * Stein's identity E f'' = E z (f' - c) / sd, where c is the limit of f' on the mean's side. */
+  double by_parts[GKL_LANES], far_slope[GKL_LANES];
 } workspace;
 
 /* Adds the lanes' integrals to their rows, and empties the lanes. */
@@ -34,7 +34,7 @@ GKL_INLINE void integrate_lanes(workspace *work, bool panels) {
           const double unit = work->inverse_sd[l];
           const double z = (lanes->shift[l] + lanes->scale[l] * node - work->centre[l]) * unit;
           weight *= gkl_gaussian_density(z) * lanes->scale[l] * unit;
-          c = work->by_parts[l] > 0 ? -z * unit * g : c;
+          c = work->by_parts[l] > 0 ? -z * unit * (g - work->far_slope[l]) : c;
         }
         value[l] += gkl_times(weight, slice.terms.value[at]);
         slope[l] += weight * g;
@@ -53,24 +53,28 @@ GKL_INLINE void integrate_lanes(workspace *work, bool panels) {
 GKL_CLONES static void integrate_rules(workspace *work) { integrate_lanes(work, false); }
 GKL_CLONES static void integrate_panels(workspace *work) { integrate_lanes(work, true); }
 
-/* The panels reach out to the bend even where the normal is tiny, since the slope and curvature
- * may have all their weight there. They are laid out from the bend, to keep its digits. */
+/* The panels reach out to the singularity even where the normal is tiny, since the slope and
+ * curvature may have all their weight there. They are laid out from the singularity, to keep its
+ * digits. */
 static void add_panels(workspace *work, size_t row, double mean, double sd) {
   const gkl_likelihood *likelihood = work->likelihood;
-  const double bend =
-      likelihood->family->landmarks(likelihood, work->rows.y[row], work->rows.weights[row]).bend;
-  const bool in_reach = fabs(bend - mean) < GKL_NORMAL_END * sd;
-  const double origin = in_reach ? bend : mean, centre = mean - origin, beyond = 4 * sd;
-  const gkl_anchor anchors[] = {{centre, 4.5 * sd}, {bend - origin, 1.5 * work->width}};
+  const double singularity =
+      likelihood->family->landmarks(likelihood, work->rows.y[row], work->rows.weights[row])
+          .singularity;
+  const bool in_reach = fabs(singularity - mean) < GKL_NORMAL_END * sd;
+  const double origin = in_reach ? singularity : mean, centre = mean - origin, beyond = 4 * sd;
+  const gkl_refinement refinements[] = {{centre, 4.5 * sd},
+                                        {singularity - origin, 1.5 * work->width}};
   double edges[GKL_MOST_PANELS + 1];
   const size_t panels =
-      gkl_graded_panels(anchors, 2, gkl_min(centre - GKL_NORMAL_REACH * sd, -beyond),
+      gkl_graded_panels(refinements, 2, gkl_min(centre - GKL_NORMAL_REACH * sd, -beyond),
                         gkl_max(centre + GKL_NORMAL_REACH * sd, beyond), edges);
   for (size_t k = 0; k < panels; k++) {
     const size_t lane = work->lanes.count;
     work->centre[lane] = centre;
     work->inverse_sd[lane] = 1 / sd;
     work->by_parts[lane] = in_reach && !likelihood->log_concave;
+    work->far_slope[lane] = copysign(work->tail_slope, -centre);
     if (gkl_add_lane(&work->lanes, gkl_panel_rule(), row, origin, edges[k],
                      edges[k + 1] - edges[k]))
       integrate_panels(work);
@@ -155,7 +159,7 @@ GKL_CLONES static size_t serve_narrow_rows(const gkl_likelihood *likelihood, gkl
           (variance[i] <= rule_most) & (fabs(mean[i]) < INFINITY) ? out.curvature[i] : NAN;
     return rows.count;
   }
-  if (for_series == 0) {
+  if (for_series == 0 || !likelihood->family->taylor) {
     gkl_fill(out.curvature, rows.count, NAN);
     return rows.count;
   }
@@ -166,8 +170,8 @@ GKL_CLONES static size_t serve_narrow_rows(const gkl_likelihood *likelihood, gkl
 
 void gkl_expected_by_quadrature(const gkl_likelihood *likelihood, gkl_response rows,
                                 const double *mean, const double *variance, gkl_site_terms out) {
-  const double width = likelihood->family->smoothness(likelihood).width;
-  if (serve_narrow_rows(likelihood, rows, mean, variance, width, out) == 0) return;
-  workspace work = {.likelihood = likelihood, .rows = rows, .out = out, .width = width};
+  const gkl_smoothness smoothness = likelihood->family->smoothness(likelihood);
+  if (serve_narrow_rows(likelihood, rows, mean, variance, smoothness.width, out) == 0) return;
+  workspace work = {likelihood, rows, out, smoothness.width, .tail_slope = smoothness.tail_slope};
   integrate_the_rest(&work, mean, variance);
 }

@@ -20,7 +20,7 @@ enum { RUNGS = sizeof LADDER / sizeof *LADDER };
 
 _Static_assert(GKL_SITE_BLOCK <= 256, "rows are sorted as bytes");
 
-static gkl_nodes ladder[RUNGS], legendre;
+static gkl_nodes ladder[RUNGS], short_rules[GKL_LONGEST_SHORT_RULE], legendre;
 
 static void fill_gauss(gkl_nodes *rule, const gsl_integration_fixed_type *type, size_t count,
                        double b) {
@@ -46,6 +46,7 @@ static void fill_normal_rule(gkl_nodes *rule, size_t count, double range) {
 
 __attribute__((constructor)) static void fill_rules(void) {
   for (size_t k = 0; k < RUNGS; k++) fill_normal_rule(&ladder[k], LADDER[k].count, LADDER[k].range);
+  for (size_t k = 0; k < GKL_LONGEST_SHORT_RULE; k++) fill_normal_rule(&short_rules[k], k + 1, 0);
   fill_gauss(&legendre, gsl_integration_fixed_legendre, GKL_PANEL_NODES, 1);
 }
 
@@ -68,12 +69,13 @@ void gkl_sort_by_rule(size_t count, const size_t *rows, const double *need, size
 
 const gkl_nodes *gkl_smallest_rule(void) { return &ladder[0]; }
 const gkl_nodes *gkl_hermite_rule_16(void) { return &ladder[1]; }
+const gkl_nodes *gkl_short_hermite_rule(size_t count) { return &short_rules[count - 1]; }
 
 const gkl_nodes *gkl_panel_rule(void) { return &legendre; }
 
-/* A panel is at most twice as long as its distance from each anchor. Sixteen nodes then integrate
- * a pole at the anchor, or decay from it at any rate, to rounding. */
-size_t gkl_graded_panels(const gkl_anchor *anchors, size_t count, double from, double to,
+/* A panel is at most twice as long as its distance from each place. Sixteen nodes then integrate
+ * a pole at that place, or decay from it at any rate, to rounding. */
+size_t gkl_graded_panels(const gkl_refinement *refinements, size_t count, double from, double to,
                          double edges[GKL_MOST_PANELS + 1]) {
   const double shortest = 1e-18 * (to - from);
   size_t panels = 0;
@@ -81,8 +83,9 @@ size_t gkl_graded_panels(const gkl_anchor *anchors, size_t count, double from, d
   for (double edge = from; edge < to && panels < GKL_MOST_PANELS;) {
     double length = INFINITY;
     for (size_t k = 0; k < count; k++) {
-      const double ahead = anchors[k].place - edge;
-      length = gkl_min(length, gkl_max(anchors[k].length, ahead > 0 ? ahead * 2 / 3 : -2 * ahead));
+      const double ahead = refinements[k].place - edge;
+      length =
+          gkl_min(length, gkl_max(refinements[k].length, ahead > 0 ? ahead * 2 / 3 : -2 * ahead));
     }
     edge = gkl_min(to, edge + gkl_max(length, gkl_max(shortest, 1e-14 * fabs(edge))));
     edges[++panels] = edge;

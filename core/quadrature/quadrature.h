@@ -46,16 +46,18 @@ void gkl_sort_by_rule(size_t count, const size_t *rows, const double *need, size
                       const gkl_nodes **rules);
 const gkl_nodes *gkl_smallest_rule(void);
 const gkl_nodes *gkl_hermite_rule_16(void);
+enum { GKL_LONGEST_SHORT_RULE = 8 };
+const gkl_nodes *gkl_short_hermite_rule(size_t count);
 /* GKL_PANEL_NODES nodes on [0, 1]. */
 const gkl_nodes *gkl_panel_rule(void);
 
 /* Panels near `place` are at most `length` long, and grow in proportion to their distance. */
 typedef struct {
   double place, length;
-} gkl_anchor;
+} gkl_refinement;
 
 /* Writes the edges of panels that cover [from, to], and returns the number of panels. */
-size_t gkl_graded_panels(const gkl_anchor *anchors, size_t count, double from, double to,
+size_t gkl_graded_panels(const gkl_refinement *refinements, size_t count, double from, double to,
                          double edges[GKL_MOST_PANELS + 1]);
 
 /* Several integrals that share a rule, side by side in vector lanes. Each belongs to a row, and has

@@ -161,9 +161,10 @@ GKL_CLONES static void try_near_the_mean(workspace *work, const gkl_taylor *tayl
     if (sd[i] < 1e-6 * work->smoothness.width && fabs(gain) < 1e-3 &&
         fabs(eta[i] - work->mean[i]) < 1e-3 * work->smoothness.width) {
       /* Differences of f' would be rounding error, and Laplace's method is exact. */
-      const double pull = power * taylor->term[1][i] * sd[i];
-      gkl_store_terms(out, i, power * taylor->term[0][i] + 0.5 * (pull * pull - log1p(gain)),
-                      work->peaks[i].slope, curvature);
+      const double scaled_slope = power * taylor->term[1][i] * sd[i];
+      gkl_store_terms(
+          out, i, power * taylor->term[0][i] + 0.5 * (scaled_slope * scaled_slope - log1p(gain)),
+          work->peaks[i].slope, curvature);
     } else if (sd[i] > 0 && variance[i] <= most_variance) {
       rows[kept++] = i;
     }
@@ -174,9 +175,9 @@ GKL_CLONES static void try_near_the_mean(workspace *work, const gkl_taylor *tayl
 /* ---- Other rows: panels graded towards the modes and the site's landmarks ---- */
 
 /* Climbs from `eta` by Newton's method inside a bracket, which is halved on the scale
- * asinh((eta - bend) / width) whenever Newton's steps leave it or stop shrinking. */
+ * asinh((eta - singularity) / width) whenever Newton's steps leave it or stop shrinking. */
 static peak climb(const workspace *work, size_t row, double eta, double low, double high,
-                  double bend) {
+                  double singularity) {
   const double mean = work->mean[row], precision = 1 / work->variance[row];
   const double power = work->power, width = work->smoothness.width;
   const gkl_response one = {1, work->rows.y + row, work->rows.weights + row};
@@ -190,12 +191,13 @@ static peak climb(const workspace *work, size_t row, double eta, double low, dou
     const double move = score / sharpness, sd = 1 / sqrt(sharpness);
     if (score > 0) low = eta;
     if (score < 0) high = eta;
-    const double near = 0.2 * gkl_min(sd, gkl_max(width, 0.25 * fabs(eta - bend)));
+    const double near = 0.2 * gkl_min(sd, gkl_max(width, 0.25 * fabs(eta - singularity)));
     if (fabs(move) < near || high - low <= 1e-15 * fabs(eta) || step == MOST_STEPS)
       return (peak){eta, power * value, power * slope, sd};
     eta += move;
     if (!(eta > low && eta < high && fabs(move) < 0.5 * last)) {
-      eta = bend + width * sinh(0.5 * (asinh((low - bend) / width) + asinh((high - bend) / width)));
+      eta = singularity + width * sinh(0.5 * (asinh((low - singularity) / width) +
+                                              asinh((high - singularity) / width)));
       if (!(eta > low && eta < high)) eta = 0.5 * (low + high);
     }
     last = fabs(move);
@@ -214,12 +216,13 @@ static void add_panels(workspace *work, size_t row) {
   const double mean = work->mean[row], sd = sqrt(work->variance[row]);
   const double width = work->smoothness.width;
   /* Every mode lies between the cavity's mean and the site's peak. A site with no peak is flat
-   * within 1500 of its bend. */
-  const double flat = likelihood->link_kind == GKL_LINK_IDENTITY ? width : 1500;
-  const double low = gkl_min(mean, marks.bend) - flat, high = gkl_max(mean, marks.bend) + flat;
-  peak top = climb(work, row, mean, low, high, marks.bend), other = top;
+   * within 1500 of its singularity. */
+  const double flat = likelihood->scales.in_units_of_y ? width : 1500;
+  const double low = gkl_min(mean, marks.singularity) - flat,
+               high = gkl_max(mean, marks.singularity) + flat;
+  peak top = climb(work, row, mean, low, high, marks.singularity), other = top;
   if (!likelihood->log_concave) {
-    other = climb(work, row, marks.bend, low, high, marks.bend);
+    other = climb(work, row, marks.decay_start, low, high, marks.singularity);
     if (height(work, row, other) > height(work, row, top)) {
       const peak lower = top;
       top = other;
@@ -232,18 +235,18 @@ static void add_panels(workspace *work, size_t row) {
 
   const double reach = GKL_NORMAL_REACH * sd;
   double from = gkl_min(top.eta, other.eta) - reach, to = gkl_max(top.eta, other.eta) + reach;
-  const bool in_reach = fabs(marks.bend - top.eta) < GKL_NORMAL_END * sd;
+  const bool in_reach = fabs(marks.singularity - top.eta) < GKL_NORMAL_END * sd;
   if (in_reach) {
-    from = gkl_min(from, marks.bend - 4 * sd);
-    to = gkl_max(to, marks.bend + 4 * sd);
+    from = gkl_min(from, marks.singularity - 4 * sd);
+    to = gkl_max(to, marks.singularity + 4 * sd);
   }
-  const double origin = in_reach && top.sd > width ? marks.bend : top.eta;
-  const gkl_anchor anchors[] = {{top.eta - origin, 4 * top.sd},
-                                {other.eta - origin, 4 * other.sd},
-                                {marks.bend - origin, width},
-                                {marks.cliff - origin, marks.cliff_width}};
+  const double origin = in_reach && top.sd > width ? marks.singularity : top.eta;
+  const gkl_refinement refinements[] = {{top.eta - origin, 4 * top.sd},
+                                        {other.eta - origin, 4 * other.sd},
+                                        {marks.singularity - origin, width},
+                                        {marks.decay_start - origin, marks.decay_width}};
   double edges[GKL_MOST_PANELS + 1];
-  const size_t panels = gkl_graded_panels(anchors, 4, from - origin, to - origin, edges);
+  const size_t panels = gkl_graded_panels(refinements, 4, from - origin, to - origin, edges);
   for (size_t k = 0; k < panels; k++)
     if (gkl_add_lane(&work->lanes, gkl_panel_rule(), row, origin, edges[k],
                      edges[k + 1] - edges[k]))
@@ -277,10 +280,17 @@ void gkl_tilted_by_quadrature(const gkl_likelihood *likelihood, gkl_response row
   const double one_mode = 0.5 / (power * smoothness.convexity);
   const double reach = 1.5 * GKL_SERIES_REACH * smoothness.width;
   gkl_taylor taylor;
-  likelihood->family->taylor(likelihood, rows, mean, &taylor);
-  if (gkl_tilted_series(rows.count, &taylor, variance, gkl_min(one_mode, reach * reach), power,
-                        out) == 0)
-    return;
+  if (likelihood->family->taylor) {
+    likelihood->family->taylor(likelihood, rows, mean, &taylor);
+    if (gkl_tilted_series(rows.count, &taylor, variance, gkl_min(one_mode, reach * reach), power,
+                          out) == 0)
+      return;
+  } else { /* The other rules need only the first three terms. */
+    likelihood->family->at(likelihood, rows, mean,
+                           (gkl_site_terms){taylor.term[0], taylor.term[1], taylor.term[2]});
+    for (size_t i = 0; i < rows.count; i++) taylor.term[2][i] *= -0.5;
+    gkl_fill(out.curvature, rows.count, NAN);
+  }
   workspace work;
   work.likelihood = likelihood;
   work.rows = rows;

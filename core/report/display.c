@@ -3,16 +3,11 @@
 #include <math.h>
 
 const char *gkl_family_label(gkl_context *context, const gkl_likelihood *family) {
-  if (family->calls_host) return "Family: custom";
-  if (family->has_known_sd) return "Family: gaussian, with known sds";
-  if (family->link_kind != GKL_LINK_IDENTITY || family->is_gaussian)
-    return gkl_format(context, "Family: %s, %s link", family->name, family->link);
-  return gkl_format(context, "Family: %s, %s %g", family->name,
-                    family->has_kink ? "quantile" : "df", family->shape);
-}
-
-static bool has_response_scale(const gkl_likelihood *likelihood) {
-  return !likelihood->calls_host || likelihood->inverse_link;
+  const char *label = gkl_format(context, "Family: %s", family->name);
+  if (family->has_known_sd) return gkl_format(context, "%s, with known sds", label);
+  if (family->shape_name)
+    return gkl_format(context, "%s, %s %g", label, family->shape_name, family->shape);
+  return family->link ? gkl_format(context, "%s, %s link", label, family->link) : label;
 }
 
 /* Returns the mean offset. */
@@ -25,9 +20,10 @@ static double write_points(gkl_context *context, const gkl_block *block, gkl_val
   for (size_t i = 0; i < response.count; i++) {
     const double move = block->offset ? offset - block->offset[i] : 0;
     y[i] = response.y[i] / (trials ? trials[i] : 1);
-    if (block->likelihood.link_kind == GKL_LINK_LOG) y[i] *= exp(move);
-    if (block->likelihood.link_kind == GKL_LINK_IDENTITY) y[i] += move;
-    if ((block->frequency && block->frequency[i] == 0) || !has_response_scale(&block->likelihood))
+    if (block->likelihood.scales.is_log_rate) y[i] *= exp(move);
+    if (block->likelihood.scales.in_units_of_y) y[i] += move;
+    if ((block->frequency && block->frequency[i] == 0) ||
+        !gkl_has_response_scale(&block->likelihood))
       y[i] = NAN;
   }
   return offset;
@@ -43,8 +39,9 @@ gkl_value *gkl_band_request(gkl_context *context, const gkl_value *arguments,
   gkl_set_number(context, request, "offset", write_points(context, block, result));
   if (likelihood->has_precisions)
     gkl_set_number(context, request, "weights", gkl_mean_precision(block));
-  gkl_set_string(context, request, "type", has_response_scale(likelihood) ? "response" : "link");
+  gkl_set_string(context, request, "type",
+                 gkl_has_response_scale(likelihood) ? "response" : "link");
   gkl_set_string(context, request, "interval", "credible");
-  gkl_set_string(context, result, "scale", has_response_scale(likelihood) ? "y" : "eta");
+  gkl_set_string(context, result, "scale", gkl_has_response_scale(likelihood) ? "y" : "eta");
   return request;
 }

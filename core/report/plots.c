@@ -1,9 +1,9 @@
 /* The numbers behind the three plots of a fit. */
 #include "api/operations.h"
 #include "base/simd.h"
-#include "predict/coefficients.h"
-#include "predict/rows.h"
+#include "record/rows.h"
 #include "report/display.h"
+#include "request/prediction.h"
 
 #include <gsl/gsl_randist.h>
 #include <string.h>
@@ -62,19 +62,18 @@ const gkl_value *gkl_op_plot_intervals(gkl_context *context, const gkl_value *ar
   const size_t *chosen = read_which(context, arguments, &posterior, posterior.centre != NULL,
                                     MOST_INTERVALS, &count, result);
   const double level = 1 - 2 * gkl_read_tail(context, arguments);
-  const gkl_marginals marginals = gkl_coefficient_marginals(context, &posterior);
+  const gkl_marginal *marginals = gkl_coefficient_marginals(context, &posterior);
   const bool per_sd = gkl_read_flag(context, arguments, "per_sd", false);
   const double *unit = read_units(context, arguments, &posterior, per_sd);
   double *mean = gkl_set_vector(context, result, "mean", count);
-  for (int is_outer = 0; is_outer < 2; is_outer++) {
-    const gkl_prediction all = gkl_describe_marginals(context, &marginals, is_outer ? level : 0.5);
-    double *bounds = gkl_set_matrix(context, result, is_outer ? "outer" : "inner", count, 2);
-    for (size_t k = 0; k < count; k++) {
-      const size_t j = chosen[k];
-      mean[k] = unit[j] * all.fit[j];
-      bounds[k] = unit[j] * all.bounds[j];
-      bounds[k + count] = unit[j] * all.bounds[j + all.rows];
-    }
+  double *inner = gkl_set_matrix(context, result, "inner", count, 2);
+  double *outer = gkl_set_matrix(context, result, "outer", count, 2);
+  for (size_t k = 0; k < count; k++) {
+    const size_t j = chosen[k];
+    mean[k] = unit[j] * gkl_moments_of(marginals + j).mean;
+    gkl_marginal_interval(marginals + j, 0.25, inner + k, inner + k + count);
+    gkl_marginal_interval(marginals + j, (1 - level) / 2, outer + k, outer + k + count);
+    for (size_t at = k; at < 2 * count; at += count) inner[at] *= unit[j], outer[at] *= unit[j];
   }
   gkl_set_string(context, result, "label",
                  gkl_format(context, "%s, with 50%% and %g%% intervals",
@@ -101,15 +100,15 @@ const gkl_value *gkl_op_plot_densities(gkl_context *context, const gkl_value *ar
   for (size_t c = 0; posterior.centre && posterior.size > 1 && c < count; c++)
     if (chosen[c] == 0) gkl_get(result, "names")->text[c] = "Intercept at the columns' means";
   posterior.centre = NULL;
-  const gkl_marginals marginals = gkl_coefficient_marginals(context, &posterior);
-  const gkl_prediction moments = gkl_describe_marginals(context, &marginals, 0.9999);
+  const gkl_marginal *marginals = gkl_coefficient_marginals(context, &posterior);
   double *x = gkl_set_matrix(context, result, "x", CURVE_POINTS, count);
   double *before = gkl_set_matrix(context, result, "prior", CURVE_POINTS, count);
   double *after = gkl_set_matrix(context, result, "posterior", CURVE_POINTS, count);
   for (size_t c = 0, at = 0; c < count; c++) {
     /* As much of the prior as leaves the posterior its shape. */
     const size_t j = chosen[c];
-    const double low = moments.bounds[j], high = moments.bounds[j + posterior.size];
+    double low, high;
+    gkl_marginal_interval(marginals + j, 5e-5, &low, &high);
     const double from =
         gkl_max(gkl_min(prior->location[j] - 2.5 * prior->scale[j], low), 2 * low - high);
     const double to =
@@ -117,12 +116,7 @@ const gkl_value *gkl_op_plot_densities(gkl_context *context, const gkl_value *ar
     for (size_t i = 0; i < CURVE_POINTS; i++, at++) {
       x[at] = from + (to - from) * (double)i / (CURVE_POINTS - 1);
       before[at] = prior_density(prior, j, x[at]);
-      after[at] = 0;
-      for (size_t k = 0; k < marginals.nodes; k++) {
-        const double sd = sqrt(marginals.variance[j + k * marginals.rows]);
-        const double z = (x[at] - marginals.mean[j + k * marginals.rows]) / sd;
-        after[at] += marginals.weight[k] * gsl_ran_ugaussian_pdf(z) / sd;
-      }
+      after[at] = gkl_marginal_density(marginals + j, x[at]);
     }
   }
   return result;
@@ -187,7 +181,7 @@ const gkl_value *gkl_op_plot_band(gkl_context *context, const gkl_value *argumen
   legend->text[3] = gkl_format(context, "%g%% for new data%s", 100 * level,
                                block->response.weights ? " of mean weight" : "");
   gkl_set(context, result, "legend", legend);
-  if (block->likelihood.link_kind == GKL_LINK_BINARY || block->likelihood.calls_host) {
+  if (block->likelihood.has_trials || !gkl_has_distribution(&block->likelihood)) {
     legend->rows = 3;
     return result;
   }

@@ -1,10 +1,9 @@
 /* The table and the wording of a fit's summary. */
 #include "api/operations.h"
 #include "base/simd.h"
-#include "predict/coefficients.h"
+#include "record/record.h"
 #include "report/display.h"
-
-#include <gsl/gsl_cdf.h>
+#include "request/prediction.h"
 
 enum { MOST_LINES = 8, LONGEST_TABLE = 60, SHORTENED_TABLE = 30 };
 
@@ -36,13 +35,22 @@ static const gkl_value *prior_labels(gkl_context *context, const gkl_prior *prio
   return labels;
 }
 
-static void sign_probabilities(const gkl_marginals *marginals, double *probability) {
-  for (size_t j = 0; j < marginals->rows; j++) {
-    double positive = 0;
-    for (size_t k = 0, at = j; k < marginals->nodes; k++, at += marginals->rows)
-      positive += marginals->weight[k] *
-                  gsl_cdf_ugaussian_P(marginals->mean[at] / sqrt(marginals->variance[at]));
-    probability[j] = gkl_min(gkl_max(positive, 1 - positive), 1);
+static void write_table(gkl_context *context, const gkl_posterior *posterior, double level,
+                        gkl_value *summary) {
+  const size_t size = posterior->size;
+  const gkl_marginal *marginals = gkl_coefficient_marginals(context, posterior);
+  double *mean = gkl_set_vector(context, summary, "mean", size);
+  double *sd = gkl_set_vector(context, summary, "sd", size);
+  double *lower = gkl_set_vector(context, summary, "lower", size);
+  double *upper = gkl_set_vector(context, summary, "upper", size);
+  double *p_sign = gkl_set_vector(context, summary, "p_sign", size);
+  for (size_t j = 0; j < size; j++) {
+    const gkl_marginal_moments moments = gkl_moments_of(marginals + j);
+    const double negative = gkl_marginal_cdf(marginals + j, 0);
+    mean[j] = moments.mean;
+    sd[j] = sqrt(moments.variance);
+    gkl_marginal_interval(marginals + j, (1 - level) / 2, lower + j, upper + j);
+    p_sign[j] = gkl_min(gkl_max(negative, 1 - negative), 1);
   }
 }
 
@@ -72,10 +80,12 @@ static void write_aux(gkl_context *context, const gkl_value *fit, const gkl_post
   const char *name = gkl_read_string(context, fit, "aux_name", NULL);
   if (!name) return;
   double *aux = gkl_set_vector(context, summary, "aux", 3);
-  for (int k = 0; k < 3; k++)
-    aux[k] = gkl_unknown_aux(posterior) ? gkl_hyper_quantile(gkl_unknown_aux(posterior),
-                                                             0.5 + (k == 0 ? 0 : k - 1.5) * level)
-                                        : posterior->known_aux;
+  aux[0] = aux[1] = aux[2] = posterior->known_aux;
+  if (gkl_unknown_aux(posterior)) {
+    const gkl_marginal marginal = gkl_hyper_marginal(gkl_unknown_aux(posterior));
+    aux[0] = gkl_marginal_quantile(&marginal, 0.5);
+    gkl_marginal_interval(&marginal, (1 - level) / 2, aux + 1, aux + 2);
+  }
   add_line(lines, gkl_unknown_aux(posterior)
                       ? gkl_format(context, "aux (%.20s): median %.4g, %g%% interval %.4g to %.4g",
                                    name, aux[0], 100 * level, aux[1], aux[2])
@@ -122,7 +132,7 @@ static void write_legend(gkl_context *context, const gkl_value *fit, const gkl_p
     add_line(lines, "The priors are correlated; their marginals are shown.");
   if (!gkl_unknown_aux(posterior)) return;
   const char *name = gkl_read_string(context, fit, "aux_name", "spread");
-  const bool is_inverse = gkl_find_word("size shape", name) >= 0;
+  const bool is_inverse = gkl_unknown_aux(posterior)->about.power < 0;
   add_line(lines, gkl_format(context, "The prior of %s%.20s%s is exponential with mean %.4g.",
                              is_inverse ? "1/sqrt(" : "the ", name, is_inverse ? ")" : "",
                              1 / gkl_unknown_aux(posterior)->about.prior.rate));
@@ -135,15 +145,9 @@ const gkl_value *gkl_op_summary(gkl_context *context, const gkl_value *arguments
   const gkl_value *fit = gkl_get(arguments, "fit");
   const size_t size = posterior.size, shown = size > LONGEST_TABLE ? SHORTENED_TABLE : size;
   const double level = 1 - 2 * gkl_read_tail(context, arguments);
-  const gkl_marginals marginals = gkl_coefficient_marginals(context, &posterior);
-  const gkl_prediction moments = gkl_describe_marginals(context, &marginals, level);
   gkl_value *summary = gkl_list(context);
   gkl_set(context, summary, "names", gkl_get(fit, "names"));
-  gkl_set(context, summary, "mean", gkl_get(moments.result, "fit"));
-  gkl_set(context, summary, "sd", gkl_get(moments.result, "se"));
-  gkl_set(context, summary, "lower", gkl_view(context, moments.bounds, size, 1));
-  gkl_set(context, summary, "upper", gkl_view(context, moments.bounds + size, size, 1));
-  sign_probabilities(&marginals, gkl_set_vector(context, summary, "p_sign", size));
+  write_table(context, &posterior, level, summary);
   gkl_set(context, summary, "prior", prior_labels(context, &posterior.prior));
   gkl_set_number(context, summary, "level", level);
   static const char *const copied[] = {"log_evidence", "converged", "iterations", "nobs"};

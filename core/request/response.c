@@ -75,10 +75,6 @@ static bool all_one(const double *x, size_t count) {
   return true;
 }
 
-const double *gkl_trials(const gkl_likelihood *likelihood, gkl_response rows) {
-  return likelihood->has_precisions ? NULL : rows.weights;
-}
-
 /* Either may be NULL, for all 1. */
 static const double *product(gkl_context *context, size_t count, const double *a, const double *b) {
   if (!a || !b) return a ? a : b;
@@ -131,20 +127,29 @@ static void set_aside_unweighted(gkl_context *context, gkl_response *rows,
   *frequency = product(context, count, *frequency, kept);
 }
 
+static void check_support(gkl_context *context, const gkl_likelihood *likelihood,
+                          gkl_response rows) {
+  const gkl_support support = likelihood->family->support;
+  for (size_t i = 0; support.words && i < rows.count; i++)
+    if (!(rows.y[i] > support.above && rows.y[i] < support.below))
+      gkl_fail(context, GKL_DOMAIN, "y", "`y` must be %s for the %s family, but row %zu is %.10g.",
+               support.words, likelihood->name, i + 1, rows.y[i]);
+}
+
 gkl_response gkl_read_response(gkl_context *context, gkl_likelihood *likelihood,
                                const gkl_value *arguments, size_t rows, const double **frequency) {
-  const gkl_support support = likelihood->family->support;
   const gkl_value *y = gkl_read_kind(context, arguments, "y", GKL_REAL);
   /* One row of two numbers is a pair of 0-1 responses only where two rows are wanted. */
-  const bool paired = support == GKL_SUCCESSES && y->cols == 2 && (y->rows != 1 || rows != 2);
+  const bool paired = likelihood->has_trials && y->cols == 2 && (y->rows != 1 || rows != 2);
   gkl_response response = {rows, NULL, NULL};
   if (paired)
     response = read_two_columns(context, arguments, rows);
   else
-    response.y = gkl_read_vector(context, arguments, "y", &response.count,
-                                 support == GKL_POSITIVE_REALS ? GKL_POSITIVE : GKL_FINITE);
+    response.y = gkl_read_vector(context, arguments, "y", &response.count, GKL_FINITE);
   const size_t count = response.count;
-  if (support == GKL_COUNTS) response.y = read_counts(context, "y", "counts", response.y, count);
+  check_support(context, likelihood, response);
+  if (likelihood->is_discrete && !likelihood->has_trials)
+    response.y = read_counts(context, "y", "counts", response.y, count);
 
   const double *weights = gkl_read_recycled(context, arguments, "weights", count, GKL_NON_NEGATIVE);
   const double *copies =
@@ -156,7 +161,7 @@ gkl_response gkl_read_response(gkl_context *context, gkl_likelihood *likelihood,
   } else if (likelihood->has_precisions) {
     response.weights = weights;
     if (weights) set_aside_unweighted(context, &response, &copies);
-  } else if (support == GKL_SUCCESSES && !paired && !all_whole(response.y, count, 1)) {
+  } else if (likelihood->has_trials && !paired && !all_whole(response.y, count, 1)) {
     response = read_proportions(context, response, weights);
   } else {
     copies = product(context, count, copies, weights);

@@ -1,8 +1,8 @@
 /* The contract between a family and the site rules.
  *
- * A family is one file that defines one gkl_family, and a line in the table of likelihood.c. It
- * gives f, the part of its log density that depends on eta, and then either closed forms for the
- * site rules or the two things from which quadrature.h makes them: `taylor` and `landmarks`.
+ * A family is one file that defines one gkl_family, and an entry in families/table.c. It gives f,
+ * the part of its log density that depends on eta, and then either closed forms for the site rules
+ * or the two things from which quadrature.h makes them: `smoothness` and `landmarks`.
  *
  * Unless the family calls the host, its functions get at most GKL_SITE_BLOCK rows (`at` gets any
  * number), and neither `weights` nor any output is NULL. None may allocate or fail. A family of y
@@ -15,7 +15,11 @@
 
 enum { GKL_SITE_BLOCK = 128, GKL_TAYLOR_DEGREE = 14 };
 
-typedef enum { GKL_REALS, GKL_POSITIVE_REALS, GKL_COUNTS, GKL_SUCCESSES } gkl_support;
+/* The open interval of a continuous response, and what an error says that y must be. */
+typedef struct {
+  double above, below;
+  const char *words; /* NULL if any finite number will do */
+} gkl_support;
 
 /* A residual sd below 1e-13 of |y|, which is some 500 roundings, is rounding error. */
 #define GKL_SCALES_OF_Y                                                                            \
@@ -28,15 +32,16 @@ typedef struct {
 
 /* Where a row's site changes quickly, as values of eta. */
 typedef struct {
-  double bend;  /* of f: the real part of its nearest singularity */
-  double cliff; /* of exp(f): where it starts to fall faster than any line, if not at the bend */
-  double cliff_width; /* the scale of that fall */
+  double singularity; /* the real part of the singularity of f that is nearest to the real line */
+  double decay_start; /* where exp(f) peaks, or starts to fall faster than any exponential */
+  double decay_width; /* the scale of that fall */
 } gkl_landmarks;
 
 /* The scale on which all of a likelihood's sites are smooth. */
 typedef struct {
-  double width;     /* f is analytic, and of moderate growth, this far from the real line */
-  double convexity; /* the largest f'' */
+  double width;      /* f is analytic, and of moderate growth, this far from the real line */
+  double convexity;  /* the largest f'' */
+  double tail_slope; /* unless f is concave: the limit of |f'| on both sides */
 } gkl_smoothness;
 
 typedef void gkl_expected_rule(const gkl_likelihood *likelihood, gkl_response rows,
@@ -44,11 +49,21 @@ typedef void gkl_expected_rule(const gkl_likelihood *likelihood, gkl_response ro
 typedef void gkl_tilted_rule(const gkl_likelihood *likelihood, gkl_response rows,
                              const double *mean, const double *variance, double power,
                              gkl_site_terms out);
+typedef void gkl_link_rule(const gkl_likelihood *likelihood, size_t count, const double *eta,
+                           double *mu);
+typedef void gkl_moments_rule(const gkl_likelihood *likelihood, size_t count, const double *mean,
+                              const double *variance, double *mu, double *spread);
 
 struct gkl_nodes;
 
 struct gkl_family {
-  gkl_likelihood traits; /* what gkl_read_likelihood starts from */
+  gkl_likelihood traits;      /* what a new likelihood starts from */
+  const char *other_names[2]; /* that users may give; NULL where there are fewer */
+  const char *other_link_name;
+  /* Set if other software defaults to a link that is not offered: its name, and why not. A link
+   * must then be named, so that no model is silently read as another. */
+  const char *usual_link, *usual_link_refusal;
+  bool shape_is_probability; /* otherwise it is any positive number */
   gkl_support support;
   double (*exponential_sign)(double y, double weight); /* NULL if it is always 0 */
 
@@ -64,7 +79,8 @@ struct gkl_family {
   void (*spread_slopes)(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
                         const double *variance, double *first, double *second);
 
-  /* For quadrature.h. A row whose series would be inaccurate may be given a NaN top term. */
+  /* For quadrature.h. `taylor` makes narrow rows faster, and may be NULL. A row whose series would
+   * be inaccurate may be given a NaN top term. */
   void (*taylor)(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
                  gkl_taylor *out);
   /* May be NULL. The expectations by a symmetric rule for N(0, 1), faster than `at` on every node.
@@ -74,17 +90,27 @@ struct gkl_family {
   gkl_smoothness (*smoothness)(const gkl_likelihood *likelihood);
   gkl_landmarks (*landmarks)(const gkl_likelihood *likelihood, double y, double weight);
 
-  /* For one observation, whose mean is the inverse link `mu`. Its precision is part of `aux`. */
+  /* As gkl_inverse_link, for any number of rows, and as gkl_response_moments, whose outputs do not
+   * overlap its inputs here. Both are NULL for the identity; links.h has others. */
+  gkl_link_rule *inverse_link;
+  gkl_moments_rule *response_moments;
+
+  /* For one observation, whose inverse link is `mu`. Its precision is part of `aux`. All are NULL
+   * if only a log density is known. */
   double (*draw)(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials);
   double (*cdf)(const gkl_likelihood *likelihood, double y, double mu, double trials);
-  double (*variance)(const gkl_likelihood *likelihood, double mu, double trials);
-  /* Only binary links need their own. */
-  void (*inverse_link)(size_t count, const double *eta, double *probability);
+  gkl_noise (*noise)(const gkl_likelihood *likelihood);
+  double (*deviance)(const gkl_likelihood *likelihood, double y, double mu);
+  /* The mean of `cdf` when eta is normal, for a positive sd. NULL leaves it to quadrature, which
+   * needs `landmarks`. */
+  double (*expected_cdf)(const gkl_likelihood *likelihood, double y, double mean, double sd);
 };
 
-extern const gkl_family gkl_gaussian_family, gkl_logit_family, gkl_probit_family,
-    gkl_cloglog_family, gkl_poisson_family, gkl_negbin_family, gkl_gamma_family, gkl_student_family,
-    gkl_laplace_family, gkl_custom_family;
+/* With the default `shape`, and `aux` unknown. */
+gkl_likelihood gkl_new_likelihood(gkl_context *context, const gkl_family *family);
+
+/* The deviance of any family in the units of y. */
+double gkl_squared_error(const gkl_likelihood *likelihood, double y, double mu);
 
 /* GKL_SITE_BLOCK of each. */
 extern const double gkl_block_of_zeros[GKL_SITE_BLOCK];

@@ -18,15 +18,27 @@ typedef struct {
   double least_spread; /* over the usual spread, or in units of y over the largest |y| */
 } gkl_default_scales;
 
+/* The functions of a custom family. Each fills `out` with `count` numbers, or fails. */
+typedef struct gkl_callbacks gkl_callbacks;
+struct gkl_callbacks {
+  void (*log_density)(const gkl_callbacks *self, size_t count, const double *eta, const double *y,
+                      double *out);
+  /* NULL if there is none. `out` may be `eta`. */
+  void (*inverse_link)(const gkl_callbacks *self, size_t count, const double *eta, double *out);
+};
+
 /* A family with its settings. It is plain data: copy it and change `aux` freely. */
 typedef struct {
   const gkl_family *family;
-  const char *name;     /* gaussian binomial poisson negbin gamma student laplace custom */
-  const char *link;     /* identity logit probit cloglog log */
-  const char *aux_name; /* sd size shape scale; NULL if the family has no `aux` */
+  const char *name, *link; /* for people to read; a custom family's link is NULL */
+  const char *aux_name;    /* NULL if the family has no `aux` */
+  const char *shape_name;  /* NULL if it has no `shape` */
   gkl_link_kind link_kind;
   gkl_default_scales scales;
-  bool log_concave, has_kink, is_gaussian;
+  bool log_concave, has_kink;
+  bool is_gaussian;    /* f is a parabola, so every method is exact, and the noise is normal */
+  bool is_discrete;    /* y is a count */
+  bool has_trials;     /* y counts the successes among a row's `weights` */
   bool can_separate;   /* under a flat prior, the likelihood may have no maximum */
   bool has_step_sites; /* exp(f) can be a smoothed step, on which KL and EP differ most */
   bool has_precisions; /* a row of weight w has the spread / sqrt(w) */
@@ -34,8 +46,8 @@ typedef struct {
   bool calls_host;     /* a custom family: evaluate it from the calling thread only */
   double spread_power; /* aux = spread^spread_power: 1, or -2 for a size or a shape */
   double aux;          /* NaN while unknown */
-  double shape;        /* Student's df, or Laplace's quantile */
-  const gkl_value *log_density, *inverse_link; /* of a custom family; the second may be NULL */
+  double shape;        /* a setting that the user fixes, such as Student's df */
+  const gkl_callbacks *callbacks; /* of a custom family */
   gkl_context *context;
 } gkl_likelihood;
 
@@ -105,14 +117,29 @@ void gkl_inverse_link(const gkl_likelihood *likelihood, size_t count, const doub
 void gkl_response_moments(const gkl_likelihood *likelihood, size_t count, const double *mean,
                           const double *variance, double *response_mean, double *response_variance);
 
-/* For one observation with the given eta and weight. None of these is defined
- * for a custom family. */
+/* Whether the two functions above are defined, and whether those below are. */
+bool gkl_has_response_scale(const gkl_likelihood *likelihood);
+bool gkl_has_distribution(const gkl_likelihood *likelihood);
+
+/* Given the inverse link mu, an observation of weight 1 has the mean mu + shift, and the variance
+ * dispersion * (constant + linear mu + square mu^2), which is Inf where it does not exist. */
+typedef struct {
+  double shift, dispersion, constant, linear, square;
+} gkl_noise;
+gkl_noise gkl_noise_of(const gkl_likelihood *likelihood);
+
+static inline double gkl_variance_function(gkl_noise noise, double mu) {
+  return noise.constant + mu * (noise.linear + noise.square * mu);
+}
+
+/* Twice the log-likelihood that an observation of weight 1 loses against a mean of y. As in glm(),
+ * the dispersion is left out. */
+double gkl_unit_deviance(const gkl_likelihood *likelihood, double y, double mu);
+
+/* One observation with the given eta and weight. */
 double gkl_site_draw(const gkl_likelihood *likelihood, gsl_rng *random, double eta, double weight);
 /* The same for many rows, in place. `weights` is NULL if all are 1. */
 void gkl_site_draws(const gkl_likelihood *likelihood, gsl_rng *random, size_t count,
                     const double *weights, double *eta);
-double gkl_site_cdf(const gkl_likelihood *likelihood, double y, double eta, double weight);
-/* Var(y | eta); Inf where it does not exist. */
-double gkl_site_variance(const gkl_likelihood *likelihood, double eta, double weight);
 
 #endif

@@ -1,5 +1,5 @@
 /* The functions of likelihood.h that evaluate sites: they hand blocks of rows to the family. */
-#include "families/exponential.h"
+#include "sites/family.h"
 
 const double gkl_block_of_zeros[GKL_SITE_BLOCK] = {0};
 static double ones[GKL_SITE_BLOCK];
@@ -23,7 +23,7 @@ static gkl_response block_at(gkl_response rows, size_t first) {
 
 /* With y = eta + aux noise / sqrt(w), the residual times sqrt(w) is a row of weight 1. */
 static bool is_standardised(const gkl_likelihood *likelihood, gkl_response rows) {
-  return rows.weights && likelihood->has_precisions && likelihood->link_kind == GKL_LINK_IDENTITY;
+  return rows.weights && likelihood->has_precisions && likelihood->scales.in_units_of_y;
 }
 
 /* A block of rows as the family is to see them. */
@@ -168,4 +168,22 @@ double gkl_site_exponential_sign(const gkl_likelihood *likelihood, double y, dou
 
 double gkl_site_wall(const gkl_likelihood *likelihood) {
   return gkl_site_exponential_sign(likelihood, 0, 1);
+}
+
+void gkl_fix_sd(gkl_likelihood *likelihood) {
+  likelihood->has_known_sd = true;
+  likelihood->aux_name = NULL;
+  likelihood->aux = 1;
+}
+
+const double *gkl_trials(const gkl_likelihood *likelihood, gkl_response rows) {
+  return likelihood->has_trials ? rows.weights : NULL;
+}
+
+gkl_likelihood gkl_new_likelihood(gkl_context *context, const gkl_family *family) {
+  gkl_likelihood likelihood = family->traits;
+  likelihood.family = family;
+  likelihood.context = context;
+  likelihood.aux = NAN;
+  return likelihood;
 }

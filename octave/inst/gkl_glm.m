@@ -71,8 +71,14 @@ end
 
 function answer = is_family(value)
 % Tells an option that lacks its value from a family that was left out.
-answer = ~ischar(value) || any(strcmpi(value, {'gaussian', 'normal', 'binomial', 'poisson', ...
-                                               'negbin', 'gamma', 'student', 'laplace'}));
+answer = true;
+if ischar(value)
+  try
+    gkl_core('family', value);
+  catch failure
+    answer = ~strcmp(failure.identifier, 'gausskl:domain');
+  end
+end
 end
 
 function [X, y, options, dropped] = complete_rows(X, y, options)

@@ -27,6 +27,17 @@ new_family <- function(name, link, ...) {
   family
 }
 
+# The object for a built-in family, from its constructor in this package or else in stats.
+family_from_record <- function(record) {
+  known <- call_core("family", list(family = record))
+  own <- get0(paste0("family_", known$name), topenv(), inherits = FALSE)
+  if (!is.null(own)) {
+    return(do.call(own, record[intersect(names(record), names(formals(own)))]))
+  }
+  makers <- getNamespaceExports("stats")
+  getExportedValue("stats", makers[match(known$name, tolower(makers))])(known$link)
+}
+
 is_log_density <- function(x) {
   arguments <- if (is.function(x)) names(formals(args(x)))
   length(arguments) >= 2 || "..." %in% arguments
@@ -78,7 +89,7 @@ fitted_family <- function(family) {
 }
 
 is_binomial_family <- function(family) {
-  call_core("family", list(family = core_family(family)))$name == "binomial"
+  call_core("family", list(family = core_family(family)))$has_trials
 }
 
 from_function <- function(family) {

@@ -84,13 +84,5 @@ family.gkl_fit <- function(object, ...) {
   if (is.function(record$family)) {
     return(family_custom(record$family, record[["linkinv"]]))
   }
-  switch(call_core("family", list(family = record))$name,
-    gaussian = gaussian(),
-    binomial = stats::binomial(record$link),
-    poisson = stats::poisson(),
-    gamma = stats::Gamma("log"),
-    negbin = family_negbin(),
-    student = family_student(record$df),
-    laplace = family_laplace(record$quantile)
-  )
+  family_from_record(record)
 }

@@ -1,6 +1,7 @@
 /* What each family says beside its site rules, held against those rules and against each other. */
 #include "check.h"
 #include "site_families.h"
+#include "sites/family.h"
 
 #include <gsl/gsl_randist.h>
 #include <string.h>
@@ -9,8 +10,18 @@ enum { ROWS = 300, DRAWS = 40000 };
 
 static gsl_rng *generator;
 
-static bool is_discrete(const gkl_likelihood *likelihood) {
-  return likelihood->link_kind != GKL_LINK_IDENTITY && strcmp(likelihood->name, "gamma") != 0;
+static double mean_at(const gkl_likelihood *likelihood, double eta) {
+  gkl_inverse_link(likelihood, 1, &eta, &eta);
+  return eta;
+}
+
+static double cdf(const gkl_likelihood *likelihood, double y, double eta, double trials) {
+  return likelihood->family->cdf(likelihood, y, mean_at(likelihood, eta), trials);
+}
+
+static double variance_at(const gkl_likelihood *likelihood, double eta, double trials) {
+  const gkl_noise noise = gkl_noise_of(likelihood);
+  return trials * noise.dispersion * gkl_variance_function(noise, mean_at(likelihood, eta));
 }
 
 static double density(const gkl_likelihood *likelihood, double y, double eta, double trials) {
@@ -24,15 +35,15 @@ static double density(const gkl_likelihood *likelihood, double y, double eta, do
 /* The density is the step, or the slope, of the distribution function, near the mean and off it. */
 static void check_cdf(const gkl_likelihood *likelihood, double eta, double trials,
                       double tolerance) {
-  const double sd = sqrt(gkl_site_variance(likelihood, eta, trials));
+  const double sd = sqrt(variance_at(likelihood, eta, trials));
   double mu;
   gkl_inverse_link(likelihood, 1, &eta, &mu);
   for (int k = -1; k <= 2; k++) {
-    const bool discrete = is_discrete(likelihood);
+    const bool discrete = likelihood->is_discrete;
     const double place = mu * trials + (0.4 * k + 0.1) * sd, y = discrete ? floor(place) : place;
     const double step = discrete ? 0.5 : 1e-4 * sd;
-    const double mass = gkl_site_cdf(likelihood, y + step, eta, trials) -
-                        gkl_site_cdf(likelihood, y - step, eta, trials);
+    const double mass =
+        cdf(likelihood, y + step, eta, trials) - cdf(likelihood, y - step, eta, trials);
     if (!CHECK_CLOSE(mass / (2 * step), density(likelihood, y, eta, trials), tolerance))
       printf("%s, aux %g, eta %g, trials %g\n", likelihood->name, likelihood->aux, eta, trials);
   }
@@ -47,9 +58,8 @@ static void check_draws(const gkl_likelihood *likelihood, double eta, double tri
     sum += y - cut;
     squares += (y - cut) * (y - cut);
   }
-  CHECK(fabs(below / DRAWS - gkl_site_cdf(likelihood, cut, eta, trials)) < 0.01);
-  CHECK_CLOSE((squares - sum * sum / DRAWS) / DRAWS, gkl_site_variance(likelihood, eta, trials),
-              0.06);
+  CHECK(fabs(below / DRAWS - cdf(likelihood, cut, eta, trials)) < 0.01);
+  CHECK_CLOSE((squares - sum * sum / DRAWS) / DRAWS, variance_at(likelihood, eta, trials), 0.06);
 }
 
 typedef struct {
@@ -142,14 +152,14 @@ static void check_extremes(const gkl_likelihood *likelihood, double y) {
 }
 
 static void check_family(gkl_likelihood likelihood) {
-  const bool binary = likelihood.link_kind == GKL_LINK_BINARY;
+  const bool binary = likelihood.has_trials;
   likelihood.aux = 2.5;
   likelihood.shape = likelihood.has_kink ? 0.3 : 9;
   static sample s;
   for (size_t i = 0; i < ROWS; i++) {
     s.mean[i] = gsl_ran_flat(generator, -2, 3);
     s.y[i] = gkl_site_draw(&likelihood, generator, s.mean[i], 1);
-    s.variance[i] = exp(gsl_ran_flat(generator, -8, likelihood.link_kind == GKL_LINK_LOG ? 3 : 7));
+    s.variance[i] = exp(gsl_ran_flat(generator, -8, likelihood.scales.is_log_rate ? 3 : 7));
     s.weights[i] = (double)(i % 3);
   }
   check_rows_alone(&likelihood, &s);
@@ -161,7 +171,7 @@ static void check_family(gkl_likelihood likelihood) {
   for (int k = -5; k <= 0; k++)
     check_response_moments(&likelihood, k % 2 ? 1.2 : -3, 2 * pow(10, k));
   check_extremes(&likelihood, 1);
-  check_extremes(&likelihood, is_discrete(&likelihood) ? 0 : 1e6);
+  check_extremes(&likelihood, likelihood.is_discrete ? 0 : 1e6);
   for (int k = 0; k < 3 && likelihood.spread_power < 0; k++) {
     likelihood.aux = 3e3 * pow(300, k);
     check_cdf(&likelihood, 1, 1, 1e-4);

@@ -1,4 +1,4 @@
-# Many rows at once take short cuts to the bounds of a new observation.
+# The bounds of a new observation, against quadrature and from one batch of rows to another.
 
 bounds_of <- function(fit, x, ...) {
   predict(fit, x, "observation", interval = "prediction", ...)[, 2:3, drop = FALSE]
@@ -53,7 +53,7 @@ test_that("bounds of large counts are the quantiles that quadrature gives", {
   }
 })
 
-test_that("with an unknown size, the short cut for many rows differs from sums only at near ties", {
+test_that("with an unknown size, bounds depend on the other rows only at near ties", {
   set.seed(3)
   x <- rnorm(50)
   new <- data.frame(x = runif(150, -2, 2))
@@ -80,4 +80,35 @@ test_that("a far row does not throw the search off under very heavy tails", {
   new <- cbind(1, c(0, 1e3, -1e3, 0.3, 1e5, -1))
   alone <- t(vapply(1:6, \(i) bounds_of(fit, new[i, , drop = FALSE]), numeric(2)))
   expect_equal(bounds_of(fit, new), alone, tolerance = 1e-4, ignore_attr = TRUE)
+})
+
+test_that("continuous bounds leave the right tails, however wide the marginal", {
+  set.seed(5)
+  x <- rnorm(15)
+  cases <- list(
+    list(Gamma("log"), rgamma(15, 6), \(y, eta, aux) pgamma(y * aux / exp(eta), aux)),
+    list(Gamma("log"), rgamma(15, 0.7), \(y, eta, aux) pgamma(y * aux / exp(eta), aux)),
+    list(family_student(1), rt(15, 1), \(y, eta, aux) pt((y - eta) / aux, 1)),
+    list(family_student(30), rnorm(15), \(y, eta, aux) pt((y - eta) / aux, 30))
+  )
+  for (case in cases) {
+    fit <- gkl_glm(y ~ x, case[[1]], data.frame(x, y = case[[2]]))
+    for (place in c(0, 4, 60)) {
+      nodes <- nodes_at(fit, c(1, place))
+      for (tail in c(0.025, 1e-6)) {
+        bounds <- bounds_of(fit, data.frame(x = place), level = 1 - 2 * tail)
+        cdf <- vapply(bounds, \(y) expectation(nodes, \(eta, aux) case[[3]](y, eta, aux)), 0)
+        expect_lt(max(abs(cdf - c(tail, 1 - tail))), 2e-5 * tail)
+      }
+    }
+  }
+})
+
+test_that("a row that repeats the last, and so starts at its answer, gets the same bounds", {
+  set.seed(6)
+  for (family in list(family_student(), family_laplace(), Gamma("log"))) {
+    fit <- gkl_fit(cbind(1, rnorm(20)), rexp(20), family, prior_normal(0, 10))
+    bounds <- bounds_of(fit, matrix(1, 6, 2))
+    expect_equal(bounds, bounds[rep(1, 6), ], tolerance = 1e-6, ignore_attr = TRUE)
+  }
 })

@@ -1,0 +1,48 @@
+#include "predict/covariance.h"
+#include "base/threads.h"
+#include "linalg/blas.h"
+
+#include <string.h>
+
+enum { STRIP = 256 };
+
+/* The lower triangle of cov += weight F F', for a strip of columns F. The intercept's row aside,
+ * only a run of rows is non-zero in a triangular or structured factor. */
+static void add_square(size_t size, size_t count, double weight, const double *strip, double *cov) {
+  size_t top = size, end = 1;
+  double intercept[STRIP];
+  for (size_t j = 0; j < count; j++) {
+    const double *column = strip + j * size;
+    intercept[j] = column[0];
+    for (size_t i = 1; i < top; i++)
+      if (column[i] != 0) top = i;
+    for (size_t i = size; i > end; i--)
+      if (column[i - 1] != 0) end = i;
+  }
+  gkl_gemv('N', size, count, weight, strip, size, intercept, 1, cov);
+  if (top >= end) return;
+  gkl_set_blas_threads(gkl_threads_for(0.02 * (double)((end - top) * (end - top) * count)));
+  gkl_syrk('N', end - top, count, weight, strip + top, size, 1, cov + top + top * size, size);
+}
+
+void gkl_coefficient_covariance(gkl_context *context, const gkl_posterior *posterior, double *cov) {
+  const size_t size = posterior->size;
+  memset(cov, 0, size * size * sizeof *cov);
+  double *strip = gkl_doubles(context, size, size < STRIP ? size : STRIP);
+  const double *mean = gkl_mixture_mean(context, posterior);
+  for (size_t k = 0; k < posterior->count; k++) {
+    for (size_t first = 0; first < size; first += STRIP) {
+      const size_t count = size - first < STRIP ? size - first : STRIP;
+      memset(strip, 0, size * count * sizeof *strip);
+      for (size_t j = 0; j < count; j++) strip[first + j + j * size] = 1;
+      posterior->factor[k]->multiply(context, posterior->factor[k], count, strip);
+      gkl_uncentre(posterior, count, strip);
+      add_square(size, count, posterior->weight[k], strip, cov);
+      gkl_progress(context, "Column %zu of %zu", first + count, size);
+    }
+    for (size_t j = 0; j < size; j++) strip[j] = posterior->mean[j + k * size] - mean[j];
+    gkl_uncentre(posterior, 1, strip);
+    add_square(size, 1, posterior->weight[k], strip, cov);
+  }
+  gkl_symmetrise(size, cov);
+}
