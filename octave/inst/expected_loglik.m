@@ -13,6 +13,7 @@ function [value, d_mean, d_sd] = expected_loglik(varargin)
 %   'poisson'
 %   'negbin'                                                          size
 %   'gamma'                 'link', 'log' is required                 shape
+%   'beta'                                                            precision
 %   'student'               'df', 4 by default; 1 is the Cauchy       scale
 %   'laplace'               'quantile', 0.5 by default                scale
 %   @(eta, y) ...           a log density, element by element

@@ -4,8 +4,8 @@ function fit = gkl_fit(varargin)
 %   or sparse, and is used as it is: no intercept is added and no row is dropped. See GKL_GLM for
 %   an intercept and default priors.
 %
-%   FAMILY is 'gaussian', 'binomial', 'poisson', 'negbin', 'gamma', 'student', 'laplace', or a
-%   handle @(eta, y) to a vectorised log density. A binomial Y is 0 or 1, [successes trials], or
+%   FAMILY is 'gaussian', 'binomial', 'poisson', 'negbin', 'gamma', 'beta', 'student', 'laplace',
+%   or a handle @(eta, y) to a vectorised log density. A binomial Y is 0 or 1, [successes trials], or
 %   proportions whose weights are the trials.
 %
 %   Options, in any letter case:

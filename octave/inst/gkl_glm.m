@@ -5,8 +5,9 @@ function fit = gkl_glm(X, y, varargin)
 %   NaN in X, Y or an option for the rows are dropped, and FIT.dropped lists them.
 %
 %   FAMILY is 'gaussian' or 'normal' (the default), 'binomial', 'poisson', 'negbin', 'gamma' (with
-%   'link', 'log'), 'student', 'laplace', or a handle @(eta, y) to a vectorised log density. A
-%   binomial Y is 0 or 1, logical, [successes trials], or proportions whose weights are the trials.
+%   'link', 'log'), 'beta', 'student', 'laplace', or a handle @(eta, y) to a vectorised log
+%   density. A binomial Y is 0 or 1, logical, [successes trials], or proportions whose weights are
+%   the trials.
 %
 %   Options, in any letter case, are those of GKL_FIT and:
 %     'constant'         'off' leaves out the intercept.

@@ -19,6 +19,10 @@
 %!test check(@(x) log(12) - 2 * x - 6 * exp(-x), 3, 'gamma', 'link', 'log', 'aux', 2)
 %!test check(@(x) -log(pi * (1 + (1 - x) .^ 2)), 1, 'student', 'df', 1, 'aux', 1)
 %!test check(@(x) -abs(1 - x) / 2 - log(4), 1, 'laplace', 'aux', 2)
+%!test
+%! a = @(x) 5 ./ (1 + exp(-x));
+%! check(@(x) log(24 / 0.21) + a(x) * log(0.3) + a(-x) * log(0.7) ...
+%!            - gammaln(a(x)) - gammaln(a(-x)), 0.3, 'beta', 'aux', 5)
 %!test check(@(x) -abs(1 - x) .^ 1.5, 1, @(eta, y) -abs(y - eta) .^ 1.5)
 
 %!assert(size(expected_loglik([0 1 1], 0, [1; 2; 3], 'binomial')), [3 1])
@@ -31,3 +35,12 @@
 %!error <my own words> expected_loglik(1, 0, 1, @(eta, y) error('my own words'))
 %!error id=gausskl:callback expected_loglik(1, 0, 1, @(eta, y) 1)
 %!error id=gausskl:callback expected_loglik(1, 0, 1, @(eta, y) log(eta))
+%!error <strictly between 0 and 1 .* row 2> gkl_glm([1; 2], [0.5; 0], 'beta')
+
+%!test
+%! % A family is told from an option by the core's own table.
+%! x = (1:6)';
+%! y = [0.1; 0.3; 0.2; 0.6; 0.5; 0.9];
+%! assert(gkl_glm(x, y, 'aux', 2).mean, gkl_glm(x, y, 'normal', 'aux', 2).mean);
+%! assert(gkl_glm(x, y, 'beta').aux_name, 'precision');
+%! fail('gkl_glm(x, y, ''beta'', ''aux'')', 'value|pairs');

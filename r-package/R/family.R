@@ -2,6 +2,8 @@
 
 family_negbin <- function() new_family("negbin", "log")
 
+family_beta <- function() new_family("beta", "logit")
+
 family_student <- function(df = 4) new_family("student", "identity", df = df)
 
 family_laplace <- function(quantile = 0.5) new_family("laplace", "identity", quantile = quantile)

@@ -1,16 +1,18 @@
 \name{family_negbin}
 \alias{family_negbin}
+\alias{family_beta}
 \alias{family_student}
 \alias{family_laplace}
 \alias{family_custom}
 \alias{print.gkl_family}
 \title{Families of Responses}
 \description{
-Four families that \pkg{stats} lacks. They go wherever this package takes a \code{family}, as do
+Five families that \pkg{stats} lacks. They go wherever this package takes a \code{family}, as do
 \code{gaussian()}, \code{binomial()}, \code{poisson()} and \code{Gamma("log")}.
 }
 \usage{
 family_negbin()
+family_beta()
 family_student(df = 4)
 family_laplace(quantile = 0.5)
 family_custom(log_density, linkinv = NULL)
@@ -35,6 +37,7 @@ family_custom(log_density, linkinv = NULL)
   \code{poisson()} \tab log \tab \cr
   \code{family_negbin()} \tab log \tab size: the variance is mu + mu^2 / size \cr
   \code{Gamma("log")} \tab log \tab shape: the variance is mu^2 / shape \cr
+  \code{family_beta()} \tab logit \tab precision: the variance is mu (1 - mu) / (1 + precision) \cr
   \code{family_student()} \tab identity \tab scale \cr
   \code{family_laplace()} \tab identity \tab scale \cr
   \code{family_custom()} \tab none \tab
@@ -45,6 +48,8 @@ Quasi families have no likelihood, and are refused.
 
 A binomial response is 0 or 1, logical, a factor (its first level is failure), proportions with the
 trials as weights, or \code{cbind(successes, failures)}.
+
+A beta response lies strictly between 0 and 1, and its weights are frequencies.
 
 With \eqn{r = y - \eta}{r = y - eta}, quantile \eqn{q} and scale \eqn{b}, the Laplace density is
 \deqn{\frac{2q(1-q)}{b} \exp\{-2r(q - [r < 0]) / b\},}{2 q (1 - q) / b * exp(-2 r (q - [r < 0]) / b),}

@@ -153,7 +153,9 @@ static void check_extremes(const gkl_likelihood *likelihood, double y) {
 
 static void check_family(gkl_likelihood likelihood) {
   const bool binary = likelihood.has_trials;
-  likelihood.aux = 2.5;
+  const bool is_share = likelihood.family->support.below == 1;
+  const double far = binary || is_share ? -0.3 : 15;
+  likelihood.aux = is_share ? 9 : 2.5;
   likelihood.shape = likelihood.has_kink ? 0.3 : 9;
   static sample s;
   for (size_t i = 0; i < ROWS; i++) {
@@ -165,17 +167,17 @@ static void check_family(gkl_likelihood likelihood) {
   check_rows_alone(&likelihood, &s);
   if (likelihood.aux_name) check_spread_slopes(&likelihood, &s);
   check_cdf(&likelihood, 0.7, binary ? 12 : 1, 1e-7);
-  check_cdf(&likelihood, binary ? -0.3 : 15, binary ? 1e7 : 1, 1e-4);
+  check_cdf(&likelihood, far, binary ? 1e7 : 1, 1e-4);
   check_draws(&likelihood, 0.7, binary ? 12 : 1);
-  check_draws(&likelihood, binary ? -0.3 : 25, binary ? 1e10 : 1);
+  check_draws(&likelihood, far < 0 ? far : 25, binary ? 1e10 : 1);
   for (int k = -5; k <= 0; k++)
     check_response_moments(&likelihood, k % 2 ? 1.2 : -3, 2 * pow(10, k));
-  check_extremes(&likelihood, 1);
-  check_extremes(&likelihood, likelihood.is_discrete ? 0 : 1e6);
+  check_extremes(&likelihood, is_share ? 0.5 : 1);
+  check_extremes(&likelihood, likelihood.is_discrete ? 0 : is_share ? 1e-9 : 1e6);
   for (int k = 0; k < 3 && likelihood.spread_power < 0; k++) {
     likelihood.aux = 3e3 * pow(300, k);
     check_cdf(&likelihood, 1, 1, 1e-4);
-    check_cdf(&likelihood, 15, 1, 1e-4);
+    check_cdf(&likelihood, far, 1, 1e-4);
   }
 }
 

@@ -50,6 +50,27 @@ static jet mix(wide a, jet up, wide b, jet down) {
   return (jet){a * up.f + b * down.f, a * up.g - b * down.g, a * up.h + b * down.h};
 }
 
+/* log Gamma(1 + x), and x and x^2 times its first two derivatives. */
+static jet log_factorial(wide x) {
+  wide digamma = 0, trigamma = 0, z = 1 + x;
+  for (; z < 40; z++) digamma -= 1 / z, trigamma += 1 / (z * z);
+  const wide u = 1 / (z * z);
+  digamma +=
+      logl(z) - 1 / (2 * z) - u * (1 / 12.0L - u * (1 / 120.0L - u * (1 / 252.0L - u / 240)));
+  trigamma += u / 2 + (1 + u * (1 / 6.0L - u * (1 / 30.0L - u * (1 / 42.0L - u / 30)))) / z;
+  return (jet){lgammal(1 + x), x * digamma, x * x * trigamma};
+}
+
+/* a log y - log Gamma(a) - log(precision), where a = precision / (1 + exp(-t)). */
+static jet beta_half(wide precision, wide log_y, wide t) {
+  const jet p = log_logistic(t);
+  const wide a = precision * expl(p.f);
+  const jet factorial = log_factorial(a);
+  const wide first = a * log_y - factorial.g, second = first - factorial.h; /* in log a */
+  return (jet){a * log_y - factorial.f + p.f, (first + 1) * p.g,
+               second * p.g * p.g + (first + 1) * p.h};
+}
+
 static bool is(const site *s, const char *word) {
   return strcmp(s->likelihood.name, word) == 0 || strcmp(s->likelihood.link, word) == 0;
 }
@@ -62,6 +83,11 @@ static wide origin_of(const site *s) {
 
 static jet density(const site *s, wide t) {
   const wide aux = s->likelihood.aux, shape = s->likelihood.shape, y = s->y, rest = s->trials - y;
+  if (is(s, "beta")) {
+    jet both = mix(1, beta_half(aux, logl(y), t), 1, beta_half(aux, log1pl(-y), -t));
+    both.f += (aux + 1) * logl(aux) - aux + 2 * LOG_ROOT_2PI;
+    return both;
+  }
   if (is(s, "logit")) return mix(y, log_logistic(t), rest, log_logistic(-t));
   if (is(s, "negbin")) return mix(y, log_logistic(t), aux, log_logistic(-t));
   if (is(s, "probit")) return mix(y, log_normal_cdf(t), rest, log_normal_cdf(-t));

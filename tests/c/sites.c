@@ -22,6 +22,9 @@ static site random_site(gkl_likelihood likelihood, const double sds[2], double m
   if (is(&s, "binomial")) {
     s.trials = chance(0.5) ? 1 : round(log_uniform(1, most));
     s.y = round(s.trials * fmin(1, fmax(0, uniform(-0.5, 1.5))));
+  } else if (is(&s, "beta")) {
+    s.likelihood.aux = log_uniform(0.1, most / 10);
+    s.y = 1 / (1 + exp(chance(0.7) ? uniform(-3, 3) : uniform(-20, 20)));
   } else if (is(&s, "log")) {
     s.likelihood.aux = log_uniform(1e-2, most / 10);
     s.y = chance(0.3) ? 0 : round(log_uniform(1, chance(0.5) ? 20 : 10 * most));

@@ -17,6 +17,7 @@ test_that("both hosts give each family the same expected log-likelihood", {
   both(family_student(2), 3, "'student', 'df', 2, 'aux', 3")
   both(family_laplace(0.9), 3, "'laplace', 'quantile', 0.9, 'aux', 3")
   both(function(eta, y) -abs(y - eta), NULL, "@(eta, y) -abs(y - eta)")
+  same(expected_loglik(y / 8, m, s, family_beta(), 3), "y / 8, m, s, 'beta', 'aux', 3")
   for (link in c("logit", "probit", "cloglog")) {
     same(
       expected_loglik(cbind(y, 3), m, s, binomial(link)),
