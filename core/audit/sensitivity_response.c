@@ -10,10 +10,11 @@
 #include <string.h>
 
 /* A direction is not identified if the data hold less than this share of its precision. A prior
- * that is a site is known only to the tolerance of the fit. */
+ * that is a site is known only to the tolerance of the fit. All three are round safety margins. */
 static const double LEAST_DATA_SHARE = 1e-11, LEAST_SHARE_BESIDE_SITES = 1e-5;
 /* Nor is a coefficient that owes this much of its variance to such directions. */
 static const double MOST_UNIDENTIFIED_SHARE = 1e-3;
+/* A central difference in log(spread) errs by about the square of this. */
 static const double SPREAD_STEP = 1e-3;
 
 /* One Gaussian of the mixture. */
@@ -109,7 +110,6 @@ static void respond(node *self, const gkl_factor *factor) {
   const size_t size = model->size;
   gkl_direct *direct = &self->direct;
   *direct = (gkl_direct){size, whitener(context, factor), gkl_doubles(context, size, size),
-
                          gkl_doubles(context, size, 1), gkl_doubles(context, size, 1)};
   self->prior_root = gkl_doubles(context, size, size);
   for (size_t j = 0; j < size; j++)
@@ -121,18 +121,16 @@ static void respond(node *self, const gkl_factor *factor) {
     for (size_t k = 0; block->is_prior && k < block->design.rows; k++)
       scale_site_prior(self, block, k);
 
-  double *mean = gkl_doubles(context, size, 3), *precision = mean + size, *trace = precision + size;
-  gkl_settle(context, gkl_new_coupling(context, model, self->method, self->mean, direct->u),
-             self->method.method, direct, mean, precision, trace);
+  const gkl_settled *settled = gkl_settle(context, model, self->method, self->mean, direct);
   for (size_t j = 0; j < size; j++) {
     gkl_response_row *row = &self->rows[j];
-    row->d_mean = mean[j];
-    row->d_variance = -precision[j];
+    row->d_mean = settled[j].mean;
+    row->d_variance = -settled[j].precision;
     /* Laplace's evidence is stationary in the mode, but for its determinant. */
     if (self->method.method == GKL_METHOD_LAPLACE)
       row->d_evidence = (self->prior->location[j] - row->mean) *
                             (isfinite(model->prior_sd[j]) ? -direct->along[j] : row->prior_slope) -
-                        1 - 0.5 * trace[j];
+                        1 - 0.5 * settled[j].trace;
   }
 }
 

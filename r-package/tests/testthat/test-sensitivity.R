@@ -43,6 +43,12 @@ test_that("derivatives match refits with many rows, a strong signal and rare col
   expect_refits(x, rbinom(3000, 1, 0.1), binomial(), method = "ep")
 })
 
+test_that("derivatives match refits where many like rows are strong only together", {
+  set.seed(6)
+  x <- model.matrix(~ gl(40, 50))
+  expect_refits(x, rbinom(2000, 1, plogis(x %*% c(-4, rnorm(39)))), binomial())
+})
+
 test_that("an unknown spread responds even when the fit has one node for it", {
   set.seed(3)
   x <- design(10000, 2)
