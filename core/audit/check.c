@@ -10,7 +10,7 @@ static const double LEAST_EFFECTIVE = 100;
 /* Student's t with 3 df has about this share of its variance beyond this many sds. */
 static const double MOST_FAR_SHARE = 0.25, FAR_OUT = 5;
 
-/* The most that a mean (in sds) or an sd (as a share) may be off, for each grade of fit. */
+/* The most that a mean (in sds) or an sd (as a share) may be off, for each grade: a convention. */
 static const struct {
   double mean, sd;
 } GRADES[] = {{0.1, 0.05}, {0.25, 0.1}, {INFINITY, INFINITY}};

@@ -8,7 +8,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
-/* The fit's share of the draws, before and after adaptation. */
+/* The fit's share of the draws, before and after adaptation. These are all round choices. */
 static const double FIRST_SHARE = 0.6, ADAPTED_SHARE = 0.2;
 /* A t's radius varies in all dimensions at once, so a fixed df would waste most draws in many. */
 static const double LEAST_DF = 4, DF_PER_DIMENSION = 0.5;

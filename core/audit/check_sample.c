@@ -17,7 +17,7 @@ enum { KNOTS = 13, MOST_ADAPTATIONS = 8 };
 static const double KNOT_SPACING = 0.5, FIRST_KNOT = -3;
 static const double FARTHEST_T = 50; /* from the median; draws beyond get no weight */
 /* The proposal is left alone once this share of the draws is effective and the weights' variance is
- * finite, or once a round gains little. */
+ * finite, or once a round gains little. The shape of 1/2 is that bound; the others are round. */
 static const double GOOD_SHARE = 0.5, GOOD_SHAPE = 0.5, USEFUL_GAIN = 1.2;
 
 typedef struct {

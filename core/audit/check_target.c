@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { TILE_ROWS = 256, GROUP = 128, TILE = TILE_ROWS * GROUP };
-/* Below this share of non-zeros, a sparse product beats the BLAS on a dense copy. */
+/* Below this share of non-zeros, a round guess, a sparse product replaces the BLAS. */
 static const double SPARSE_SHARE = 0.03;
 static const double NANOSECONDS_PER_POLL = 1e8;
 

@@ -5,8 +5,9 @@
 #include <gsl/gsl_sort.h>
 #include <gsl/gsl_statistics_double.h>
 
-/* The shape is shrunk towards 1/2, as if by this many more observations. */
-static const double PRIOR_COUNT = 10;
+/* The shape is shrunk towards 1/2, as if by this many more observations. That, the tail's length
+ * and the limit on the shape are from Vehtari et al., "Pareto smoothed importance sampling". */
+static const double PRIOR_COUNT = 10, MOST_TAIL_SHARE = 0.2, TAIL_PER_ROOT = 3, MOST_SHAPE = 0.7;
 
 /* The most likely shape of a generalised Pareto, given theta = -shape / scale. */
 GKL_CLONES static double shape_given(size_t count, const double *excess, double theta) {
@@ -37,7 +38,8 @@ static double fit_theta(size_t count, const double *excess) {
 
 /* Replaces the largest weights by the quantiles of their fit, none above 1. Returns the shape. */
 static double smooth_tail(gkl_context *context, size_t count, double *weight) {
-  const size_t tail = (size_t)ceil(gkl_min(0.2 * (double)count, 3 * sqrt((double)count)));
+  const size_t tail =
+      (size_t)ceil(gkl_min(MOST_TAIL_SHARE * (double)count, TAIL_PER_ROOT * sqrt((double)count)));
   const double cutoff =
       gsl_stats_select(gkl_copy(context, weight, count), 1, count, count - tail - 1);
   double *excess = gkl_doubles(context, tail, 2), *draw = excess + tail;
@@ -71,4 +73,4 @@ gkl_smoothed gkl_pareto_smooth(gkl_context *context, size_t count, const double 
                         highest + log(total / (double)count)};
 }
 
-double gkl_pareto_limit(size_t count) { return gkl_min(1 - 1 / log10((double)count), 0.7); }
+double gkl_pareto_limit(size_t count) { return gkl_min(1 - 1 / log10((double)count), MOST_SHAPE); }

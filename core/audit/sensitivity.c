@@ -4,14 +4,15 @@
 
 #include <gsl/gsl_cdf.h>
 
-enum { MOST_COEFFICIENTS = 4000 };
+enum { MOST_COEFFICIENTS = 4000 }; /* a round limit: each square matrix then takes 128 MB */
 /* Prior and data conflict if they differ by what would be three sds under a normal prior. */
 static const double CONFLICT_PROBABILITY = 0.0027;
 /* The prior dominates if it holds this share of the precision, or changes the posterior by as much
- * as a shift of one sd would. */
+ * as a shift of one sd would. These three are conventions. */
 static const double DOMINANT_SHARE = 0.5, DOMINANT_KL = 0.5;
-/* Below this share of the precision, what the prior leaves over is rounding. */
-static const double LEAST_SHARE = 1e-11;
+/* Below this share of the precision, what the prior leaves over is rounding; or, where the prior is
+ * a site, the tolerance of the fit. Both are round safety margins. */
+static const double LEAST_SHARE = 1e-11, LEAST_SITE_SHARE = 1e-4;
 
 /* Divides the prior out of the posterior's mean and sd. In a sharp conflict, an unknown spread can
  * leave the posterior as wide as the prior; the average over the spread then stands in. */
@@ -23,7 +24,7 @@ static void divide_prior(const gkl_response_row *row, bool is_unidentified_site,
     curvature = row->rest_curvature;
   }
   const double share = gkl_min(curvature, row->rest_curvature) * row->variance;
-  const bool is_bump = share > (is_unidentified_site ? 1e-4 : LEAST_SHARE);
+  const bool is_bump = share > (is_unidentified_site ? LEAST_SITE_SHARE : LEAST_SHARE);
   out->lik_mean = is_bump ? row->mean + slope / curvature : gkl_missing();
   out->lik_sd = is_bump ? 1 / sqrt(curvature) : INFINITY;
   out->kl = INFINITY;
@@ -75,7 +76,7 @@ static void require_support(gkl_context *context, const gkl_posterior *posterior
   double rows = 0;
   for (size_t b = 0; b < model->block_count; b++)
     if (!model->blocks[b].likelihood.is_gaussian) rows += (double)model->blocks[b].design.rows;
-  gkl_require_memory(context, rows * (size + 30) + 25 * size * size, "fit",
+  gkl_require_memory(context, rows * (size + 5) + 25 * size * size, "fit",
                      "The sensitivity needs a dense copy of the design.");
   if (!posterior->converged)
     gkl_warn(context, "convergence", "`fit` did not converge, so its sensitivity may be wrong.");

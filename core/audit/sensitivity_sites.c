@@ -5,8 +5,12 @@
 #include <string.h>
 
 enum { ROWS = GKL_PANEL_ROWS, MOST_NEWTON_STEPS = 50 };
+/* Round values near eps^(1/4) = 1.2e-4, where a second difference balances truncation against
+ * rounding. A forward difference errs by about its step, far below the 1% that is asked. */
 static const double EXPECTED_STEP = 5e-4, POINT_STEP = 2e-4, FORWARD_STEP = 2e-4, SETTLED = 1e-4;
-static const double LONGEST_STEP = 0.25;
+/* Round safeguards for Newton's method: its step, the share of the precision that a site may start
+ * with, and the share of the cavity that one step may use up. */
+static const double LONGEST_STEP = 0.25, MOST_FIRST_SHARE = 0.99, TO_BOUNDARY = 0.9;
 
 typedef struct {
   const gkl_likelihood *likelihood;
@@ -75,7 +79,8 @@ static void tilted_response(const marginals *at, const double *power, gkl_site_r
   const size_t count = at->rows.count;
   parabolas site, next = {{0}, {0}}, by_shift, by_precision;
   update_sites(at, power, &next, 0, 0, &site);
-  for (size_t i = 0; i < count; i++) site.precision[i] = gkl_min(site.precision[i], 0.99);
+  for (size_t i = 0; i < count; i++)
+    site.precision[i] = gkl_min(site.precision[i], MOST_FIRST_SHARE);
   double change = INFINITY;
   for (int step = 0; step < MOST_NEWTON_STEPS && change > SETTLED; step++) {
     update_sites(at, power, &site, 0, 0, &next);
@@ -94,7 +99,7 @@ static void tilted_response(const marginals *at, const double *power, gkl_site_r
       const double precision_gap = next.precision[i] - site.precision[i];
       const double rise = inverse * ((1 + a) * precision_gap - c * shift_gap);
       const double move = inverse * ((1 + d) * shift_gap - b * precision_gap);
-      const double room = 0.9 * gkl_max(1 - site.precision[i] - GKL_LEAST_CAVITY_SHARE, 0);
+      const double room = TO_BOUNDARY * gkl_max(1 - site.precision[i] - GKL_LEAST_CAVITY_SHARE, 0);
       const double taken = gkl_min(rise, room);
       const double wanted = rise > room ? (shift_gap - b * taken) / (1 + a) : move;
       const double damping =

@@ -5,7 +5,8 @@
 
 #include <gsl/gsl_sf_log.h>
 
-/* Below this divergence between the covariances, work from their difference, which is exact. */
+/* Below this divergence between the covariances, work from their difference, which is exact. At
+ * it, the ratios are 1 +- 0.03, so the plain route loses under two digits. */
 static const double NEAR = 1e-3;
 
 double gkl_ratio_divergence(double ratio) {

@@ -9,9 +9,14 @@
 
 enum { FEW_FEATURES = 6, CUT_BINS = 32, MOST_BLURS = 32 };
 enum { SHAPE_BINS = 64, CELLS_PER_BIN = GKL_CELLS / SHAPE_BINS };
+/* These are round choices. They shape only the proposal, so they change the Monte Carlo error,
+ * which is reported, and not what is estimated. */
 static const double WINDOW = 8;        /* a component's reach from its mean, in sds */
 static const double LEAST_GAIN = 0.03; /* nats per point, for a cut to be worth its cost */
 static const double EVEN_SHARE = 0.2;  /* is dealt out equally, so that small modes survive */
+static const double FEW_POINTS = 8;    /* effective ones, below which a component keeps searching */
+static const double LEAST_SIDE = 1e-4; /* of a piece's mass, on each side of a cut */
+static const double LEAST_VARIANCE = 1e-3; /* added to each side's, so that no gain is infinite */
 
 typedef struct {
   gkl_context *context;
@@ -187,7 +192,7 @@ static void add_component(const adaptation *job, const piece *part, const double
   gkl_weighted_moments(context, rows, d, u, rows, part->weights, component->centre,
                        component->factor);
   component->share = part->mass;
-  component->searching = part->ess < 8;
+  component->searching = part->ess < FEW_POINTS;
   const bool has_cov = part->ess > 2 * (double)d + 10;
   if (has_cov) prefer_normal(job, part, log_jacobian, component);
   component->correlated = has_cov && factor_without_noise(context, d, part->ess, component->factor);
@@ -216,13 +221,14 @@ static cut best_threshold(const piece *part, size_t rows, const double *score, d
   cut best = {score, mean, sd, 0, -INFINITY};
   for (int b = 0; b < CUT_BINS - 1; b++) {
     for (int power = 0; power < 3; power++) below[power] += bins[b][power] / part->mass;
-    if (below[0] < 1e-4 || below[0] > 1 - 1e-4) continue;
+    if (below[0] < LEAST_SIDE || below[0] > 1 - LEAST_SIDE) continue;
     const double sides[2][3] = {{below[0], below[1], below[2]},
                                 {1 - below[0], -below[1], 1 - below[2]}};
     double gain = 0;
     for (int side = 0; side < 2; side++) {
       const double share = sides[side][0], centre = sides[side][1] / share;
-      gain += share * (log(share) - log(sides[side][2] / share - centre * centre + 1e-3) / 2);
+      gain +=
+          share * (log(share) - log(sides[side][2] / share - centre * centre + LEAST_VARIANCE) / 2);
     }
     if (gain > best.gain) best = (cut){score, mean, sd, first + (b + 1) * width, gain};
   }

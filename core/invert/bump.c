@@ -4,11 +4,14 @@
 #include "base/simd.h"
 #include "invert/tally.h"
 
+/* Conventions. CLEAR is high because every run of bins is tested; chance passes MISFIT with
+ * probability exp(-9 / 2), or 1%. */
 static const double CLEAR = 5;         /* standard errors, for a difference to count */
 static const double DEEP = 0.75;       /* a dip is below this share of both its sides */
 static const double LEAST_SIDE = 0.01; /* of the posterior, on each side of a dip */
 static const double MISFIT = 9;        /* a chi-squared on 2 degrees of freedom */
 static const double TILT_REACH = 12;   /* in sds */
+static const double CUT_ERROR = 0.05;  /* allowed for, in a prior that was measured */
 
 /* Running totals over the bins. */
 typedef struct {
@@ -49,7 +52,8 @@ void gkl_measure_cut(const gkl_axis *axis, const gkl_tally *tally, size_t j, dou
   for (int step = -1; step <= 1; step += 2)
     for (int b = top; b >= 0 && b < GKL_BINS; b += step) {
       const totals bin = shape.bin[b];
-      const bool is_known = b == top || bin.posterior * bin.posterior > 25 * bin.variance;
+      const bool is_known =
+          b == top || bin.posterior * bin.posterior > CLEAR * CLEAR * bin.variance;
       cut[b] = is_known ? log(bin.posterior / fmax(bin.prior, 1e-300)) : cut[b - step];
     }
   cut[GKL_BINS] = tally->histogram[j].from;
@@ -154,8 +158,7 @@ static gkl_tilt match_moments(const gkl_axis *axis, double mean, double sd) {
 const char *gkl_find_bump(const gkl_axis *axis, const gkl_tally *tally, size_t j, double *mean,
                           double *sd) {
   const profile shape = make_profile(axis, tally, j);
-  /* A measured prior is good to a few parts in a hundred. */
-  const trends trend = find_trends(&shape, axis->cut ? 0.95 : 1);
+  const trends trend = find_trends(&shape, axis->cut ? 1 - CUT_ERROR : 1);
   if (trend.dips) return "more than one peak";
   if (!trend.rises && !trend.falls) return "flat, within Monte Carlo error";
 

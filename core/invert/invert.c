@@ -1,6 +1,8 @@
 #include "invert/invert.h"
 #include "base/simd.h"
 
+/* Conventions. A normal has 3e-5 of its mass beyond UNCUT sds, where a box leaves it whole. */
+static const double UNCUT = 4;
 static const double TOO_ROUGH = 0.02; /* the standard error, in sds, that earns a warning */
 enum { LEAST_ESS = 500, MOST_POOL_ROWS = 10000, LEAST_POOL_ROWS = 1000, POOL_NUMBERS = 2000000 };
 
@@ -102,8 +104,8 @@ static gkl_estimate measure_prior(gkl_context *context, gkl_sampler *sampler,
   bool is_cut = false;
   for (size_t j = 0; region->correlation && j < region->features; j++) {
     const gkl_axis *axis = &region->axis[j];
-    is_cut = is_cut ||
-             fmin(axis->z0 + axis->rate * axis->upper, -axis->z0 - axis->rate * axis->lower) < 4;
+    is_cut = is_cut || fmin(axis->z0 + axis->rate * axis->upper,
+                            -axis->z0 - axis->rate * axis->lower) < UNCUT;
   }
   const gkl_estimate mass =
       gkl_prior_log_mass(sampler, is_cut ? 0 : GKL_INVERSION_TOLERANCE, tally);

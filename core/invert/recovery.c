@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+/* Round margins over rounding: for a cell's mass, an sd beside its mean, and one beside another. */
+static const double LEAST_MASS = 1e-14, LEAST_SD = 1e-14, LEAST_SD_RATIO = 1e-12;
+enum { MOST_ZOOMS = 50 }; /* each about halves the range at least, and a double has 53 bits */
+
 typedef struct {
   double count, mean, sd;
 } sample;
@@ -34,7 +38,7 @@ static void summarise(const double *x, const size_t *index, size_t rows, size_t 
  * has its mass, which may be a sliver of the box. */
 static double mean_under_prior(const gkl_axis *axis, sample own, sample all) {
   double from = axis->lower, to = axis->upper, t[GKL_CELLS], mass[GKL_CELLS];
-  for (int round = 0; round < 50; round++) {
+  for (int round = 0; round < MOST_ZOOMS; round++) {
     gkl_midpoints(from, to, GKL_CELLS, t);
     for (size_t k = 0; k < GKL_CELLS; k++) {
       const double x = axis->origin + axis->unit * t[k];
@@ -43,8 +47,8 @@ static double mean_under_prior(const gkl_axis *axis, sample own, sample all) {
     gkl_add_axis_prior(axis, GKL_CELLS, t, mass);
     gkl_normalise_logs(GKL_CELLS, mass);
     size_t first = 0, last = GKL_CELLS - 1;
-    while (first < last && mass[first] < 1e-14) first++;
-    while (first < last && mass[last] < 1e-14) last--;
+    while (first < last && mass[first] < LEAST_MASS) first++;
+    while (first < last && mass[last] < LEAST_MASS) last--;
     if (last - first > GKL_CELLS / 2) break;
     const double width = (to - from) / GKL_CELLS;
     from = fmax(from, t[first] - width);
@@ -62,7 +66,7 @@ static void compare(const gkl_axis *axis, sample own, sample all, sample recover
   row->sd = recovered.sd / all.sd;
   if (own.count < 2) return;
   row->data_sd = own.sd / all.sd;
-  if (!(row->data_sd > 1e-12)) return;
+  if (!(row->data_sd > LEAST_SD_RATIO)) return;
   gkl_closed("kl_normal", 1, 4,
              (const double *[]){&row->data_mean, &row->data_sd, &row->mean, &row->sd},
              (double *[]){&row->kl});
@@ -84,7 +88,7 @@ bool gkl_recover(gkl_context *context, const gkl_axis *axis, const gkl_recovered
   sample *groups = gkl_alloc(context, recovered->classes + 1, sizeof *groups);
   summarise(x, index, rows, recovered->classes, groups);
   const sample all = groups[recovered->classes];
-  if (!isfinite(all.sd) || !(all.sd > 1e-14 * fabs(all.mean))) return false;
+  if (!isfinite(all.sd) || !(all.sd > LEAST_SD * fabs(all.mean))) return false;
   for (size_t c = 0, at = 0; c < recovered->classes; c++, at += recovered->stride)
     compare(axis, groups[c], all, (sample){0, recovered->mean[at], recovered->sd[at]},
             (sample){0, recovered->lik_mean[at], recovered->lik_sd[at]}, threshold, &out[c]);

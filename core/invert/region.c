@@ -7,6 +7,10 @@
 enum { NEWTON_STEPS = 60, HALVINGS = 40 };
 /* Where a normal prior's open side ends, in sds. Its density underflows before that. */
 static const double OPEN_END = 40;
+/* A log density of z^2 / 2 is rounded by 1e-6 at FARTHEST_Z. The square of WIDEST is finite. */
+static const double FARTHEST_Z = 1e5, WIDEST = 1e100;
+/* Round margins for the match of moments: far below any Monte Carlo error, and above rounding. */
+static const double MATCHED = 1e-6, RIDGE = 1e-9;
 
 static gkl_axis make_axis(gkl_context *context, const gkl_prior *prior, size_t j, double least,
                           double most) {
@@ -37,7 +41,7 @@ static gkl_axis make_axis(gkl_context *context, const gkl_prior *prior, size_t j
   axis.rate = axis.unit / scale;
   axis.lower = (least - axis.origin) / axis.unit;
   axis.upper = (most - axis.origin) / axis.unit;
-  if (!(fabs(axis.z0) < 1e5 && axis.upper - axis.lower < 1e100))
+  if (!(fabs(axis.z0) < FARTHEST_Z && axis.upper - axis.lower < WIDEST))
     gkl_fail(context, GKL_NUMERIC, "prior",
              "`prior` is too narrow for the box, or too far from it, in feature %zu.", j + 1);
   return axis;
@@ -167,10 +171,10 @@ gkl_tilt gkl_match_tilt(const double *z, const double *base, gkl_tilt start, dou
       ab += mass[k] * z[k] * second;
       bb += mass[k] * second * second;
     }
-    if (fabs(a) + fabs(b) < 1e-6) break;
-    aa += 1e-9 - a * a;
+    if (fabs(a) + fabs(b) < MATCHED) break;
+    aa += RIDGE - a * a;
     ab -= a * b;
-    bb += 1e-9 - b * b;
+    bb += RIDGE - b * b;
     const double determinant = aa * bb - ab * ab;
     gkl_tilt step = {(ab * b - bb * a) / determinant, (ab * a - aa * b) / determinant};
     int halvings = 0;

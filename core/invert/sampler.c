@@ -10,9 +10,13 @@
 enum { PRIOR_ROWS = 500000 };
 enum { LEAST_REPLICATES = 16, TALLY_ROWS = 4 * GKL_REPLICATE, MOST_WAITS = 3 };
 static const size_t PRIOR_ALONE = SIZE_MAX; /* the class whose probability is 1 everywhere */
-static const double PRIOR_SHARE = 0.0625;   /* of every batch, to find what the proposal misses */
-static const double ADAPTING_SHARE = 0.6;   /* of the budget, at most */
-static const double ESS_KEPT = 0.2;         /* by each rise of the power */
+/* Round choices, which change the Monte Carlo error and not what is estimated. */
+static const double PRIOR_SHARE = 0.0625; /* of every batch, to find what the proposal misses */
+static const double ADAPTING_SHARE = 0.6; /* of the budget, at most */
+static const double ESS_KEPT = 0.2;       /* by each rise of the power */
+static const double MOST_KEPT = 0.7;      /* of the effective rows, so that tempering moves on */
+static const double GOOD_SHARE = 0.5, USEFUL_GAIN = 1.2; /* of effective rows, to stop adapting */
+static const double LEAST_INSIDE = 0.02; /* of a correlated prior, for it to be drawn uncut */
 
 struct gkl_sampler {
   gkl_context *context;
@@ -60,7 +64,7 @@ static void make_search(gkl_sampler *self) {
   self->prior.correlated = self->region->correlation != NULL;
   if (self->prior.correlated) self->prior.factor = self->region->correlation;
   /* Cutting the marginals would blur the correlations, so do without if the box keeps enough. */
-  for (size_t j = 0; self->prior.correlated && log_inside > log(0.02) && j < d; j++) {
+  for (size_t j = 0; self->prior.correlated && log_inside > log(LEAST_INSIDE) && j < d; j++) {
     const gkl_axis *axis = &self->region->axis[j];
     if (is_normal(axis))
       gkl_set_normal_marginal(&self->prior, j, -axis->z0 / axis->rate, 1 / axis->rate);
@@ -165,7 +169,7 @@ static double raise_until(const gkl_sampler *self, bool in_power, double power, 
  * it moves towards those rows without collapsing on them. */
 static void refit(gkl_sampler *self, double power, double enough) {
   const double least = 1e-12, found = weigh(self, power, least, NULL);
-  weigh(self, power, raise_until(self, false, power, least, fmin(enough, 0.7 * found)), NULL);
+  weigh(self, power, raise_until(self, false, power, least, fmin(enough, MOST_KEPT * found)), NULL);
   gkl_fit_copulas(self->context, self->region, self->latest, self->weights, &self->fitted);
   self->proposal = self->fitted;
   for (size_t m = 0; m < self->proposal.count; m++) self->proposal.part[m].share *= 1 - PRIOR_SHARE;
@@ -183,12 +187,14 @@ static double adapt(gkl_sampler *self, double power, size_t limit) {
     if (before > 0) {
       /* While few rows count, the proposal gets some rounds to catch up with the power. */
       waited = before < 2 * enough && waited < MOST_WAITS ? waited + 1 : 0;
-      const double wanted = waited ? 0.95 * before : fmin(0.7 * before, 2 * enough);
+      const double wanted = waited ? 0.95 * before : fmin(MOST_KEPT * before, 2 * enough);
       power = raise_until(self, true, power, power, fmax(wanted, ESS_KEPT * before));
       const double ess = weigh(self, power, 1, NULL);
       efficiency = ess / (double)self->latest->rows;
       refit(self, power, enough);
-      if (power == 1 && ess >= enough && (efficiency > 0.5 || efficiency < 1.2 * best)) break;
+      if (power == 1 && ess >= enough &&
+          (efficiency > GOOD_SHARE || efficiency < USEFUL_GAIN * best))
+        break;
       if (power == 1) best = fmax(best, efficiency);
     }
     if (self->used + rows > limit) break;

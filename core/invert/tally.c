@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static const double HISTOGRAM_REACH = 4.5; /* in sds */
+static const double HISTOGRAM_REACH = 4.5; /* in sds; a normal has 7e-6 of its mass beyond */
 
 gkl_tally gkl_new_tally(gkl_context *context, size_t features) {
   return (gkl_tally){.features = features,
