@@ -223,6 +223,14 @@ static void add_panels(workspace *work, size_t row) {
   peak top = climb(work, row, mean, low, high, marks.singularity), other = top;
   if (!likelihood->log_concave) {
     other = climb(work, row, marks.decay_start, low, high, marks.singularity);
+    /* From a flat peak Newton's step can leap over the mode, so climb from where f is steep too. */
+    if (marks.singularity != marks.decay_start) {
+      const peak third = climb(work, row, marks.singularity, low, high, marks.singularity);
+      const bool is_new = fabs(third.eta - top.eta) > top.sd;
+      const bool has_other = fabs(other.eta - top.eta) > top.sd;
+      if (is_new && (!has_other || height(work, row, third) > height(work, row, other)))
+        other = third;
+    }
     if (height(work, row, other) > height(work, row, top)) {
       const peak lower = top;
       top = other;

@@ -5,8 +5,8 @@ function fit = gkl_fit(varargin)
 %   an intercept and default priors.
 %
 %   FAMILY is 'gaussian', 'binomial', 'poisson', 'negbin', 'gamma', 'beta', 'student', 'laplace',
-%   or a handle @(eta, y) to a vectorised log density. A binomial Y is 0 or 1, [successes trials], or
-%   proportions whose weights are the trials.
+%   or a handle @(eta, y) to a vectorised log density. A binomial Y is 0 or 1, [successes trials],
+%   or proportions whose weights are the trials.
 %
 %   Options, in any letter case:
 %     'prior'         Required: PRIOR_NORMAL, PRIOR_LAPLACE, PRIOR_STUDENT, PRIOR_CAUCHY or
