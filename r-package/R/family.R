@@ -2,6 +2,8 @@
 
 family_negbin <- function() new_family("negbin", "log")
 
+family_beta <- function() new_family("beta", "logit")
+
 family_student <- function(df = 4) new_family("student", "identity", df = df)
 
 family_laplace <- function(quantile = 0.5) new_family("laplace", "identity", quantile = quantile)
@@ -25,6 +27,17 @@ new_family <- function(name, link, ...) {
   class(family) <- c("gkl_family", "family")
   call_core("family", list(family = core_family(family)))
   family
+}
+
+# The object for a built-in family, from its constructor in this package or else in stats.
+family_from_record <- function(record) {
+  known <- call_core("family", list(family = record))
+  own <- get0(paste0("family_", known$name), topenv(), inherits = FALSE)
+  if (!is.null(own)) {
+    return(do.call(own, record[intersect(names(record), names(formals(own)))]))
+  }
+  makers <- getNamespaceExports("stats")
+  getExportedValue("stats", makers[match(known$name, tolower(makers))])(known$link)
 }
 
 is_log_density <- function(x) {
@@ -78,7 +91,7 @@ fitted_family <- function(family) {
 }
 
 is_binomial_family <- function(family) {
-  call_core("family", list(family = core_family(family)))$name == "binomial"
+  call_core("family", list(family = core_family(family)))$has_trials
 }
 
 from_function <- function(family) {
