@@ -5,7 +5,7 @@ cd core
 
 # Each layer may include only those before it.
 NUMERICAL='base special linalg closed sites quadrature families model forms inference posterior
-  hyper fit predict gp audit invert'
+  hyper fit predict correct gp audit invert'
 EDGE='request record report api'
 
 files=$(find . -name '*.[ch]' | sed 's|^\./||' | sort)

@@ -80,7 +80,12 @@ static const char *word_verdict(gkl_context *context, const gkl_checked *check,
 }
 
 const gkl_value *gkl_op_check(gkl_context *context, const gkl_value *arguments) {
-  const gkl_posterior posterior = gkl_read_posterior(context, arguments);
+  gkl_posterior posterior = gkl_read_posterior(context, arguments);
+  /* A calibrated posterior departs from the model's on purpose. */
+  if (posterior.correction.is_calibrated) {
+    posterior = *posterior.uncorrected;
+    gkl_find_overall_moments(context, &posterior);
+  }
   const gkl_value *fit = gkl_get(arguments, "fit");
   const size_t count =
       gkl_read_count(context, arguments, "draws", LEAST_DRAWS, MOST_DRAWS, DEFAULT_DRAWS);

@@ -99,6 +99,6 @@ const gkl_value *gkl_op_loo(gkl_context *context, const gkl_value *arguments) {
   const gkl_rows rows = gkl_own_rows(context, fit, &posterior);
   gkl_loo loo =
       gkl_new_loo(context, rows.count, posterior.settings.control.method, posterior.ep_power);
-  gkl_visit_marginals(context, &posterior, rows, true, leave_run_out, &loo);
+  gkl_visit_marginals(context, gkl_uncorrected(&posterior), rows, true, leave_run_out, &loo);
   return gkl_loo_result(context, &loo);
 }

@@ -25,7 +25,7 @@ const gkl_value *gkl_op_sensitivity(gkl_context *context, const gkl_value *argum
              "`fit` has a %s covariance, which understates the variances that show how much the "
              "prior matters. Fit it again with `covariance` = \"full\".",
              gkl_word_at(context, GKL_COVARIANCE_NAMES, posterior.settings.covariance));
-  const gkl_sensitivity_row *rows = gkl_sensitivity(context, &posterior, model);
+  const gkl_sensitivity_row *rows = gkl_sensitivity(context, gkl_uncorrected(&posterior), model);
 
   const size_t size = posterior.size;
   gkl_value *result = gkl_list(context), *verdicts = gkl_strings(context, size);

@@ -5,6 +5,7 @@
  * each worker. The first request has no mean, and only surveys the shards. */
 #include "fit/shards.h"
 #include "api/operations.h"
+#include "correct/correct.h"
 #include "record/record.h"
 #include "request/fit.h"
 
@@ -151,6 +152,7 @@ const gkl_value *gkl_op_fit_shards(gkl_context *context, const gkl_value *argume
   request.scale = &survey.scale;
   gkl_posterior posterior = gkl_fit(context, &request);
   posterior.has_likelihood = true;
+  gkl_correct(context, &posterior);
   posterior.has_offset = survey.offsets > 0;
   posterior.has_weights = survey.weights > 0;
   return gkl_write_fit(context, &posterior);

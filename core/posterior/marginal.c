@@ -1,4 +1,5 @@
 #include "posterior/marginal.h"
+#include "posterior/parts.h"
 #include "posterior/quantile.h"
 #include "special/normal.h"
 
@@ -15,9 +16,16 @@ const gkl_marginal *gkl_coefficient_marginals(gkl_context *context,
   double *mean = gkl_doubles(context, size, nodes), *variance = gkl_doubles(context, size, nodes);
   for (size_t k = 0; k < nodes; k++)
     gkl_node_moments(context, posterior, k, mean + k * size, variance + k * size);
+  gkl_marginals mixtures = {
+      .rows = size, .nodes = nodes, .weight = posterior->weight, .mean = mean, .variance = variance};
+  if (posterior->sample) {
+    size_t columns;
+    double *loadings = gkl_all_directions(context, posterior, &columns);
+    gkl_uncentre(posterior, columns, loadings);
+    mixtures = gkl_cut_into_parts(context, posterior, &mixtures, loadings, false);
+  }
   gkl_marginal *all = gkl_alloc(context, size, sizeof *all);
-  for (size_t j = 0; j < size; j++)
-    all[j] = (gkl_marginal){.mixture = {nodes, size, posterior->weight, mean + j, variance + j}};
+  for (size_t j = 0; j < size; j++) all[j] = gkl_row_marginal(&mixtures, j);
   return all;
 }
 

@@ -12,6 +12,8 @@ typedef struct {
   const double *weight;          /* per node; they sum to 1 */
   const double *aux;             /* per node; NULL if the likelihood's own holds throughout */
   const double *mean, *variance; /* rows by nodes. The means include any offset. */
+  /* Of the inverse link, where these stand in for what the normals would give; or NULL. */
+  const double *response_mean, *response_variance;
 } gkl_marginals;
 
 static inline gkl_likelihood gkl_node_likelihood(const gkl_marginals *marginals, size_t node) {

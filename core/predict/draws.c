@@ -1,6 +1,8 @@
 #include "predict/draws.h"
+#include "linalg/blas.h"
 #include "predict/prediction.h"
 
+#include <gsl/gsl_interp.h>
 #include <gsl/gsl_randist.h>
 #include <math.h>
 
@@ -24,16 +26,47 @@ static size_t pick_node(gsl_rng *random, const gkl_posterior *posterior, double 
   return node;
 }
 
+/* A sampled node has `directions` = F Q, for an orthonormal Q. A standard normal z with its part in
+ * Q replaced by one of the points is then a draw of F^-1 (w - m). */
+typedef struct {
+  const gkl_node_sample *sample;
+  const double *basis, *cdf;
+} point_table;
+
+static point_table tabulate_points(gkl_context *context, const gkl_posterior *posterior,
+                                   size_t node) {
+  const gkl_node_sample *sample = posterior->sample + node;
+  const size_t size = posterior->size;
+  double *basis = gkl_copy(context, sample->directions, size * sample->dimension);
+  gkl_trsm('L', 'T', size, sample->dimension,
+           ((const gkl_full_factor *)posterior->factor[node])->root, size, basis, size);
+  double *cdf = gkl_zeros(context, sample->count + 1, 1);
+  for (size_t i = 0; i < sample->count; i++) cdf[i + 1] = cdf[i] + sample->weight[i];
+  return (point_table){sample, basis, cdf};
+}
+
+static void insert_point(gsl_rng *random, const point_table *table, size_t size, double *z) {
+  const gkl_node_sample *sample = table->sample;
+  const size_t point = gsl_interp_bsearch(table->cdf, gsl_rng_uniform(random), 0, sample->count);
+  for (size_t j = 0; j < sample->dimension; j++) {
+    const double *axis = table->basis + j * size;
+    gkl_axpy(size, sample->points[point + j * sample->count] - gkl_dot(size, axis, z), axis, z);
+  }
+}
+
 void gkl_draw_coefficients(gkl_context *context, const gkl_posterior *posterior, size_t count,
                            double *w, double *aux) {
   const size_t size = posterior->size;
   gsl_rng *random = gkl_random(context);
   const gkl_mark mark = gkl_mark_now(context);
   double *scratch = gkl_doubles(context, size, BATCH);
+  point_table *tables = gkl_alloc(context, posterior->count, sizeof *tables);
+  for (size_t k = 0; posterior->sample && k < posterior->count; k++)
+    tables[k] = tabulate_points(context, posterior, k);
   for (size_t first = 0; first < count; first += BATCH) {
     const size_t batch = up_to(BATCH, count - first);
     size_t node[BATCH] = {0};
-    for (size_t d = 0; posterior->hyper_count > 0 && d < batch; d++)
+    for (size_t d = 0; (posterior->count > 1 || posterior->hyper_count > 0) && d < batch; d++)
       node[d] = pick_node(random, posterior, aux ? aux + first + d : NULL);
     for (size_t k = 0; k < posterior->count; k++) {
       size_t members = 0;
@@ -41,6 +74,8 @@ void gkl_draw_coefficients(gkl_context *context, const gkl_posterior *posterior,
       if (members == 0) continue;
       double *z = scratch;
       for (size_t j = 0; j < size * members; j++) z[j] = gsl_ran_gaussian_ziggurat(random, 1);
+      for (size_t d = 0; posterior->sample && d < members; d++)
+        insert_point(random, tables + k, size, z + d * size);
       posterior->factor[k]->multiply(context, posterior->factor[k], members, z);
       for (size_t d = 0; d < batch; d++)
         for (size_t j = 0; node[d] == k && j < size; j++)

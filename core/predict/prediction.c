@@ -3,6 +3,8 @@
 #include "predict/observation.h"
 #include "special/extremes.h"
 
+#include <string.h>
+
 enum { BLOCK = 128, BLOCKS_PER_TASK = 4, TASK_ROWS = BLOCK * BLOCKS_PER_TASK };
 
 void gkl_require_observations(gkl_context *context, const gkl_likelihood *likelihood) {
@@ -93,8 +95,14 @@ GKL_INLINE void find_moments(block *at) {
   for (size_t k = 0, place = 0; !is_eta && k < marginals->nodes; k++, place += at->count) {
     const gkl_likelihood likelihood = gkl_node_likelihood(marginals, k);
     double *mean = at->node_mean + place, *variance = at->node_variance + place;
-    gkl_response_moments(&likelihood, at->count, at->eta_mean + place, at->eta_variance + place,
-                         mean, prediction->se ? variance : NULL);
+    if (marginals->response_mean) {
+      const size_t from = at->row + k * marginals->rows;
+      memcpy(mean, marginals->response_mean + from, at->count * sizeof *mean);
+      memcpy(variance, marginals->response_variance + from, at->count * sizeof *variance);
+    } else {
+      gkl_response_moments(&likelihood, at->count, at->eta_mean + place, at->eta_variance + place,
+                           mean, prediction->se ? variance : NULL);
+    }
     if (prediction->type == GKL_PREDICT_OBSERVATION) add_noise(at, &likelihood, mean, variance);
   }
   const gkl_marginals parts = is_eta ? block_marginals(at, at->eta_mean, at->eta_variance)

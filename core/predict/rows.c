@@ -3,11 +3,12 @@
 #include "base/threads.h"
 #include "linalg/blas.h"
 #include "linalg/panel.h"
+#include "posterior/parts.h"
 
 #include <string.h>
 
 /* A run is long enough to repay threads and a factor's set-up, and short enough for the cache. */
-enum { RUN_ROWS = 1 << 15, RUN_DOUBLES = 1 << 21, SPARSE_TASK_ROWS = 1024 };
+enum { RUN_ROWS = 1 << 15, RUN_DOUBLES = 1 << 21, SPARSE_TASK_ROWS = 1024, SAMPLED_ROWS = 1024 };
 
 typedef struct {
   const gkl_design *design;
@@ -80,7 +81,9 @@ static gkl_design slice(const gkl_design *design, size_t first, size_t count, do
   return part;
 }
 
-static size_t run_length(const gkl_design *design, size_t nodes, bool with_variances) {
+static size_t run_length(const gkl_design *design, const gkl_posterior *posterior,
+                         bool with_variances) {
+  const size_t nodes = posterior->count;
   size_t length = RUN_ROWS;
   /* Sparse rows are cheap beside the set-up of a factor with many columns. */
   if (!design->dense && design->cols > RUN_ROWS / 256) length *= 8;
@@ -88,7 +91,20 @@ static size_t run_length(const gkl_design *design, size_t nodes, bool with_varia
   if (nodes == 1 && with_variances && design->cols > 8) length = design->rows;
   while (nodes > 1 && design->dense && length > 1024 && length * design->cols > RUN_DOUBLES)
     length /= 2;
+  if (posterior->sample && with_variances) length = SAMPLED_ROWS;
   return length < design->rows ? length : design->rows;
+}
+
+static gkl_marginals sampled_marginals(gkl_context *context, const gkl_posterior *posterior,
+                                       gkl_block block, size_t first, const gkl_marginals *nodes) {
+  size_t columns;
+  const double *directions = gkl_all_directions(context, posterior, &columns);
+  double *loadings = gkl_doubles(context, nodes->rows, columns);
+  block.offset = NULL;
+  gkl_linear_predictors(context, &block, first, nodes->rows, columns, directions, loadings);
+  return gkl_cut_into_parts(context, posterior, nodes, loadings,
+                            gkl_has_response_scale(&block.likelihood) &&
+                                !block.likelihood.scales.in_units_of_y);
 }
 
 void gkl_visit_marginals(gkl_context *context, const gkl_posterior *posterior, gkl_rows rows,
@@ -96,7 +112,7 @@ void gkl_visit_marginals(gkl_context *context, const gkl_posterior *posterior, g
   const size_t nodes = posterior->count;
   for (const gkl_block *block = rows.blocks; block < rows.blocks + rows.block_count; block++) {
     const gkl_design *design = &block->design;
-    const size_t length = run_length(design, nodes, with_variances);
+    const size_t length = run_length(design, posterior, with_variances);
     const gkl_mark mark = gkl_mark_now(context);
     double *mean = gkl_doubles(context, length, nodes);
     double *variance = (with_variances ? gkl_doubles : gkl_zeros)(context, length, nodes);
@@ -109,7 +125,7 @@ void gkl_visit_marginals(gkl_context *context, const gkl_posterior *posterior, g
                                posterior->weight,
                                is_spread_block ? gkl_unknown_aux(posterior)->at_nodes : NULL,
                                mean,
-                               variance};
+                               .variance = variance};
     for (size_t first = 0; first < design->rows; first += length) {
       const size_t count = design->rows - first < length ? design->rows - first : length;
       marginals.rows = count;
@@ -118,7 +134,13 @@ void gkl_visit_marginals(gkl_context *context, const gkl_posterior *posterior, g
         const gkl_design part = slice(design, first, count, room);
         posterior->factor[0]->variances(context, posterior->factor, nodes, &part, variance);
       }
-      visit(context, data, block, first, &marginals);
+      const gkl_mark before_parts = gkl_mark_now(context);
+      const gkl_marginals shown =
+          posterior->sample && with_variances
+              ? sampled_marginals(context, posterior, *block, first, &marginals)
+              : marginals;
+      visit(context, data, block, first, &shown);
+      gkl_release(context, before_parts);
       gkl_progress(context, "Row %zu of %zu", block->first_site + first + count, rows.count);
     }
     gkl_release(context, mark);

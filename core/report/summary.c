@@ -54,6 +54,20 @@ static void write_table(gkl_context *context, const gkl_posterior *posterior, do
   }
 }
 
+static const char *describe_remedy(gkl_context *context, const gkl_correction *correction) {
+  static const char *const words[] = {
+      [GKL_NOT_JUDGED] = "not judged, for a fit of this size or form",
+      [GKL_GAUSSIAN_EXACT] = "exact, as the model is Gaussian",
+      [GKL_GAUSSIAN_ENOUGH] = "close to Gaussian, so no correction was needed",
+      [GKL_SAMPLED] = "skewed, and corrected by importance sampling",
+      [GKL_PROPAGATED] = "skewed; EP has corrected the means and sds only",
+      [GKL_NO_REMEDY] = "skewed, and NOT corrected"};
+  return gkl_format(context, "Shape: %s%s", words[correction->remedy],
+                    correction->remedy == GKL_SAMPLED
+                        ? gkl_format(context, " (%.0f effective points)", correction->effective)
+                        : "");
+}
+
 static void write_heading(gkl_context *context, const gkl_value *fit,
                           const gkl_posterior *posterior, gkl_value *lines) {
   static const char *const methods[] = {"KL minimisation", "expectation propagation",
@@ -73,6 +87,9 @@ static void write_heading(gkl_context *context, const gkl_value *fit,
       gkl_format(context, "Posterior: %s, %s covariance%s", methods[settings->control.method],
                  gkl_word_at(context, GKL_COVARIANCE_NAMES, settings->covariance),
                  settings->width ? gkl_format(context, " of width %zu", settings->width) : ""));
+  if (settings->control.is_auto) add_line(lines, describe_remedy(context, &posterior->correction));
+  if (posterior->correction.is_calibrated)
+    add_line(lines, "Intervals: calibrated, as the residuals do not have the family's density");
 }
 
 static void write_aux(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior,

@@ -1,7 +1,7 @@
 # Fitting a model from matrices.
 
 gkl_fit <- function(x, y, family, prior, weights = NULL, offset = NULL, aux = NULL,
-                    prior_spread = NULL, method = "kl", covariance = "full", width = NULL,
+                    prior_spread = NULL, method = "auto", covariance = "full", width = NULL,
                     control = list(), frequency = NULL, se = NULL) {
   absent <- c(x = missing(x), y = missing(y), family = missing(family), prior = missing(prior))
   require_arguments(absent)
@@ -35,7 +35,7 @@ print.gkl_site <- function(x, ...) {
   invisible(x)
 }
 
-gkl_latent <- function(sites, prior, prior_spread = NULL, method = "kl", covariance = "full",
+gkl_latent <- function(sites, prior, prior_spread = NULL, method = "auto", covariance = "full",
                        width = NULL, control = list()) {
   require_arguments(c(sites = missing(sites), prior = missing(prior)))
   if (inherits(sites, "gkl_site")) sites <- list(sites)

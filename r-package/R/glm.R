@@ -3,7 +3,7 @@
 gkl_glm <- function(formula, family = gaussian(), data, weights, subset,
                     na.action, offset, contrasts = NULL, # nolint: object_name_linter.
                     prior = NULL, prior_intercept = NULL, aux = NULL, prior_spread = NULL,
-                    method = "kl", covariance = "full", width = NULL, control = list(),
+                    method = "auto", covariance = "full", width = NULL, control = list(),
                     sparse = FALSE, frequency, se) {
   require_arguments(c(formula = missing(formula)))
   call <- match.call()

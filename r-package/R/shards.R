@@ -1,7 +1,7 @@
 # Fitting data that is read in shards, here or on a cluster.
 
 gkl_fit_shards <- function(shards, read, family, prior, cluster = NULL, aux = NULL,
-                           prior_spread = NULL, method = "kl", covariance = "full",
+                           prior_spread = NULL, method = "auto", covariance = "full",
                            control = list()) {
   require_arguments(c(
     shards = missing(shards), read = missing(read), family = missing(family), prior = missing(prior)

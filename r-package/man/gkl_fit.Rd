@@ -8,7 +8,7 @@ formulas and default priors, see \code{\link{gkl_glm}}.
 }
 \usage{
 gkl_fit(x, y, family, prior, weights = NULL, offset = NULL, aux = NULL,
-        prior_spread = NULL, method = "kl", covariance = "full", width = NULL,
+        prior_spread = NULL, method = "auto", covariance = "full", width = NULL,
         control = list(), frequency = NULL, se = NULL)
 }
 \arguments{

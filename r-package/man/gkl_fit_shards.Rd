@@ -8,7 +8,7 @@ columns by columns travel.
 }
 \usage{
 gkl_fit_shards(shards, read, family, prior, cluster = NULL, aux = NULL,
-               prior_spread = NULL, method = "kl", covariance = "full",
+               prior_spread = NULL, method = "auto", covariance = "full",
                control = list())
 }
 \arguments{

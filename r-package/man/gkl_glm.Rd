@@ -9,7 +9,7 @@
 \usage{
 gkl_glm(formula, family = gaussian(), data, weights, subset, na.action, offset,
         contrasts = NULL, prior = NULL, prior_intercept = NULL, aux = NULL,
-        prior_spread = NULL, method = "kl", covariance = "full", width = NULL,
+        prior_spread = NULL, method = "auto", covariance = "full", width = NULL,
         control = list(), sparse = FALSE, frequency, se)
 }
 \arguments{

@@ -8,7 +8,7 @@ A site is one factor of the posterior that depends on \code{w} through a single 
 fits the product of a prior and any such blocks.
 }
 \usage{
-gkl_latent(sites, prior, prior_spread = NULL, method = "kl", covariance = "full",
+gkl_latent(sites, prior, prior_spread = NULL, method = "auto", covariance = "full",
            width = NULL, control = list())
 gkl_site(h, y, family, weights = NULL, offset = NULL, aux = NULL,
          frequency = NULL, se = NULL)

@@ -1,0 +1,112 @@
+#include "posterior/parts.h"
+#include "base/simd.h"
+#include "base/threads.h"
+
+#include <string.h>
+
+double *gkl_all_directions(gkl_context *context, const gkl_posterior *posterior, size_t *columns) {
+  *columns = 0;
+  for (size_t k = 0; k < posterior->count; k++) *columns += posterior->sample[k].dimension;
+  double *all = gkl_doubles(context, posterior->size, *columns);
+  for (size_t k = 0, at = 0; k < posterior->count; k++) {
+    const size_t length = posterior->size * posterior->sample[k].dimension;
+    memcpy(all + at, posterior->sample[k].directions, length * sizeof *all);
+    at += length;
+  }
+  return all;
+}
+
+typedef struct {
+  const gkl_node_sample *samples;
+  const gkl_marginals *nodes;
+  const double *loadings, *share;
+  const size_t *first; /* each node's first part */
+  double *mean, *variance, *response_mean, *response_variance;
+} job;
+
+/* The normal tails of a part would inflate E exp(eta), so the response is averaged over the cells.
+ * The outermost cell is unbounded, and its variance is capped for the same reason. */
+static gkl_marginal_moments response_of(const gkl_likelihood *likelihood, gkl_histogram *cells,
+                                        double centre, double rest) {
+  double mean[GKL_CELLS], variance[GKL_CELLS];
+  for (size_t c = 0; c < cells->count; c++) {
+    cells->mean[c] += centre;
+    cells->variance[c] = gkl_min(cells->variance[c], 1) + rest;
+  }
+  gkl_response_moments(likelihood, cells->count, cells->mean, cells->variance, mean, variance);
+  return gkl_moments_of(&(gkl_marginal){.mixture = {cells->count, 1, cells->weight, mean, variance}});
+}
+
+static void cut_row(void *data, size_t row, int worker) {
+  (void)worker;
+  const job *self = data;
+  const size_t rows = self->nodes->rows;
+  const double *loadings = self->loadings + row;
+  for (size_t k = 0; k < self->nodes->nodes; k++) {
+    const gkl_node_sample *sample = self->samples + k;
+    const size_t first = self->first[k], end = self->first[k + 1];
+    const double centre = self->nodes->mean[row + k * rows];
+    double rest = self->nodes->variance[row + k * rows];
+    for (size_t j = 0; j < sample->dimension; j++) rest -= pow(loadings[j * rows], 2);
+    const bool is_usable = isfinite(centre + rest);
+    gkl_histogram cells;
+    cells.count = 1, cells.weight[0] = 1, cells.mean[0] = cells.variance[0] = 0;
+    if (is_usable) gkl_project_sample(sample, loadings, rows, &cells);
+    if (is_usable) rest = gkl_max(rest, 0);
+    loadings += sample->dimension * rows;
+    gkl_histogram_parts(&cells, end - first, self->share + first, rows,
+                        self->mean + row + first * rows, self->variance + row + first * rows);
+    gkl_marginal_moments response = {0, 0};
+    const gkl_likelihood likelihood = gkl_node_likelihood(self->nodes, k);
+    if (self->response_mean && is_usable) response = response_of(&likelihood, &cells, centre, rest);
+    for (size_t at = row + first * rows; at < end * rows; at += rows) {
+      self->mean[at] += centre;
+      self->variance[at] += rest;
+      if (!self->response_mean) continue;
+      self->response_mean[at] = response.mean;
+      self->response_variance[at] = response.variance;
+    }
+  }
+}
+
+gkl_marginals gkl_cut_into_parts(gkl_context *context, const gkl_posterior *posterior,
+                                 const gkl_marginals *nodes, const double *loadings,
+                                 bool with_response) {
+  size_t *first = gkl_alloc(context, nodes->nodes + 1, sizeof *first);
+  first[0] = 0;
+  for (size_t k = 0; k < nodes->nodes; k++)
+    first[k + 1] = first[k] + gkl_part_count(nodes->weight[k]);
+  const size_t count = first[nodes->nodes], size = nodes->rows * count;
+  double *share = gkl_doubles(context, count, 3), *weight = share + count, *aux = weight + count;
+  double work = 0;
+  for (size_t k = 0; k < nodes->nodes; k++) {
+    gkl_part_shares(first[k + 1] - first[k], share + first[k]);
+    for (size_t b = first[k]; b < first[k + 1]; b++) {
+      weight[b] = nodes->weight[k] * share[b];
+      aux[b] = nodes->aux ? nodes->aux[k] : 0;
+    }
+    work += (double)posterior->sample[k].count * (2 + 0.2 * (double)posterior->sample[k].dimension);
+  }
+  double *room = gkl_doubles(context, size, with_response ? 4 : 2);
+  job cuts = {posterior->sample,
+              nodes,
+              loadings,
+              share,
+              first,
+              room,
+              room + size,
+              with_response ? room + 2 * size : NULL,
+              with_response ? room + 3 * size : NULL};
+  const bool calls_host = with_response && nodes->likelihood.calls_host;
+  gkl_parallel(nodes->rows, calls_host ? 1 : gkl_threads_for(work * (double)nodes->rows), cut_row,
+               &cuts);
+  return (gkl_marginals){nodes->likelihood,
+                         nodes->rows,
+                         count,
+                         weight,
+                         nodes->aux ? aux : NULL,
+                         cuts.mean,
+                         cuts.variance,
+                         cuts.response_mean,
+                         cuts.response_variance};
+}
