@@ -81,10 +81,9 @@ static bool has_other_sites(const gkl_model *model) {
 
 static gkl_remedy remedy_skewness(gkl_context *context, gkl_model *model, size_t heaviest,
                                   gkl_posterior *posterior) {
-  const gkl_chosen_sites sites = gkl_choose_sites(context, model, posterior->factor[heaviest]);
+  const gkl_chosen_sites sites = gkl_choose_sites(context, model, posterior, heaviest);
   if (sites.count == 0) return GKL_GAUSSIAN_ENOUGH;
-  const gkl_node_sites seen = gkl_see_sites(context, &sites, posterior, heaviest);
-  gkl_site_shapes shapes = gkl_find_shapes(context, &sites, &seen);
+  gkl_site_shapes shapes = gkl_find_shapes(context, &sites, posterior, heaviest);
   const double enough = model->site_count <= FEW_SITES ? VISIBLE_ERROR / 2 : VISIBLE_ERROR;
   const double error = posterior->correction.error = gkl_interval_error(context, &shapes, enough);
   if (error < enough) return GKL_GAUSSIAN_ENOUGH;

@@ -2,6 +2,7 @@
 #include "base/simd.h"
 #include "linalg/blas.h"
 
+#include <float.h>
 #include <string.h>
 
 /* A site's third derivative is at most about its second over its own scale. So sites whose sds are
@@ -10,49 +11,56 @@
 static const double NARROW_SD = 0.15;
 enum { FEW_ROWS = 2000, MOST_CELLS = 30000000 /* 240 MB */ };
 
-/* Each row's sd over the scale on which its site departs from a parabola; NULL to keep all. */
-static double *relative_sds(gkl_context *context, const gkl_block *block,
-                            const gkl_factor *factor) {
+/* The variance of each row's eta, and the one above which a row of weight 1 is chosen. */
+typedef struct {
+  const double *variance, *precision;
+  double least;
+} screen;
+
+static screen new_screen(gkl_context *context, const gkl_block *block, const gkl_factor *factor,
+                         const double *known) {
   const gkl_likelihood *likelihood = &block->likelihood;
   const size_t rows = block->design.rows;
-  if (rows <= FEW_ROWS && rows * factor->size <= MOST_CELLS) return NULL;
-  double *sd = gkl_doubles(context, rows, 1);
-  factor->variances(context, &factor, 1, &block->design, sd);
-  const bool has_units = likelihood->scales.in_units_of_y;
-  const double *precision = has_units ? block->response.weights : NULL;
+  double *variance = known ? NULL : gkl_doubles(context, rows, 1);
+  if (variance) factor->variances(context, &factor, 1, &block->design, variance);
+  const bool has_units = likelihood->scales.in_units_of_y,
+             is_few = rows <= FEW_ROWS && rows * factor->size <= MOST_CELLS;
   /* Nothing is known of a custom family's scale, so only memory limits its rows. */
   const double unit = likelihood->calls_host ? 1e-3 : has_units ? likelihood->aux : 1;
-  for (size_t i = 0; i < rows; i++) sd[i] = sqrt(sd[i] * (precision ? precision[i] : 1)) / unit;
-  return sd;
+  return (screen){known ? known + block->first_site : variance,
+                  has_units ? block->response.weights : NULL,
+                  is_few ? 0 : pow(NARROW_SD * unit, 2)};
 }
 
-static bool is_chosen(const gkl_block *block, const double *sd, size_t i, double least) {
-  return (!sd || sd[i] > least) && (!block->frequency || block->frequency[i] > 0) &&
+static bool is_chosen(const gkl_block *block, const screen *by, size_t i) {
+  return by->variance[i] * (by->precision ? by->precision[i] : 1) > by->least &&
+         (!block->frequency || block->frequency[i] > 0) &&
          (!block->response.weights || block->response.weights[i] > 0);
 }
 
-static size_t count_chosen(const gkl_model *model, double *const *sds, double least) {
+static size_t count_chosen(const gkl_model *model, const screen *screens) {
   size_t count = 0;
   for (size_t b = 0; b < model->block_count; b++) {
     const gkl_block *block = &model->blocks[b];
     for (size_t i = 0; !block->likelihood.is_gaussian && i < block->design.rows; i++)
-      count += is_chosen(block, sds[b], i, least);
+      count += is_chosen(block, screens + b, i);
   }
   return count;
 }
 
-static void add_run(gkl_context *context, const gkl_block *block, const double *sd, double least,
-                    size_t *filled, gkl_chosen_sites *sites) {
+static void add_run(gkl_context *context, const gkl_block *block, const screen *by, size_t *filled,
+                    gkl_chosen_sites *sites) {
   const size_t first = *filled, rows = block->design.rows;
   double *y = gkl_doubles(context, sites->count - first, 2), *weights = y + sites->count - first;
   size_t at = first;
   for (size_t i = 0; i < rows; i++) {
     size_t end = i;
-    while (end < rows && is_chosen(block, sd, end, least)) end++;
+    while (end < rows && is_chosen(block, by, end)) end++;
     if (end > i) gkl_load_rows(&block->design, i, end - i, sites->rows + at, sites->count);
     for (; i < end; i++, at++) {
       y[at - first] = block->response.y[i];
       weights[at - first] = block->response.weights ? block->response.weights[i] : 1;
+      sites->variance[at] = by->variance[i];
       sites->offset[at] = block->offset ? block->offset[i] : 0;
       sites->frequency[at] = block->frequency ? block->frequency[i] : 1;
     }
@@ -64,15 +72,20 @@ static void add_run(gkl_context *context, const gkl_block *block, const double *
 }
 
 gkl_chosen_sites gkl_choose_sites(gkl_context *context, const gkl_model *model,
-                                  const gkl_factor *factor) {
-  double **sds = gkl_alloc(context, model->block_count, sizeof *sds), least = NARROW_SD;
-  for (size_t b = 0; b < model->block_count; b++) {
-    const gkl_block *block = &model->blocks[b];
-    sds[b] = block->likelihood.is_gaussian ? NULL : relative_sds(context, block, factor);
+                                  const gkl_posterior *posterior, size_t node) {
+  const double *known = posterior->count == 1 ? model->site_variances : NULL;
+  screen *screens = gkl_alloc(context, model->block_count, sizeof *screens);
+  for (size_t b = 0; b < model->block_count; b++)
+    screens[b] = model->blocks[b].likelihood.is_gaussian
+                     ? (screen){.least = 0}
+                     : new_screen(context, model->blocks + b, posterior->factor[node], known);
+  const size_t wanted = count_chosen(model, screens);
+  size_t count = wanted;
+  while (count * model->size > MOST_CELLS) {
+    for (size_t b = 0; b < model->block_count; b++)
+      screens[b].least = gkl_max(2 * screens[b].least, DBL_MIN);
+    count = count_chosen(model, screens);
   }
-  size_t count = count_chosen(model, sds, least);
-  while (count * model->size > MOST_CELLS && isfinite(least))
-    count = count_chosen(model, sds, least *= 1.5);
   gkl_chosen_sites sites = {count,
                             model->size,
                             0,
@@ -80,38 +93,50 @@ gkl_chosen_sites gkl_choose_sites(gkl_context *context, const gkl_model *model,
                             gkl_doubles(context, count, model->size),
                             gkl_doubles(context, count, 1),
                             gkl_doubles(context, count, 1),
-                            .is_complete = least == NARROW_SD};
+                            gkl_doubles(context, count, 1),
+                            .is_complete = count == wanted};
   for (size_t b = 0, filled = 0; b < model->block_count && filled < count; b++)
     if (!model->blocks[b].likelihood.is_gaussian)
-      add_run(context, &model->blocks[b], sds[b], least, &filled, &sites);
+      add_run(context, &model->blocks[b], screens + b, &filled, &sites);
   return sites;
 }
 
-gkl_node_sites gkl_see_sites(gkl_context *context, const gkl_chosen_sites *sites,
-                             const gkl_posterior *posterior, size_t node) {
+double *gkl_site_means(gkl_context *context, const gkl_chosen_sites *sites,
+                       const gkl_posterior *posterior, size_t node) {
+  double *mean = gkl_copy(context, sites->offset, sites->count);
+  gkl_gemv('N', sites->count, sites->size, 1, sites->rows, sites->count,
+           posterior->mean + node * sites->size, 1, mean);
+  return mean;
+}
+
+double *gkl_site_loadings(gkl_context *context, const gkl_chosen_sites *sites,
+                          const double *square_root) {
   const size_t count = sites->count, size = sites->size;
-  const gkl_node_sites seen = {
-      gkl_square_root(context, posterior->factor[node]), gkl_doubles(context, count, size),
-      gkl_copy(context, sites->offset, count), gkl_zeros(context, count, 1)};
-  gkl_gemm('N', 'N', count, size, size, 1, sites->rows, count, seen.square_root, size, 0,
-           seen.loadings, count);
-  gkl_gemv('N', count, size, 1, sites->rows, count, posterior->mean + node * size, 1, seen.mean);
-  for (const double *column = seen.loadings; column < seen.loadings + count * size; column += count)
+  double *loadings = gkl_doubles(context, count, size);
+  gkl_gemm('N', 'N', count, size, size, 1, sites->rows, count, square_root, size, 0, loadings,
+           count);
+  return loadings;
+}
+
+void gkl_squared_lengths(const gkl_chosen_sites *sites, const double *loadings, double *squares) {
+  memset(squares, 0, sites->count * sizeof *squares);
+  for (size_t j = 0; j < sites->size; j++) {
+    const double *column = loadings + j * sites->count;
 #pragma omp simd
-    for (size_t i = 0; i < count; i++) seen.variance[i] += column[i] * column[i];
-  return seen;
+    for (size_t i = 0; i < sites->count; i++) squares[i] += column[i] * column[i];
+  }
 }
 
 gkl_site_terms gkl_expect_sites(gkl_context *context, const gkl_chosen_sites *sites,
-                                const gkl_node_sites *node, double shift) {
+                                const double *centre, const double *variance, double shift) {
   const size_t count = sites->count;
   double *mean = gkl_doubles(context, count, 4);
   const gkl_site_terms terms = {mean + count, mean + 2 * count, mean + 3 * count};
 #pragma omp simd
-  for (size_t i = 0; i < count; i++) mean[i] = node->mean[i] + shift * sqrt(node->variance[i]);
+  for (size_t i = 0; i < count; i++) mean[i] = centre[i] + shift * sqrt(variance[i]);
   for (const gkl_site_run *run = sites->runs; run < sites->runs + sites->run_count; run++) {
     const size_t at = run->first;
-    gkl_site_expected(&run->block->likelihood, run->response, mean + at, node->variance + at,
+    gkl_site_expected(&run->block->likelihood, run->response, mean + at, variance + at,
                       (gkl_site_terms){terms.value + at, terms.slope + at, terms.curvature + at});
   }
   return terms;

@@ -19,25 +19,26 @@ typedef struct {
   gkl_site_run *runs;
   double *rows; /* count by size */
   double *offset, *frequency;
+  double *variance; /* of each eta, at the node for which they were chosen */
   bool is_complete; /* false if there were too many to take all that may matter */
 } gkl_chosen_sites;
 
 /* Leaves out Gaussian sites and, among many rows, those whose marginals are so narrow that they are
  * parabolas across them. The model must be at that node. */
 gkl_chosen_sites gkl_choose_sites(gkl_context *context, const gkl_model *model,
-                                  const gkl_factor *factor);
+                                  const gkl_posterior *posterior, size_t node);
 
-typedef struct {
-  double *square_root;     /* F */
-  double *loadings;        /* count by size: the rows times F */
-  double *mean, *variance; /* of each eta */
-} gkl_node_sites;
-
-gkl_node_sites gkl_see_sites(gkl_context *context, const gkl_chosen_sites *sites,
-                             const gkl_posterior *posterior, size_t node);
+/* The mean of each eta. */
+double *gkl_site_means(gkl_context *context, const gkl_chosen_sites *sites,
+                       const gkl_posterior *posterior, size_t node);
+/* The rows times F. */
+double *gkl_site_loadings(gkl_context *context, const gkl_chosen_sites *sites,
+                          const double *square_root);
+/* The squared length of each row of loadings. */
+void gkl_squared_lengths(const gkl_chosen_sites *sites, const double *loadings, double *squares);
 
 /* E f, E f' and -E f'' of one copy of each site, with each mean moved by `shift` of its sds. */
 gkl_site_terms gkl_expect_sites(gkl_context *context, const gkl_chosen_sites *sites,
-                                const gkl_node_sites *node, double shift);
+                                const double *centre, const double *variance, double shift);
 
 #endif

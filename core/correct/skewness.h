@@ -9,15 +9,18 @@
 
 #include "correct/sites.h"
 
+/* A site's unit loadings are its row times F, over its sd. They are formed only to find the span.
+ */
 typedef struct {
-  size_t count, size;
-  double *third, *fourth;
-  double *unit_loadings; /* count by size: each site's loadings over its sd */
+  const gkl_chosen_sites *sites;
+  double *third, *fourth, *inverse_sd;
+  const double *square_root;
+  double *loadings; /* those outside the span so far; NULL until then */
 } gkl_site_shapes;
 
-/* The model must be at the node. */
+/* The model must be at the node for which the sites were chosen. */
 gkl_site_shapes gkl_find_shapes(gkl_context *context, const gkl_chosen_sites *sites,
-                                const gkl_node_sites *node);
+                                const gkl_posterior *posterior, size_t node);
 
 /* The largest error of a 95% interval's end, in sds, over all linear combinations. It is worked out
  * closely only near `enough`. */

@@ -14,30 +14,33 @@ gkl_node_target gkl_new_node_target(gkl_context *context, const gkl_chosen_sites
                                     const gkl_posterior *posterior, size_t node,
                                     const size_t *pivots, size_t dimension) {
   const size_t count = sites->count, size = sites->size;
-  const gkl_node_sites seen = gkl_see_sites(context, sites, posterior, node);
+  double *square_root = gkl_square_root(context, posterior->factor[node]);
+  double *mean = gkl_site_means(context, sites, posterior, node);
+  double *variance = gkl_doubles(context, count, 1);
+  const double *whole = gkl_site_loadings(context, sites, square_root);
+  gkl_squared_lengths(sites, whole, variance);
   const gkl_node_target target = {sites,
                                   dimension,
-                                  seen.square_root,
+                                  square_root,
                                   gkl_doubles(context, size, dimension),
                                   gkl_doubles(context, dimension, count),
-                                  seen.mean,
-                                  seen.variance,
+                                  mean,
+                                  variance,
                                   gkl_doubles(context, count, 1),
-                                  gkl_expect_sites(context, sites, &seen, 0),
+                                  gkl_expect_sites(context, sites, mean, variance, 0),
                                   gkl_alloc(context, sites->run_count, sizeof(gkl_likelihood))};
   for (size_t k = 0; k < dimension; k++)
-    for (size_t j = 0; j < size; j++)
-      target.basis[j + k * size] = seen.loadings[pivots[k] + j * count];
+    for (size_t j = 0; j < size; j++) target.basis[j + k * size] = whole[pivots[k] + j * count];
   double *lower = gkl_doubles(context, dimension, dimension);
   gkl_qr_triangle(context, size, dimension, gkl_copy(context, target.basis, size * dimension), size,
                   lower);
   gkl_trsm('R', 'T', size, dimension, lower, dimension, target.basis, size);
-  gkl_gemm('T', 'T', dimension, count, size, 1, target.basis, size, seen.loadings, count, 0,
+  gkl_gemm('T', 'T', dimension, count, size, 1, target.basis, size, whole, count, 0,
            target.loadings, dimension);
   for (size_t i = 0; i < count; i++) {
     const double *loadings = target.loadings + i * dimension;
-    const double rest = seen.variance[i] - gkl_dot(dimension, loadings, loadings);
-    target.rest[i] = rest > LEAST_REST * seen.variance[i] ? rest : 0;
+    const double rest = variance[i] - gkl_dot(dimension, loadings, loadings);
+    target.rest[i] = rest > LEAST_REST * variance[i] ? rest : 0;
   }
   for (size_t r = 0; r < sites->run_count; r++)
     target.likelihoods[r] = sites->runs[r].block->likelihood;

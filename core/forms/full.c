@@ -264,6 +264,7 @@ gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model) {
   self->frame.covariance = self->covariance;
   self->frame.whitener = self->whitener;
   if (self->form.is_costly) self->frame.variances = gkl_doubles(context, model->site_count, 1);
+  model->site_variances = self->frame.variances;
   set_prior(self);
   return &self->form;
 }

@@ -31,7 +31,8 @@ gkl_marginals gkl_gp_marginals(gkl_context *context, const gkl_gp *gp, const gkl
     mean[n] = gp->mean[n] + (rows->base[n] - gp->prior_mean);
     variance[n] = gp->sd[n] * gp->sd[n];
   }
-  return (gkl_marginals){gp->data.likelihood, rows->count, 1, &WHOLE, NULL, mean, .variance = variance};
+  return (gkl_marginals){gp->data.likelihood, rows->count, 1, &WHOLE, NULL, mean,
+                         .variance = variance};
 }
 
 void gkl_gp_predict(gkl_context *context, const gkl_gp *gp, const gkl_gp_rows *rows,
@@ -64,8 +65,9 @@ void gkl_gp_predict(gkl_context *context, const gkl_gp *gp, const gkl_gp_rows *r
       gkl_dual_explain(context, &system, count, cross, variance);
     }
     gkl_release(context, mark);
-    gkl_predict_rows(context, prediction,
-                     &(gkl_marginals){*likelihood, count, 1, &WHOLE, NULL, mean, .variance = variance}, first);
+    gkl_predict_rows(
+        context, prediction,
+        &(gkl_marginals){*likelihood, count, 1, &WHOLE, NULL, mean, .variance = variance}, first);
   }
 }
 

@@ -62,6 +62,7 @@ struct gkl_model {
   const bool *is_flat; /* no prior at all, Gaussian or site; NULL if there is none such */
   gkl_block *blocks;   /* the data first, then the non-Gaussian priors */
   size_t block_count, site_count;
+  const double *site_variances; /* as of the latest pass, if the form keeps them; or NULL */
   gkl_hyperparameter *hyper;
   size_t hyper_count;
   double log_scale; /* the Jacobian of the prior sites, which are standardised */

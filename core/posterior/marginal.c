@@ -16,8 +16,11 @@ const gkl_marginal *gkl_coefficient_marginals(gkl_context *context,
   double *mean = gkl_doubles(context, size, nodes), *variance = gkl_doubles(context, size, nodes);
   for (size_t k = 0; k < nodes; k++)
     gkl_node_moments(context, posterior, k, mean + k * size, variance + k * size);
-  gkl_marginals mixtures = {
-      .rows = size, .nodes = nodes, .weight = posterior->weight, .mean = mean, .variance = variance};
+  gkl_marginals mixtures = {.rows = size,
+                            .nodes = nodes,
+                            .weight = posterior->weight,
+                            .mean = mean,
+                            .variance = variance};
   if (posterior->sample) {
     size_t columns;
     double *loadings = gkl_all_directions(context, posterior, &columns);

@@ -34,7 +34,8 @@ static gkl_marginal_moments response_of(const gkl_likelihood *likelihood, gkl_hi
     cells->variance[c] = gkl_min(cells->variance[c], 1) + rest;
   }
   gkl_response_moments(likelihood, cells->count, cells->mean, cells->variance, mean, variance);
-  return gkl_moments_of(&(gkl_marginal){.mixture = {cells->count, 1, cells->weight, mean, variance}});
+  return gkl_moments_of(
+      &(gkl_marginal){.mixture = {cells->count, 1, cells->weight, mean, variance}});
 }
 
 static void cut_row(void *data, size_t row, int worker) {
@@ -100,13 +101,7 @@ gkl_marginals gkl_cut_into_parts(gkl_context *context, const gkl_posterior *post
   const bool calls_host = with_response && nodes->likelihood.calls_host;
   gkl_parallel(nodes->rows, calls_host ? 1 : gkl_threads_for(work * (double)nodes->rows), cut_row,
                &cuts);
-  return (gkl_marginals){nodes->likelihood,
-                         nodes->rows,
-                         count,
-                         weight,
-                         nodes->aux ? aux : NULL,
-                         cuts.mean,
-                         cuts.variance,
-                         cuts.response_mean,
+  return (gkl_marginals){nodes->likelihood,       nodes->rows, count,         weight,
+                         nodes->aux ? aux : NULL, cuts.mean,   cuts.variance, cuts.response_mean,
                          cuts.response_variance};
 }
