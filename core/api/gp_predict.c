@@ -1,6 +1,8 @@
 /* Predictions, residuals, leave-one-out estimates and draws of a Gaussian process. */
 #include "api/operations.h"
 #include "record/gp.h"
+#include "report/loo.h"
+#include "request/prediction.h"
 
 #include <limits.h>
 #include <math.h>

@@ -93,7 +93,7 @@ static void leave_run_out(gkl_context *context, void *loo, const gkl_block *bloc
 const gkl_value *gkl_op_loo(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   const gkl_value *fit = gkl_get(arguments, "fit");
-  if (posterior.settings.covariance != GKL_FULL)
+  if (!posterior.factor[0]->has_exact_variances)
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "Leave-one-out needs a full `covariance`: a structured one has no cavities to read.");
   const gkl_rows rows = gkl_own_rows(context, fit, &posterior);

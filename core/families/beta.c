@@ -149,7 +149,6 @@ const gkl_family gkl_beta_family = {
     .traits = {.name = "beta",
                .link = "logit",
                .aux_name = "precision",
-               .link_kind = GKL_LINK_BINARY,
                .scales = {.is_bounded = true, .least_sd = 0.5, .least_spread = 1e-6},
                .spread_power = -2},
     .support = {0, 1, "strictly between 0 and 1"},

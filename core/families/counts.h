@@ -23,7 +23,6 @@ double gkl_binomial_deviance(const gkl_likelihood *likelihood, double y, double 
 #define GKL_BINOMIAL_MEMBERS(link_name)                                                            \
   .traits = {.name = "binomial",                                                                   \
              .link = (link_name),                                                                  \
-             .link_kind = GKL_LINK_BINARY,                                                         \
              .scales = {.is_bounded = true, .least_sd = 2},                                        \
              .can_separate = true,                                                                 \
              .has_step_sites = true,                                                               \

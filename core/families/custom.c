@@ -287,14 +287,12 @@ static void response_moments(const gkl_likelihood *likelihood, size_t count, con
   gkl_release(context, mark);
 }
 
-const gkl_family gkl_custom_family = {.traits = {.name = "custom",
-                                                 .link_kind = GKL_LINK_UNKNOWN,
-                                                 .scales = {.least_sd = 0.5},
-                                                 .calls_host = true},
-                                      .at = at,
-                                      .expected = expected,
-                                      .tilted = terms,
-                                      .constants = constants,
-                                      .start = start,
-                                      .inverse_link = inverse_link,
-                                      .response_moments = response_moments};
+const gkl_family gkl_custom_family = {
+    .traits = {.name = "custom", .scales = {.least_sd = 0.5}, .calls_host = true},
+    .at = at,
+    .expected = expected,
+    .tilted = terms,
+    .constants = constants,
+    .start = start,
+    .inverse_link = inverse_link,
+    .response_moments = response_moments};

@@ -122,7 +122,6 @@ static const char NO_INVERSE_LINK[] =
 const gkl_family gkl_gamma_family = {.traits = {.name = "gamma",
                                                 .link = "log",
                                                 .aux_name = "shape",
-                                                .link_kind = GKL_LINK_LOG,
                                                 .scales = {.is_log_rate = true,
                                                            .is_bounded = true,
                                                            .least_sd = 0.5,

@@ -70,7 +70,6 @@ static gkl_noise noise(const gkl_likelihood *likelihood) {
 const gkl_family gkl_gaussian_family = {.traits = {.name = "gaussian",
                                                    .link = "identity",
                                                    .aux_name = "sd",
-                                                   .link_kind = GKL_LINK_IDENTITY,
                                                    .scales = GKL_SCALES_OF_Y,
                                                    .log_concave = true,
                                                    .is_gaussian = true,

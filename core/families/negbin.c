@@ -121,7 +121,6 @@ static double deviance(const gkl_likelihood *likelihood, double y, double mu) {
 const gkl_family gkl_negbin_family = {.traits = {.name = "negbin",
                                                  .link = "log",
                                                  .aux_name = "size",
-                                                 .link_kind = GKL_LINK_LOG,
                                                  .scales = {.is_log_rate = true,
                                                             .is_bounded = true,
                                                             .least_sd = 0.5,

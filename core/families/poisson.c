@@ -101,7 +101,6 @@ static double deviance(const gkl_likelihood *likelihood, double y, double mu) {
 const gkl_family gkl_poisson_family = {
     .traits = {.name = "poisson",
                .link = "log",
-               .link_kind = GKL_LINK_LOG,
                .scales = {.is_log_rate = true, .is_bounded = true, .least_sd = 0.5},
                .can_separate = true,
                .log_concave = true,

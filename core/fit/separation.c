@@ -18,7 +18,7 @@ static gkl_model *flat_check_model(gkl_context *context, const gkl_model *model,
   bool can_separate = false;
   for (; count < model->block_count && !model->blocks[count].is_prior; count++) {
     const gkl_likelihood *likelihood = &model->blocks[count].likelihood;
-    if (likelihood->has_kink || likelihood->link_kind == GKL_LINK_UNKNOWN) return NULL;
+    if (likelihood->has_kink || likelihood->calls_host) return NULL;
     can_separate = can_separate || likelihood->can_separate;
   }
   if (!can_separate) return NULL;

@@ -107,7 +107,7 @@ static bool renews_factor(gkl_solver *self) {
 /* One run of the iteration. `work` holds the preconditioned residual and the product in turn. */
 typedef struct {
   gkl_solver *solver;
-  gkl_conjugate vectors;
+  gkl_cg_state vectors;
   double *work, *inverse_diagonal, *widest_variance;
   double gain; /* solution' A solution */
 } run;
@@ -134,9 +134,9 @@ static bool may_hide_error(const run *at) {
 
 static bool iterate(run *at, double longest) {
   gkl_solver *self = at->solver;
-  gkl_conjugate *vectors = &at->vectors;
+  gkl_cg_state *vectors = &at->vectors;
   renews_factor(self);
-  gkl_conjugate_turn(vectors, at->work, precondition(at));
+  gkl_cg_turn(vectors, at->work, precondition(at));
   double shortest = 1;
   for (int k = 0; vectors->squares > 0; k++) {
     if (k == MOST_ITERATIONS)
@@ -146,7 +146,7 @@ static bool iterate(run *at, double longest) {
     multiply(self, vectors->direction, at->work);
     const double curvature = gkl_dot(vectors->size, vectors->direction, at->work);
     if (!(curvature > 0)) return false;
-    const double stride = gkl_conjugate_advance(vectors, at->work, curvature);
+    const double stride = gkl_cg_advance(vectors, at->work, curvature);
     at->gain += vectors->squares * stride;
     if (at->gain > longest * longest) return false;
     shortest = gkl_min(shortest, stride);
@@ -154,13 +154,13 @@ static bool iterate(run *at, double longest) {
     const double squares = precondition(at), ease = gkl_min(EASY_ITERATIONS / (k + 1), 1);
     if (!hides && squares <= FORCING * ease * ease * at->gain) {
       /* One more step needs no product, if it is as short as the shortest so far. */
-      gkl_conjugate_turn(vectors, at->work, squares);
+      gkl_cg_turn(vectors, at->work, squares);
       gkl_axpy(vectors->size, shortest, vectors->direction, vectors->solution);
       break;
     }
     const bool restarts = renews_factor(self);
     if (restarts) vectors->squares = 0;
-    gkl_conjugate_turn(vectors, at->work, restarts ? precondition(at) : squares);
+    gkl_cg_turn(vectors, at->work, restarts ? precondition(at) : squares);
     gkl_progress(self->context, "Solving for a step: iteration %d", k + 1);
   }
   return true;

@@ -73,7 +73,7 @@ static const gkl_factor *result(gkl_form *form, const double *mean, double *coef
 }
 
 static double trial_aux(gkl_context *context, const gkl_block *block) {
-  if (block->likelihood.link_kind != GKL_LINK_IDENTITY) return 1 / gkl_mean_precision(block);
+  if (!block->likelihood.scales.in_units_of_y) return 1 / gkl_mean_precision(block);
   double mean, sd;
   gkl_column_moments(context, &(gkl_design){block->response.count, 1, .dense = block->response.y},
                      NULL, &mean, &sd);

@@ -10,10 +10,10 @@ typedef struct {
   size_t size;
   double *solution, *residual, *direction;
   double squares; /* residual' z, for the preconditioned residual z; set it to 0 to restart */
-} gkl_conjugate;
+} gkl_cg_state;
 
 /* The next direction, from z and its `squares`. */
-static inline void gkl_conjugate_turn(gkl_conjugate *self, const double *z, double squares) {
+static inline void gkl_cg_turn(gkl_cg_state *self, const double *z, double squares) {
   const double kept = self->squares > 0 ? squares / self->squares : 0;
 #pragma omp simd
   for (size_t i = 0; i < self->size; i++) self->direction[i] = z[i] + kept * self->direction[i];
@@ -21,8 +21,7 @@ static inline void gkl_conjugate_turn(gkl_conjugate *self, const double *z, doub
 }
 
 /* Moves along it, given A direction and direction' A direction. Returns the step's size. */
-static inline double gkl_conjugate_advance(gkl_conjugate *self, const double *product,
-                                           double curvature) {
+static inline double gkl_cg_advance(gkl_cg_state *self, const double *product, double curvature) {
   const double stride = self->squares / curvature;
   gkl_axpy(self->size, stride, self->direction, self->solution);
   gkl_axpy(self->size, -stride, product, self->residual);

@@ -24,6 +24,4 @@ void gkl_loo_rows(gkl_context *context, const gkl_loo *loo, const gkl_marginals 
 void gkl_total_and_error(size_t rows, const double *terms, const double *weights, double *total,
                          double *error);
 
-#include "report/loo.h"
-
 #endif

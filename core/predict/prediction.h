@@ -36,6 +36,4 @@ void gkl_find_residuals(gkl_context *context, gkl_residual_type type,
 /* Refuses a family that does not say how its responses are distributed. */
 void gkl_require_observations(gkl_context *context, const gkl_likelihood *likelihood);
 
-#include "request/prediction.h"
-
 #endif

@@ -101,10 +101,10 @@ static void write_notes(gkl_context *context, const gkl_value *fit, const gkl_po
   add_line(lines, gkl_read_flag(context, fit, "converged", false)
                       ? gkl_format(context, "Converged in %.0f iterations.", iterations)
                       : gkl_format(context, "NOT converged after %.0f iterations.", iterations));
-  if (posterior->settings.covariance != GKL_FULL)
+  if (!posterior->factor[0]->has_exact_variances)
     add_line(lines, "A structured covariance leaves out correlations, so the sds run low and the "
                     "intervals are too narrow.");
-  if (posterior->settings.covariance != GKL_FULL && gkl_unknown_aux(posterior))
+  if (!posterior->factor[0]->has_exact_variances && gkl_unknown_aux(posterior))
     add_line(lines, "Where columns are correlated, it also overstates the spread.");
 }
 

@@ -7,8 +7,6 @@
 
 typedef struct gkl_family gkl_family;
 
-typedef enum { GKL_LINK_IDENTITY, GKL_LINK_LOG, GKL_LINK_BINARY, GKL_LINK_UNKNOWN } gkl_link_kind;
-
 /* What a family says of the size of eta and of its spread, for default priors and starts. */
 typedef struct {
   bool in_units_of_y;  /* y = eta + aux noise, so the data set both scales; else both are near 1 */
@@ -33,7 +31,6 @@ typedef struct {
   const char *name, *link; /* for people to read; a custom family's link is NULL */
   const char *aux_name;    /* NULL if the family has no `aux` */
   const char *shape_name;  /* NULL if it has no `shape` */
-  gkl_link_kind link_kind;
   gkl_default_scales scales;
   bool log_concave, has_kink;
   bool is_gaussian;    /* f is a parabola, so every method is exact, and the noise is normal */
@@ -104,7 +101,6 @@ void gkl_site_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
 
 /* 1 or -1 if this row's f has a term in -exp(sign eta), and otherwise 0. */
 double gkl_site_exponential_sign(const gkl_likelihood *likelihood, double y, double weight);
-double gkl_site_wall(const gkl_likelihood *likelihood);
 
 /* A start for the iteration: for each row, an eta that suits its y, and a positive curvature. */
 void gkl_site_start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,

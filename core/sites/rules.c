@@ -166,10 +166,6 @@ double gkl_site_exponential_sign(const gkl_likelihood *likelihood, double y, dou
   return likelihood->family->exponential_sign ? likelihood->family->exponential_sign(y, weight) : 0;
 }
 
-double gkl_site_wall(const gkl_likelihood *likelihood) {
-  return gkl_site_exponential_sign(likelihood, 0, 1);
-}
-
 void gkl_fix_sd(gkl_likelihood *likelihood) {
   likelihood->has_known_sd = true;
   likelihood->aux_name = NULL;
