@@ -3,10 +3,17 @@
 #include "api/operations.h"
 #include "record/record.h"
 
+#include <math.h>
+
 static const char *const WORDS[GKL_VERDICTS][2] = {
     {"data dominate", NULL},
+    {"priors dominate jointly",
+     "its prior and others pin a direction that the data leave loose, so "
+     "removing one alone shows little. Report them with the result"},
     {"prior dominates", "the prior holds most of the information, or moves the posterior by an sd "
                         "or more. Report it with the result"},
+    {"joint conflict", "along one direction, the data point to values that its prior and others "
+                       "together all but rule out. Check their locations and units"},
     {"conflict",
      "the data point to values that the prior all but rules out. Check its location and units"},
     {"not identified", "the data cannot pin it down, as its column is zero or a "
@@ -15,6 +22,41 @@ static const char *const WORDS[GKL_VERDICTS][2] = {
 static const char *const COLUMN_NAMES[] = {"lik_mean", "lik_sd",     "kl",   "d_mean",
                                            "d_sd",     "d_evidence", "mean", "sd"};
 enum { COLUMNS = sizeof COLUMN_NAMES / sizeof *COLUMN_NAMES };
+
+enum { SHOWN_DIRECTIONS = 5, SHOWN_MEMBERS = 6 }; /* to keep the notes readable */
+
+static const char *describe(gkl_context *context, const gkl_direction *direction,
+                            const char *const *names) {
+  const char *steps = gkl_format(context, "%s by 1", names[direction->members[0]]);
+  for (size_t k = 1; k < direction->count && k < SHOWN_MEMBERS; k++)
+    steps = gkl_format(context, "%s, %s by %.3g", steps, names[direction->members[k]],
+                       direction->step[k] / direction->step[0]);
+  if (direction->count > SHOWN_MEMBERS)
+    steps = gkl_format(context, "%s, and %zu more", steps, direction->count - SHOWN_MEMBERS);
+  return gkl_format(
+      context, "Along the direction that moves %s, the priors hold %.0f%% of the precision%s.",
+      steps, 100 * direction->share,
+      isfinite(direction->shift)
+          ? gkl_format(context, " and shift the posterior by %.3g of its sds", direction->shift)
+          : "");
+}
+
+/* Writes a note for each direction behind a verdict, and returns their number. */
+static size_t note_directions(gkl_context *context, const gkl_posterior *posterior,
+                              const gkl_sensitivity_row *rows, const char **notes) {
+  size_t count = 0;
+  for (size_t j = 0; j < posterior->size; j++) {
+    size_t first = 0;
+    while (rows[first].direction != rows[j].direction) first++;
+    if (!rows[j].direction || first < j) continue;
+    if (count == SHOWN_DIRECTIONS) {
+      notes[count] = "There are more such directions.";
+      return count + 1;
+    }
+    notes[count++] = describe(context, rows[j].direction, posterior->names);
+  }
+  return count;
+}
 
 const gkl_value *gkl_op_sensitivity(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
@@ -45,15 +87,15 @@ const gkl_value *gkl_op_sensitivity(gkl_context *context, const gkl_value *argum
   }
   gkl_set(context, result, "verdict", verdicts);
 
-  gkl_value *notes = gkl_strings(context, GKL_VERDICTS + 1);
+  gkl_value *notes = gkl_strings(context, GKL_VERDICTS + SHOWN_DIRECTIONS + 2);
   size_t count = 0;
   notes->text[count++] = "Derivatives are by the log of each coefficient's own prior scale.";
   if (posterior.centre)
     notes->text[count++] = "The intercept is that at the columns' means, where its prior applies.";
-  for (size_t k = GKL_PRIOR_DOMINATES; k < GKL_VERDICTS; k++)
+  for (size_t k = GKL_DATA_DOMINATE + 1; k < GKL_VERDICTS; k++)
     if (occurs[k])
       notes->text[count++] = gkl_format(context, "\"%s\": %s.", WORDS[k][0], WORDS[k][1]);
-  notes->rows = count;
+  notes->rows = count + note_directions(context, &posterior, rows, notes->text + count);
   gkl_set(context, result, "notes", notes);
   return result;
 }

@@ -3,13 +3,9 @@
 #include "base/simd.h"
 
 #include <gsl/gsl_cdf.h>
+#include <gsl/gsl_randist.h>
 
 enum { MOST_COEFFICIENTS = 4000 }; /* a round limit: each square matrix then takes 128 MB */
-/* Prior and data conflict if they differ by what would be three sds under a normal prior. */
-static const double CONFLICT_PROBABILITY = 0.0027;
-/* The prior dominates if it holds this share of the precision, or changes the posterior by as much
- * as a shift of one sd would. These three are conventions. */
-static const double DOMINANT_SHARE = 0.5, DOMINANT_KL = 0.5;
 /* Below this share of the precision, what the prior leaves over is rounding; or, where the prior is
  * a site, the tolerance of the fit. Both are round safety margins. */
 static const double LEAST_SHARE = 1e-11, LEAST_SITE_SHARE = 1e-4;
@@ -19,7 +15,7 @@ static const double LEAST_SHARE = 1e-11, LEAST_SITE_SHARE = 1e-4;
 static void divide_prior(const gkl_response_row *row, bool is_unidentified_site,
                          gkl_sensitivity_row *out) {
   double slope = -row->prior_slope, curvature = 1 / row->variance - row->prior_curvature;
-  if (curvature < 0.5 * row->rest_curvature) {
+  if (curvature < 0.5 * row->rest_curvature || row->is_rest_summed) {
     slope = row->rest_slope;
     curvature = row->rest_curvature;
   }
@@ -34,13 +30,36 @@ static void divide_prior(const gkl_response_row *row, bool is_unidentified_site,
                (double *[]){&out->kl});
 }
 
-/* The chance of data so far from the prior, with the prior's scale widened by the data's sd. */
+/* The chance of data so far from the prior. Under a heavy-tailed prior, its tail is averaged over
+ * the data's normal error by the trapezium rule, out to where that has 2e-9 of its mass left. */
 static double agreement(const gkl_prior *prior, size_t j, const gkl_sensitivity_row *out) {
-  const double distance =
-      fabs(out->lik_mean - prior->location[j]) / hypot(prior->scale[j], out->lik_sd);
-  if (prior->kind[j] == GKL_PRIOR_LAPLACE) return exp(-distance);
-  if (prior->kind[j] == GKL_PRIOR_STUDENT) return 2 * gsl_cdf_tdist_Q(distance, prior->df[j]);
-  return 2 * gsl_cdf_ugaussian_Q(distance);
+  enum { REACH = 6, PER_SD = 16 };
+  const double gap = fabs(out->lik_mean - prior->location[j]);
+  if (prior->kind[j] == GKL_PRIOR_NORMAL)
+    return 2 * gsl_cdf_ugaussian_Q(gap / hypot(prior->scale[j], out->lik_sd));
+  double tail = 0;
+  for (int k = -REACH * PER_SD; k <= REACH * PER_SD; k++) {
+    const double error = (double)k / PER_SD, t = (gap - error * out->lik_sd) / prior->scale[j];
+    tail += gsl_ran_ugaussian_pdf(error) / PER_SD *
+            (prior->kind[j] == GKL_PRIOR_LAPLACE ? gsl_cdf_laplace_Q(t, 1)
+                                                 : gsl_cdf_tdist_Q(t, prior->df[j]));
+  }
+  return 2 * tail;
+}
+
+/* A joint verdict replaces a milder one. The distance is that of normals, so it shows a conflict
+ * only if all the priors are normal. */
+static void judge_jointly(const gkl_direction *direction, const gkl_prior *prior,
+                          gkl_sensitivity_row *out) {
+  out->direction = NULL;
+  if (!direction) return;
+  bool conflicts = 2 * gsl_cdf_ugaussian_Q(direction->distance) < GKL_CONFLICT_PROBABILITY;
+  for (size_t k = 0; k < direction->count; k++)
+    conflicts = conflicts && prior->kind[direction->members[k]] == GKL_PRIOR_NORMAL;
+  const gkl_verdict verdict = conflicts ? GKL_JOINT_CONFLICT : GKL_JOINT_DOMINANCE;
+  if (verdict < out->verdict) return;
+  out->verdict = verdict;
+  out->direction = direction;
 }
 
 static gkl_verdict fill_row(const gkl_response_row *row, const gkl_prior *prior, size_t j,
@@ -58,10 +77,11 @@ static gkl_verdict fill_row(const gkl_response_row *row, const gkl_prior *prior,
   divide_prior(row, !row->is_identified && prior->kind[j] != GKL_PRIOR_NORMAL, out);
   if (!row->is_identified) return GKL_UNIDENTIFIED;
   if (isinf(out->lik_sd)) return GKL_PRIOR_DOMINATES;
-  if (agreement(prior, j, out) < CONFLICT_PROBABILITY) return GKL_CONFLICT;
+  if (agreement(prior, j, out) < GKL_CONFLICT_PROBABILITY) return GKL_CONFLICT;
   /* For Gaussian sites these two shares are equal. On separated data only the second is large. */
-  const double share = gkl_max(row->prior_curvature * row->variance, out->d_sd / out->sd);
-  return share > DOMINANT_SHARE || out->kl > DOMINANT_KL ? GKL_PRIOR_DOMINATES : GKL_DATA_DOMINATE;
+  const double share = gkl_max(row->prior_curvature * row->variance, row->growth);
+  return share > GKL_DOMINANT_SHARE || out->kl > GKL_DOMINANT_KL ? GKL_PRIOR_DOMINATES
+                                                                 : GKL_DATA_DOMINATE;
 }
 
 static void require_support(gkl_context *context, const gkl_posterior *posterior,
@@ -87,7 +107,9 @@ gkl_sensitivity_row *gkl_sensitivity(gkl_context *context, const gkl_posterior *
   require_support(context, posterior, model);
   const gkl_response_row *responses = gkl_prior_response(context, posterior, model);
   gkl_sensitivity_row *rows = gkl_alloc(context, posterior->size, sizeof *rows);
-  for (size_t j = 0; j < posterior->size; j++)
+  for (size_t j = 0; j < posterior->size; j++) {
     rows[j].verdict = fill_row(&responses[j], &posterior->prior, j, &rows[j]);
+    judge_jointly(responses[j].direction, &posterior->prior, &rows[j]);
+  }
   return rows;
 }

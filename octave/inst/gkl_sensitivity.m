@@ -13,9 +13,12 @@ function result = gkl_sensitivity(varargin)
 %     d_evidence        The same for the log evidence. All three count the response of the sites
 %                       and of an unknown aux.
 %     mean, sd          Its posterior.
-%     verdict           'data dominate', 'prior dominates', 'conflict' or 'not identified'.
-%   S.notes explains the verdicts that occur. The intercept of GKL_GLM is audited at the columns'
-%   means, where its prior applies. The fit must have a full covariance and hold its data.
+%     verdict           'data dominate', 'prior dominates', 'conflict' or 'not identified'; or,
+%                       where several priors pin one direction, 'priors dominate jointly' or
+%                       'joint conflict'. The other columns remove one prior at a time.
+%   S.notes explains the verdicts that occur, and names such directions. The intercept of GKL_GLM is
+%   audited at the columns' means, where its prior applies. The fit must have a full covariance and
+%   hold its data.
 %
 %   Example:
 %     x = [1:10; 0 0 0 0 0 0 0 0 0 1]';

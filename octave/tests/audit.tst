@@ -15,6 +15,14 @@
 %! assert(~isempty(strfind(evalc('gkl_summary(audit)'), '100%s')));
 
 %!test
+%! pair = @(scale) gkl_sensitivity(gkl_fit([100 100; 1/3 -1/3], [0; 0], 'gaussian', 'aux', 1, ...
+%!                                         'prior', prior_normal(0, scale), 'names', {'a', 'b'}));
+%! audit = pair(1);
+%! assert(audit.verdict, repmat({'priors dominate jointly'}, 2, 1));
+%! assert(~isempty(strfind(evalc('gkl_summary(audit)'), 'moves a by 1, b by -1')));
+%! assert(pair(10).verdict, repmat({'data dominate'}, 2, 1));
+
+%!test
 %! rand('state', 1);
 %! check = gkl_check(fit, 'Draws', 40000);
 %! assert(check.log_evidence, -1.5925, 0.02);

@@ -28,13 +28,19 @@ The verdict is the first of these that holds.
 cannot fix it. \code{lik_sd} may still be finite, through the other coefficients' priors.}
 \item{conflict}{\code{lik_mean} is more than three combined sds from a normal prior's mean, or as
 improbable under a heavy-tailed prior.}
+\item{joint conflict}{As for priors that dominate jointly, but they are normal, and along that
+direction they are more than three combined sds from the data.}
 \item{prior dominates}{The prior holds over half of the posterior's precision, or \code{d_sd} is over
 half of \code{sd}, or \code{kl} is over 0.5, which is a shift of one sd.}
+\item{priors dominate jointly}{Its prior and others dominate one direction, and removing all the priors
+would double its variance or change it by a divergence over 0.5. The columns, which remove one prior at
+a time, may not show this. The printed notes name the direction.}
 \item{data dominate}{Otherwise.}
 }
 The intercept of \code{gkl_glm} is audited at the columns' means, where its prior applies. Under a
 correlated prior, a coefficient's own prior is its marginal, and a change of its scale keeps the
-correlations.
+correlations. With collinear columns that can make the derivatives huge under a weak prior, so
+\code{d_sd} counts for the verdict only as far as widening the marginal alone gives it too.
 
 The plot shows two 95\% intervals for each coefficient: the posterior's, and the one without its
 prior. A dotted line means that nothing is left without the prior.

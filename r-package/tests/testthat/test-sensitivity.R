@@ -130,3 +130,57 @@ test_that("fits that cannot be audited are refused with the reason", {
   fit$posterior$mean[1] <- NA
   expect_error(gkl_sensitivity(fit), "damaged")
 })
+
+test_that("priors that pin one direction are judged together, and the direction is named", {
+  lake <- data.frame(y = c(LakeHuron), t = 1875:1972)
+  audit <- function(...) gkl_sensitivity(gkl_glm(y ~ t + I(t^2), data = lake, ...))
+  table <- audit(prior = prior_normal(0, c(0.1, 3e-5)))
+  expect_identical(table$verdict, c("data dominate", rep("joint conflict", 2)))
+  expect_match(attr(table, "notes"), "t by 1, I(t^2) by -0.00026", fixed = TRUE, all = FALSE)
+  expect_identical(audit(prior = prior_normal(0, c(100, 0.03)))$verdict, rep("data dominate", 3))
+
+  # The data know the sum of the coefficients, and give their difference a precision of 2 / 9.
+  x <- rbind(c(100, 100), c(1, -1) / 3)
+  pair <- function(gap, prior) {
+    gkl_sensitivity(gkl_fit(x, drop(x %*% c(gap, -gap)), gaussian(), prior, aux = 1))
+  }
+  table <- pair(0, prior_normal(0, 1))
+  expect_identical(table$verdict, rep("priors dominate jointly", 2))
+  expect_match(attr(table, "notes"), "by -1, the priors hold 82%", all = FALSE)
+  expect_identical(pair(0, prior_laplace(0, 0.7))$verdict, table$verdict)
+  expect_identical(pair(0, prior_normal(0, 10))$verdict, rep("data dominate", 2))
+})
+
+test_that("the default prior raises no alarm on collinear but ordinary data", {
+  set.seed(7)
+  d <- data.frame(year = sample(1990:2020, 300, TRUE), x = runif(300, 10, 20), g = gl(3, 100))
+  eta <- (d$year - 2005) / 20 + (d$x - 15) / 5
+  responses <- list(
+    gaussian = eta + rnorm(300), binomial = rbinom(300, 1, plogis(eta)),
+    poisson = rpois(300, exp(eta))
+  )
+  for (family in names(responses)) {
+    d$y <- responses[[family]]
+    for (formula in c(y ~ poly(year, 3, raw = TRUE), y ~ year * x, y ~ year * g + x + I(x^2))) {
+      expect_setequal(gkl_sensitivity(gkl_glm(formula, family, d))$verdict, "data dominate")
+    }
+  }
+  separated <- gkl_glm(eta > 0 ~ year + x, binomial(), d)
+  expect_false(any(gkl_sensitivity(separated)$verdict[2:3] == "data dominate"))
+})
+
+test_that("one weak row far from a Cauchy prior is a conflict, not a zero column", {
+  audit <- function(x, y, aux, ...) {
+    gkl_sensitivity(gkl_fit(x, y, gaussian(), prior_student(1, 0, 1), aux = aux, ...))
+  }
+  for (method in c("kl", "laplace")) {
+    for (y in c(1e3, 1e4, 1e6)) {
+      row <- audit(matrix(1), y, y / 5, method = method)
+      expect_identical(row$verdict, "conflict")
+      expect_equal(c(row$lik_mean, row$lik_sd), c(y, y / 5))
+    }
+  }
+  expect_identical(audit(matrix(1), 100, 200)$verdict, "prior dominates")
+  expect_identical(audit(matrix(0), 1000, 200)$verdict, "not identified")
+  expect_identical(audit(cbind(1:3, 1:3), 1:3, 1)$verdict, rep("not identified", 2))
+})
