@@ -61,7 +61,7 @@ for (name in names(families)) {
   )
   bench("methods", paste("gkl_fit, ep,", name), "1e5 x 50",
     setup = d <- regression(1e5, 50, families[[name]][[1]]),
-    ours = fit_to(d, method = "ep"), peers = alist(kl = fit_to(d)), target = 0.5
+    ours = fit_to(d, method = "ep"), peers = alist(kl = fit_to(d, method = "kl")), target = 0.5
   )
 }
 

@@ -28,7 +28,9 @@ gkl_fit(x, y, family, prior, weights = NULL, offset = NULL, aux = NULL,
 \item{aux}{Fixes the family's noise sd, size, shape or scale. If \code{NULL}, it is integrated out.}
 \item{prior_spread}{A \code{\link{prior_exponential}} on the sd or scale, or on \code{1/sqrt(size)}
   or \code{1/sqrt(shape)}. Its mean is by default the sd of \code{y - offset}, or 1 under a log link.}
-\item{method}{\code{"kl"} maximises a lower bound on the evidence, which minimises the KL divergence
+\item{method}{\code{"auto"} fits by \code{"kl"}, and corrects the result where the posterior is
+  visibly skewed. It also calibrates the intervals of quantile regression. The others give a Gaussian
+  alone. \code{"kl"} maximises a lower bound on the evidence, which minimises the KL divergence
   from the Gaussian to the posterior. \code{"ep"} is expectation propagation, which matches moments
   and is often closer still. \code{"laplace"} uses the curvature at the mode; it is refused for the
   Laplace family and prior, which have a kink.}
@@ -48,6 +50,8 @@ include:
 \item{converged, iterations}{A fit that does not converge also warns.}
 \item{aux, aux_interval}{The fixed value, or the posterior median and central 95\% interval.}
 \item{trace}{The bound at each iteration, under \code{"kl"} with no unknown spread.}
+\item{correction}{What \code{"auto"} did; \code{summary} puts it in words. A fit that needs a correction,
+  but has none that can be trusted, warns.}
 \item{format}{The version of this layout: 2.}
 The usual methods apply, such as \code{summary}, \code{vcov}, \code{confint} and \code{predict}.
 }

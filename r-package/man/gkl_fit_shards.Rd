@@ -22,7 +22,7 @@ gkl_fit_shards(shards, read, family, prior, cluster = NULL, aux = NULL,
   another are an error.}
 \item{cluster}{From \code{parallel::makeCluster}. Its workers need this package, and anything that
   \code{read} uses from the global environment.}
-\item{method}{\code{"kl"} or \code{"laplace"}.}
+\item{method}{\code{"kl"} or \code{"laplace"}. Without the rows, \code{"auto"} is the same as \code{"kl"}.}
 \item{covariance}{Only \code{"full"}.}
 \item{family, prior, aux, prior_spread, control}{As for \code{\link{gkl_fit}}.}
 }
