@@ -5,8 +5,8 @@ ridge <- alist(glmnet = glmnet::glmnet(
   alpha = 0, lambda = 1 / nrow(d$x), standardize = FALSE, intercept = FALSE
 ))
 
-fit_to <- function(d, covariance = "full", width = NULL) {
-  gkl_fit(d$x, d$y, binomial(), prior_normal(0, 1), covariance = covariance, width = width)
+fit_to <- function(d, covariance = "full", width = NULL, ...) {
+  gkl_fit(d$x, d$y, binomial(), prior_normal(0, 1), covariance = covariance, width = width, ...)
 }
 
 # The first 16,000 rows of LIBSVM's a9a, whose lines are a label and then index:1 pairs.
@@ -32,7 +32,8 @@ for (covariance in names(a9a_rows)[nzchar(a9a_path)]) {
   bench("large", paste(c("gkl_fit,", covariance, row$width), collapse = " "), "a9a",
     setup = {
       d <- read_a9a(a9a_path)
-      stopifnot(abs(fit_to(d, covariance, row$width)$log_evidence - row$bound) < 0.01)
+      bound <- fit_to(d, covariance, row$width, method = "kl")$log_evidence
+      stopifnot(abs(bound - row$bound) < 0.01)
     },
     ours = fit_to(d, covariance, row$width), peers = ridge, target = row$target
   )

@@ -17,6 +17,9 @@ static const double VISIBLE_ERROR = 0.08, GROSS_ERROR = 0.27;
 enum { FEW_SITES = 150 };
 /* The standard error of such an end, times the root of the number of draws. */
 static const double END_ERROR = 2.67;
+/* A site costs a sample about 0.15 ms, and ten times that if it is averaged over other directions.
+ * So a slight error is given half a second, and a gross one fifteen. */
+static const double AVERAGING_COST = 10, QUICK_WORK = 3000, MOST_WORK = 1e5;
 /* The square root of S is formed, and copied for each node. */
 enum { MOST_COEFFICIENTS = 1000 };
 
@@ -32,12 +35,16 @@ static bool has_run_to_edge(const gkl_posterior *gaussian, const gkl_posterior *
   return false;
 }
 
-static bool sample(gkl_context *context, gkl_model *model, const gkl_chosen_sites *sites,
+static bool sample(gkl_context *context, gkl_model *model, gkl_chosen_sites *sites,
                    gkl_site_shapes *shapes, gkl_posterior *posterior) {
   size_t pivots[GKL_MOST_DIRECTIONS];
+  double *outside = gkl_doubles(context, sites->count, 1);
   const size_t dimension =
-      gkl_span_skewness(context, shapes, GKL_MOST_DIRECTIONS, VISIBLE_ERROR, pivots);
+      gkl_span_skewness(context, shapes, GKL_MOST_DIRECTIONS, VISIBLE_ERROR, pivots, outside);
   if (dimension == 0 || !sites->is_complete) return false;
+  gkl_narrow_sites(context, sites, outside, dimension, pivots);
+  const double work = (double)sites->count * (dimension < sites->size ? AVERAGING_COST : 1);
+  if (work > (posterior->correction.error < GROSS_ERROR ? QUICK_WORK : MOST_WORK)) return false;
   gkl_node_target *targets = gkl_alloc(context, posterior->count, sizeof *targets);
   for (size_t k = 0; k < posterior->count; k++) {
     gkl_move_to_node(posterior, k, model);
@@ -45,9 +52,10 @@ static bool sample(gkl_context *context, gkl_model *model, const gkl_chosen_site
   }
   const gkl_weighted_points points =
       gkl_sample_targets(context, targets, posterior->weight, posterior->count);
-  /* The sample's standard error at an interval's end must be well below the error that it mends. */
+  /* The sample's standard error at an interval's end must be below the error that it mends. Points
+   * as even as Sobol's do better than that formula. */
   const double error = fmax(fmin(posterior->correction.error, GROSS_ERROR), VISIBLE_ERROR);
-  if (!(END_ERROR / sqrt(points.effective) < error / 2)) return false;
+  if (!(END_ERROR / sqrt(points.effective) < 0.7 * error)) return false;
   gkl_posterior corrected = *posterior;
   gkl_adopt_sample(context, targets, &points, &corrected);
   if (has_run_to_edge(posterior, &corrected)) return false;
@@ -81,7 +89,7 @@ static bool has_other_sites(const gkl_model *model) {
 
 static gkl_remedy remedy_skewness(gkl_context *context, gkl_model *model, size_t heaviest,
                                   gkl_posterior *posterior) {
-  const gkl_chosen_sites sites = gkl_choose_sites(context, model, posterior, heaviest);
+  gkl_chosen_sites sites = gkl_choose_sites(context, model, posterior, heaviest);
   if (sites.count == 0) return GKL_GAUSSIAN_ENOUGH;
   gkl_site_shapes shapes = gkl_find_shapes(context, &sites, posterior, heaviest);
   const double enough = model->site_count <= FEW_SITES ? VISIBLE_ERROR / 2 : VISIBLE_ERROR;

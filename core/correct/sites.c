@@ -61,6 +61,7 @@ static void add_run(gkl_context *context, const gkl_block *block, const screen *
       y[at - first] = block->response.y[i];
       weights[at - first] = block->response.weights ? block->response.weights[i] : 1;
       sites->variance[at] = by->variance[i];
+      sites->least[at] = by->least / (by->precision ? by->precision[i] : 1);
       sites->offset[at] = block->offset ? block->offset[i] : 0;
       sites->frequency[at] = block->frequency ? block->frequency[i] : 1;
     }
@@ -94,11 +95,41 @@ gkl_chosen_sites gkl_choose_sites(gkl_context *context, const gkl_model *model,
                             gkl_doubles(context, count, 1),
                             gkl_doubles(context, count, 1),
                             gkl_doubles(context, count, 1),
+                            gkl_doubles(context, count, 1),
                             .is_complete = count == wanted};
   for (size_t b = 0, filled = 0; b < model->block_count && filled < count; b++)
     if (!model->blocks[b].likelihood.is_gaussian)
       add_run(context, &model->blocks[b], screens + b, &filled, &sites);
   return sites;
+}
+
+/* Moves the kept entries, from `first` up to `end`, to the front of `to`. */
+static void compact(const size_t *place, size_t first, size_t end, const double *from, double *to) {
+  for (size_t i = first; i < end; i++)
+    if (place[i + 1] > place[i]) *to++ = from[i - first];
+}
+
+void gkl_narrow_sites(gkl_context *context, gkl_chosen_sites *sites, const double *outside,
+                      size_t count, size_t *places) {
+  const size_t before = sites->count;
+  size_t *place = gkl_alloc(context, before + 1, sizeof *place);
+  place[0] = 0;
+  for (size_t i = 0; i < before; i++)
+    place[i + 1] = place[i] + (sites->variance[i] * gkl_max(1 - outside[i], 0) >= sites->least[i]);
+  sites->count = place[before];
+  for (size_t j = 0; j < sites->size; j++)
+    compact(place, 0, before, sites->rows + j * before, sites->rows + j * sites->count);
+  double *const columns[] = {sites->offset, sites->frequency, sites->variance, sites->least};
+  for (size_t k = 0; k < 4; k++) compact(place, 0, before, columns[k], columns[k]);
+  for (gkl_site_run *run = sites->runs; run < sites->runs + sites->run_count; run++) {
+    const size_t first = run->first, end = first + run->response.count;
+    const gkl_response *own = &run->response;
+    compact(place, first, end, own->y, (double *)own->y);
+    if (own->weights) compact(place, first, end, own->weights, (double *)own->weights);
+    run->first = place[first];
+    run->response.count = place[end] - place[first];
+  }
+  for (size_t k = 0; k < count; k++) places[k] = place[places[k]];
 }
 
 double *gkl_site_means(gkl_context *context, const gkl_chosen_sites *sites,

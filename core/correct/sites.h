@@ -20,6 +20,7 @@ typedef struct {
   double *rows; /* count by size */
   double *offset, *frequency;
   double *variance; /* of each eta, at the node for which they were chosen */
+  double *least;    /* the variance below which each is a parabola */
   bool is_complete; /* false if there were too many to take all that may matter */
 } gkl_chosen_sites;
 
@@ -27,6 +28,11 @@ typedef struct {
  * parabolas across them. The model must be at that node. */
 gkl_chosen_sites gkl_choose_sites(gkl_context *context, const gkl_model *model,
                                   const gkl_posterior *posterior, size_t node);
+
+/* Keeps those whose variance, less the share `outside`, is still above their least. `count` places
+ * in the list are renumbered. */
+void gkl_narrow_sites(gkl_context *context, gkl_chosen_sites *sites, const double *outside,
+                      size_t count, size_t *places);
 
 /* The mean of each eta. */
 double *gkl_site_means(gkl_context *context, const gkl_chosen_sites *sites,

@@ -124,9 +124,9 @@ double gkl_interval_error(gkl_context *context, const gkl_site_shapes *shapes, d
 
 /* Gram and Schmidt's method, with pivoting. */
 size_t gkl_span_skewness(gkl_context *context, gkl_site_shapes *shapes, size_t most,
-                         double bearable, size_t *pivots) {
+                         double bearable, size_t *pivots, double *share) {
   const size_t count = shapes->sites->count, size = shapes->sites->size;
-  double *share = gkl_doubles(context, count, 2), *along = share + count;
+  double *along = gkl_doubles(context, count, 1);
   double *direction = gkl_doubles(context, size, 2);
   shapes->loadings = gkl_site_loadings(context, shapes->sites, shapes->square_root);
   for (size_t found = 0;; found++) {

@@ -28,8 +28,9 @@ double gkl_interval_error(gkl_context *context, const gkl_site_shapes *shapes, d
 
 /* Lists sites whose loadings span the directions that are not Gaussian, the worst first, and
  * returns their number. That is 0 if more than `most` would leave an error above `bearable`. It
- * uses up the shapes. */
+ * uses up the shapes, and leaves in `share` how much of each site's variance lies outside the span.
+ */
 size_t gkl_span_skewness(gkl_context *context, gkl_site_shapes *shapes, size_t most,
-                         double bearable, size_t *pivots);
+                         double bearable, size_t *pivots, double *share);
 
 #endif

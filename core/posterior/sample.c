@@ -7,6 +7,8 @@
 enum { RUN = 256 };
 /* The parts end at evenly spaced normal scores within these. */
 static const double PART_REACH = 3.1;
+/* In normal scores. Below this, the density of 4,000 points had visible ripples. */
+static const double SMOOTHING = 0.28;
 
 GKL_INLINE void project(const gkl_node_sample *sample, const double *loadings, size_t stride,
                         size_t first, size_t count, double *x) {
@@ -96,20 +98,27 @@ static void cut_parts(const gkl_histogram *histogram, size_t parts, const double
   }
 }
 
-/* Normals no wider than their parts would give a density with ripples. Each is widened until its sd
- * is over half the gap to its nearer neighbour, and the whole is then shrunk to keep its variance.
- */
+/* The mean gap between the parts near part b. The outermost may lie far off, and are left out. */
+static double local_gap(const double *centre, size_t parts, size_t b) {
+  const size_t margin = parts > 3, reach = 1 + parts / 16;
+  const size_t from = b > margin + reach ? b - reach : margin;
+  const size_t to = b + reach < parts - 1 - margin ? b + reach : parts - 1 - margin;
+  return to > from ? (centre[to] - centre[from]) / (double)(to - from) : 0;
+}
+
+/* Normals no wider than their parts would show the sample's noise as ripples. Each is widened in
+ * proportion to the local gap, which keeps the skewness to first order, and the whole is then
+ * shrunk to keep its variance. */
 void gkl_histogram_parts(const gkl_histogram *histogram, size_t parts, const double *share,
                          size_t stride, double *mean, double *variance) {
   double centre[GKL_MOST_PARTS], own[GKL_MOST_PARTS], middle = 0, before = 0, after = 0;
   cut_parts(histogram, parts, share, centre, own);
   for (size_t b = 0; b < parts; b++) middle += share[b] * centre[b];
   for (size_t b = 0; b < parts; b++) {
-    const double gap = gkl_min(b > 0 ? centre[b] - centre[b - 1] : INFINITY,
-                               b + 1 < parts ? centre[b + 1] - centre[b] : INFINITY);
+    const double gap = local_gap(centre, parts, b);
     const double offset = pow(centre[b] - middle, 2);
     before += share[b] * (offset + own[b]);
-    own[b] += parts > 1 ? 0.5 * gap * gap : 0;
+    own[b] += gkl_max(0.5, pow(SMOOTHING * (double)parts / (2 * PART_REACH), 2)) * gap * gap;
     after += share[b] * (offset + own[b]);
   }
   const double shrinkage = after > 0 ? before / after : 1;

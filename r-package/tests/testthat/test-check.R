@@ -43,7 +43,7 @@ test_that("Pima's exact evidence is recovered", {
 
 test_that("separated data are corrected, from any method and under a wide prior", {
   set.seed(2)
-  check <- gkl_check(separated(prior_normal(0, 2.5)), 40000)
+  check <- gkl_check(separated(prior_normal(0, 2.5), method = "kl"), 40000)
   truth <- separated_truth(2.5)
   expect_lt(abs(check$log_evidence + 1.5925), 0.02)
   expect_gt(abs(check$fit_sd[[2]] / truth[["sd"]] - 1), 0.1)
@@ -133,7 +133,8 @@ test_that("the smoothing agrees with the loo package", {
 
 test_that("a correction that cannot be trusted says so", {
   set.seed(8)
-  wide <- gkl_fit(matrix(rnorm(1200), 20), rep(0:1, 10), binomial(), prior_normal(0, 10))
+  x <- matrix(rnorm(1200), 20)
+  wide <- gkl_fit(x, rep(0:1, 10), binomial(), prior_normal(0, 10), method = "kl")
   expect_warning(check <- gkl_check(wide, 1000), class = "gausskl_warning_unreliable")
   expect_false(check$reliable)
   expect_output(print(check), "cannot be trusted")

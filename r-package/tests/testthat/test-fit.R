@@ -35,11 +35,11 @@ test_that("KL finds the maximum of the bound under Laplace and Student priors", 
   student <- smooth_site(function(w) dt((w - 0.2) / 0.5, 3, log = TRUE) - log(0.5))
   data <- list(d$x, logit_site(d$binary))
   expect_posterior(
-    gkl_fit(d$x, d$binary, binomial(), prior_student(3, 0.2, 0.5)),
+    gkl_fit(d$x, d$binary, binomial(), prior_student(3, 0.2, 0.5), method = "kl"),
     maximise_bound(list(data, list(diag(3), student))), 1e-4
   )
   expect_posterior(
-    gkl_fit(d$x, d$binary, binomial(), prior_laplace(0.1, c(2, 0.3, 0.3))),
+    gkl_fit(d$x, d$binary, binomial(), prior_laplace(0.1, c(2, 0.3, 0.3)), method = "kl"),
     maximise_bound(list(data, list(diag(3), laplace_site(0.1, c(2, 0.3, 0.3))))), 1e-4
   )
 })
@@ -47,7 +47,7 @@ test_that("KL finds the maximum of the bound under Laplace and Student priors", 
 test_that("KL finds the maximum of the bound for the Laplace family and a fused lasso", {
   d <- small_data()
   expect_posterior(
-    gkl_fit(d$x, d$real, family_laplace(), prior_normal(0, 2), aux = 0.6),
+    gkl_fit(d$x, d$real, family_laplace(), prior_normal(0, 2), aux = 0.6, method = "kl"),
     maximise_bound(list(list(d$x, laplace_site(d$real, 0.6)), list(diag(3), normal_site(0, 2)))),
     1e-4
   )
@@ -56,7 +56,7 @@ test_that("KL finds the maximum of the bound for the Laplace family and a fused 
   sites <- list(
     gkl_site(diag(5), y, gaussian(), aux = 0.3), gkl_site(jumps, 0, family_laplace(), aux = 0.4)
   )
-  expect_posterior(gkl_latent(sites, prior_normal(0, 5)), maximise_bound(list(
+  expect_posterior(gkl_latent(sites, prior_normal(0, 5), method = "kl"), maximise_bound(list(
     list(diag(5), normal_site(y, 0.3)), list(jumps, laplace_site(0, 0.4)),
     list(diag(5), normal_site(0, 5))
   )), 1e-4)
