@@ -19,6 +19,7 @@ static gkl_process *read_process(gkl_context *context, const gkl_value *argument
     gkl_fail(context, GKL_SHAPE, "x", "`x` has no %s.", design.rows ? "columns" : "rows");
   gkl_value *defaults = gkl_list(context), *se = gkl_list(context);
   gkl_set_string(context, se, "kernel", "se");
+  gkl_set(context, se, "ard", gkl_flag(context, true));
   gkl_set(context, defaults, "kernel", se);
   gkl_set_string(context, defaults, "family", "gaussian");
   for (size_t k = 0; k < arguments->rows; k++)
@@ -35,8 +36,8 @@ static gkl_process *read_process(gkl_context *context, const gkl_value *argument
 const gkl_value *gkl_op_gp(gkl_context *context, const gkl_value *arguments) {
   gkl_process *process = read_process(context, arguments);
   const gkl_value *names = gkl_read_names(context, arguments, process->block.design.cols, false);
-  gkl_process_learn(process);
-  return gkl_write_gp(process, names, arguments);
+  const gkl_gp_mixture mixture = gkl_process_learn(process);
+  return gkl_write_gp(process, &mixture, names, arguments);
 }
 
 /* The log evidence and its gradient, in the order and on the scales of gkl_process. */

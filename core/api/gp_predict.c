@@ -67,8 +67,14 @@ const gkl_value *gkl_op_gp_residuals(gkl_context *context, const gkl_value *argu
   const gkl_gp_rows rows = read_rows(context, arguments, &gp);
   const gkl_marginals marginals = gkl_gp_marginals(context, &gp, &rows);
   const gkl_value *result = gkl_vector(context, rows.count);
-  gkl_response_moments(&marginals.likelihood, rows.count, marginals.mean, marginals.variance,
-                       result->real, NULL);
+  double *mean = gkl_doubles(context, rows.count, 1);
+  for (size_t k = 0; k < gp.count; k++) {
+    const gkl_likelihood likelihood = gkl_node_likelihood(&marginals, k);
+    gkl_response_moments(&likelihood, rows.count, marginals.mean + k * rows.count,
+                         marginals.variance + k * rows.count, mean, NULL);
+    for (size_t n = 0; n < rows.count; n++)
+      result->real[n] = (k > 0 ? result->real[n] : 0) + marginals.weight[k] * mean[n];
+  }
   gkl_residuals(context, arguments, &marginals.likelihood, gp.data.response, gp.data.frequency,
                 result->real);
   return result;

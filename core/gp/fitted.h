@@ -9,13 +9,22 @@
 #include "predict/loo.h"
 #include "predict/prediction.h"
 
+/* The fit at one value of the hyperparameters. */
+typedef struct {
+  double weight, aux;
+  const double *values;            /* of the kernel */
+  const double *alpha, *curvature; /* at the points */
+  const double *mean, *sd;         /* of the function there; not saved for a lone node */
+} gkl_gp_node;
+
 typedef struct {
   gkl_block data;
   const double *mean, *sd; /* of the function at the data's rows */
   gkl_kernel *kernel;
   gkl_points points;
   double prior_mean, ep_power;
-  const double *alpha, *curvature;
+  size_t count;
+  const gkl_gp_node *nodes;
   gkl_method method;
 } gkl_gp;
 
@@ -27,8 +36,10 @@ typedef struct {
   bool are_own;
 } gkl_gp_rows;
 
-/* A fit holds nothing of the size of K, so variances start by factoring it again. */
-gkl_dual_system gkl_gp_system(gkl_context *context, const gkl_gp *gp);
+/* Gives the kernel the values of a node. */
+void gkl_gp_move(const gkl_gp *gp, const gkl_gp_node *node);
+/* A fit holds nothing of the size of K, so variances start by factoring it again, after a move. */
+gkl_dual_system gkl_gp_system(gkl_context *context, const gkl_gp *gp, const gkl_gp_node *node);
 /* For the fit's own rows. */
 gkl_marginals gkl_gp_marginals(gkl_context *context, const gkl_gp *gp, const gkl_gp_rows *rows);
 void gkl_gp_loo(gkl_context *context, const gkl_gp *gp, const gkl_gp_rows *rows,

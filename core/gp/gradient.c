@@ -192,6 +192,7 @@ void gkl_process_gradient(gkl_process *self, double *gradient, double *informati
   if (self->spread_at < self->count)
     gradient[self->spread_at] = spread_slope(self, implicit, &curvature);
   double *products = gkl_doubles(context, size, self->count);
+  memcpy(self->kernel_slopes, sums, size * count * sizeof *sums);
   average_information(self, alpha, memcpy(products, sums, size * count * sizeof *sums), curvature,
                       information);
   gkl_release(context, mark);

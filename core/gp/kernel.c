@@ -138,6 +138,15 @@ static void evaluate(const gkl_kernel_term *term, const request *at, double *val
 void gkl_kernel_chunk(const gkl_kernel *kernel, const gkl_points *a, size_t first, size_t count,
                       const gkl_points *b, size_t j, double *value, double *slopes) {
   evaluate(kernel->root, &(request){kernel->values, a, b, first, count, j, slopes}, value);
+  if (kernel->constant > 0)
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) value[i] += kernel->constant;
+}
+
+bool gkl_is_period(const gkl_kernel *kernel, size_t k) {
+  for (size_t l = 0; l < kernel->leaf_count; l++)
+    if (k >= kernel->leaves[l]->period_at && k < kernel->leaves[l]->end) return true;
+  return false;
 }
 
 void gkl_place_points(const gkl_kernel *kernel, const gkl_points *points) {

@@ -35,7 +35,11 @@ typedef struct {
   size_t leaf_count, term_count, wave_count;
   size_t count;   /* of the hyperparameters */
   double *values; /* NaN until they are learned */
+  double constant; /* added to every covariance: the variance of a mean that is integrated out */
 } gkl_kernel;
+
+/* Whether hyperparameter k is a period. */
+bool gkl_is_period(const gkl_kernel *kernel, size_t k);
 
 typedef struct {
   size_t count, stride;

@@ -2,36 +2,104 @@
 #include "base/simd.h"
 #include "gp/distinct.h"
 #include "gp/fitted.h"
+#include "hyper/line.h"
 #include "linalg/blas.h"
 #include "linalg/strips.h"
 
+#include <gsl/gsl_math.h>
 #include <string.h>
 
 /* New rows are taken in runs whose cross-covariances hold about this many numbers. */
 enum { RUN_DOUBLES = 1 << 20, LEAST_RUN = 512 };
+/* The marginals of a block of new rows, under all the nodes, hold at most this many means. */
+enum { BLOCK_DOUBLES = 1 << 22 };
+/* At this leverage, a cavity has lost half its digits. */
+static const double INTERPOLATED = 1 - 1e-8;
 
-static const double WHOLE = 1;
+void gkl_gp_move(const gkl_gp *gp, const gkl_gp_node *node) {
+  memcpy(gp->kernel->values, node->values, gp->kernel->count * sizeof *node->values);
+  gkl_place_points(gp->kernel, &gp->points);
+}
 
-gkl_dual_system gkl_gp_system(gkl_context *context, const gkl_gp *gp) {
+gkl_dual_system gkl_gp_system(gkl_context *context, const gkl_gp *gp, const gkl_gp_node *node) {
   const size_t size = gp->points.count;
   gkl_require_memory(context, 2 * (double)size * (double)size, "fit", "Fit fewer rows.");
   gkl_dual_system system = gkl_new_dual_system(context, size, gkl_doubles(context, size, size));
   const gkl_mark mark = gkl_mark_now(context);
   double *kernel = gkl_doubles(context, size, size);
   gkl_kernel_matrix(gp->kernel, &gp->points, &gp->points, kernel);
-  if (!gkl_dual_factor(&system, kernel, gp->curvature))
+  if (!gkl_dual_factor(&system, kernel, node->curvature))
     gkl_fail(context, GKL_DOMAIN, "fit", "`fit` is damaged: `curvature` gives no covariance.");
   gkl_release(context, mark);
   return system;
 }
 
-gkl_marginals gkl_gp_marginals(gkl_context *context, const gkl_gp *gp, const gkl_gp_rows *rows) {
-  double *mean = gkl_doubles(context, rows->count, 2), *variance = mean + rows->count;
-  for (size_t n = 0; n < rows->count; n++) {
-    mean[n] = gp->mean[n] + (rows->base[n] - gp->prior_mean);
-    variance[n] = gp->sd[n] * gp->sd[n];
+/* With `mean` followed by the variances. */
+static gkl_marginals mixture_of(gkl_context *context, const gkl_gp *gp, size_t rows,
+                                const double *mean) {
+  double *weight = gkl_doubles(context, gp->count, 2), *aux = weight + gp->count;
+  for (size_t k = 0; k < gp->count; k++) {
+    weight[k] = gp->nodes[k].weight;
+    aux[k] = gp->nodes[k].aux;
   }
-  return (gkl_marginals){gp->data.likelihood, rows->count, 1, &WHOLE, NULL, mean, variance};
+  const bool has_aux = gp->count > 1 && gp->data.likelihood.aux_name;
+  return (gkl_marginals){gp->data.likelihood,
+                         rows,
+                         gp->count,
+                         weight,
+                         has_aux ? aux : NULL,
+                         .mean = mean,
+                         .variance = mean + rows * gp->count};
+}
+
+/* The point of each of the fit's own rows. */
+static const size_t *find_points(gkl_context *context, const gkl_gp *gp) {
+  size_t *latent = gkl_alloc(context, gp->data.design.rows, sizeof *latent);
+  if (gkl_distinct_points(context, gp->kernel, &gp->data.design, "fit", latent).count !=
+      gp->points.count)
+    gkl_fail(context, GKL_SHAPE, "fit", "`fit` is damaged: `data` does not match `posterior`.");
+  return latent;
+}
+
+gkl_marginals gkl_gp_marginals(gkl_context *context, const gkl_gp *gp, const gkl_gp_rows *rows) {
+  const size_t *latent = gp->count > 1 ? find_points(context, gp) : NULL;
+  double *mean = gkl_doubles(context, rows->count, 2 * gp->count);
+  double *variance = mean + rows->count * gp->count;
+  for (size_t k = 0, at = 0; k < gp->count; k++)
+    for (size_t n = 0; n < rows->count; n++, at++) {
+      const double sd = latent ? gp->nodes[k].sd[latent[n]] : gp->sd[n];
+      mean[at] = (latent ? gp->nodes[k].mean[latent[n]] : gp->mean[n]) +
+                 (rows->base[n] - gp->prior_mean);
+      variance[at] = sd * sd;
+    }
+  return mixture_of(context, gp, rows->count, mean);
+}
+
+/* For the new rows from `begin` up to `end`. `variance` may be NULL. */
+static void predict_node(gkl_context *context, const gkl_gp *gp, const gkl_gp_node *node,
+                         const gkl_gp_rows *rows, size_t begin, size_t end, double *mean,
+                         double *variance) {
+  const gkl_mark start = gkl_mark_now(context);
+  gkl_gp_move(gp, node);
+  const gkl_dual_system system = variance ? gkl_gp_system(context, gp, node) : (gkl_dual_system){0};
+  const size_t size = gp->points.count, run = GSL_MIN(end - begin, LEAST_RUN + RUN_DOUBLES / size);
+  double *cross = gkl_doubles(context, size, run);
+  for (size_t first = begin; first < end; first += run) {
+    gkl_progress(context, "Predicting row %zu of %zu", first + 1, rows->count);
+    const size_t count = GSL_MIN(end - first, run), at = first - begin;
+    const gkl_mark mark = gkl_mark_now(context);
+    const gkl_points points =
+        gkl_new_points(context, gp->kernel, rows->x + first, count, rows->count);
+    gkl_kernel_matrix(gp->kernel, &gp->points, &points, cross);
+    for (size_t n = 0; n < count; n++)
+      mean[at + n] = rows->base[first + n] + gkl_dot(size, cross + n * size, node->alpha);
+    if (variance) {
+      gkl_kernel_diagonal(gp->kernel, &points, variance + at);
+      gkl_dual_explain(context, &system, count, cross, variance + at);
+    }
+    gkl_release(context, mark);
+  }
+  gkl_release(context, start);
 }
 
 void gkl_gp_predict(gkl_context *context, const gkl_gp *gp, const gkl_gp_rows *rows,
@@ -41,55 +109,63 @@ void gkl_gp_predict(gkl_context *context, const gkl_gp *gp, const gkl_gp_rows *r
     gkl_predict_rows(context, prediction, &marginals, 0);
     return;
   }
-  const gkl_likelihood *likelihood = &gp->data.likelihood;
-  const bool is_linear = prediction->type == GKL_PREDICT_LINK || likelihood->is_gaussian;
+  const bool is_linear = prediction->type == GKL_PREDICT_LINK || gp->data.likelihood.is_gaussian;
   const bool needs_variances = prediction->se || prediction->bounds || !is_linear;
-  const gkl_dual_system system =
-      needs_variances ? gkl_gp_system(context, gp) : (gkl_dual_system){0};
-  const size_t size = gp->points.count, most = LEAST_RUN + RUN_DOUBLES / size;
-  const size_t run = rows->count < most ? rows->count : most;
-  double *cross = gkl_doubles(context, size, run);
-  double *mean = gkl_zeros(context, run, 2), *variance = mean + run;
-  for (size_t first = 0; first < rows->count; first += run) {
-    gkl_progress(context, "Predicting row %zu of %zu", first + 1, rows->count);
-    const size_t count = rows->count - first < run ? rows->count - first : run;
-    const gkl_mark mark = gkl_mark_now(context);
-    const gkl_points points =
-        gkl_new_points(context, gp->kernel, rows->x + first, count, rows->count);
-    gkl_kernel_matrix(gp->kernel, &gp->points, &points, cross);
-    for (size_t n = 0; n < count; n++)
-      mean[n] = rows->base[first + n] + gkl_dot(size, cross + n * size, gp->alpha);
-    if (needs_variances) {
-      gkl_kernel_diagonal(gp->kernel, &points, variance);
-      gkl_dual_explain(context, &system, count, cross, variance);
-    }
-    gkl_release(context, mark);
-    gkl_predict_rows(context, prediction,
-                     &(gkl_marginals){*likelihood, count, 1, &WHOLE, NULL, mean, variance}, first);
+  const size_t block = GSL_MIN(rows->count, 1 + BLOCK_DOUBLES / gp->count);
+  double *mean = gkl_doubles(context, block, 2 * gp->count);
+  for (size_t first = 0; first < rows->count; first += block) {
+    const size_t count = GSL_MIN(rows->count - first, block);
+    double *variance = memset(mean + count * gp->count, 0, count * gp->count * sizeof *mean);
+    for (size_t k = 0; k < gp->count; k++)
+      predict_node(context, gp, &gp->nodes[k], rows, first, first + count, mean + k * count,
+                   needs_variances ? variance + k * count : NULL);
+    const gkl_marginals marginals = mixture_of(context, gp, count, mean);
+    gkl_predict_rows(context, prediction, &marginals, first);
   }
 }
 
 /* A regression that interpolates a row leaves no trace of its cavity in the marginal. But the
- * others predict that row's response with precision R_ii and error alpha_i / R_ii. */
-static void redo_interpolated_rows(gkl_context *context, const gkl_gp *gp, const gkl_loo *loo) {
+ * others predict that row's response with precision R_ii and error alpha_i / R_ii. Writes the error
+ * and the variance of the function, at each point. */
+static void leave_points_out(gkl_context *context, const gkl_gp *gp, const gkl_gp_node *node,
+                             double *error, double *variance) {
   const size_t size = gp->points.count;
-  size_t *latent = gkl_alloc(context, loo->rows, sizeof *latent);
-  const gkl_dual_system system = gkl_gp_system(context, gp);
-  if (gkl_distinct_points(context, gp->kernel, &gp->data.design, "fit", latent).count != size)
-    gkl_fail(context, GKL_SHAPE, "fit", "`fit` is damaged: `data` does not match `posterior`.");
+  const gkl_mark mark = gkl_mark_now(context);
+  gkl_gp_move(gp, node);
+  const gkl_dual_system system = gkl_gp_system(context, gp, node);
   double *inverse = gkl_doubles(context, size, size);
   gkl_strip_invert(size, system.lower, inverse);
-  for (size_t n = 0; n < loo->rows; n++) {
-    if (!loo->is_unreliable[n]) continue;
-    const size_t i = latent[n];
-    const double *column = inverse + i * (size + 1), curvature = gp->curvature[i];
+  for (size_t i = 0; i < size; i++) {
+    const double *column = inverse + i * (size + 1), curvature = node->curvature[i];
     const double precision = curvature * gkl_dot(size - i, column, column);
-    const double error = gp->alpha[i] / precision, variance = 1 / precision - 1 / curvature;
+    error[i] = node->alpha[i] / precision;
+    variance[i] = 1 / precision - 1 / curvature;
+  }
+  gkl_release(context, mark);
+}
+
+/* Without a row, each node's weight is divided by the density that it gives that row. */
+static void redo_interpolated_rows(gkl_context *context, const gkl_gp *gp, const gkl_loo *loo) {
+  const size_t size = gp->points.count, count = gp->count, *latent = find_points(context, gp);
+  double *error = gkl_doubles(context, size, 2 * count), *variance = error + size * count;
+  for (size_t k = 0; k < count; k++)
+    leave_points_out(context, gp, &gp->nodes[k], error + k * size, variance + k * size);
+  gkl_node *nodes = gkl_alloc(context, count, sizeof *nodes);
+  for (size_t n = 0; n < loo->rows; n++) {
+    if (!loo->is_unreliable[n] || (count > 1 && loo->leverage[n] < INTERPOLATED)) continue;
     const double weight = gp->data.response.weights ? gp->data.response.weights[n] : 1;
-    const double spread = hypot(sqrt(variance), gp->data.likelihood.aux / sqrt(weight));
-    loo->mean[n] = gp->data.response.y[n] - error;
-    loo->sd[n] = sqrt(variance);
-    loo->elpd[n] = -0.5 * pow(error / spread, 2) - log(spread) - GKL_LOG_SQRT_2PI;
+    for (size_t k = 0, i = latent[n]; k < count; k++, i += size) {
+      const double spread = hypot(sqrt(variance[i]), gp->nodes[k].aux / sqrt(weight));
+      nodes[k].weight = gp->nodes[k].weight;
+      nodes[k].log_density = 0.5 * pow(error[i] / spread, 2) + log(spread) + GKL_LOG_SQRT_2PI;
+    }
+    loo->elpd[n] = -gkl_weigh_nodes(count, nodes);
+    double mean = 0, square = 0;
+    for (size_t k = 0, i = latent[n]; k < count; k++, i += size) mean += nodes[k].weight * error[i];
+    for (size_t k = 0, i = latent[n]; k < count; k++, i += size)
+      square += nodes[k].weight * (variance[i] + pow(error[i] - mean, 2));
+    loo->mean[n] = gp->data.response.y[n] - mean;
+    loo->sd[n] = sqrt(square);
     loo->is_unreliable[n] = !isfinite(loo->elpd[n]);
   }
 }

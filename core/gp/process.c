@@ -62,7 +62,7 @@ gkl_process *gkl_new_process(gkl_context *context, gkl_block block, gkl_kernel *
                              gkl_control control) {
   gkl_process *self = gkl_alloc(context, 1, sizeof *self);
   *self = (gkl_process){context,      .block = block,           .kernel = kernel,
-                        .mean = mean, .method = control.method, .control = control};
+                        .mean = mean, .asked = control, .control = control};
   centre_linear_terms(self, isnan(mean));
   size_t *latent = gkl_alloc(context, block.design.rows, sizeof *latent);
   self->points = gkl_distinct_points(context, kernel, &block.design, "x", latent);
@@ -73,8 +73,16 @@ gkl_process *gkl_new_process(gkl_context *context, gkl_block block, gkl_kernel *
   gkl_init_dual(&self->dual, context, &self->model, self->points.count, latent);
   /* All the methods are exact for Gaussian sites, and Laplace's needs no variances. */
   if (block.likelihood.is_gaussian) self->control.method = GKL_METHOD_LAPLACE;
+  if (control.is_auto && block.likelihood.has_step_sites) self->control.method = GKL_METHOD_EP;
+  self->kernel_slopes = gkl_zeros(context, self->points.count, kernel->count);
   self->loop = gkl_new_loop(&self->dual.form, self->control.method);
   return self;
+}
+
+bool gkl_process_has_free(const gkl_process *process) {
+  for (size_t k = 0; k < process->count; k++)
+    if (process->model.hyper[k].is_free) return true;
+  return false;
 }
 
 static bool restart_from_parabolas(gkl_process *self, double mean_change) {
@@ -114,8 +122,7 @@ static void run_trial(gkl_context *context, void *data) {
 double gkl_process_try(gkl_process *self, const double *theta, gkl_method method,
                        double tolerance) {
   const size_t asked = self->control.max_iterations;
-  trial at = {
-      self, theta, {method, tolerance, asked < TRIAL_ITERATIONS ? asked : TRIAL_ITERATIONS}};
+  trial at = {self, theta, {method, tolerance, .max_iterations = asked < TRIAL_ITERATIONS ? asked : TRIAL_ITERATIONS}};
   const gkl_status status = gkl_guard(self->context, run_trial, &at);
   if (status != GKL_NUMERIC) gkl_pass_on(self->context, status);
   const double evidence = self->is_fitted ? gkl_loop_evidence(self->loop) : NAN;

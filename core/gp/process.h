@@ -17,20 +17,23 @@ typedef struct {
   gkl_points points; /* the distinct inputs */
   gkl_dual dual;
   gkl_loop *loop;
-  gkl_method method; /* as asked; `control` has the one that is run */
-  gkl_control control;
+  gkl_control asked, control; /* the second has the method that is run */
 
   size_t count, mean_at, spread_at; /* spread_at == count if the family has no `aux` */
   double *theta;                    /* of the last fit; NaN at first, where it is to be learned */
   double unit;                      /* of the latent function */
+  const double *typical;            /* the theta that the priors are set about; NULL if flat */
+  double *kernel_slopes;            /* dK alpha for each of the kernel's, at the last gradient */
 
   bool is_fitted; /* the last fit converged, so the next may start from it */
-  bool converged; /* so did the search */
+  bool converged; /* so did the search and the integral */
 } gkl_process;
 
 /* What is NaN among the kernel's values, the mean and the family's `aux` is to be learned. */
 gkl_process *gkl_new_process(gkl_context *context, gkl_block block, gkl_kernel *kernel, double mean,
                              gkl_control control);
+
+bool gkl_process_has_free(const gkl_process *process);
 
 /* Fits at these hyperparameters, from the last fit. */
 void gkl_process_fit(gkl_process *process, const double *theta, gkl_control control);
@@ -43,10 +46,7 @@ double gkl_process_try(gkl_process *process, const double *theta, gkl_method met
  * minus its Hessian. */
 void gkl_process_gradient(gkl_process *process, double *gradient, double *information);
 
-/* Sets the bounds of the search, and writes promising starts, the best first. Returns how many. */
+/* Sets the bounds of the search and any priors, and writes promising starts, the best first. Returns how many. */
 size_t gkl_process_starts(gkl_process *process, size_t most, double *starts);
-
-/* Leaves the fit at the mode of the free hyperparameters, under a flat prior. Warns if it fails. */
-void gkl_process_learn(gkl_process *process);
 
 #endif

@@ -4,10 +4,11 @@
  * short a lengthscale or the wrong period. So lengthscales are scanned from the range of the inputs
  * down to their spacing, at a high and a low noise, and periods at the peaks of a periodogram. */
 #include "base/simd.h"
-#include "gp/process.h"
+#include "gp/hyperprior.h"
 #include "linalg/blas.h"
 
 #include <gsl/gsl_math.h>
+#include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
@@ -22,9 +23,13 @@ static const double WIDEST_RANGE = 1e40;
 /* Neighbouring lengthscales of the scan are within one usual step of the search. A fit that is 0.3
  * sds off loses 0.05 nats, which is enough to rank them. */
 static const double LENGTH_RATIO = 2.5, SCAN_TOLERANCE = 0.3;
-/* Starts count as different if some logarithm differs by this much; for periods, by far less. */
+/* Starts count as different if some logarithm differs by this much; for periods, by far less, or
+ * by enough to drift half a cycle apart within the data. */
 static const double DISTINCT = 1.5, DISTINCT_PERIOD = 0.02;
-enum { MOST_CANDIDATES = 256, PEAKS = 4, OVERSAMPLING = 8, MOST_FREQUENCIES = 40000 };
+/* The gaps between bursts give each peak a row of aliases of nearly its height, so more are tried. */
+enum { MOST_CANDIDATES = 256, PEAKS = 4, PEAKS_IN_BURSTS = 8, OVERSAMPLING = 8 };
+/* Of a periodogram: its frequencies fill at most 32 MB, and times the points take about a second. */
+static const double MOST_FREQUENCIES = 4e6, MOST_PHASES = 1e9;
 
 typedef struct {
   gkl_process *process;
@@ -35,6 +40,7 @@ typedef struct {
   double evidence;      /* at theta */
   double *candidates, *scores;
   size_t candidate_count;
+  const double *power[GKL_MOST_TERMS]; /* each leaf's periodogram, once it is known */
   gkl_method method; /* the cheapest that can be trusted to rank them */
 } scan;
 
@@ -167,7 +173,7 @@ static void guess_term(scan *self, const gkl_kernel_term *term, double sd, bool 
 static double consider(scan *self, const double *start) {
   gkl_process *process = self->process;
   const size_t bytes = process->count * sizeof *start;
-  const double evidence = gkl_process_try(process, start, self->method, SCAN_TOLERANCE);
+  const double evidence = gkl_process_try(process, start, self->method, SCAN_TOLERANCE) + gkl_process_log_prior(process, start);
   if (self->candidate_count < MOST_CANDIDATES) {
     memcpy(self->candidates + self->candidate_count * process->count, start, bytes);
     self->scores[self->candidate_count++] = evidence;
@@ -227,19 +233,41 @@ static const double *periodogram(const scan *self, size_t input, double step, si
   return power;
 }
 
-/* The highest peak may be an overtone, so its multiples are tried too. */
-static void scan_periods(scan *self, const gkl_kernel_term *term) {
-  gkl_process *process = self->process;
-  if (term->kind != GKL_KERNEL_PERIODIC || !is_free(process, term->period_at)) return;
-  const size_t input = term->inputs[0], size = process->dual.size;
+static double input_range(const gkl_process *process, size_t input) {
   double low, high;
-  gsl_stats_minmax(&low, &high, process->points.x + input * size, 1, size);
+  gsl_stats_minmax(&low, &high, process->points.x + input * process->dual.size, 1,
+                   process->dual.size);
+  return high - low;
+}
+
+/* Between neighbouring distinct values of an input that varies. */
+static double median_gap(const gkl_process *process, size_t input) {
+  const size_t size = process->dual.size;
+  double *x = gkl_copy(process->context, process->points.x + input * size, size);
+  gsl_sort(x, 1, size);
+  size_t count = 0;
+  for (size_t i = 1; i < size; i++)
+    if (x[i] > x[i - 1]) x[count++] = x[i] - x[i - 1];
+  return gsl_stats_median(x, 1, count);
+}
+
+/* Frequencies go up to Nyquist's for the mean gap, or for the median if the data come in bursts. The
+ * highest peak may be an overtone, so its multiples are tried too. */
+static void scan_periods(scan *self, size_t leaf) {
+  gkl_process *process = self->process;
+  const gkl_kernel_term *term = process->kernel->leaves[leaf];
+  if (term->kind != GKL_KERNEL_PERIODIC || !is_free(process, term->period_at)) return;
+  const size_t input = term->inputs[0];
   if (!(self->sds[input] > 0)) return;
-  const double step = 1 / (OVERSAMPLING * (high - low));
-  const size_t count = GSL_MIN(OVERSAMPLING * size / 2, (size_t)MOST_FREQUENCIES);
-  const double *power = periodogram(self, input, step, count);
+  const double size = (double)process->dual.size, range = input_range(process, input);
+  const double gaps = range / median_gap(process, input), step = 1 / (OVERSAMPLING * range);
+  const bool has_bursts = gaps > 2 * size; /* uniformly random inputs give 1.44 */
+  const size_t count = (size_t)gkl_min(0.5 * OVERSAMPLING * (has_bursts ? gaps : size),
+                                       gkl_min(MOST_FREQUENCIES, MOST_PHASES / size));
+  if (!self->power[leaf]) self->power[leaf] = periodogram(self, input, step, count);
+  const double *power = self->power[leaf];
   double *start = gkl_copy(process->context, self->theta, process->count), ceiling = INFINITY;
-  for (int peak = 0; peak < PEAKS; peak++) {
+  for (int peak = 0; peak < (has_bursts ? PEAKS_IN_BURSTS : PEAKS); peak++) {
     size_t top = 0;
     for (size_t f = OVERSAMPLING / 2; f + 1 < count; f++)
       if (power[f] < ceiling && power[f] > gkl_max(power[top], gkl_max(power[f - 1], power[f + 1])))
@@ -267,7 +295,7 @@ static void scan_at_noise(scan *self, double share) {
   memcpy(self->theta, self->base, process->count * sizeof *self->theta);
   if (is_free(process, process->spread_at)) self->theta[process->spread_at] += log(share);
   self->evidence = -INFINITY;
-  for (size_t l = 0; l < kernel->leaf_count; l++) scan_periods(self, kernel->leaves[l]);
+  for (size_t l = 0; l < kernel->leaf_count; l++) scan_periods(self, l);
   for (size_t l = kernel->leaf_count; l-- > 0;) scan_lengths(self, kernel->leaves[l]);
   if (self->candidate_count == before) consider(self, self->theta);
 }
@@ -278,7 +306,9 @@ static bool is_distinct(const gkl_process *process, const double *a, const doubl
   for (size_t l = 0; l < process->kernel->leaf_count; l++) {
     const gkl_kernel_term *term = process->kernel->leaves[l];
     const size_t k = term->period_at;
-    if (k < term->end && fabs(a[k] - b[k]) > DISTINCT_PERIOD) return true;
+    if (k == term->end) continue;
+    const double drift = input_range(process, term->inputs[0]) * fabs(exp(-a[k]) - exp(-b[k]));
+    if (fabs(a[k] - b[k]) > DISTINCT_PERIOD || drift > 0.5) return true;
   }
   return false;
 }
@@ -297,6 +327,17 @@ static size_t choose_starts(const scan *self, size_t most, double *starts) {
   return most;
 }
 
+/* Returns whether anything is left to search for. Few rows can scatter less than a given noise. */
+static bool set_priors(scan *self) {
+  gkl_process *process = self->process;
+  const gkl_block *block = &process->block;
+  if (block->likelihood.scales.in_units_of_y && !is_free(process, process->spread_at))
+    process->unit = gkl_max(process->unit, block->likelihood.aux / sqrt(gkl_mean_precision(block)));
+  guess_term(self, process->kernel->root, process->unit, false);
+  gkl_set_process_priors(process, self->base);
+  return gkl_process_has_free(process);
+}
+
 size_t gkl_process_starts(gkl_process *process, size_t most, double *starts) {
   gkl_context *context = process->context;
   const gkl_design *x = &process->block.design;
@@ -312,6 +353,10 @@ size_t gkl_process_starts(gkl_process *process, size_t most, double *starts) {
   gkl_column_moments(context, x, process->block.frequency, self.means, self.sds);
   check_scales(process);
   measure_response(&self);
+  if (process->asked.is_auto && !set_priors(&self)) {
+    memcpy(starts, self.base, process->count * sizeof *starts);
+    return 1;
+  }
   const bool is_smooth = likelihood->log_concave && !likelihood->has_kink;
   self.method = is_smooth ? GKL_METHOD_LAPLACE : GKL_METHOD_KL;
   if (is_free(process, process->spread_at)) scan_at_noise(&self, 0.8);

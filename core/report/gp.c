@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LINE_POINTS = 301, SIDE_POINTS = 61, MOST_NOTES = 5 };
+enum { LINE_POINTS = 301, SIDE_POINTS = 61, MOST_NOTES = 6 };
 
 typedef struct {
   const gkl_gp *gp;
@@ -38,6 +38,35 @@ static double read_one(gkl_context *context, const gkl_value *fit, const char *n
   return *gkl_read_vector(context, fit, name, &(size_t){1}, GKL_FINITE);
 }
 
+static const char *integral_note(gkl_context *context, const gkl_gp *gp, const gkl_value *posterior,
+                                 size_t learned) {
+  const bool has_mean = gp->kernel->constant > 0;
+  if (has_mean && learned == 1) return "The mean is integrated out exactly.";
+  if (gp->count == 1)
+    return gkl_format(context, "%s held at their mode, which barely changes an interval at the data.",
+                      has_mean ? "The mean is integrated out. The others are" : "Learned values are");
+  const double modes = read_one(context, gkl_get(posterior, "nodes"), "modes");
+  return gkl_format(context, "Learned values are integrated out at %zu nodes%s.", gp->count,
+                    modes > 1 ? gkl_format(context, " about %g modes; the heaviest is shown", modes)
+                              : "; their mode is shown");
+}
+
+static const char *prior_note(gkl_context *context, const gkl_gp *gp, const double *learned,
+                              size_t count) {
+  const size_t mean_at = gp->kernel->count;
+  const char *text = "";
+  bool has_kernel = false;
+  for (size_t k = 0; k < mean_at && k < count; k++) has_kernel = has_kernel || learned[k] > 0;
+  if (has_kernel) text = ", log-normal for the kernel";
+  if (gp->kernel->constant > 0)
+    text = gkl_format(context, "%s, normal(%.3g, %.3g) for the mean", text, gp->prior_mean,
+                      sqrt(gp->kernel->constant));
+  if (count > mean_at + 1 && learned[mean_at + 1] > 0)
+    text = gkl_format(context, "%s, exponential for the %s", text,
+                      gp->data.likelihood.scales.in_units_of_y ? "noise" : "spread");
+  return gkl_format(context, "Weak priors on the scale of the data:%s.", text + (*text != 0));
+}
+
 static void write_report(gkl_context *context, void *data) {
   const report *self = data;
   const gkl_gp *gp = self->gp;
@@ -48,12 +77,12 @@ static void write_report(gkl_context *context, void *data) {
   const double *at_limit = gkl_read_vector(context, table, "at_limit", &count, GKL_FINITE);
   gkl_read_vector(context, table, "value", &count, GKL_FINITE);
   gkl_value *sources = gkl_strings(context, count), *notes = gkl_strings(context, MOST_NOTES);
-  bool any_learned = false;
+  size_t learned_count = 0;
   for (size_t k = 0; k < count; k++) {
     sources->text[k] = at_limit[k] > 0  ? "learned, at its limit"
                        : learned[k] > 0 ? "learned"
                                         : "fixed";
-    any_learned = any_learned || learned[k] > 0;
+    learned_count += learned[k] > 0;
   }
   const bool is_bound = gp->method == GKL_METHOD_KL && !gp->data.likelihood.is_gaussian;
   const double jitter = read_one(context, self->fit, "jitter");
@@ -63,9 +92,14 @@ static void write_report(gkl_context *context, void *data) {
                  read_one(context, self->fit, "log_evidence"));
   notes->text[notes->rows++] = gkl_format(context, "Effective degrees of freedom: %.2f",
                                           read_one(context, self->fit, "edf"));
-  if (any_learned)
+  const gkl_value *posterior = gkl_get(self->fit, "posterior");
+  if (gkl_get(posterior, "marginals")) {
+    notes->text[notes->rows++] = integral_note(context, gp, posterior, learned_count);
+    notes->text[notes->rows++] = prior_note(context, gp, learned, count);
+  } else if (learned_count > 0) {
     notes->text[notes->rows++] =
         "Learned values maximise the evidence, and are then taken as known.";
+  }
   if (jitter > 0)
     notes->text[notes->rows++] = gkl_format(
         context, "The noise is below the kernel's rounding, so a jitter of %.1g sds was added.",

@@ -1,0 +1,47 @@
+#include "gp/hyperprior.h"
+#include "base/simd.h"
+
+#include <gsl/gsl_math.h>
+
+/* The sds of normal priors on logarithms. With 95% probability an sd or a lengthscale is within a
+ * factor of 19 of its typical value, and a period within 360. */
+static const double LOG_SD = 1.5, PERIOD_LOG_SD = 3;
+/* In units of the latent function, as for the intercept of a GLM. */
+static const double MEAN_SD = 2.5;
+
+void gkl_set_process_priors(gkl_process *process, const double *typical) {
+  process->typical = gkl_copy(process->context, typical, process->count);
+  gkl_hyperparameter *mean = &process->model.hyper[process->mean_at];
+  if (!mean->is_free) return;
+  mean->is_free = false;
+  mean->given = typical[process->mean_at];
+  process->kernel->constant = gsl_pow_2(MEAN_SD * process->unit);
+}
+
+typedef struct {
+  double value, slope, curvature;
+} log_density;
+
+/* The spread is exponential, as in a linear model. */
+static log_density prior_of(const gkl_process *process, size_t k, double theta) {
+  if (!process->typical || !process->model.hyper[k].is_free) return (log_density){0};
+  const double gap = theta - process->typical[k];
+  if (k == process->spread_at) return (log_density){gap - exp(gap), 1 - exp(gap), exp(gap)};
+  const double sd = gkl_is_period(process->kernel, k) ? PERIOD_LOG_SD : LOG_SD;
+  const double z = gap / sd;
+  return (log_density){-0.5 * z * z - log(sd) - GKL_LOG_SQRT_2PI, -z / sd, 1 / (sd * sd)};
+}
+
+double gkl_process_log_prior(const gkl_process *process, const double *theta) {
+  double sum = 0;
+  for (size_t k = 0; k < process->count; k++) sum += prior_of(process, k, theta[k]).value;
+  return sum;
+}
+
+void gkl_add_prior_slopes(const gkl_process *process, double *gradient, double *information) {
+  for (size_t k = 0; k < process->count; k++) {
+    const log_density prior = prior_of(process, k, process->theta[k]);
+    gradient[k] += prior.slope;
+    information[k * (process->count + 1)] += prior.curvature;
+  }
+}

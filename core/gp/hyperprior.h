@@ -1,0 +1,15 @@
+/* The weak priors of the method "auto", on the scale of the data. The named methods have none. */
+#ifndef GKL_GP_HYPERPRIOR_H
+#define GKL_GP_HYPERPRIOR_H
+
+#include "gp/process.h"
+
+/* Gives each free hyperparameter a prior about its `typical` theta. A free mean has a normal one,
+ * so it joins the kernel as a constant and is no longer free. */
+void gkl_set_process_priors(gkl_process *process, const double *typical);
+/* The log density of theta; 0 without priors. */
+double gkl_process_log_prior(const gkl_process *process, const double *theta);
+/* Adds its slopes at the last fit to `gradient`, and minus its Hessian to `information`. */
+void gkl_add_prior_slopes(const gkl_process *process, double *gradient, double *information);
+
+#endif
