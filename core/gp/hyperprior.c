@@ -18,6 +18,11 @@ void gkl_set_process_priors(gkl_process *process, const double *typical) {
   process->kernel->constant = gsl_pow_2(MEAN_SD * process->unit);
 }
 
+double gkl_prior_variance(const gkl_process *process, size_t k) {
+  if (k == process->spread_at) return M_PI * M_PI / 6;
+  return gsl_pow_2(gkl_is_period(process->kernel, k) ? PERIOD_LOG_SD : LOG_SD);
+}
+
 typedef struct {
   double value, slope, curvature;
 } log_density;
@@ -27,7 +32,7 @@ static log_density prior_of(const gkl_process *process, size_t k, double theta) 
   if (!process->typical || !process->model.hyper[k].is_free) return (log_density){0};
   const double gap = theta - process->typical[k];
   if (k == process->spread_at) return (log_density){gap - exp(gap), 1 - exp(gap), exp(gap)};
-  const double sd = gkl_is_period(process->kernel, k) ? PERIOD_LOG_SD : LOG_SD;
+  const double sd = sqrt(gkl_prior_variance(process, k));
   const double z = gap / sd;
   return (log_density){-0.5 * z * z - log(sd) - GKL_LOG_SQRT_2PI, -z / sd, 1 / (sd * sd)};
 }

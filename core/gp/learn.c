@@ -49,11 +49,7 @@ static void differentiate(void *data, gkl_derivatives *at) {
 static void restart(void *data) { ((const evidence *)data)->process->is_fitted = false; }
 
 static size_t affordable_starts(const gkl_process *process) {
-  const double size = (double)process->dual.size;
-  const double work =
-      size * size * (size + 30 * (double)process->count) + 1000 * (double)process->model.site_count;
-  const double passes = process->block.likelihood.is_gaussian ? 1 : 5;
-  return (size_t)gkl_min(1 + START_BUDGET / (work * passes), MOST_STARTS);
+  return (size_t)gkl_min(1 + START_BUDGET / gkl_process_work(process), MOST_STARTS);
 }
 
 /* A broad mode can outweigh a higher one. */

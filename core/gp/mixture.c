@@ -3,13 +3,14 @@
 #include "gp/mixture.h"
 #include "base/simd.h"
 #include "gp/hyperprior.h"
+#include "gp/importance.h"
 #include "gp/peak.h"
-#include "hyper/integral.h"
 #include "linalg/blas.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_interp.h>
 #include <gsl/gsl_sort_double.h>
+#include <string.h>
 
 /* A mode or a node with less than this share of the mass is dropped. */
 static const double LEAST_MODE = 0.01, LEAST_NODE = 1e-5;
@@ -21,6 +22,10 @@ static const double FAILED_DROP = 30;
 static const double SHARE_DF = 4;
 static const double TABLE_REACH = 5; /* in sds: beyond it lies 3e-7 */
 enum { MIXED_TABLE = 512 };
+/* The hyperparameters are sampled if the fewest draws stay within this many operations, as they do
+ * for a regression on about 150 points. */
+static const double SAMPLE_BUDGET = 1.6e9;
+enum { LEAST_DRAWS = 256, MOST_DRAWS = 1024, MOST_SAMPLED = 12 };
 
 typedef struct {
   gkl_gp_node node;
@@ -85,6 +90,18 @@ static void fit_node(void *data, gkl_node *node, double share) {
   node->fit = node->converged && share > 0 ? keep_fit(process) : NULL;
 }
 
+static gkl_integrand integrand_of(const gkl_process *process, size_t d, const size_t *axes) {
+  gkl_hyperparameter *hyper = gkl_alloc(process->context, d, sizeof *hyper);
+  for (size_t j = 0; j < d; j++) hyper[j] = process->model.hyper[axes[j]];
+  return (gkl_integrand){process->context, d, hyper, .fit = fit_node};
+}
+
+static double *pick(gkl_context *context, const double *theta, size_t d, const size_t *axes) {
+  double *part = gkl_doubles(context, d, 1);
+  for (size_t j = 0; j < d; j++) part[j] = theta[axes[j]];
+  return part;
+}
+
 /* The process is fitted at the mode. */
 static gkl_integral integrate_peak(mixing *self) {
   gkl_process *process = self->process;
@@ -98,15 +115,41 @@ static gkl_integral integrate_peak(mixing *self) {
         gkl_loop_evidence(process->loop) + gkl_process_log_prior(process, process->theta);
     return (gkl_integral){1, node, density + gkl_peak_log_volume(peak), .converged = true};
   }
-  gkl_hyperparameter *hyper = gkl_alloc(context, d, sizeof *hyper);
-  double *mode = gkl_doubles(context, d, 1);
-  for (size_t j = 0; j < d; j++) {
-    hyper[j] = process->model.hyper[axes[j]];
-    mode[j] = peak->mode->theta[axes[j]];
-  }
-  gkl_integral integral = gkl_integrate(&(gkl_integrand){context, d, hyper, .fit = fit_node}, self,
-                                        mode, gkl_peak_information(context, peak));
+  const gkl_integrand integrand = integrand_of(process, d, axes);
+  gkl_integral integral = gkl_integrate(&integrand, self, pick(context, peak->mode->theta, d, axes),
+                                        gkl_peak_information(context, peak));
   integral.log_mass += gkl_peak_log_volume(peak);
+  return integral;
+}
+
+/* All the modes at once, in the coordinates of the first, whose peak then stands for them all. No
+ * node is returned if that is too costly or fails. A lone mode in one dimension needs only a grid. */
+static gkl_integral sample_peaks(mixing *self) {
+  gkl_process *process = self->process;
+  gkl_context *context = process->context;
+  gkl_peak whole = self->peaks[0];
+  const size_t d = whole.count;
+  size_t draws = MOST_DRAWS, count = 1;
+  while (draws >= LEAST_DRAWS && (double)draws * gkl_process_work(process) > SAMPLE_BUDGET) draws /= 2;
+  if (draws < LEAST_DRAWS || d == 0 || d > MOST_SAMPLED || (d == 1 && self->count == 1))
+    return (gkl_integral){0};
+  gkl_proposal *proposals = gkl_alloc(context, self->count + 1, sizeof *proposals);
+  double *cov = gkl_zeros(context, d, d);
+  for (size_t j = 0; j < d; j++) cov[j + j * d] = gkl_prior_variance(process, whole.order[j]);
+  proposals[0] = (gkl_proposal){pick(context, process->typical, d, whole.order), cov};
+  for (const gkl_peak *at = self->peaks; at < self->peaks + self->count; at++) {
+    if (at->count != d || memcmp(at->order, whole.order, d * sizeof *at->order) != 0)
+      return (gkl_integral){0};
+    proposals[count++] = (gkl_proposal){pick(context, at->mode->theta, d, at->order), at->cov};
+  }
+  whole.integrated = d;
+  const gkl_integrand integrand = integrand_of(process, d, whole.order);
+  const gkl_integral integral =
+      gkl_sample_integral(&integrand, &(mixing){process, &whole, &whole, 1}, count, proposals, draws);
+  if (integral.count > 0) {
+    self->peaks[0] = whole;
+    self->count = 1;
+  }
   return integral;
 }
 
@@ -192,7 +235,7 @@ static gkl_gp_mixture gather(const mixing *self, const gkl_integral *integrals) 
     modes[m] = (gkl_node){.log_density = integrals[m].log_mass, .weight = 1};
     room += integrals[m].count;
   }
-  gkl_gp_mixture mixture = {0, self->count, gkl_alloc(context, room, sizeof(gkl_gp_node)),
+  gkl_gp_mixture mixture = {.nodes = gkl_alloc(context, room, sizeof(gkl_gp_node)),
                             .log_evidence = gkl_weigh_nodes(self->count, modes), .converged = true};
   const node_fit **fits = gkl_alloc(context, room, sizeof *fits);
   double *masses = gkl_doubles(context, self->count, 1), total = 0;
@@ -228,6 +271,7 @@ static void add_peak(mixing *self, const gkl_mode *mode) {
 
 /* Returns whether the fit converged. */
 static bool move_to(gkl_process *process, const gkl_mode *mode) {
+  process->is_fitted = false;
   if (!isfinite(gkl_process_try(process, mode->theta, process->control.method, NODE_TOLERANCE)))
     return false;
   double *room = gkl_doubles(process->context, process->count, process->count + 1);
@@ -235,23 +279,40 @@ static bool move_to(gkl_process *process, const gkl_mode *mode) {
   return true;
 }
 
-gkl_gp_mixture gkl_mix_process(gkl_process *process, size_t count, const gkl_mode *modes) {
-  gkl_context *context = process->context;
-  mixing self = {process, gkl_alloc(context, count, sizeof(gkl_peak)), .count = 1};
-  self.peaks[0] = process->typical ? gkl_new_peak(process, modes) : (gkl_peak){.mode = modes};
-  const bool may_mix = process->typical && process->is_fitted && modes->converged;
-  for (size_t m = 1; may_mix && m < count; m++) add_peak(&self, &modes[m]);
-  gkl_integral *integrals = gkl_alloc(context, self.count, sizeof *integrals);
-  for (size_t m = 0; m < self.count; m++) {
-    self.peak = &self.peaks[m];
-    if (m > 0 && !move_to(process, self.peak->mode)) {
-      self.count = m;
-      break;
+/* `first` is the first peak, with its choice of what to integrate. */
+static void integrate_peaks(mixing *self, gkl_peak first, gkl_integral *integrals) {
+  integrals[0] = sample_peaks(self);
+  if (integrals->count > 0) return;
+  self->peaks[0] = first;
+  for (size_t m = 0; m < self->count; m++) {
+    self->peak = &self->peaks[m];
+    if (!move_to(self->process, self->peak->mode) && m > 0) {
+      self->count = m;
+      return;
     }
-    if (may_mix) gkl_choose_integrated(process, self.peak);
-    integrals[m] = integrate_peak(&self);
+    if (m > 0) gkl_choose_integrated(self->process, self->peak);
+    integrals[m] = integrate_peak(self);
   }
-  if (may_mix && (self.peak != self.peaks || self.peak->integrated > 0))
+}
+
+gkl_gp_mixture gkl_mix_process(gkl_process *process, size_t count, const gkl_mode *modes) {
+  gkl_peak *peaks = gkl_alloc(process->context, count, sizeof *peaks);
+  gkl_integral *integrals = gkl_alloc(process->context, count, sizeof *integrals);
+  gkl_peak first = peaks[0] =
+      process->typical ? gkl_new_peak(process, modes) : (gkl_peak){.mode = modes};
+  mixing self = {process, peaks, peaks, 1};
+  if (process->typical && process->is_fitted && modes->converged) {
+    for (size_t m = 1; m < count; m++) add_peak(&self, &modes[m]);
+    gkl_choose_integrated(process, &first);
+  }
+  const size_t mode_count = self.count;
+  if (mode_count == 1 && first.integrated == 0) {
+    integrals[0] = integrate_peak(&self);
+  } else {
+    integrate_peaks(&self, first, integrals);
     gkl_process_fit(process, modes->theta, process->control);
-  return gather(&self, integrals);
+  }
+  gkl_gp_mixture mixture = gather(&self, integrals);
+  mixture.mode_count = mode_count;
+  return mixture;
 }

@@ -85,6 +85,13 @@ bool gkl_process_has_free(const gkl_process *process) {
   return false;
 }
 
+double gkl_process_work(const gkl_process *process) {
+  const double size = (double)process->dual.size;
+  const double work =
+      size * size * (size + 30 * (double)process->count) + 1000 * (double)process->model.site_count;
+  return work * (process->block.likelihood.is_gaussian ? 1 : 5);
+}
+
 static bool restart_from_parabolas(gkl_process *self, double mean_change) {
   gkl_form *form = &self->dual.form;
   double *mean = gkl_loop_status_of(self->loop).state;

@@ -34,6 +34,8 @@ gkl_process *gkl_new_process(gkl_context *context, gkl_block block, gkl_kernel *
                              gkl_control control);
 
 bool gkl_process_has_free(const gkl_process *process);
+/* A rough count of the operations in one fit and its gradient. */
+double gkl_process_work(const gkl_process *process);
 
 /* Fits at these hyperparameters, from the last fit. */
 void gkl_process_fit(gkl_process *process, const double *theta, gkl_control control);
