@@ -23,7 +23,7 @@ static const double SHARE_DF = 4;
 static const double TABLE_REACH = 5; /* in sds: beyond it lies 3e-7 */
 enum { MIXED_TABLE = 512 };
 /* The hyperparameters are sampled if the fewest draws stay within this many operations, as they do
- * for a regression on about 150 points. */
+ * for a regression on about 150 points. EP takes the fewest, since its fits cost ten times those of KL on few rows. */
 static const double SAMPLE_BUDGET = 1.6e9;
 enum { LEAST_DRAWS = 256, MOST_DRAWS = 1024, MOST_SAMPLED = 12 };
 
@@ -129,7 +129,7 @@ static gkl_integral sample_peaks(mixing *self) {
   gkl_context *context = process->context;
   gkl_peak whole = self->peaks[0];
   const size_t d = whole.count;
-  size_t draws = MOST_DRAWS, count = 1;
+  size_t draws = process->control.method == GKL_METHOD_EP ? LEAST_DRAWS : MOST_DRAWS, count = 1;
   while (draws >= LEAST_DRAWS && (double)draws * gkl_process_work(process) > SAMPLE_BUDGET) draws /= 2;
   if (draws < LEAST_DRAWS || d == 0 || d > MOST_SAMPLED || (d == 1 && self->count == 1))
     return (gkl_integral){0};

@@ -64,8 +64,8 @@ static double added_share(gkl_process *process, const gkl_peak *peak, const doub
 
 /* How far each hyperparameter's uncertainty moves an interval's ends, in sds. A share s of added
  * variance moves them by 1.96 s / 2. The width follows the spread in full, and so it does the
- * kernel's sd far from the data. Among the data it follows sqrt(edf), and a unit of log sd changes
- * edf by about 2. */
+ * kernel's sd far from the data. Among the data it follows sqrt(edf), which a unit of log sd changes
+ * by about 1 / edf of itself, unless the other hyperparameters make up for it. */
 static double *foresee_errors(gkl_process *process, const gkl_peak *peak) {
   const size_t d = peak->count;
   gkl_dual_marginals(&process->dual);
@@ -73,9 +73,11 @@ static double *foresee_errors(gkl_process *process, const gkl_peak *peak) {
   double *error = gkl_doubles(process->context, d, 1);
   for (size_t j = 0; j < d; j++) {
     const double variance = peak->cov[j + j * d];
-    const bool is_direct = peak->order[j] == process->spread_at || process->dual.size <= FEW_POINTS;
+    const size_t k = peak->order[j];
+    const bool is_direct = k == process->spread_at || process->dual.size <= FEW_POINTS;
+    const double alone = 1 / peak->mode->information[k * (process->count + 1)];
     error[j] = added_share(process, peak, peak->cov + j * d, edf) / variance +
-               STUDENT_SHIFT * variance / (is_direct ? 1 : edf * edf);
+               STUDENT_SHIFT * (is_direct ? variance : alone / (edf * edf));
   }
   return error;
 }

@@ -3,20 +3,21 @@ function fit = gkl_gp(varargin)
 %   FIT = GKL_GP(X, Y, FAMILY, ...) fits Y ~ FAMILY(f(X) + offset), where f is a Gaussian process
 %   with a constant mean. X has a row for each observation, with at most 20,000 distinct rows.
 %   FAMILY and Y are as in GKL_FIT; the default is 'gaussian'. Hyperparameters that are not given
-%   are learned, by maximising the evidence.
+%   are unknown, and by default they are integrated out, under weak priors on the scale of the data.
 %
 %   Options, in any letter case:
-%     'kernel'   From KERNEL_SE (the default), KERNEL_MATERN, KERNEL_PERIODIC, KERNEL_LINEAR,
-%                KERNEL_SUM or KERNEL_PRODUCT.
+%     'kernel'   From KERNEL_SE, KERNEL_MATERN, KERNEL_PERIODIC, KERNEL_LINEAR, KERNEL_SUM or
+%                KERNEL_PRODUCT. The default, KERNEL_SE('ard', true), suits inputs in any units.
 %     'mean'     Fixes the constant mean of f.
 %     'aux'      Fixes the noise sd, size, shape or scale.
-%     'method'   'kl' (the default), 'ep' or 'laplace'. All are exact for the gaussian family.
+%     'method'   'auto' (the default) integrates the hyperparameters out. 'kl', 'ep' and 'laplace'
+%                set them to maximise the evidence, and then take them as known.
 %     'link', 'linkinv', 'df', 'quantile', 'weights', 'frequency', 'se', 'offset', 'control',
 %     'names'    As in GKL_FIT.
 %
 %   FIT is a struct with the posterior mean and sd of f at each row, log_evidence, converged and
-%   iterations; and with kernel, prior_mean and aux, which hold the hyperparameters. Give those to
-%   another call to reuse them.
+%   iterations; and with kernel, prior_mean and aux, which hold the hyperparameters at their mode.
+%   Give those to another call to reuse them.
 %
 %   GKL_SUMMARY, GKL_PREDICT, GKL_LOO and GKL_COMPARE take the fit.
 %   GKL_DRAWS(FIT, N, 'newdata', X) gives N joint draws of f, one in each row. Its 'type' may be

@@ -33,11 +33,20 @@
 %! assert(std(draws)', fit.sd, -0.03);
 
 %!test
-%! learned = gkl_gp(x', y');
+%! learned = gkl_gp(x', y', 'method', 'kl');
 %! assert(learned.converged && learned.log_evidence > fit.log_evidence);
 %! again = gkl_gp(x, y, 'kernel', learned.kernel, 'mean', learned.prior_mean, 'aux', learned.aux);
 %! assert(again.log_evidence, learned.log_evidence, 1e-9);
 %! assert(~isempty(strfind(evalc('gkl_summary(learned)'), 'noise sd')));
+
+%!test
+%! mixed = gkl_gp(x(1:3:end), y(1:3:end));
+%! assert(mixed.converged && strcmp(mixed.method, 'auto'));
+%! [value, ~, se] = gkl_predict(mixed, x(1:3:end));
+%! assert([value, se], [mixed.mean, mixed.sd], 1e-6);
+%! point = gkl_gp(x(1:3:end), y(1:3:end), 'kernel', mixed.kernel, 'mean', mixed.prior_mean, 'aux', mixed.aux);
+%! assert(all(point.sd < mixed.sd));
+%! assert(~isempty(strfind(evalc('gkl_summary(mixed)'), 'integrated out')));
 
 %!test
 %! both = gkl_gp(x, y, 'kernel', kernel_sum(kernel_linear(), kernel_product(kernel_se(), kernel_periodic(6))));

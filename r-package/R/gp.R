@@ -6,8 +6,8 @@ gkl_gp <- function(x, ...) {
   UseMethod("gkl_gp", if (has_formula) y ~ x else x)
 }
 
-gkl_gp.default <- function(x, y, family = gaussian(), kernel = kernel_se(), mean = NULL,
-                           weights = NULL, offset = NULL, aux = NULL, method = "kl",
+gkl_gp.default <- function(x, y, family = gaussian(), kernel = kernel_se(ard = TRUE), mean = NULL,
+                           weights = NULL, offset = NULL, aux = NULL, method = "auto",
                            control = list(), ..., frequency = NULL, se = NULL) {
   require_arguments(c(y = missing(y)))
   refuse_dots(...)
@@ -25,7 +25,8 @@ gkl_gp.default <- function(x, y, family = gaussian(), kernel = kernel_se(), mean
   fit
 }
 
-gkl_gp.formula <- function(formula, data = NULL, family = gaussian(), kernel = kernel_se(), ...,
+gkl_gp.formula <- function(formula, data = NULL, family = gaussian(),
+                           kernel = kernel_se(ard = TRUE), ...,
                            weights, subset, na.action, offset, # nolint: object_name_linter.
                            frequency, se) {
   call <- generic_call(match.call())

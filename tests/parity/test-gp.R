@@ -3,7 +3,7 @@ test_that("both hosts learn the same Gaussian process, and predict alike", {
   x <- matrix(runif(80, 0, 4), 40)
   y <- as.double(rpois(40, exp(1 + sin(2 * x[, 1]))))
   new <- x[1:3, ] + 0.1
-  for (method in c("kl", "ep", "laplace")) {
+  for (method in c("auto", "kl", "ep", "laplace")) {
     kernel <- kernel_matern(1.5, ard = TRUE) + kernel_linear(0.1)
     fit <- gkl_gp(x, y, poisson(), kernel, method = method)
     other <- in_octave(

@@ -56,7 +56,7 @@ test_that("a learned regression is the maximum that a generic optimiser finds", 
     sum(backsolve(root, y - t[3], transpose = TRUE)^2) / 2 + sum(log(diag(root))) + 25 * log(2 * pi)
   }
   best <- optim(c(0, 0, 3, -1), loss, control = list(reltol = 1e-14, maxit = 2000))
-  fit <- gkl_gp(x, y)
+  fit <- gkl_gp(x, y, method = "kl")
   expect_true(fit$converged)
   expect_equal(fit$log_evidence, -best$value, tolerance = 1e-6)
   expect_equal(
@@ -128,5 +128,7 @@ test_that("noise-free and constant responses stop at the limits", {
   expect_error(gkl_gp(x * 1e200, x), "Rescale", class = "gausskl_error_numeric")
   expect_true(exact$hyperparameters$at_limit[4])
   expect_equal(predict(expect_silent(gkl_gp(x, rep(7, 30))), 9), 7)
-  expect_gt(min(fitted(expect_silent(gkl_gp(x, rep(1, 30), binomial())))), 0.99)
+  certain <- function(method) expect_silent(gkl_gp(x, rep(1, 30), binomial(), method = method))
+  expect_gt(min(fitted(certain("kl"))), 0.99)
+  expect_gt(min(fitted(certain("auto"))), 31 / 32) # the rule of succession
 })
