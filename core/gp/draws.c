@@ -15,7 +15,8 @@ typedef struct {
   size_t rank, *place;
 } joint;
 
-static joint joint_posterior(gkl_context *context, const gkl_gp *gp, const gkl_gp_node *node, const gkl_points *points) {
+static joint joint_posterior(gkl_context *context, const gkl_gp *gp, const gkl_gp_node *node,
+                             const gkl_points *points) {
   const size_t size = gp->points.count, count = points->count;
   joint self = {gkl_doubles(context, count, 1), gkl_doubles(context, count, count), 0,
                 gkl_alloc(context, count, sizeof(size_t))};
@@ -46,8 +47,9 @@ static joint joint_posterior(gkl_context *context, const gkl_gp *gp, const gkl_g
 }
 
 /* Fills the rows `which` of `eta`, which has `stride` of them. */
-static void draw_node(gkl_context *context, const gkl_gp *gp, const gkl_gp_node *node, const gkl_gp_rows *rows,
-                      const gkl_points *points, const size_t *latent, size_t draws, const size_t *which, size_t stride, double *eta) {
+static void draw_node(gkl_context *context, const gkl_gp *gp, const gkl_gp_node *node,
+                      const gkl_gp_rows *rows, const gkl_points *points, const size_t *latent,
+                      size_t draws, const size_t *which, size_t stride, double *eta) {
   const gkl_mark mark = gkl_mark_now(context);
   const joint posterior = joint_posterior(context, gp, node, points);
   double *z = gkl_doubles(context, draws, posterior.rank);
@@ -56,8 +58,8 @@ static void draw_node(gkl_context *context, const gkl_gp *gp, const gkl_gp_node 
   for (size_t k = 0; k < draws * posterior.rank; k++) z[k] = gsl_ran_gaussian_ziggurat(random, 1);
   gkl_set_blas_threads(
       gkl_threads_for(4e-3 * (double)(draws * posterior.rank) * (double)points->count));
-  gkl_gemm('N', 'T', draws, points->count, posterior.rank, 1, z, draws, posterior.root, points->count,
-           0, f, draws);
+  gkl_gemm('N', 'T', draws, points->count, posterior.rank, 1, z, draws, posterior.root,
+           points->count, 0, f, draws);
   for (size_t n = 0; n < rows->count; n++) {
     const double mean = rows->base[n] + posterior.mean[latent[n]];
     const double *column = f + posterior.place[latent[n]] * draws;

@@ -1,6 +1,6 @@
 /* Later rounds draw from the moments of the sample so far, and every point is weighed against the
- * mixture of all the rounds (Cornuet, Marin, Mira and Robert, 2012). The sample is then thinned to a
- * few nodes, one from each stratum of equal mass. */
+ * mixture of all the rounds (Cornuet, Marin, Mira and Robert, 2012). The sample is then thinned to
+ * a few nodes, one from each stratum of equal mass. */
 #include "gp/importance.h"
 #include "base/simd.h"
 #include "linalg/blas.h"

@@ -33,8 +33,8 @@ struct gkl_kernel_term {
 typedef struct {
   gkl_kernel_term *root, *leaves[GKL_MOST_TERMS];
   size_t leaf_count, term_count, wave_count;
-  size_t count;   /* of the hyperparameters */
-  double *values; /* NaN until they are learned */
+  size_t count;    /* of the hyperparameters */
+  double *values;  /* NaN until they are learned */
   double constant; /* added to every covariance: the variance of a mean that is integrated out */
 } gkl_kernel;
 

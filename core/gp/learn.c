@@ -1,4 +1,5 @@
-/* The evidence of a Gaussian process, times any priors, as the objective of the search for hyperparameters. */
+/* The evidence of a Gaussian process, times any priors, as the objective of the search for
+ * hyperparameters. */
 #include "base/simd.h"
 #include "gp/hyperprior.h"
 #include "gp/mixture.h"
@@ -27,7 +28,8 @@ static gkl_evaluation evaluate(void *data, const double *theta, double tolerance
   const double value =
       gkl_process_try(process, theta, self->method, gkl_max(process->control.tolerance, tolerance));
   const gkl_loop_status status = gkl_loop_status_of(process->loop);
-  return (gkl_evaluation){value + gkl_process_log_prior(process, theta), status.noise, status.ep_power};
+  return (gkl_evaluation){value + gkl_process_log_prior(process, theta), status.noise,
+                          status.ep_power};
 }
 
 /* The information vanishes faster than the gradient as a term of the kernel fades out. Damping in
@@ -88,7 +90,8 @@ static gkl_mode *find_modes(gkl_process *process, size_t start_count, const doub
   if (!modes->converged && (start_count > 1 || is_fragile))
     modes = gkl_find_modes(&objective, &rough, start_count, starts, ROUGH_GAIN);
   if (process->typical) put_heaviest_first(process, start_count, modes);
-  if (gkl_process_has_free(process)) gkl_climb(&objective, &(evidence){process, method}, modes, FINE_GAIN);
+  if (gkl_process_has_free(process))
+    gkl_climb(&objective, &(evidence){process, method}, modes, FINE_GAIN);
   /* The search may have used a larger noise than the one given. */
   for (size_t m = 0; m < start_count; m++)
     for (size_t k = 0; k < count; k++)

@@ -23,7 +23,8 @@ static const double SHARE_DF = 4;
 static const double TABLE_REACH = 5; /* in sds: beyond it lies 3e-7 */
 enum { MIXED_TABLE = 512 };
 /* The hyperparameters are sampled if the fewest draws stay within this many operations, as they do
- * for a regression on about 150 points. EP takes the fewest, since its fits cost ten times those of KL on few rows. */
+ * for a regression on about 150 points. EP takes the fewest, since its fits cost ten times those of
+ * KL on few rows. */
 static const double SAMPLE_BUDGET = 1.6e9;
 enum { LEAST_DRAWS = 256, MOST_DRAWS = 1024, MOST_SAMPLED = 12 };
 
@@ -80,9 +81,9 @@ static void fit_node(void *data, gkl_node *node, double share) {
   gkl_process *process = self->process;
   const double *theta = gkl_peak_theta(process, self->peak, node->theta);
   gkl_progress(process->context, "Integrating over the hyperparameters");
-  const double density =
-      gkl_process_try(process, theta, process->control.method,
-                      gkl_max(process->control.tolerance, share > 0 ? NODE_TOLERANCE : LINE_TOLERANCE));
+  const double density = gkl_process_try(
+      process, theta, process->control.method,
+      gkl_max(process->control.tolerance, share > 0 ? NODE_TOLERANCE : LINE_TOLERANCE));
   node->converged = isfinite(density);
   node->log_density =
       gkl_max(density + gkl_process_log_prior(process, theta) + log_share(self, theta),
@@ -123,14 +124,16 @@ static gkl_integral integrate_peak(mixing *self) {
 }
 
 /* All the modes at once, in the coordinates of the first, whose peak then stands for them all. No
- * node is returned if that is too costly or fails. A lone mode in one dimension needs only a grid. */
+ * node is returned if that is too costly or fails. A lone mode in one dimension needs only a grid.
+ */
 static gkl_integral sample_peaks(mixing *self) {
   gkl_process *process = self->process;
   gkl_context *context = process->context;
   gkl_peak whole = self->peaks[0];
   const size_t d = whole.count;
   size_t draws = process->control.method == GKL_METHOD_EP ? LEAST_DRAWS : MOST_DRAWS, count = 1;
-  while (draws >= LEAST_DRAWS && (double)draws * gkl_process_work(process) > SAMPLE_BUDGET) draws /= 2;
+  while (draws >= LEAST_DRAWS && (double)draws * gkl_process_work(process) > SAMPLE_BUDGET)
+    draws /= 2;
   if (draws < LEAST_DRAWS || d == 0 || d > MOST_SAMPLED || (d == 1 && self->count == 1))
     return (gkl_integral){0};
   gkl_proposal *proposals = gkl_alloc(context, self->count + 1, sizeof *proposals);
@@ -144,8 +147,8 @@ static gkl_integral sample_peaks(mixing *self) {
   }
   whole.integrated = d;
   const gkl_integrand integrand = integrand_of(process, d, whole.order);
-  const gkl_integral integral =
-      gkl_sample_integral(&integrand, &(mixing){process, &whole, &whole, 1}, count, proposals, draws);
+  const gkl_integral integral = gkl_sample_integral(
+      &integrand, &(mixing){process, &whole, &whole, 1}, count, proposals, draws);
   if (integral.count > 0) {
     self->peaks[0] = whole;
     self->count = 1;
@@ -236,7 +239,8 @@ static gkl_gp_mixture gather(const mixing *self, const gkl_integral *integrals) 
     room += integrals[m].count;
   }
   gkl_gp_mixture mixture = {.nodes = gkl_alloc(context, room, sizeof(gkl_gp_node)),
-                            .log_evidence = gkl_weigh_nodes(self->count, modes), .converged = true};
+                            .log_evidence = gkl_weigh_nodes(self->count, modes),
+                            .converged = true};
   const node_fit **fits = gkl_alloc(context, room, sizeof *fits);
   double *masses = gkl_doubles(context, self->count, 1), total = 0;
   for (size_t m = 0; m < self->count; m++) {

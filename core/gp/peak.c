@@ -64,8 +64,8 @@ static double added_share(gkl_process *process, const gkl_peak *peak, const doub
 
 /* How far each hyperparameter's uncertainty moves an interval's ends, in sds. A share s of added
  * variance moves them by 1.96 s / 2. The width follows the spread in full, and so it does the
- * kernel's sd far from the data. Among the data it follows sqrt(edf), which a unit of log sd changes
- * by about 1 / edf of itself, unless the other hyperparameters make up for it. */
+ * kernel's sd far from the data. Among the data it follows sqrt(edf), which a unit of log sd
+ * changes by about 1 / edf of itself, unless the other hyperparameters make up for it. */
 static double *foresee_errors(gkl_process *process, const gkl_peak *peak) {
   const size_t d = peak->count;
   gkl_dual_marginals(&process->dual);

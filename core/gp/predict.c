@@ -68,8 +68,8 @@ gkl_marginals gkl_gp_marginals(gkl_context *context, const gkl_gp *gp, const gkl
   for (size_t k = 0, at = 0; k < gp->count; k++)
     for (size_t n = 0; n < rows->count; n++, at++) {
       const double sd = latent ? gp->nodes[k].sd[latent[n]] : gp->sd[n];
-      mean[at] = (latent ? gp->nodes[k].mean[latent[n]] : gp->mean[n]) +
-                 (rows->base[n] - gp->prior_mean);
+      mean[at] =
+          (latent ? gp->nodes[k].mean[latent[n]] : gp->mean[n]) + (rows->base[n] - gp->prior_mean);
       variance[at] = sd * sd;
     }
   return mixture_of(context, gp, rows->count, mean);

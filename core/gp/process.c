@@ -61,7 +61,7 @@ static void list_hyperparameters(gkl_process *self) {
 gkl_process *gkl_new_process(gkl_context *context, gkl_block block, gkl_kernel *kernel, double mean,
                              gkl_control control) {
   gkl_process *self = gkl_alloc(context, 1, sizeof *self);
-  *self = (gkl_process){context,      .block = block,           .kernel = kernel,
+  *self = (gkl_process){context,      .block = block,   .kernel = kernel,
                         .mean = mean, .asked = control, .control = control};
   centre_linear_terms(self, isnan(mean));
   size_t *latent = gkl_alloc(context, block.design.rows, sizeof *latent);
@@ -129,7 +129,10 @@ static void run_trial(gkl_context *context, void *data) {
 double gkl_process_try(gkl_process *self, const double *theta, gkl_method method,
                        double tolerance) {
   const size_t asked = self->control.max_iterations;
-  trial at = {self, theta, {method, tolerance, .max_iterations = asked < TRIAL_ITERATIONS ? asked : TRIAL_ITERATIONS}};
+  trial at = {
+      self,
+      theta,
+      {method, tolerance, .max_iterations = asked < TRIAL_ITERATIONS ? asked : TRIAL_ITERATIONS}};
   const gkl_status status = gkl_guard(self->context, run_trial, &at);
   if (status != GKL_NUMERIC) gkl_pass_on(self->context, status);
   const double evidence = self->is_fitted ? gkl_loop_evidence(self->loop) : NAN;

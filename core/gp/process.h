@@ -48,7 +48,8 @@ double gkl_process_try(gkl_process *process, const double *theta, gkl_method met
  * minus its Hessian. */
 void gkl_process_gradient(gkl_process *process, double *gradient, double *information);
 
-/* Sets the bounds of the search and any priors, and writes promising starts, the best first. Returns how many. */
+/* Sets the bounds of the search and any priors, and writes promising starts, the best first.
+ * Returns how many. */
 size_t gkl_process_starts(gkl_process *process, size_t most, double *starts);
 
 #endif

@@ -26,9 +26,11 @@ static const double LENGTH_RATIO = 2.5, SCAN_TOLERANCE = 0.3;
 /* Starts count as different if some logarithm differs by this much; for periods, by far less, or
  * by enough to drift half a cycle apart within the data. */
 static const double DISTINCT = 1.5, DISTINCT_PERIOD = 0.02;
-/* The gaps between bursts give each peak a row of aliases of nearly its height, so more are tried. */
+/* The gaps between bursts give each peak a row of aliases of nearly its height, so more are tried.
+ */
 enum { MOST_CANDIDATES = 256, PEAKS = 4, PEAKS_IN_BURSTS = 8, OVERSAMPLING = 8 };
-/* Of a periodogram: its frequencies fill at most 32 MB, and times the points take about a second. */
+/* Of a periodogram: its frequencies fill at most 32 MB, and times the points take about a second.
+ */
 static const double MOST_FREQUENCIES = 4e6, MOST_PHASES = 1e9;
 
 typedef struct {
@@ -41,7 +43,7 @@ typedef struct {
   double *candidates, *scores;
   size_t candidate_count;
   const double *power[GKL_MOST_TERMS]; /* each leaf's periodogram, once it is known */
-  gkl_method method; /* the cheapest that can be trusted to rank them */
+  gkl_method method;                   /* the cheapest that can be trusted to rank them */
 } scan;
 
 static double or_one(double scale) { return scale > 0 && isfinite(scale) ? scale : 1; }
@@ -173,7 +175,8 @@ static void guess_term(scan *self, const gkl_kernel_term *term, double sd, bool 
 static double consider(scan *self, const double *start) {
   gkl_process *process = self->process;
   const size_t bytes = process->count * sizeof *start;
-  const double evidence = gkl_process_try(process, start, self->method, SCAN_TOLERANCE) + gkl_process_log_prior(process, start);
+  const double evidence = gkl_process_try(process, start, self->method, SCAN_TOLERANCE) +
+                          gkl_process_log_prior(process, start);
   if (self->candidate_count < MOST_CANDIDATES) {
     memcpy(self->candidates + self->candidate_count * process->count, start, bytes);
     self->scores[self->candidate_count++] = evidence;
@@ -251,8 +254,8 @@ static double median_gap(const gkl_process *process, size_t input) {
   return gsl_stats_median(x, 1, count);
 }
 
-/* Frequencies go up to Nyquist's for the mean gap, or for the median if the data come in bursts. The
- * highest peak may be an overtone, so its multiples are tried too. */
+/* Frequencies go up to Nyquist's for the mean gap, or for the median if the data come in bursts.
+ * The highest peak may be an overtone, so its multiples are tried too. */
 static void scan_periods(scan *self, size_t leaf) {
   gkl_process *process = self->process;
   const gkl_kernel_term *term = process->kernel->leaves[leaf];

@@ -35,7 +35,8 @@ static void read_nodes(gkl_context *context, const gkl_value *posterior, gkl_gp 
   if (count != 1) {
     const gkl_value *saved = gkl_read_kind(context, posterior, "nodes", GKL_LIST);
     weight = gkl_read_shares(context, saved, &count);
-    if (gp->data.likelihood.aux_name) aux = read_columns(context, saved, "aux", count, 1, GKL_POSITIVE);
+    if (gp->data.likelihood.aux_name)
+      aux = read_columns(context, saved, "aux", count, 1, GKL_POSITIVE);
     all.values = read_columns(context, saved, "kernel", values, count, GKL_POSITIVE);
     all.mean = read_columns(context, saved, "mean", size, count, GKL_FINITE);
     all.sd = read_columns(context, saved, "sd", size, count, GKL_NON_NEGATIVE);
@@ -44,13 +45,11 @@ static void read_nodes(gkl_context *context, const gkl_value *posterior, gkl_gp 
   all.curvature = read_columns(context, posterior, "curvature", size, count, GKL_FINITE);
   gkl_gp_node *nodes = gkl_alloc(context, count, sizeof *nodes);
   for (size_t k = 0; k < count; k++)
-    nodes[k] = (gkl_gp_node){weight ? weight[k] : 1,
-                             aux ? aux[k] : gp->data.likelihood.aux,
-                             all.values + k * values,
-                             all.alpha + k * size,
-                             all.curvature + k * size,
-                             weight ? all.mean + k * size : NULL,
-                             weight ? all.sd + k * size : NULL};
+    nodes[k] =
+        (gkl_gp_node){weight ? weight[k] : 1,           aux ? aux[k] : gp->data.likelihood.aux,
+                      all.values + k * values,          all.alpha + k * size,
+                      all.curvature + k * size,         weight ? all.mean + k * size : NULL,
+                      weight ? all.sd + k * size : NULL};
   gp->nodes = nodes;
   gp->count = count;
 }
@@ -146,7 +145,8 @@ static void record_marginals(const gkl_process *process, const gkl_gp_mixture *m
   for (size_t n = 0; n < rows; n++) {
     const size_t i = process->dual.latent[n];
     double variance = mean[n] = 0;
-    for (const gkl_gp_node *node = first; node < end; node++) mean[n] += node->weight * node->mean[i];
+    for (const gkl_gp_node *node = first; node < end; node++)
+      mean[n] += node->weight * node->mean[i];
     for (const gkl_gp_node *node = first; node < end; node++)
       variance += node->weight * (gsl_pow_2(node->sd[i]) + gsl_pow_2(node->mean[i] - mean[n]));
     sd[n] = sqrt(variance);
@@ -199,7 +199,8 @@ static void record_integral(const gkl_process *process, const gkl_gp_mixture *mi
   gkl_set_string(context, posterior, "method",
                  gkl_word_at(context, GKL_METHOD_NAMES, process->control.method));
   if (process->kernel->constant > 0)
-    set_copy(context, posterior, "constant", (double[]){process->mean, process->kernel->constant}, 2, 0);
+    set_copy(context, posterior, "constant", (double[]){process->mean, process->kernel->constant},
+             2, 0);
   if (!mixture->marginals) return;
   gkl_value *marginals = gkl_list(context);
   for (size_t k = 0; k < process->count; k++) {
@@ -213,8 +214,8 @@ static void record_integral(const gkl_process *process, const gkl_gp_mixture *mi
   gkl_set(context, posterior, "marginals", marginals);
 }
 
-static void record_posterior(const gkl_process *process, const gkl_gp_mixture *mixture, const gkl_value *arguments,
-                             gkl_value *fit) {
+static void record_posterior(const gkl_process *process, const gkl_gp_mixture *mixture,
+                             const gkl_value *arguments, gkl_value *fit) {
   gkl_context *context = process->context;
   const gkl_design *x = &process->block.design;
   const size_t size = process->dual.size;
@@ -227,8 +228,8 @@ static void record_posterior(const gkl_process *process, const gkl_gp_mixture *m
   gkl_set(context, fit, "data", data);
 }
 
-const gkl_value *gkl_write_gp(const gkl_process *process, const gkl_gp_mixture *mixture, const gkl_value *names,
-                              const gkl_value *arguments) {
+const gkl_value *gkl_write_gp(const gkl_process *process, const gkl_gp_mixture *mixture,
+                              const gkl_value *names, const gkl_value *arguments) {
   gkl_context *context = process->context;
   const gkl_block *block = &process->block;
   const gkl_loop *loop = process->loop;

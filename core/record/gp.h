@@ -7,8 +7,8 @@
 #include "gp/mixture.h"
 
 /* Takes the names and the rows from the arguments of gkl_gp. */
-const gkl_value *gkl_write_gp(const gkl_process *process, const gkl_gp_mixture *mixture, const gkl_value *names,
-                              const gkl_value *arguments);
+const gkl_value *gkl_write_gp(const gkl_process *process, const gkl_gp_mixture *mixture,
+                              const gkl_value *names, const gkl_value *arguments);
 /* From the argument `fit`. */
 gkl_gp gkl_read_gp(gkl_context *context, const gkl_value *arguments);
 

@@ -43,8 +43,9 @@ static const char *integral_note(gkl_context *context, const gkl_gp *gp, const g
   const bool has_mean = gp->kernel->constant > 0;
   if (has_mean && learned == 1) return "The mean is integrated out exactly.";
   if (gp->count == 1)
-    return gkl_format(context, "%s held at their mode, which barely changes an interval at the data.",
-                      has_mean ? "The mean is integrated out. The others are" : "Learned values are");
+    return gkl_format(
+        context, "%s held at their mode, which barely changes an interval at the data.",
+        has_mean ? "The mean is integrated out. The others are" : "Learned values are");
   const double modes = read_one(context, gkl_get(posterior, "nodes"), "modes");
   return gkl_format(context, "Learned values are integrated out at %zu nodes%s.", gp->count,
                     modes > 1 ? gkl_format(context, " about %g modes; the heaviest is shown", modes)

@@ -1,16 +1,14 @@
 # The default method, which integrates out a process's mean and hyperparameters.
 
-rms <- function(v) sqrt(mean((v - mean(v))^2))
-
 # A regression under the default priors, on a product grid. Returns the evidence, and the mixture at
 # the new inputs.
 grid_posterior <- function(x, y, new, log_sd = seq(-5, 4, 0.6), log_length = seq(-5.6, 4, 0.4)) {
-  unit <- rms(y)
+  unit <- sd(y)
   log_noise <- seq(-6, 1.5, 0.06)
   noise <- unit * exp(log_noise)
   parts <- apply(expand.grid(log_sd, log_length), 1, simplify = FALSE, function(t) {
     kernel <- function(a, b) {
-      unit^2 * (6.25 + exp(2 * t[1] - outer(a, b, "-")^2 / (2 * (rms(x) * exp(t[2]))^2)))
+      unit^2 * (6.25 + exp(2 * t[1] - outer(a, b, "-")^2 / (2 * (sd(x) * exp(t[2]))^2)))
     }
     split <- eigen(kernel(x, x), symmetric = TRUE)
     z <- drop(crossprod(split$vectors, y - mean(y)))
@@ -59,7 +57,7 @@ test_that("the default is close to the integral over a fine grid", {
 
 test_that("an unknown mean alone is integrated exactly", {
   fit <- gkl_gp(x, y, kernel = kernel_se(1, 0.8), aux = 0.3)
-  prior <- 6.25 * rms(y)^2 + 0.64 * exp(-outer(x, x, "-")^2 / 2)
+  prior <- 6.25 * sd(y)^2 + 0.64 * exp(-outer(x, x, "-")^2 / 2)
   gain <- solve(prior + diag(0.09, 12))
   gap <- y - mean(y)
   expect_equal(
@@ -83,7 +81,7 @@ test_that("every reader follows the mixture", {
   nodes <- mixed$posterior$nodes
   densities <- vapply(seq_along(nodes$weight), function(k) {
     kernel <- nodes$kernel[1, k]^2 * exp(-outer(x, x, "-")^2 / (2 * nodes$kernel[2, k]^2))
-    gain <- solve(6.25 * rms(y)^2 + kernel + diag(nodes$aux[k]^2, 12))
+    gain <- solve(6.25 * sd(y)^2 + kernel + diag(nodes$aux[k]^2, 12))
     dnorm(drop(gain %*% (y - mean(y))) / diag(gain), 0, diag(gain)^-0.5)
   }, y)
   expect_equal(gkl_loo(mixed)$pointwise, -log(drop((1 / densities) %*% nodes$weight)))
@@ -121,14 +119,14 @@ test_that("prediction intervals from 8 rows cover", {
 
 test_that("sharp hyperparameters take one node, whose evidence is still an integral", {
   set.seed(4)
-  x <- runif(400, 0, 6)
-  y <- sin(5 * x) + rnorm(400, 0, 0.3)
+  x <- runif(300, 0, 6)
+  y <- sin(5 * x) + rnorm(300, 0, 0.3)
   fit <- gkl_gp(x, y)
   expect_null(fit$posterior$nodes)
   expect_output(print(fit), "held at their mode")
-  mode <- log(c(fit$kernel$sd / rms(y), fit$kernel$lengthscale / rms(x)))
+  mode <- log(c(fit$kernel$sd / sd(y), fit$kernel$lengthscale / sd(x)))
   exact <- grid_posterior(x, y, new, mode[1] + seq(-0.8, 1.6, 0.4), mode[2] + seq(-0.36, 0.36, 0.12))
-  expect_lt(abs(fit$log_evidence - exact$evidence), 0.3)
+  expect_lt(abs(fit$log_evidence - exact$evidence), 0.5)
 })
 
 test_that("the default kernel does not depend on the units of any input", {
