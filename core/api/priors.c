@@ -91,6 +91,6 @@ const gkl_value *gkl_op_prior_flat(gkl_context *context, const gkl_value *argume
 
 const gkl_value *gkl_op_prior_exponential(gkl_context *context, const gkl_value *arguments) {
   gkl_required(context, arguments, "rate");
-  return gkl_spread_prior_record(context,
-                                 gkl_read_number(context, arguments, "rate", GKL_POSITIVE, 0));
+  const double rate = gkl_read_number(context, arguments, "rate", GKL_POSITIVE, 0);
+  return gkl_hyperprior_record(context, (gkl_hyperprior){.rate = rate});
 }

@@ -2,6 +2,10 @@
 #include "base/simd.h"
 #include "linalg/blas.h"
 
+/* Of log(aux), beyond the data's own scale, under a flat prior. One row more than the posterior
+ * needs to be proper makes its density fall by this many nats on the way. */
+static const double FLAT_RANGE = 30;
+
 static double or_one(double sd) { return sd > 0 && isfinite(sd) ? sd : 1; }
 
 const double *gkl_row_weights(gkl_context *context, const gkl_block *block) {
@@ -103,8 +107,10 @@ void gkl_set_spread_prior(const gkl_block *block, gkl_hyperprior given, gkl_y_sc
   const double root_precision = sqrt(mean_precision(scale));
   const double usual = root_precision * (is_linked ? 1 : scale.unit);
   gkl_hyperparameter *spread = block->spread;
-  spread->prior = isnan(given.rate) ? (gkl_hyperprior){1 / usual} : given;
+  spread->prior = isnan(given.rate) ? (gkl_hyperprior){.rate = 1 / usual} : given;
   spread->start = log(is_linked ? 0.5 * usual : usual);
   const double largest = is_linked ? 0 : root_precision * scale.largest;
   spread->least = log(block->likelihood.scales.least_spread * gkl_max(largest, usual));
+  if (given.kind == GKL_CUT_FLAT)
+    spread->most = log(gkl_max(largest, usual)) + FLAT_RANGE / fabs(spread->power);
 }

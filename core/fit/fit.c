@@ -1,6 +1,7 @@
 #include "fit/fit.h"
 #include "fit/glm_prior.h"
 #include "fit/proper.h"
+#include "hyper/fitter.h"
 #include "hyper/spread.h"
 
 #include <math.h>
@@ -17,6 +18,15 @@ static void describe_data(const gkl_model *model, gkl_posterior *posterior) {
     if (!block->is_prior) posterior->observations += gkl_observations(block);
 }
 
+/* With n rows and k flat coefficients, the evidence falls as spread^-(|power| (n - k)). Other
+ * blocks of data may pin those coefficients, so then only the integral can tell. */
+static void require_spare_rows(gkl_context *context, const gkl_model *model) {
+  double spare = gkl_observations(gkl_spread_block(model));
+  const bool is_alone = model->block_count == 1 || model->blocks[1].is_prior;
+  for (size_t j = 0; is_alone && model->is_flat && j < model->size; j++) spare -= model->is_flat[j];
+  if (fabs(model->hyper->power) * spare <= 1) gkl_refuse_flat_spread(context, model->hyper);
+}
+
 gkl_posterior gkl_fit(gkl_context *context, const gkl_fit_request *request) {
   const gkl_settings *settings = &request->settings;
   gkl_require_form(context, request->blocks, request->block_count, settings);
@@ -28,6 +38,8 @@ gkl_posterior gkl_fit(gkl_context *context, const gkl_fit_request *request) {
   else if (!isnan(request->prior_spread.rate))
     gkl_fail(context, GKL_ARGUMENT, "prior_spread",
              "`prior_spread` is given, but the model has no unknown spread.");
+  const bool has_flat_spread = request->prior_spread.kind == GKL_CUT_FLAT;
+  if (has_flat_spread) require_spare_rows(context, model);
   gkl_require_proper(context, model, &request->prior, settings);
 
   gkl_posterior posterior = {.size = model->size,
@@ -39,7 +51,7 @@ gkl_posterior gkl_fit(gkl_context *context, const gkl_fit_request *request) {
   gkl_fit_mixture(gkl_new_form(context, model, settings), settings->control, &posterior);
   if (!isfinite(posterior.log_evidence))
     gkl_fail(context, GKL_NUMERIC, "y", "The likelihood of `y` is beyond double precision.");
-  if (model->is_flat) posterior.log_evidence = gkl_missing();
+  if (model->is_flat || has_flat_spread) posterior.log_evidence = gkl_missing();
   describe_data(model, &posterior);
   gkl_find_overall_moments(context, &posterior);
   return posterior;

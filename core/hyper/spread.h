@@ -6,11 +6,8 @@
 #include "inference/loop.h"
 #include "posterior/posterior.h"
 
-/* The log density of theta. */
-double gkl_log_hyperprior(gkl_hyperprior prior, double theta);
-
 /* Fits the form's model, and sets the posterior's nodes, hyperparameters and evidence, and its
- * account of the iteration. With no hyperparameter there is one node. */
+ * account of the iteration. With no hyperparameter there is one node for each mode. */
 void gkl_fit_mixture(gkl_form *form, gkl_control control, gkl_posterior *posterior);
 
 #endif

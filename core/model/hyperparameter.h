@@ -4,10 +4,32 @@
 
 #include "base/context.h"
 
-/* A prior on exp(theta). */
+#define GKL_HYPERPRIOR_NAMES "exponential normal laplace student flat"
+typedef enum {
+  GKL_EXPONENTIAL,
+  GKL_CUT_NORMAL,
+  GKL_CUT_LAPLACE,
+  GKL_CUT_STUDENT,
+  GKL_CUT_FLAT
+} gkl_hyperprior_kind;
+
+/* A prior on exp(theta), cut to the positive half. An exponential one needs only its rate. */
 typedef struct {
-  double rate; /* it is exponential */
+  double rate; /* of the other kinds, 1 / scale */
+  gkl_hyperprior_kind kind;
+  double location, scale, df;
+  double log_constant; /* which normalises the half; 0 if it is flat */
 } gkl_hyperprior;
+
+/* Of any kind but the exponential. */
+gkl_hyperprior gkl_cut_prior(gkl_hyperprior_kind kind, double location, double scale, double df);
+/* The log density of theta. */
+double gkl_log_hyperprior(gkl_hyperprior prior, double theta);
+/* Its slope. `curvature` gets minus its second derivative, or a positive stand-in where that is not
+ * positive or does not exist. */
+double gkl_hyperprior_slope(gkl_hyperprior prior, double theta, double *curvature);
+/* Such as "half-cauchy(0, 2.5)", "normal(3, 1) cut at 0" or "exponential(rate 2)". */
+const char *gkl_hyperprior_label(gkl_context *context, gkl_hyperprior prior);
 
 /* It is searched and integrated over as theta, which ranges over the whole line. Its value, as the
  * model and its users see it, is exp(power theta), or theta itself if the power is 0. */

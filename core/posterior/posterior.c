@@ -40,6 +40,7 @@ double gkl_hyper_quantile(const gkl_hyper_posterior *hyper, double probability) 
   const double *grid = hyper->marginal.value, *cdf = hyper->marginal.cdf;
   const size_t k = gsl_interp_bsearch(cdf, probability, 0, hyper->marginal.count - 1);
   const double share = cdf[k + 1] > cdf[k] ? (probability - cdf[k]) / (cdf[k + 1] - cdf[k]) : 0;
+  if (hyper->about.power == 0) return grid[k] + share * (grid[k + 1] - grid[k]);
   return grid[k] * pow(grid[k + 1] / grid[k], share);
 }
 

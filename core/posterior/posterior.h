@@ -1,5 +1,6 @@
-/* A fitted linear model: a mixture of Gaussians, one for each node of the hyperparameters, over the
- * coefficients of the centred design. */
+/* A fitted linear model: a mixture of Gaussians, one for each node of the hyperparameters and each
+ * mode, over the coefficients of the centred design. The nodes are in rising theta, whatever their
+ * modes, so their cumulated weights follow a lone hyperparameter's marginal. */
 #ifndef GKL_POSTERIOR_POSTERIOR_H
 #define GKL_POSTERIOR_POSTERIOR_H
 
@@ -52,6 +53,9 @@ typedef struct gkl_posterior {
   const double *mean;            /* size by count */
   const gkl_factor **factor;     /* per node */
   const gkl_node_sample *sample; /* per node; NULL if they are Gaussian */
+  /* Per node: the mode of the coefficients that it belongs to, from 0 for the heaviest. NULL if
+   * there is one. Modes on disjoint ranges of theta count as one. */
+  const size_t *mode;
   gkl_correction correction;
   const struct gkl_posterior *uncorrected; /* NULL unless the nodes were changed */
   gkl_model *model;                        /* NULL in a fit that was read from its record */

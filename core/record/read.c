@@ -32,7 +32,7 @@ static gkl_hyper_posterior read_hyper(gkl_context *context, const gkl_value *rec
                                     gkl_read_string(context, record, "parameter", ""),
                                     gkl_read_string(context, record, "term", ""),
                                     gkl_read_number(context, record, "power", GKL_FINITE, 0),
-                                    .prior = {gkl_read_spread_rate(context, record, "prior", NAN)}};
+                                    .prior = gkl_read_hyperprior(context, record, "prior")};
   if (about.power == 0 || isnan(about.prior.rate))
     gkl_fail(context, GKL_DOMAIN, "", "An item of `hyper` lacks its `power` or `prior`.");
   return (gkl_hyper_posterior){
@@ -40,10 +40,24 @@ static gkl_hyper_posterior read_hyper(gkl_context *context, const gkl_value *rec
       read_table(context, gkl_read_kind(context, record, "marginal", GKL_LIST), GKL_POSITIVE)};
 }
 
+/* The record numbers them from 1. */
+static const size_t *read_modes(gkl_context *context, const gkl_value *record, size_t count) {
+  if (!gkl_get(record, "mode")) return NULL;
+  const double *saved = gkl_read_vector(context, record, "mode", &count, GKL_POSITIVE);
+  size_t *mode = gkl_alloc(context, count, sizeof *mode);
+  for (size_t k = 0; k < count; k++) {
+    if (saved[k] != floor(saved[k]) || saved[k] > (double)count)
+      gkl_fail(context, GKL_DOMAIN, "", "`mode` must hold whole numbers from 1 to %zu.", count);
+    mode[k] = (size_t)saved[k] - 1;
+  }
+  return mode;
+}
+
 static void read_mixture(gkl_context *context, const gkl_value *record, gkl_posterior *posterior) {
   size_t count = GKL_ANY_LENGTH;
   posterior->weight = gkl_read_shares(context, record, &count);
   posterior->count = count;
+  posterior->mode = read_modes(context, record, count);
   posterior->mean =
       gkl_read_matrix(context, record, "mean", posterior->size, count, GKL_FINITE)->real;
   posterior->factor = gkl_read_factors(context, record, count, posterior->size);

@@ -19,7 +19,7 @@ static const gkl_value *write_hyper(gkl_context *context, const gkl_hyper_poster
   gkl_set_string(context, record, "parameter", hyper->about.name);
   gkl_set_string(context, record, "term", hyper->about.term);
   gkl_set_number(context, record, "power", hyper->about.power);
-  gkl_set(context, record, "prior", gkl_spread_prior_record(context, hyper->about.prior.rate));
+  gkl_set(context, record, "prior", gkl_hyperprior_record(context, hyper->about.prior));
   gkl_set_view(context, record, "nodes", hyper->at_nodes, nodes);
   gkl_set(context, record, "marginal", write_table(context, hyper->marginal));
   return record;
@@ -29,6 +29,8 @@ static const gkl_value *write_mixture(gkl_context *context, const gkl_posterior 
   const size_t count = posterior->count;
   gkl_value *record = gkl_list(context), *hyper = gkl_list(context);
   gkl_set_view(context, record, "weight", posterior->weight, count);
+  double *mode = posterior->mode ? gkl_set_vector(context, record, "mode", count) : NULL;
+  for (size_t k = 0; mode && k < count; k++) mode[k] = (double)posterior->mode[k] + 1;
   const gkl_hyper_posterior *aux = gkl_unknown_aux(posterior);
   double *values = gkl_set_vector(context, record, "aux", count);
   for (size_t k = 0; k < count; k++) values[k] = aux ? aux->at_nodes[k] : posterior->known_aux;
@@ -53,7 +55,7 @@ static void write_aux(gkl_context *context, const gkl_posterior *posterior, gkl_
   double *interval = gkl_set_vector(context, fit, "aux_interval", 2);
   interval[0] = gkl_hyper_quantile(aux, 0.025);
   interval[1] = gkl_hyper_quantile(aux, 0.975);
-  gkl_set(context, fit, "prior_spread", gkl_spread_prior_record(context, aux->about.prior.rate));
+  gkl_set(context, fit, "prior_spread", gkl_hyperprior_record(context, aux->about.prior));
 }
 
 static const gkl_value *write_default(gkl_context *context, const gkl_default_prior *prior) {

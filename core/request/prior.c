@@ -4,6 +4,10 @@
 #include <math.h>
 #include <string.h>
 
+/* In scales below 0. The log density of a cut normal is then a difference of numbers near 5e9,
+ * which leaves it six decimals. */
+static const double FARTHEST_LOCATION = 1e5;
+
 bool gkl_is_prior(const gkl_value *value) {
   const gkl_value *distribution = gkl_get(value, "distribution");
   return distribution && distribution->kind == GKL_TEXT;
@@ -22,6 +26,7 @@ void gkl_check_scales(gkl_context *context, const char *name, const double *scal
 typedef struct {
   const gkl_value *record;
   gkl_prior prior;
+  double rate; /* of an exponential prior on a hyperparameter */
 } reading;
 
 static void read_fields(gkl_context *context, void *data) {
@@ -63,7 +68,7 @@ static void read_fields(gkl_context *context, void *data) {
 
 gkl_prior gkl_read_prior(gkl_context *context, const gkl_value *list, const char *name,
                          size_t size) {
-  reading state = {gkl_required(context, list, name), gkl_new_prior(context, size)};
+  reading state = {gkl_required(context, list, name), gkl_new_prior(context, size), NAN};
   if (!gkl_is_prior(state.record))
     gkl_fail(context, GKL_TYPE, name,
              "`%s` must come from prior_normal, prior_laplace, prior_student, prior_cauchy or "
@@ -128,18 +133,50 @@ const gkl_value *gkl_prior_record(gkl_context *context, const gkl_prior *prior) 
   return record;
 }
 
-double gkl_read_spread_rate(gkl_context *context, const gkl_value *list, const char *name,
-                            double fallback) {
-  const gkl_value *record = gkl_get(list, name);
-  if (!record) return fallback;
-  if (!gkl_is_prior(record) || !gkl_get(record, "rate"))
-    gkl_fail(context, GKL_TYPE, name, "`%s` must come from prior_exponential.", name);
-  return gkl_read_number(context, record, "rate", GKL_POSITIVE, 0);
+static void read_hyperprior_fields(gkl_context *context, void *data) {
+  const gkl_value *record = ((reading *)data)->record;
+  const char *name = gkl_read_string(context, record, "distribution", "");
+  if (strcmp(name, "exponential") != 0) {
+    read_fields(context, data);
+    return;
+  }
+  gkl_required(context, record, "rate");
+  ((reading *)data)->rate = gkl_read_number(context, record, "rate", GKL_POSITIVE, 0);
 }
 
-const gkl_value *gkl_spread_prior_record(gkl_context *context, double rate) {
+gkl_hyperprior gkl_read_hyperprior(gkl_context *context, const gkl_value *list, const char *name) {
+  if (!gkl_get(list, name)) return (gkl_hyperprior){.rate = NAN};
+  reading state = {gkl_get(list, name), gkl_new_prior(context, 1), NAN};
+  if (!gkl_is_prior(state.record))
+    gkl_fail(context, GKL_TYPE, name,
+             "`%s` must come from prior_exponential, prior_normal, prior_laplace, prior_student, "
+             "prior_cauchy or prior_flat, but it is %s.",
+             name, gkl_describe(state.record));
+  const gkl_status status = gkl_guard(context, read_hyperprior_fields, &state);
+  if (status != GKL_OK)
+    gkl_fail(context, status, name, "`%s` must be a prior on one number: %s", name,
+             gkl_error(context)->text);
+  if (!isnan(state.rate)) return (gkl_hyperprior){.rate = state.rate};
+  static const gkl_hyperprior_kind kinds[] = {[GKL_PRIOR_NORMAL] = GKL_CUT_NORMAL,
+                                              [GKL_PRIOR_LAPLACE] = GKL_CUT_LAPLACE,
+                                              [GKL_PRIOR_STUDENT] = GKL_CUT_STUDENT,
+                                              [GKL_PRIOR_FLAT] = GKL_CUT_FLAT};
+  const gkl_prior *whole = &state.prior;
+  const gkl_hyperprior prior =
+      gkl_cut_prior(kinds[*whole->kind], *whole->location, *whole->scale, *whole->df);
+  if (!(*whole->location > -FARTHEST_LOCATION * *whole->scale) || !isfinite(prior.log_constant))
+    gkl_fail(context, GKL_DOMAIN, name, "`%s` has next to no mass above 0.", name);
+  return prior;
+}
+
+const gkl_value *gkl_hyperprior_record(gkl_context *context, gkl_hyperprior prior) {
   gkl_value *record = gkl_list(context);
-  gkl_set_string(context, record, "distribution", "exponential");
-  gkl_set_number(context, record, "rate", rate);
+  gkl_set_string(context, record, "distribution",
+                 gkl_word_at(context, GKL_HYPERPRIOR_NAMES, prior.kind));
+  if (prior.kind == GKL_EXPONENTIAL) gkl_set_number(context, record, "rate", prior.rate);
+  if (prior.kind == GKL_EXPONENTIAL || prior.kind == GKL_CUT_FLAT) return record;
+  gkl_set_number(context, record, "location", prior.location);
+  gkl_set_number(context, record, "scale", prior.scale);
+  if (prior.kind == GKL_CUT_STUDENT) gkl_set_number(context, record, "df", prior.df);
   return record;
 }

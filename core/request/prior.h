@@ -7,6 +7,7 @@
 #define GKL_REQUEST_PRIOR_H
 
 #include "base/arguments.h"
+#include "model/hyperparameter.h"
 #include "model/prior.h"
 
 void gkl_check_scales(gkl_context *context, const char *name, const double *scale, size_t count,
@@ -25,10 +26,9 @@ size_t gkl_match_prior(gkl_context *context, const gkl_value *record, const char
                        const gkl_value *names, size_t count, size_t *at);
 const gkl_value *gkl_prior_record(gkl_context *context, const gkl_prior *prior);
 
-/* The rate of the exponential prior in the item of that name. */
-double gkl_read_spread_rate(gkl_context *context, const gkl_value *list, const char *name,
-                            double fallback);
-const gkl_value *gkl_spread_prior_record(gkl_context *context, double rate);
+/* Any prior on one number, cut to the positive half. Its rate is NaN if the item is absent. */
+gkl_hyperprior gkl_read_hyperprior(gkl_context *context, const gkl_value *list, const char *name);
+const gkl_value *gkl_hyperprior_record(gkl_context *context, gkl_hyperprior prior);
 
 /* Puts `prior` and `prior_intercept` into `whole`, and returns a flag for each coefficient that got
  * one. `terms` names the term of each coefficient, and may be NULL. */

@@ -119,6 +119,7 @@ static void closed_forms(void) {
 static void read_fit(value fit, value rows) {
   RUN("summary", fit);
   RUN("vcov", fit);
+  RUN("hyper", fit);
   RUN("predict", fit, rows, S("interval"), S("prediction"), S("se"), N(1));
   RUN("draws", fit, N(3), S("type"), S("observation"));
   RUN("residuals", fit);

@@ -1,0 +1,59 @@
+#include "report/hyper.h"
+#include "api/operations.h"
+#include "predict/prediction.h"
+#include "record/record.h"
+
+#include <math.h>
+
+/* If a moment does not exist, no part of the table's upper half gives less of it than the part
+ * before. The last sixteenth then gives over 6%; a moment is withheld at half of that. */
+static const double LAST_PART = 1.0 / 16, MOST_IN_LAST_PART = 0.03;
+
+/* E (value - centre)^order, for an order of 1 or 2. */
+static double moment(const gkl_hyper_posterior *hyper, double centre, int order) {
+  const gkl_cdf_table table = hyper->marginal;
+  double sum = 0, last = 0;
+  for (size_t k = 1; k < table.count; k++) {
+    const double mass = table.cdf[k] - table.cdf[k - 1];
+    const double term = mass * pow(0.5 * (table.value[k - 1] + table.value[k]) - centre, order);
+    sum += term;
+    if ((double)k < (1 - LAST_PART) * (double)table.count) continue;
+    last += term;
+  }
+  return hyper->about.power > 0 && last > MOST_IN_LAST_PART * sum ? gkl_missing() : sum;
+}
+
+const gkl_value *gkl_hyper_table(gkl_context *context, const gkl_hyper_posterior *hyper,
+                                 size_t count, double tail) {
+  gkl_value *table = gkl_list(context), *group = gkl_strings(context, count),
+            *parameter = gkl_strings(context, count), *term = gkl_strings(context, count);
+  gkl_set(context, table, "group", group);
+  gkl_set(context, table, "parameter", parameter);
+  gkl_set(context, table, "term", term);
+  double *mean = gkl_set_vector(context, table, "mean", count);
+  double *sd = gkl_set_vector(context, table, "sd", count);
+  double *median = gkl_set_vector(context, table, "median", count);
+  double *lower = gkl_set_vector(context, table, "lower", count);
+  double *upper = gkl_set_vector(context, table, "upper", count);
+  for (size_t j = 0; j < count; j++) {
+    const gkl_hyper_posterior *at = &hyper[j];
+    group->text[j] = at->about.group;
+    parameter->text[j] = at->about.name;
+    term->text[j] = at->about.term;
+    /* The prior of a size or a shape has no mean, and no table reaches far enough to show whether
+     * the data have given it one. They never do for a size. */
+    mean[j] = at->about.power < 0 ? gkl_missing() : moment(at, 0, 1);
+    const double variance = isnan(mean[j]) ? NAN : moment(at, mean[j], 2);
+    sd[j] = isnan(variance) ? gkl_missing() : sqrt(variance);
+    median[j] = gkl_hyper_quantile(at, 0.5);
+    lower[j] = gkl_hyper_quantile(at, tail);
+    upper[j] = gkl_hyper_quantile(at, 1 - tail);
+  }
+  return table;
+}
+
+const gkl_value *gkl_op_hyper(gkl_context *context, const gkl_value *arguments) {
+  const gkl_posterior posterior = gkl_read_posterior(context, arguments);
+  return gkl_hyper_table(context, posterior.hyper, posterior.hyper_count,
+                         gkl_read_tail(context, arguments));
+}
