@@ -26,9 +26,9 @@ static const double LENGTH_RATIO = 2.5, SCAN_TOLERANCE = 0.3;
 /* Starts count as different if some logarithm differs by this much; for periods, by far less, or
  * by enough to drift half a cycle apart within the data. */
 static const double DISTINCT = 1.5, DISTINCT_PERIOD = 0.02;
-/* The gaps between bursts give each peak a row of aliases of nearly its height, so more are tried.
- */
-enum { MOST_CANDIDATES = 256, PEAKS = 4, PEAKS_IN_BURSTS = 8, OVERSAMPLING = 8 };
+enum { MOST_CANDIDATES = 256, MOST_SCANNED_INPUTS = 64 };
+/* Bursts give each peak a row of aliases of nearly its height, so more are tried. */
+enum { PEAKS = 4, PEAKS_IN_BURSTS = 8, OVERSAMPLING = 8 };
 /* Of a periodogram: its frequencies fill at most 32 MB, and times the points take about a second.
  */
 static const double MOST_FREQUENCIES = 4e6, MOST_PHASES = 1e9;
@@ -199,6 +199,20 @@ static void scan_lengths(scan *self, const gkl_kernel_term *term) {
   }
 }
 
+/* Among many inputs a wiggle along one is lost in the distances along the others, so that every
+ * common scale calls it noise. Each input is tried alone, at half its sd. */
+static void scan_inputs(scan *self, const gkl_kernel_term *term) {
+  gkl_process *process = self->process;
+  const size_t count = term->period_at - term->lengths_at;
+  if (count < 3 || count > MOST_SCANNED_INPUTS || !is_free(process, term->lengths_at)) return;
+  double *start = gkl_copy(process->context, self->theta, process->count);
+  for (size_t alone = term->lengths_at; alone < term->period_at; alone++) {
+    for (size_t k = term->lengths_at; k < term->period_at; k++)
+      start[k] = self->base[k] + log(k == alone ? 0.5 / sqrt((double)count) : 2 * LENGTH_RATIO);
+    consider(self, start);
+  }
+}
+
 /* The power at each frequency, in steps of one cycle per OVERSAMPLING ranges, of what a straight
  * line leaves of the working response. */
 static const double *periodogram(const scan *self, size_t input, double step, size_t count) {
@@ -300,6 +314,8 @@ static void scan_at_noise(scan *self, double share) {
   self->evidence = -INFINITY;
   for (size_t l = 0; l < kernel->leaf_count; l++) scan_periods(self, l);
   for (size_t l = kernel->leaf_count; l-- > 0;) scan_lengths(self, kernel->leaves[l]);
+  for (size_t l = 0; process->typical && before == 0 && l < kernel->leaf_count; l++)
+    scan_inputs(self, kernel->leaves[l]);
   if (self->candidate_count == before) consider(self, self->theta);
 }
 

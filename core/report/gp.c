@@ -29,8 +29,7 @@ static const gkl_value *heading(gkl_context *context, const gkl_gp *gp) {
                               x->rows == 1 ? "" : "s", distinct, x->cols, x->cols == 1 ? "" : "s");
   lines->text[1] = gkl_family_label(context, &gp->data.likelihood);
   lines->text[2] = gkl_format(context, "Kernel: %s", gkl_kernel_formula(context, gp->kernel));
-  lines->text[3] = gkl_format(context, "Method: %s",
-                              gp->data.likelihood.is_gaussian ? "exact" : methods[gp->method]);
+  lines->text[3] = gkl_format(context, "Method: %s%s", gp->data.likelihood.is_gaussian ? "exact" : methods[gp->method], gp->count > 1 ? ", at each node" : "");
   return lines;
 }
 
