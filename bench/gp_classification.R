@@ -8,7 +8,7 @@ ten_fold_error <- function(x, y) {
   fold <- sample(rep_len(1:10, length(y)))
   wrong <- vapply(1:10, function(k) {
     train <- fold != k
-    fit <- gkl_gp(x[train, ], y[train], binomial("probit"), mean = 0, method = "ep")
+    fit <- gkl_gp(x[train, ], y[train], binomial("probit"), kernel_se(), mean = 0, method = "ep")
     sum((predict(fit, x[!train, ]) > 0) != y[!train])
   }, 0)
   100 * sum(wrong) / length(y)

@@ -12,7 +12,7 @@ held_out <- function(family, density) {
   z <- seq(-8, 8, by = 0.01)
   for (k in 1:10) {
     test <- fold == k
-    fit <- gkl_gp(x[!test, ], y[!test], family, kernel_se(ard = TRUE))
+    fit <- gkl_gp(x[!test, ], y[!test], family, kernel_se(ard = TRUE), method = "kl")
     f <- predict(fit, x[test, ], se.fit = TRUE)
     residuals <- (y[test] - f$fit - outer(f$se.fit, z)) / fit$aux
     scores[test, ] <- cbind(

@@ -92,7 +92,7 @@ learn_by_optim <- function(x, y) {
 for (rows in c(100, 1000)) {
   eval(bquote(bench("gaussian processes", "gkl_gp learned gaussian", .(paste(rows, "x 2")),
     setup = d <- gp_data(.(rows), 2),
-    ours = gkl_gp(d$x, d$y),
+    ours = gkl_gp(d$x, d$y, kernel = kernel_se(), method = "kl"),
     peers = alist(optim = learn_by_optim(d$x, d$y)),
     target = 2
   )))
@@ -128,4 +128,15 @@ bench("wide models", "gkl_fit gaussian, unknown sd", "100 x 50000",
   },
   ours = gkl_fit(x, y, gaussian(), prior_normal(0, 0.005)),
   limit = tcrossprod(x)
+)
+
+# The hyperparameters are sharp here, so the default needs one node.
+bench("gaussian processes", "gkl_gp default", "1000 x 1",
+  setup = {
+    x <- runif(1000, 0, 6)
+    y <- sin(5 * x) + rnorm(1000, 0, 0.3)
+  },
+  ours = gkl_gp(x, y),
+  peers = alist(kl = gkl_gp(x, y, method = "kl")),
+  target = 1 / 1.2
 )

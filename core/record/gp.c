@@ -203,14 +203,9 @@ static void record_integral(const gkl_process *process, const gkl_gp_mixture *mi
              2, 0);
   if (!mixture->marginals) return;
   gkl_value *marginals = gkl_list(context);
-  for (size_t k = 0; k < process->count; k++) {
-    const gkl_cdf_table table = mixture->marginals[k];
-    if (table.count == 0) continue;
-    gkl_value *record = gkl_list(context);
-    set_copy(context, record, "value", table.value, table.count, 0);
-    set_copy(context, record, "cdf", table.cdf, table.count, 0);
-    gkl_set(context, marginals, NULL, record);
-  }
+  for (size_t k = 0; k < process->count; k++)
+    if (mixture->marginals[k].count > 0)
+      gkl_set(context, marginals, NULL, gkl_write_cdf_table(context, mixture->marginals[k]));
   gkl_set(context, posterior, "marginals", marginals);
 }
 

@@ -13,7 +13,7 @@ typedef struct {
   gkl_model *model;
 } reading;
 
-static gkl_cdf_table read_table(gkl_context *context, const gkl_value *record, gkl_range range) {
+gkl_cdf_table gkl_read_cdf_table(gkl_context *context, const gkl_value *record, gkl_range range) {
   gkl_cdf_table table = {GKL_ANY_LENGTH, NULL, NULL};
   table.value = gkl_read_vector(context, record, "value", &table.count, range);
   table.cdf = gkl_read_vector(context, record, "cdf", &table.count, GKL_NON_NEGATIVE);
@@ -37,7 +37,8 @@ static gkl_hyper_posterior read_hyper(gkl_context *context, const gkl_value *rec
     gkl_fail(context, GKL_DOMAIN, "", "An item of `hyper` lacks its `power` or `prior`.");
   return (gkl_hyper_posterior){
       about, gkl_read_vector(context, record, "nodes", &nodes, GKL_POSITIVE),
-      read_table(context, gkl_read_kind(context, record, "marginal", GKL_LIST), GKL_POSITIVE)};
+      gkl_read_cdf_table(context, gkl_read_kind(context, record, "marginal", GKL_LIST),
+                         GKL_POSITIVE)};
 }
 
 /* The record numbers them from 1. */

@@ -14,6 +14,10 @@ enum { GKL_FORMAT = 2 };
 /* The record, less its `data`. */
 gkl_value *gkl_write_fit(gkl_context *context, const gkl_posterior *posterior);
 
+/* A list of `value` and `cdf`. */
+gkl_value *gkl_write_cdf_table(gkl_context *context, gkl_cdf_table table);
+gkl_cdf_table gkl_read_cdf_table(gkl_context *context, const gkl_value *record, gkl_range range);
+
 /* For any kind of fit: checks its `kind`, its `format` and its layout. */
 void gkl_check_fit_kind(gkl_context *context, const gkl_value *fit, const char *wanted,
                         const char *makers);

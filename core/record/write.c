@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-static gkl_value *write_table(gkl_context *context, gkl_cdf_table table) {
+gkl_value *gkl_write_cdf_table(gkl_context *context, gkl_cdf_table table) {
   gkl_value *record = gkl_list(context);
   gkl_set_view(context, record, "value", table.value, table.count);
   gkl_set_view(context, record, "cdf", table.cdf, table.count);
@@ -21,7 +21,7 @@ static const gkl_value *write_hyper(gkl_context *context, const gkl_hyper_poster
   gkl_set_number(context, record, "power", hyper->about.power);
   gkl_set(context, record, "prior", gkl_hyperprior_record(context, hyper->about.prior));
   gkl_set_view(context, record, "nodes", hyper->at_nodes, nodes);
-  gkl_set(context, record, "marginal", write_table(context, hyper->marginal));
+  gkl_set(context, record, "marginal", gkl_write_cdf_table(context, hyper->marginal));
   return record;
 }
 
@@ -51,7 +51,7 @@ static void write_aux(gkl_context *context, const gkl_posterior *posterior, gkl_
   gkl_set_string(context, fit, "aux_name", posterior->aux_name);
   gkl_set_number(context, fit, "aux", aux ? gkl_hyper_quantile(aux, 0.5) : posterior->known_aux);
   if (!aux) return;
-  gkl_set(context, fit, "aux_posterior", write_table(context, aux->marginal));
+  gkl_set(context, fit, "aux_posterior", gkl_write_cdf_table(context, aux->marginal));
   double *interval = gkl_set_vector(context, fit, "aux_interval", 2);
   interval[0] = gkl_hyper_quantile(aux, 0.025);
   interval[1] = gkl_hyper_quantile(aux, 0.975);

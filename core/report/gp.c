@@ -3,6 +3,7 @@
 #include "api/operations.h"
 #include "record/record.h"
 #include "report/display.h"
+#include "report/hyper.h"
 #include "request/kernel.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -29,7 +30,9 @@ static const gkl_value *heading(gkl_context *context, const gkl_gp *gp) {
                               x->rows == 1 ? "" : "s", distinct, x->cols, x->cols == 1 ? "" : "s");
   lines->text[1] = gkl_family_label(context, &gp->data.likelihood);
   lines->text[2] = gkl_format(context, "Kernel: %s", gkl_kernel_formula(context, gp->kernel));
-  lines->text[3] = gkl_format(context, "Method: %s%s", gp->data.likelihood.is_gaussian ? "exact" : methods[gp->method], gp->count > 1 ? ", at each node" : "");
+  lines->text[3] = gkl_format(context, "Method: %s%s",
+                              gp->data.likelihood.is_gaussian ? "exact" : methods[gp->method],
+                              gp->count > 1 ? ", at each node" : "");
   return lines;
 }
 
@@ -118,6 +121,59 @@ const gkl_value *gkl_op_gp_summary(gkl_context *context, const gkl_value *argume
   report self = {&gp, gkl_get(arguments, "fit"), gkl_list(context)};
   gkl_read_checked(context, "fit", write_report, &self);
   return self.result;
+}
+
+typedef struct {
+  const gkl_gp *gp;
+  const gkl_value *fit;
+  gkl_hyper_posterior *hyper;
+  size_t count;
+} unknowns;
+
+/* A label such as "lengthscale[age]" gives a parameter and its term. The priors give every moment
+ * to all but a size or a shape, so only those keep their power. */
+static gkl_hyperparameter describe(gkl_context *context, const gkl_gp *gp, const char *label,
+                                   size_t k) {
+  const gkl_likelihood *likelihood = &gp->data.likelihood;
+  if (k > gp->kernel->count && likelihood->aux_name)
+    return (gkl_hyperparameter){"", likelihood->aux_name, "",
+                                .power = fmin(likelihood->spread_power, 0)};
+  const int stem = (int)strcspn(label, "["), inside = (int)strlen(label) - stem - 2;
+  return (gkl_hyperparameter){
+      "process", gkl_format(context, "%.*s", stem, label),
+      inside > 0 ? gkl_format(context, "%.*s", inside, label + stem + 1) : "", .power = 0};
+}
+
+static void read_unknowns(gkl_context *context, void *data) {
+  unknowns *self = data;
+  const gkl_value *table = gkl_read_kind(context, self->fit, "hyperparameters", GKL_LIST);
+  const gkl_value *names = gkl_read_kind(context, table, "name", GKL_TEXT);
+  const gkl_value *posterior = gkl_get(self->fit, "posterior");
+  size_t count = names->rows;
+  const double *learned = gkl_read_vector(context, table, "learned", &count, GKL_FINITE);
+  self->hyper = gkl_alloc(context, count, sizeof *self->hyper);
+  for (size_t k = 0; k < count; k++) {
+    if (learned[k] == 0) continue;
+    const gkl_value *marginals = gkl_read_kind(context, posterior, "marginals", GKL_LIST);
+    if (self->count == marginals->rows)
+      gkl_fail(context, GKL_SHAPE, "", "`marginals` is too short.");
+    self->hyper[self->count] = (gkl_hyper_posterior){
+        describe(context, self->gp, names->text[k], k),
+        .marginal = gkl_read_cdf_table(context, marginals->items[self->count],
+                                       k == self->gp->kernel->count ? GKL_FINITE : GKL_POSITIVE)};
+    self->count++;
+  }
+}
+
+const gkl_value *gkl_op_gp_hyper(gkl_context *context, const gkl_value *arguments) {
+  const gkl_gp gp = gkl_read_gp(context, arguments);
+  unknowns self = {&gp, .fit = gkl_get(arguments, "fit")};
+  if (!gkl_read_control(context, self.fit).is_auto)
+    gkl_fail(context, GKL_UNSUPPORTED, "fit",
+             "A process has a posterior for its hyperparameters only under `method` = \"auto\". "
+             "Its summary gives the values that were learned.");
+  gkl_read_checked(context, "fit", read_unknowns, &self);
+  return gkl_hyper_table(context, self.hyper, self.count, gkl_read_tail(context, arguments));
 }
 
 /* One or two inputs, by name or position. By default the first two, or the only one. */

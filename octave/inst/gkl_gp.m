@@ -19,7 +19,7 @@ function fit = gkl_gp(varargin)
 %   iterations; and with kernel, prior_mean and aux, which hold the hyperparameters at their mode.
 %   Give those to another call to reuse them.
 %
-%   GKL_SUMMARY, GKL_PREDICT, GKL_LOO and GKL_COMPARE take the fit.
+%   GKL_SUMMARY, GKL_HYPER, GKL_PREDICT, GKL_LOO and GKL_COMPARE take the fit.
 %   GKL_DRAWS(FIT, N, 'newdata', X) gives N joint draws of f, one in each row. Its 'type' may be
 %   'link', 'response' or 'observation'.
 %   GKL_PLOT(FIT) draws the mean response along one input, with its band, or over two. 'which' picks

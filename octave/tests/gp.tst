@@ -47,6 +47,9 @@
 %! point = gkl_gp(x(1:3:end), y(1:3:end), 'kernel', mixed.kernel, 'mean', mixed.prior_mean, 'aux', mixed.aux);
 %! assert(all(point.sd < mixed.sd));
 %! assert(~isempty(strfind(evalc('gkl_summary(mixed)'), 'integrated out')));
+%! unknowns = gkl_hyper(mixed);
+%! assert(unknowns.parameter, {'sd'; 'lengthscale'; 'mean'; 'sd'});
+%! assert(unknowns.lower(4) < mixed.aux && mixed.aux < unknowns.upper(4));
 
 %!test
 %! both = gkl_gp(x, y, 'kernel', kernel_sum(kernel_linear(), kernel_product(kernel_se(), kernel_periodic(6))));

@@ -101,6 +101,12 @@ gkl_draws.gkl_gp <- function(fit, n = 4000, type = "link", # nolint: object_name
   draws
 }
 
+gkl_hyper.gkl_gp <- function(fit, level = 0.95, ...) { # nolint: object_name_linter.
+  refuse_dots(...)
+  check_fit(fit)
+  list2DF(call_core("gp_hyper", list(fit = fit, level = level)))
+}
+
 coef.gkl_gp <- function(object, ...) {
   about <- call_core("gp_summary", list(fit = object))
   stats::setNames(about$value, about$names)

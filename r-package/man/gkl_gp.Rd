@@ -53,7 +53,8 @@ A list of class \code{"gkl_gp"}, with the posterior \code{mean} and \code{sd} of
 row, \code{log_evidence}, \code{converged} and \code{iterations}. \code{kernel}, \code{prior_mean}
 and \code{aux} hold the hyperparameters at their mode, and can be given to another call.
 }
-\seealso{\code{\link{predict.gkl_gp}}, \code{\link{gkl_loo}}, \code{\link{gkl_compare}}}
+\seealso{\code{\link{predict.gkl_gp}}, \code{\link{gkl_hyper}}, \code{\link{gkl_loo}},
+  \code{\link{gkl_compare}}}
 \examples{
 fit <- gkl_gp(dist ~ speed, cars)
 fit

@@ -202,6 +202,7 @@ static void processes(void) {
   RUN("gp_residuals", fit);
   RUN("gp_draws", fit, N(3), S("newdata"), inputs);
   RUN("gp_summary", fit);
+  RUN("gp_hyper", fit);
   RUN("gp_plot", fit);
 }
 

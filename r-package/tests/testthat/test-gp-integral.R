@@ -89,6 +89,28 @@ test_that("every reader follows the mixture", {
   expect_length(gkl_compare(mixed, gkl_glm(y ~ x))$log_evidence, 2)
 })
 
+test_that("gkl_hyper gives each unknown's posterior", {
+  exact <- grid_posterior(x, y, new)
+  noise <- rep_len(exact$noise, length(exact$weight))
+  table <- gkl_hyper(mixed, 0.8)
+  expect_identical(table$parameter, c("sd", "lengthscale", "mean", "sd"))
+  expect_identical(table$group, c("process", "process", "process", ""))
+  expect_equal(table$mean[4], sum(exact$weight * noise), tolerance = 0.03)
+  ends <- unlist(table[4, c("lower", "median", "upper")])
+  expect_lt(max(abs(exact$weight %*% outer(noise, ends, "<") - c(0.1, 0.5, 0.9))), 0.04)
+  two <- gkl_gp(cbind(a = x, b = rev(x)), rpois(12, 4), family_negbin(), mean = 1)
+  expect_identical(gkl_hyper(two)$term, c("", "a", "b", ""))
+  expect_identical(nrow(gkl_hyper(gkl_gp(x, y, kernel = mixed$kernel, mean = 0, aux = 1))), 0L)
+  expect_error(gkl_hyper(gkl_gp(x, y, method = "kl")), class = "gausskl_error_unsupported")
+})
+
+test_that("a wiggle along one of many inputs is found", {
+  set.seed(8)
+  x <- matrix(runif(1200, -3, 3), 120)
+  f <- sin(2 * x[, 4])
+  expect_lt(sd(fitted(gkl_gp(x, f + rnorm(120, 0, 0.3))) - f), 0.2)
+})
+
 test_that("damaged nodes are refused", {
   damages <- list(list(weight = 1), list(kernel = 1), list(aux = NULL), list(sd = NULL))
   for (damage in damages) {
