@@ -61,8 +61,8 @@ static void list_hyperparameters(gkl_process *self) {
 gkl_process *gkl_new_process(gkl_context *context, gkl_block block, gkl_kernel *kernel, double mean,
                              gkl_control control) {
   gkl_process *self = gkl_alloc(context, 1, sizeof *self);
-  *self = (gkl_process){context,      .block = block,           .kernel = kernel,
-                        .mean = mean, .method = control.method, .control = control};
+  *self = (gkl_process){context,      .block = block,   .kernel = kernel,
+                        .mean = mean, .asked = control, .control = control};
   centre_linear_terms(self, isnan(mean));
   size_t *latent = gkl_alloc(context, block.design.rows, sizeof *latent);
   self->points = gkl_distinct_points(context, kernel, &block.design, "x", latent);
@@ -73,8 +73,23 @@ gkl_process *gkl_new_process(gkl_context *context, gkl_block block, gkl_kernel *
   gkl_init_dual(&self->dual, context, &self->model, self->points.count, latent);
   /* All the methods are exact for Gaussian sites, and Laplace's needs no variances. */
   if (block.likelihood.is_gaussian) self->control.method = GKL_METHOD_LAPLACE;
+  if (control.is_auto && block.likelihood.has_step_sites) self->control.method = GKL_METHOD_EP;
+  self->kernel_slopes = gkl_zeros(context, self->points.count, kernel->count);
   self->loop = gkl_new_loop(&self->dual.form, self->control.method);
   return self;
+}
+
+bool gkl_process_has_free(const gkl_process *process) {
+  for (size_t k = 0; k < process->count; k++)
+    if (process->model.hyper[k].is_free) return true;
+  return false;
+}
+
+double gkl_process_work(const gkl_process *process) {
+  const double size = (double)process->dual.size;
+  const double work =
+      size * size * (size + 30 * (double)process->count) + 1000 * (double)process->model.site_count;
+  return work * (process->block.likelihood.is_gaussian ? 1 : 5);
 }
 
 static bool restart_from_parabolas(gkl_process *self, double mean_change) {
@@ -115,7 +130,9 @@ double gkl_process_try(gkl_process *self, const double *theta, gkl_method method
                        double tolerance) {
   const size_t asked = self->control.max_iterations;
   trial at = {
-      self, theta, {method, tolerance, asked < TRIAL_ITERATIONS ? asked : TRIAL_ITERATIONS}};
+      self,
+      theta,
+      {method, tolerance, .max_iterations = asked < TRIAL_ITERATIONS ? asked : TRIAL_ITERATIONS}};
   const gkl_status status = gkl_guard(self->context, run_trial, &at);
   if (status != GKL_NUMERIC) gkl_pass_on(self->context, status);
   const double evidence = self->is_fitted ? gkl_loop_evidence(self->loop) : NAN;

@@ -3,13 +3,14 @@
 #include "api/operations.h"
 #include "record/record.h"
 #include "report/display.h"
+#include "report/hyper.h"
 #include "request/kernel.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <string.h>
 
-enum { LINE_POINTS = 301, SIDE_POINTS = 61, MOST_NOTES = 5 };
+enum { LINE_POINTS = 301, SIDE_POINTS = 61, MOST_NOTES = 6 };
 
 typedef struct {
   const gkl_gp *gp;
@@ -29,13 +30,44 @@ static const gkl_value *heading(gkl_context *context, const gkl_gp *gp) {
                               x->rows == 1 ? "" : "s", distinct, x->cols, x->cols == 1 ? "" : "s");
   lines->text[1] = gkl_family_label(context, &gp->data.likelihood);
   lines->text[2] = gkl_format(context, "Kernel: %s", gkl_kernel_formula(context, gp->kernel));
-  lines->text[3] = gkl_format(context, "Method: %s",
-                              gp->data.likelihood.is_gaussian ? "exact" : methods[gp->method]);
+  lines->text[3] = gkl_format(context, "Method: %s%s",
+                              gp->data.likelihood.is_gaussian ? "exact" : methods[gp->method],
+                              gp->count > 1 ? ", at each node" : "");
   return lines;
 }
 
 static double read_one(gkl_context *context, const gkl_value *fit, const char *name) {
   return *gkl_read_vector(context, fit, name, &(size_t){1}, GKL_FINITE);
+}
+
+static const char *integral_note(gkl_context *context, const gkl_gp *gp, const gkl_value *posterior,
+                                 size_t learned) {
+  const bool has_mean = gp->kernel->constant > 0;
+  if (has_mean && learned == 1) return "The mean is integrated out exactly.";
+  if (gp->count == 1)
+    return gkl_format(
+        context, "%s held at their mode, which barely changes an interval at the data.",
+        has_mean ? "The mean is integrated out. The others are" : "Learned values are");
+  const double modes = read_one(context, gkl_get(posterior, "nodes"), "modes");
+  return gkl_format(context, "Learned values are integrated out at %zu nodes%s.", gp->count,
+                    modes > 1 ? gkl_format(context, " about %g modes; the heaviest is shown", modes)
+                              : "; their mode is shown");
+}
+
+static const char *prior_note(gkl_context *context, const gkl_gp *gp, const double *learned,
+                              size_t count) {
+  const size_t mean_at = gp->kernel->count;
+  const char *text = "";
+  bool has_kernel = false;
+  for (size_t k = 0; k < mean_at && k < count; k++) has_kernel = has_kernel || learned[k] > 0;
+  if (has_kernel) text = ", log-normal for the kernel";
+  if (gp->kernel->constant > 0)
+    text = gkl_format(context, "%s, normal(%.3g, %.3g) for the mean", text, gp->prior_mean,
+                      sqrt(gp->kernel->constant));
+  if (count > mean_at + 1 && learned[mean_at + 1] > 0)
+    text = gkl_format(context, "%s, exponential for the %s", text,
+                      gp->data.likelihood.scales.in_units_of_y ? "noise" : "spread");
+  return gkl_format(context, "Weak priors on the scale of the data:%s.", text + (*text != 0));
 }
 
 static void write_report(gkl_context *context, void *data) {
@@ -48,12 +80,12 @@ static void write_report(gkl_context *context, void *data) {
   const double *at_limit = gkl_read_vector(context, table, "at_limit", &count, GKL_FINITE);
   gkl_read_vector(context, table, "value", &count, GKL_FINITE);
   gkl_value *sources = gkl_strings(context, count), *notes = gkl_strings(context, MOST_NOTES);
-  bool any_learned = false;
+  size_t learned_count = 0;
   for (size_t k = 0; k < count; k++) {
     sources->text[k] = at_limit[k] > 0  ? "learned, at its limit"
                        : learned[k] > 0 ? "learned"
                                         : "fixed";
-    any_learned = any_learned || learned[k] > 0;
+    learned_count += learned[k] > 0;
   }
   const bool is_bound = gp->method == GKL_METHOD_KL && !gp->data.likelihood.is_gaussian;
   const double jitter = read_one(context, self->fit, "jitter");
@@ -63,9 +95,14 @@ static void write_report(gkl_context *context, void *data) {
                  read_one(context, self->fit, "log_evidence"));
   notes->text[notes->rows++] = gkl_format(context, "Effective degrees of freedom: %.2f",
                                           read_one(context, self->fit, "edf"));
-  if (any_learned)
+  const gkl_value *posterior = gkl_get(self->fit, "posterior");
+  if (gkl_get(posterior, "marginals")) {
+    notes->text[notes->rows++] = integral_note(context, gp, posterior, learned_count);
+    notes->text[notes->rows++] = prior_note(context, gp, learned, count);
+  } else if (learned_count > 0) {
     notes->text[notes->rows++] =
         "Learned values maximise the evidence, and are then taken as known.";
+  }
   if (jitter > 0)
     notes->text[notes->rows++] = gkl_format(
         context, "The noise is below the kernel's rounding, so a jitter of %.1g sds was added.",
@@ -84,6 +121,59 @@ const gkl_value *gkl_op_gp_summary(gkl_context *context, const gkl_value *argume
   report self = {&gp, gkl_get(arguments, "fit"), gkl_list(context)};
   gkl_read_checked(context, "fit", write_report, &self);
   return self.result;
+}
+
+typedef struct {
+  const gkl_gp *gp;
+  const gkl_value *fit;
+  gkl_hyper_posterior *hyper;
+  size_t count;
+} unknowns;
+
+/* A label such as "lengthscale[age]" gives a parameter and its term. The priors give every moment
+ * to all but a size or a shape, so only those keep their power. */
+static gkl_hyperparameter describe(gkl_context *context, const gkl_gp *gp, const char *label,
+                                   size_t k) {
+  const gkl_likelihood *likelihood = &gp->data.likelihood;
+  if (k > gp->kernel->count && likelihood->aux_name)
+    return (gkl_hyperparameter){"", likelihood->aux_name, "",
+                                .power = fmin(likelihood->spread_power, 0)};
+  const int stem = (int)strcspn(label, "["), inside = (int)strlen(label) - stem - 2;
+  return (gkl_hyperparameter){
+      "process", gkl_format(context, "%.*s", stem, label),
+      inside > 0 ? gkl_format(context, "%.*s", inside, label + stem + 1) : "", .power = 0};
+}
+
+static void read_unknowns(gkl_context *context, void *data) {
+  unknowns *self = data;
+  const gkl_value *table = gkl_read_kind(context, self->fit, "hyperparameters", GKL_LIST);
+  const gkl_value *names = gkl_read_kind(context, table, "name", GKL_TEXT);
+  const gkl_value *posterior = gkl_get(self->fit, "posterior");
+  size_t count = names->rows;
+  const double *learned = gkl_read_vector(context, table, "learned", &count, GKL_FINITE);
+  self->hyper = gkl_alloc(context, count, sizeof *self->hyper);
+  for (size_t k = 0; k < count; k++) {
+    if (learned[k] == 0) continue;
+    const gkl_value *marginals = gkl_read_kind(context, posterior, "marginals", GKL_LIST);
+    if (self->count == marginals->rows)
+      gkl_fail(context, GKL_SHAPE, "", "`marginals` is too short.");
+    self->hyper[self->count] = (gkl_hyper_posterior){
+        describe(context, self->gp, names->text[k], k),
+        .marginal = gkl_read_cdf_table(context, marginals->items[self->count],
+                                       k == self->gp->kernel->count ? GKL_FINITE : GKL_POSITIVE)};
+    self->count++;
+  }
+}
+
+const gkl_value *gkl_op_gp_hyper(gkl_context *context, const gkl_value *arguments) {
+  const gkl_gp gp = gkl_read_gp(context, arguments);
+  unknowns self = {&gp, .fit = gkl_get(arguments, "fit")};
+  if (!gkl_read_control(context, self.fit).is_auto)
+    gkl_fail(context, GKL_UNSUPPORTED, "fit",
+             "A process has a posterior for its hyperparameters only under `method` = \"auto\". "
+             "Its summary gives the values that were learned.");
+  gkl_read_checked(context, "fit", read_unknowns, &self);
+  return gkl_hyper_table(context, self.hyper, self.count, gkl_read_tail(context, arguments));
 }
 
 /* One or two inputs, by name or position. By default the first two, or the only one. */

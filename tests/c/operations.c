@@ -119,6 +119,7 @@ static void closed_forms(void) {
 static void read_fit(value fit, value rows) {
   RUN("summary", fit);
   RUN("vcov", fit);
+  RUN("hyper", fit);
   RUN("predict", fit, rows, S("interval"), S("prediction"), S("se"), N(1));
   RUN("draws", fit, N(3), S("type"), S("observation"));
   RUN("residuals", fit);
@@ -201,6 +202,7 @@ static void processes(void) {
   RUN("gp_residuals", fit);
   RUN("gp_draws", fit, N(3), S("newdata"), inputs);
   RUN("gp_summary", fit);
+  RUN("gp_hyper", fit);
   RUN("gp_plot", fit);
 }
 
