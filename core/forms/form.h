@@ -52,19 +52,10 @@ struct gkl_form {
   void (*weigh)(gkl_form *form, const double *change, double *weighed);
   /* Writes the mean of w, and returns a copy of the current S. */
   const gkl_factor *(*result)(gkl_form *form, const double *mean, double *coefficients);
-
-  /* What the form can also do. Each may be NULL. */
-
-  /* Called after `factor`, even one that failed at the start. If other coordinates
+  /* May be NULL. Called after `factor`, even one that failed at the start. If other coordinates
    * would be better conditioned, rewrites both vectors in them, makes S current, and returns true.
    */
   bool (*recondition)(gkl_form *form, double *mean, double *curvature);
-  /* Both or neither, if the curvature is all of A in the coordinates of the mean. The loop then
-   * extrapolates in natural parameters. The first is sum += scale A v, for any vector laid out like
-   * the curvature; the second adds (u v' + v u') / 2 to the entries that such a vector holds. */
-  void (*add_product)(const gkl_form *form, double scale, const double *a, const double *v,
-                      double *sum);
-  void (*add_outer)(const gkl_form *form, const double *u, const double *v, double *a);
 };
 
 enum { GKL_FULL_SQUARES = 16 }; /* the full form's memory, with the loop's, in matrices like S */

@@ -139,18 +139,6 @@ static void weigh(gkl_form *form, const double *change, double *weighed) {
   gkl_symmetrise(self->size, weighed);
 }
 
-static void add_product(const gkl_form *form, double scale, const double *a, const double *v,
-                        double *sum) {
-  gkl_gemv('N', form->mean_size, form->mean_size, scale, a, form->mean_size, v, 1, sum);
-}
-
-static void add_outer(const gkl_form *form, const double *u, const double *v, double *a) {
-  const size_t size = form->mean_size;
-  for (size_t j = 0; j < size; j++)
-#pragma omp simd
-    for (size_t i = 0; i < size; i++) a[i + j * size] += 0.5 * (u[i] * v[j] + v[i] * u[j]);
-}
-
 static _Noreturn void refuse_column(const full_form *self, size_t j) {
   const gkl_model *model = self->form.model;
   if (model->is_flat && model->is_flat[j])
@@ -237,9 +225,7 @@ gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model) {
                                .solve = solve,
                                .weigh = weigh,
                                .recondition = recondition,
-                               .result = result,
-                               .add_product = add_product,
-                               .add_outer = add_outer},
+                               .result = result},
                       .size = size,
                       .gaussian = gkl_alloc(context, model->block_count, sizeof(void *)),
                       .target = gkl_doubles(context, size, 1),

@@ -1,5 +1,4 @@
 #include "inference/accelerate.h"
-#include "inference/natural.h"
 
 #include <math.h>
 
@@ -29,7 +28,6 @@ void gkl_remember_move(const gkl_iteration *run, double rate) {
   /* Laplace's rule is Newton's method, which needs no help. */
   const bool is_slow = run->stage.rule != GKL_RULE_POINT && rate > SLOW_RATE && is_near;
   if (!is_slow && !gkl_is_inner(run) && level->secant.count == 0) return;
-  if (gkl_has_natural(run)) gkl_move_origin(run->ascent);
   gkl_secant_add(run->ascent->form->context, &level->secant, &level->here.vectors,
                  &level->trial.vectors);
 }

@@ -31,15 +31,12 @@ static gkl_level new_level(gkl_context *context, size_t size) {
 gkl_ascent *gkl_new_ascent(gkl_form *form, bool with_sites) {
   gkl_ascent *self = gkl_alloc(form->context, 1, sizeof *self);
   const size_t sites = with_sites ? form->model->site_count : 0;
-  const size_t natural_size = form->add_product ? form->mean_size : 0;
   *self = (gkl_ascent){form,
                        .mean_at = sites,
                        .curvature_at = sites + form->mean_size,
-                       .scratch = gkl_doubles(form->context, natural_size, 2),
                        .inner_rate = GKL_UNKNOWN_RATE,
                        .trace = gkl_doubles(form->context, GKL_TRACE_SIZE, 1)};
-  self->natural_at = self->curvature_at + form->curvature_size;
-  self->precision_at = self->natural_at + natural_size;
+  self->precision_at = self->curvature_at + form->curvature_size;
   self->size = self->precision_at + sites;
   self->outer = new_level(form->context, self->size);
   if (form->is_costly) self->inner = new_level(form->context, self->curvature_at);
@@ -75,7 +72,7 @@ void gkl_ascent_start(gkl_ascent *ascent, bool thinned) {
 void gkl_ascent_retreat(gkl_ascent *ascent) {
   double *state = ascent->outer.here.vectors.state;
   for (size_t i = ascent->mean_at; i < ascent->curvature_at; i++) state[i] /= RETREAT;
-  for (size_t i = ascent->curvature_at; i < ascent->natural_at; i++) state[i] *= RETREAT * RETREAT;
+  for (size_t i = ascent->curvature_at; i < ascent->precision_at; i++) state[i] *= RETREAT * RETREAT;
   if (!gkl_factor_state(ascent, state)) gkl_ascent_start(ascent, false);
 }
 
@@ -130,8 +127,7 @@ static void note_iterate(gkl_ascent *ascent) {
 static gkl_iteration begin_run(gkl_ascent *ascent, gkl_stage stage) {
   const size_t first = stage.thinned ? ascent->mean_at : 0;
   const size_t end = stage.thinned ? ascent->precision_at : ascent->size;
-  const size_t dual_first = ascent->form->add_product ? ascent->curvature_at : ascent->mean_at;
-  ascent->outer.secant.window = (gkl_window){first, end, dual_first, ascent->precision_at};
+  ascent->outer.secant.window = (gkl_window){first, end, ascent->mean_at, ascent->precision_at};
   /* A thinned stage swaps the two states without writing EP's part of either. */
   for (size_t i = 0; i < first; i++)
     ascent->outer.trial.vectors.state[i] = ascent->outer.trial.vectors.state[end + i] = 0;

@@ -1,5 +1,4 @@
 #include "inference/evaluate.h"
-#include "inference/natural.h"
 #include "linalg/blas.h"
 
 #include <math.h>
@@ -51,7 +50,6 @@ bool gkl_evaluate(gkl_iteration *run, gkl_point *point) {
   gkl_axpy(window.end - curvature, -1, at->state + curvature, at->step + curvature);
   form->solve(form, at->gradient + mean, at->step + mean);
   if (pass.with_curvature) form->weigh(form, at->step + curvature, at->gradient + curvature);
-  if (gkl_has_natural(run)) gkl_set_natural(run->ascent, at);
   point->length = sqrt(fabs(gkl_window_dot(window, at->gradient, at->step)));
   return isfinite(point->length);
 }

@@ -37,12 +37,11 @@ typedef struct {
 
 enum { GKL_TRACE_SIZE = 256 };
 
-/* A state is [EP's shifts | mean | curvature | nu of natural.h | EP's precisions]. */
+/* A state is [EP's shifts | mean | curvature | EP's precisions]. */
 typedef struct {
   gkl_form *form;
-  size_t mean_at, curvature_at, natural_at, precision_at, size;
+  size_t mean_at, curvature_at, precision_at, size;
   gkl_level outer, inner;
-  double *scratch;   /* twice the size of nu */
   double inner_rate; /* by how much the first inner step should shrink the next */
   size_t iterations;
   double *trace; /* the objective at each iterate of the last ascent */

@@ -1,6 +1,5 @@
 #include "inference/step.h"
 #include "base/simd.h"
-#include "inference/natural.h"
 
 /* An accelerated step is cut by this factor. */
 static const double ACCELERATED_CUT = 0.3;
@@ -26,8 +25,8 @@ static const double LAST_STRETCH = 1.5;
 static const double INEXACT_RATE = 0.3;
 
 /* Puts `trial` a fraction of the way along the direction, and makes its S current. The mean moves
- * by the new S times the step in nu, if that is given, as in Newton's method. */
-static bool move(gkl_iteration *run, const double *direction, const double *nu_step,
+ * by the new S times the gradient, if that is given, as in Newton's method. */
+static bool move(gkl_iteration *run, const double *direction, const double *gradient,
                  double fraction) {
   gkl_form *form = run->ascent->form;
   const gkl_window window = run->level->secant.window;
@@ -38,9 +37,9 @@ static bool move(gkl_iteration *run, const double *direction, const double *nu_s
   if (gkl_is_inner(run)) return true;
   run->is_newly_factored = true;
   if (!gkl_factor_state(run->ascent, to)) return false;
-  if (!nu_step || form->solves_iteratively) return true;
+  if (!gradient || form->solves_iteratively) return true;
   const size_t mean = run->ascent->mean_at;
-  form->solve(form, nu_step, to + mean);
+  form->solve(form, gradient, to + mean);
   for (size_t i = mean; i < mean + form->mean_size; i++) to[i] = from[i] + fraction * to[i];
   return true;
 }
@@ -63,13 +62,12 @@ gkl_line_search gkl_begin_search(gkl_iteration *run, double accelerated_length) 
 bool gkl_next_trial(gkl_iteration *run, gkl_line_search *search) {
   gkl_level *level = run->level;
   const gkl_iterate *at = &level->here.vectors;
-  const double *nu_step = gkl_has_natural(run) ? level->direction + run->ascent->natural_at : NULL;
   while (search->is_accelerated) {
     if (search->tries > 0) search->fraction *= search->cut;
     if (search->tries++ == (gkl_is_inner(run) ? INNER_TRIES : OUTER_TRIES)) {
       level->secant.count = 0;
       *search = natural_search(run);
-    } else if (move(run, level->direction, nu_step, search->fraction)) {
+    } else if (move(run, level->direction, NULL, search->fraction)) {
       return true;
     }
   }
@@ -91,7 +89,6 @@ bool gkl_improves(const gkl_iteration *run) {
   const double gain = trial->objective - here->objective;
   if (run->stage.rule != GKL_RULE_TILTED && fabs(gain) > here->noise) return gain > 0;
   double start_slope = 0, end_slope = 0;
-  if (gkl_has_natural(run)) gkl_natural_slopes(run->ascent, &start_slope, &end_slope);
   for (size_t i = window.dual_first; i < window.dual_end; i++) {
     const double change = trial->vectors.state[i] - here->vectors.state[i];
     start_slope += here->vectors.gradient[i] * change;
