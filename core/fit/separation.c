@@ -62,7 +62,7 @@ static void check_proper(gkl_form *form) {
         "The posterior is improper under a flat `prior`, because of separation: some mix of the "
         "columns predicts part of the response perfectly (a constant response does that too), "
         "so the likelihood has no maximum. Use a proper prior.");
-  if (status != GKL_OK) gkl_pass_on(form->context, status);
+  gkl_pass_on(form->context, status);
 }
 
 void gkl_require_proper(gkl_context *context, const gkl_model *model, const gkl_prior *prior,

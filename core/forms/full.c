@@ -26,9 +26,7 @@ typedef struct {
   size_t size;
   gkl_frame frame;
   gkl_gaussian_sums **gaussian; /* per block, where that pays */
-  /* The prior's term is -|root u - target|^2 / 2. The root is diagonal, and so held as a vector,
-   * unless the prior is correlated or there is a basis. */
-  bool root_is_diagonal;
+  /* The prior's term is -|root u - target|^2 / 2. */
   double *root, *target, *prior_precision, *gap;
   double prior_volume;
   double *basis, *lower, *whitener, *packed, *covariance, *scratch;
@@ -38,22 +36,12 @@ typedef struct {
 static void set_prior(full_form *self) {
   const gkl_model *model = self->form.model;
   const size_t size = self->size;
-  const double *root = model->prior_root;
-  self->root_is_diagonal = !root && !self->frame.basis;
-  memset(self->prior_precision, 0, size * size * sizeof(double));
-  if (!self->root_is_diagonal) memset(self->root, 0, size * size * sizeof(double));
+  for (size_t k = 0; k < size * size; k++)
+    self->root[k] = model->prior_root ? model->prior_root[k] : 0;
+  for (size_t j = 0; !model->prior_root && j < size; j++)
+    self->root[j + j * size] = 1 / model->prior_sd[j];
+  gkl_gemv('N', size, size, 1, self->root, size, model->prior_mean, 0, self->target);
   self->prior_volume = gkl_prior_volume(model);
-  for (size_t j = 0; !root && j < size; j++) {
-    const double inverse_sd = 1 / model->prior_sd[j];
-    self->root[self->root_is_diagonal ? j : j + j * size] = inverse_sd;
-    self->target[j] = inverse_sd * model->prior_mean[j];
-    self->prior_precision[j + j * size] = inverse_sd * inverse_sd;
-  }
-  if (self->root_is_diagonal) return;
-  if (root) {
-    memcpy(self->root, root, size * size * sizeof *root);
-    gkl_gemv('N', size, size, 1, root, size, model->prior_mean, 0, self->target);
-  }
   if (self->frame.basis) {
     gkl_trsm('R', 'T', size, size, self->basis, size, self->root, size);
     self->prior_volume -= 0.5 * gkl_log_determinant(size, self->basis);
@@ -102,15 +90,9 @@ static gkl_totals pass_rows(gkl_form *form, const gkl_pass *pass, double *gradie
   full_form *self = (full_form *)form;
   const gkl_model *model = form->model;
   const size_t size = self->size;
-  for (size_t j = 0; j < size; j++) {
-    self->gap[j] = self->target[j];
-    if (self->root_is_diagonal) self->gap[j] -= self->root[j] * pass->mean[j];
-    if (self->root_is_diagonal) gradient[j] = self->root[j] * self->gap[j];
-  }
-  if (!self->root_is_diagonal) {
-    gkl_gemv('N', size, size, -1, self->root, size, pass->mean, 1, self->gap);
-    gkl_gemv('T', size, size, 1, self->root, size, self->gap, 0, gradient);
-  }
+  memcpy(self->gap, self->target, size * sizeof *self->gap);
+  gkl_gemv('N', size, size, -1, self->root, size, pass->mean, 1, self->gap);
+  gkl_gemv('T', size, size, 1, self->root, size, self->gap, 0, gradient);
   const double distance = 0.5 * gkl_dot(size, self->gap, self->gap);
   gkl_sums sums = {{.value = -distance, .magnitude = distance}, gradient, precision};
   if (pass->with_curvature) memcpy(precision, self->prior_precision, size * size * sizeof(double));
@@ -118,8 +100,7 @@ static gkl_totals pass_rows(gkl_form *form, const gkl_pass *pass, double *gradie
     const gkl_block *block = &model->blocks[b];
     if (pass->rule == GKL_RULE_SPREAD && !block->spread) continue;
     if (self->gaussian[b])
-      gkl_sum_gaussian_rows(form->context, self->gaussian[b], block, pass, &self->frame,
-                            self->covariance, &sums);
+      gkl_sum_gaussian_rows(form->context, self->gaussian[b], block, pass, &self->frame, &sums);
     else
       gkl_sum_rows(form->context, block, pass, &self->frame, &sums);
   }

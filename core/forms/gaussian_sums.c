@@ -47,8 +47,7 @@ static double value_at(gkl_gaussian_sums *kept, size_t size, const double *mean)
 }
 
 void gkl_sum_gaussian_rows(gkl_context *context, gkl_gaussian_sums *kept, const gkl_block *block,
-                           const gkl_pass *pass, const gkl_frame *frame, const double *covariance,
-                           gkl_sums *sums) {
+                           const gkl_pass *pass, const gkl_frame *frame, gkl_sums *sums) {
   const size_t size = block->design.cols;
   if (!kept->is_current) move_origin(context, kept, block, pass->mean, frame);
   double value = value_at(kept, size, pass->mean);
@@ -57,7 +56,7 @@ void gkl_sum_gaussian_rows(gkl_context *context, gkl_gaussian_sums *kept, const 
     value = value_at(kept, size, pass->mean);
   }
   if (pass->rule == GKL_RULE_EXPECTED || pass->rule == GKL_RULE_SPREAD)
-    value -= 0.5 * gkl_dot(size * size, kept->at_origin.gram, covariance);
+    value -= 0.5 * gkl_dot(size * size, kept->at_origin.gram, frame->covariance);
   const double precision = 1 / (block->likelihood.aux * block->likelihood.aux);
   value *= precision;
   const gkl_totals term = {value, fabs(value) + precision * kept->at_origin.totals.magnitude,

@@ -14,9 +14,8 @@ typedef struct {
 
 gkl_gaussian_sums *gkl_new_gaussian_sums(gkl_context *context, const gkl_block *block);
 
-/* As gkl_sum_rows. `covariance` is S, and is read only if the rule takes expectations. */
+/* As gkl_sum_rows. The frame's `covariance` is read only if the rule takes expectations. */
 void gkl_sum_gaussian_rows(gkl_context *context, gkl_gaussian_sums *kept, const gkl_block *block,
-                           const gkl_pass *pass, const gkl_frame *frame, const double *covariance,
-                           gkl_sums *sums);
+                           const gkl_pass *pass, const gkl_frame *frame, gkl_sums *sums);
 
 #endif

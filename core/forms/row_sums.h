@@ -1,11 +1,12 @@
-/* The fused pass of the full form: each panel of rows is read once, and gives its marginals, its
+/* The fused pass: each strip of rows is read once, and gives its marginals, its
  * site terms, and its share of the gradient and of the curvature while it is in cache. */
 #ifndef GKL_FORMS_ROW_SUMS_H
 #define GKL_FORMS_ROW_SUMS_H
 
 #include "forms/rule.h"
+#include "linalg/structure.h"
 
-/* q in the coordinates u = basis' w, in which a row h becomes basis^-1 h. */
+/* A full covariance, in the coordinates u = basis' w, in which a row h becomes basis^-1 h. */
 typedef struct gkl_frame {
   const double *basis;      /* lower triangular; NULL for the identity */
   const double *packed;     /* W with S = W' W, from gkl_pack_triangle */
@@ -20,14 +21,25 @@ typedef struct gkl_sums {
   double *gram; /* only its lower triangle has meaning */
 } gkl_sums;
 
-/* The totals lead the sums of a sweep. */
-enum { GKL_TOTALS_SIZE = sizeof(gkl_totals) / sizeof(double) };
-
 /* A thinned pass over this block takes one panel in so many. */
 size_t gkl_thinning(const gkl_block *block);
 
 /* Adds the block's terms to the sums, in an order that depends only on the thread count. */
 void gkl_sum_rows(gkl_context *context, const gkl_block *block, const gkl_pass *pass,
                   const gkl_frame *frame, gkl_sums *sums);
+
+typedef struct {
+  gkl_structure covariance;
+  size_t every;       /* as in gkl_sweep */
+  double *variances;  /* one per site, kept between passes; may be NULL */
+  double *curvatures; /* receives c for each site; may be NULL */
+  double *cautious;   /* and a positive curvature that is safe far from the optimum; may be NULL */
+  double *product;    /* H' C H F is added here, as lanes, in a pass with curvature */
+  const gkl_frame *panels; /* unless NULL, sparse rows go to panels too, and this gives S */
+} gkl_structure_pass;
+
+/* As gkl_sum_rows, but `gram` is a band like that of the covariance. */
+void gkl_sum_structured_rows(gkl_context *context, const gkl_block *block, const gkl_pass *pass,
+                             const gkl_structure_pass *frame, gkl_sums *sums);
 
 #endif

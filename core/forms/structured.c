@@ -8,7 +8,7 @@
 #include "forms/chevron.h"
 #include "forms/factor.h"
 #include "forms/form.h"
-#include "forms/structure_sums.h"
+#include "forms/row_sums.h"
 #include "linalg/blas.h"
 
 #include <float.h>

@@ -33,7 +33,8 @@ static void explained_shares(wide_form *self, double *share) {
     gkl_strip_invert(size, system->lower, square);
     for (size_t j = 0; j < size; j++)
       for (size_t i = j; i < size; i++) square[i + j * size] *= system->scale[j];
-    gkl_columns_squares(context, g, square, share);
+    const gkl_factor *root = gkl_new_full_factor(context, size, square);
+    root->variances(context, &root, 1, &(gkl_design){g->cols, size, .dense = g->values}, share);
     return;
   }
   const double *inverse = gkl_dual_inverse(&self->dual);

@@ -47,7 +47,6 @@ double *gkl_gram(gkl_context *context, const gkl_design *design, const double *w
   const double *sums = gkl_run_sweep(
       context, &(gkl_sweep){&rows, add_gram, &(job){.weights = weights}, gkl_gram_size(whole(size)),
                             expands ? size : gkl_band_products(design, size), .expands = expands});
-  if (expands) rows.centre = NULL; /* a panel is centred as it is loaded */
   gkl_collect_gram(&rows, whole(size), sums, gram);
   gkl_release(context, mark);
   gkl_symmetrise(size, gram);

@@ -179,7 +179,7 @@ void gkl_strip_gram(const gkl_strip *strip, gkl_band band, double *weights, doub
     gkl_panel_gram(strip->panel, padded(strip, weights), sums);
   else
     dense_gram(strip->panel, band, weights, sums);
-  if (gkl_pending_centre(strip->design))
+  if (!strip->panel && strip->design->centre)
     sparse_sum(strip, 1, weights, sums + gkl_band_entries(band));
 }
 

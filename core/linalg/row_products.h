@@ -1,7 +1,8 @@
 /* Products on a strip of rows h, dense or sparse, in time that goes by the entries stored.
  *
  * A sparse row is held as x, with h = x - centre. The centre is dealt with once per sweep: before
- * it by gkl_centre_shift, and after it by gkl_collect_sums and gkl_collect_gram.
+ * it by gkl_centre_shift, and after it by gkl_collect_sums and gkl_collect_gram. A panel is
+ * centred as it is loaded, and leaves them nothing to take off.
  *
  * Several vectors are interleaved as `lanes`: entry j of vector l is at l + j * lanes. */
 #ifndef GKL_LINALG_ROW_PRODUCTS_H

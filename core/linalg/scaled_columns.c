@@ -1,9 +1,8 @@
 #include "linalg/scaled_columns.h"
-#include "base/simd.h"
 #include "base/threads.h"
 #include "linalg/blas.h"
 #include "linalg/gram.h"
-#include "linalg/sweep.h"
+#include "linalg/structure.h"
 
 #include <string.h>
 
@@ -73,13 +72,6 @@ static void use_threads(const gkl_columns *g, size_t count) {
   gkl_set_blas_threads(count < 8 ? 1 : gkl_threads_for(0.01 * (double)(g->rows * g->cols * count)));
 }
 
-static void sweep_dense(gkl_context *context, const gkl_columns *g, gkl_sweep sweep) {
-  const gkl_design transposed = {g->cols, g->rows, .dense = g->values};
-  sweep.design = &transposed;
-  sweep.products = g->rows;
-  gkl_run_sweep(context, &sweep);
-}
-
 void gkl_columns_apply(const gkl_columns *g, size_t count, const double *v, double *out) {
   if (!g->start) {
     use_threads(g, count);
@@ -144,47 +136,12 @@ void gkl_columns_gram(gkl_context *context, const gkl_columns *g, double *gram) 
     }
 }
 
-typedef struct {
-  const double *matrix;
-  double *out;
-} quadratic_job;
-
-static void strip_squares(const void *data, const gkl_strip *strip, double *sums) {
-  const quadratic_job *job = data;
-  gkl_panel_variances(strip->panel, job->matrix, strip->scratch);
-  memcpy(job->out + strip->first, strip->scratch, strip->count * sizeof *job->out);
-  (void)sums;
-}
-
-void gkl_columns_squares(gkl_context *context, const gkl_columns *g, const double *lower,
-                         double *out) {
-  double *packed = gkl_doubles(context, gkl_packed_size(g->rows), 1);
-  gkl_pack_triangle(g->rows, lower, packed);
-  sweep_dense(
-      context, g,
-      (gkl_sweep){.add = strip_squares, &(quadratic_job){packed, out}, .scratch_per_row = 1});
-}
-
-GKL_CLONES static void strip_quadratics(const void *data, const gkl_strip *strip, double *sums) {
-  const quadratic_job *job = data;
-  const gkl_panel *panel = strip->panel;
-  const size_t count = strip->count, size = panel->cols;
-  double *out = memset(job->out + strip->first, 0, count * sizeof *out);
-  gkl_gemm('N', 'N', count, size, size, 1, panel->x, panel->stride, job->matrix, size, 0,
-           strip->scratch, count);
-  for (size_t i = 0; i < size; i++)
-#pragma omp simd
-    for (size_t j = 0; j < count; j++)
-      out[j] += strip->scratch[j + i * count] * panel->x[j + i * panel->stride];
-  (void)sums;
-}
-
 void gkl_columns_quadratics(gkl_context *context, const gkl_columns *g, const double *a,
                             double *out) {
   if (!g->start) {
-    sweep_dense(
-        context, g,
-        (gkl_sweep){.add = strip_quadratics, &(quadratic_job){a, out}, .scratch_per_row = g->rows});
+    const gkl_structure whole = {{g->rows, g->rows, g->rows}, a, .rank = 0};
+    gkl_structure_variances(context, &whole, &(gkl_design){g->cols, g->rows, .dense = g->values},
+                            out);
     return;
   }
   double *row_sums = gkl_zeros(context, g->rows, 1), total = 0;

@@ -28,8 +28,5 @@ void gkl_columns_gram(gkl_context *context, const gkl_columns *g, double *gram);
 /* g' A g for each column g, given all of the symmetric A. */
 void gkl_columns_quadratics(gkl_context *context, const gkl_columns *g, const double *a,
                             double *out);
-/* |W g|^2 for each column g of a dense G, given the lower triangular W. */
-void gkl_columns_squares(gkl_context *context, const gkl_columns *g, const double *lower,
-                         double *out);
 
 #endif
