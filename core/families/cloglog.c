@@ -79,13 +79,6 @@ GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response r
   }
 }
 
-static double exponential_sign(double y, double weight) { return y < weight; }
-
-static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
-  (void)likelihood;
-  return (gkl_smoothness){.width = 1.3};
-}
-
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
   (void)likelihood;
   const double u = -log1p(-gkl_smoothed_share(y, trials));
@@ -103,22 +96,14 @@ GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows
   }
 }
 
-GKL_CLONES static void inverse_link(const gkl_likelihood *likelihood, size_t count,
-                                    const double *eta, double *probability) {
-  (void)likelihood;
-#pragma omp simd
-  for (size_t i = 0; i < count; i++) probability[i] = -expm1(-gkl_exp_finite(gkl_min(4, eta[i])));
-}
-
 const gkl_family gkl_cloglog_family = {GKL_BINOMIAL_MEMBERS("cloglog"),
-                                       .exponential_sign = exponential_sign,
+                                       .exponential_sign = 1,
                                        .other_link_name = "comploglog",
                                        .at = at,
                                        .expected = expected,
                                        .tilted = gkl_tilted_by_quadrature,
                                        .start = start,
                                        .taylor = taylor,
-                                       .smoothness = smoothness,
+                                       .width = 1.3,
                                        .landmarks = landmarks,
-                                       .inverse_link = inverse_link,
-                                       .response_moments = gkl_binary_moments};
+                                       .link = &gkl_cloglog_link};

@@ -294,5 +294,4 @@ const gkl_family gkl_custom_family = {
     .tilted = terms,
     .constants = constants,
     .start = start,
-    .inverse_link = inverse_link,
-    .response_moments = response_moments};
+    .link = &(const gkl_link){inverse_link, response_moments}};

@@ -7,14 +7,6 @@
 
 #include <gsl/gsl_randist.h>
 
-GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
-                          gkl_site_terms out) {
-  const double shape = likelihood->aux;
-#pragma omp simd
-  for (size_t i = 0; i < rows.count; i++)
-    gkl_exponential_terms(gkl_log(rows.y[i]) - eta[i], 0, shape * rows.weights[i], -1, i, out);
-}
-
 GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
                                 const double *mean, const double *variance, gkl_site_terms out) {
   const double shape = likelihood->aux;
@@ -30,16 +22,6 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++)
     gkl_exponential_taylor(gkl_log(rows.y[i]) - eta[i], shape * rows.weights[i], -1, i, out);
-}
-
-static double exponential_sign(double y, double weight) {
-  (void)y, (void)weight;
-  return -1;
-}
-
-static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
-  (void)likelihood;
-  return (gkl_smoothness){.width = GKL_EXPONENTIAL_WIDTH};
 }
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double weight) {
@@ -130,22 +112,21 @@ const gkl_family gkl_gamma_family = {.traits = {.name = "gamma",
                                                 .log_concave = true,
                                                 .has_precisions = true,
                                                 .spread_power = -2},
-                                     .exponential_sign = exponential_sign,
+                                     .exponential_sign = -1,
                                      .usual_link = "inverse",
                                      .usual_link_refusal = NO_INVERSE_LINK,
                                      .support = {0, INFINITY, "positive"},
-                                     .at = at,
+                                     .at = gkl_at_zero_variance,
                                      .expected = expected,
                                      .tilted = gkl_tilted_by_quadrature,
                                      .constants = constants,
                                      .start = start,
                                      .spread_slopes = spread_slopes,
                                      .taylor = taylor,
-                                     .smoothness = smoothness,
+                                     .width = GKL_EXPONENTIAL_WIDTH,
                                      .landmarks = landmarks,
                                      .draw = draw,
                                      .cdf = cdf,
                                      .noise = noise,
                                      .deviance = deviance,
-                                     .inverse_link = gkl_inverse_log,
-                                     .response_moments = gkl_lognormal_moments};
+                                     .link = &gkl_log_link};

@@ -4,21 +4,14 @@
 
 #include <gsl/gsl_randist.h>
 
-GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
-                          gkl_site_terms out) {
+GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
+                                const double *mean, const double *variance, gkl_site_terms out) {
   const double precision = 1 / (likelihood->aux * likelihood->aux);
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
-    const double r = rows.y[i] - eta[i];
-    gkl_store_terms(out, i, -0.5 * precision * r * r, precision * r, precision);
+    const double r = rows.y[i] - mean[i];
+    gkl_store_terms(out, i, -0.5 * precision * (r * r + variance[i]), precision * r, precision);
   }
-}
-
-GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
-                                const double *mean, const double *variance, gkl_site_terms out) {
-  at(likelihood, rows, mean, out);
-#pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) out.value[i] -= 0.5 * out.curvature[i] * variance[i];
 }
 
 GKL_CLONES static void tilted(const gkl_likelihood *likelihood, gkl_response rows,
@@ -76,7 +69,7 @@ const gkl_family gkl_gaussian_family = {.traits = {.name = "gaussian",
                                                    .has_precisions = true,
                                                    .spread_power = 1},
                                         .other_names = {"normal"},
-                                        .at = at,
+                                        .at = gkl_at_zero_variance,
                                         .expected = expected,
                                         .tilted = tilted,
                                         .constants = constants,

@@ -1,7 +1,7 @@
 /* The asymmetric Laplace density 2 q (1 - q) / aux exp(f), whose quantile q = `shape` is eta.
  * f falls from 0 at eta = y with one slope on each side, so every rule has a closed form. */
 #include "families/truncated.h"
-#include "quadrature/quadrature.h"
+#include "sites/family.h"
 
 /* How fast f falls for eta below y, and above it. */
 typedef struct {
@@ -71,28 +71,17 @@ GKL_INLINE void tilted_row(rates rate, double gap, double variance, size_t i, gk
                   (rate.below + rate.above) * mixing * inverse_sd / spread);
 }
 
-/* In a large fit most rows lie so far from the kink that they see only one line. */
 GKL_CLONES static void tilted(const gkl_likelihood *likelihood, gkl_response rows,
                               const double *mean, const double *variance, double power,
                               gkl_site_terms out) {
   const rates rate = rates_of(likelihood, power);
 #pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    tilted_row(rate, mean[i] - rows.y[i], variance[i], i, out);
   for (size_t i = 0; i < rows.count; i++) {
-    const double gap = mean[i] - rows.y[i], line = slope_at(rate, gap), shift = line * variance[i];
-    const double room = fabs(gap) - fabs(shift);
-    const bool far = (room >= 0) & (room * room >= 100 * variance[i]);
-    gkl_store_terms(out, i, line * (gap + 0.5 * shift), line, far ? 0 : NAN);
+    const double gap = mean[i] - rows.y[i], line = slope_at(rate, gap);
+    if (variance[i] == 0) gkl_store_terms(out, i, line * gap, line, 0);
   }
-  size_t near[GKL_SITE_BLOCK];
-  const size_t count = gkl_list_unserved(rows.count, out.curvature, near);
-  gkl_block_terms terms;
-  const size_t padded = (count + GKL_LANES - 1) / GKL_LANES * GKL_LANES;
-  for (size_t k = count; k < padded; k++) near[k] = near[0];
-#pragma omp simd
-  for (size_t k = 0; k < padded; k++)
-    tilted_row(rate, mean[near[k]] - rows.y[near[k]], variance[near[k]], k, gkl_terms_in(&terms));
-  for (size_t k = 0; k < count; k++)
-    gkl_store_terms(out, near[k], terms.value[k], terms.slope[k], terms.curvature[k]);
 }
 
 static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {

@@ -1,21 +1,20 @@
 #include "families/links.h"
 #include "families/logistic.h"
+#include "special/normal.h"
 
 extern const gkl_family gkl_logit_family;
 
-GKL_CLONES static void exponentials(size_t count, const double *eta, double *mu) {
+GKL_CLONES static void exponentials(const gkl_likelihood *likelihood, size_t count,
+                                    const double *eta, double *mu) {
+  (void)likelihood;
 #pragma omp simd
   for (size_t i = 0; i < count; i++) mu[i] = gkl_exp(eta[i]);
 }
 
-void gkl_inverse_log(const gkl_likelihood *likelihood, size_t count, const double *eta,
-                     double *mu) {
+GKL_CLONES static void lognormal_moments(const gkl_likelihood *likelihood, size_t count,
+                                         const double *mean, const double *variance, double *mu,
+                                         double *spread) {
   (void)likelihood;
-  exponentials(count, eta, mu);
-}
-
-GKL_CLONES static void lognormal_moments(size_t count, const double *mean, const double *variance,
-                                         double *mu, double *spread) {
 #pragma omp simd
   for (size_t i = 0; i < count; i++) mu[i] = gkl_exp(mean[i] + 0.5 * variance[i]);
   if (!spread) return;
@@ -24,21 +23,25 @@ GKL_CLONES static void lognormal_moments(size_t count, const double *mean, const
     spread[i] = -expm1(-gkl_min(50, variance[i])) * gkl_exp(2 * (mean[i] + variance[i]));
 }
 
-void gkl_lognormal_moments(const gkl_likelihood *likelihood, size_t count, const double *mean,
-                           const double *variance, double *mu, double *spread) {
+GKL_CLONES static void logistics(const gkl_likelihood *likelihood, size_t count, const double *eta,
+                                 double *mu) {
   (void)likelihood;
-  lognormal_moments(count, mean, variance, mu, spread);
-}
-
-GKL_CLONES static void logistics(size_t count, const double *eta, double *mu) {
 #pragma omp simd
   for (size_t i = 0; i < count; i++) mu[i] = gkl_logistic_at(eta[i], 0, 0).p;
 }
 
-void gkl_inverse_logit(const gkl_likelihood *likelihood, size_t count, const double *eta,
-                       double *mu) {
+GKL_CLONES static void normal_cdfs(const gkl_likelihood *likelihood, size_t count,
+                                   const double *eta, double *probability) {
   (void)likelihood;
-  logistics(count, eta, mu);
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) probability[i] = gkl_normal_cdf(eta[i]);
+}
+
+GKL_CLONES static void gumbel_cdfs(const gkl_likelihood *likelihood, size_t count,
+                                   const double *eta, double *probability) {
+  (void)likelihood;
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) probability[i] = -expm1(-gkl_exp_finite(gkl_min(4, eta[i])));
 }
 
 /* E p and E p^2 are the normalisers of one trial's site, tilted to the powers 1 and 2. Taking the
@@ -68,54 +71,14 @@ GKL_CLONES static void binary_moments(const gkl_likelihood *likelihood, size_t c
     mu[i] = (1 - rarer[i]) + (2 * rarer[i] - 1) * gkl_exp_finite(once.value[i]) + 0 * mean[i];
 }
 
-void gkl_binary_moments(const gkl_likelihood *likelihood, size_t count, const double *mean,
-                        const double *variance, double *mu, double *spread) {
-  binary_moments(likelihood, count, mean, variance, mu, spread);
-}
-
-/* The logit's moments by equal steps in z, which take the odds through a geometric series. The sums
- * are about the rarer outcome's probability at z = 0. False if a row is too wide for that. */
-GKL_CLONES static bool logit_moments(size_t count, const double *mean, const double *variance,
-                                     double *mu, double *spread) {
-  double widest = 0, narrowest = INFINITY;
-#pragma omp simd reduction(max : widest) reduction(min : narrowest)
-  for (size_t i = 0; i < count; i++) {
-    widest = gkl_max(fabs(mean[i]) < 500 ? variance[i] : INFINITY, widest);
-    narrowest = gkl_min(variance[i], narrowest);
-  }
-  if (!(widest < 25 && narrowest > 1e-12)) return false;
-  const double sd = sqrt(widest), step = 1 / sqrt(1.4 + 1.3 * widest);
-  const int half = (int)ceil((6.3 + (spread ? 2 : 1) * sd) / step);
-  double odds[GKL_SITE_BLOCK], factor[GKL_SITE_BLOCK], middle[GKL_SITE_BLOCK];
-  double first[GKL_SITE_BLOCK], second[GKL_SITE_BLOCK];
-#pragma omp simd
-  for (size_t i = 0; i < count; i++) {
-    const double stride = step * sqrt(variance[i]), centre = gkl_exp_finite(-fabs(mean[i]));
-    odds[i] = gkl_exp_finite(-fabs(mean[i]) - half * stride);
-    factor[i] = gkl_exp_finite(stride);
-    middle[i] = centre / (1 + centre);
-    first[i] = second[i] = 0;
-  }
-  for (int k = -half; k <= half; k++) {
-    const double weight = step * GKL_INV_SQRT_2PI * gkl_exp_finite(-0.5 * step * step * k * k);
-#pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-      const double gap = odds[i] / (1 + odds[i]) - middle[i];
-      first[i] += weight * gap;
-      second[i] += weight * gap * gap;
-      odds[i] *= factor[i];
-    }
-  }
-#pragma omp simd
-  for (size_t i = 0; i < count; i++)
-    mu[i] = (mean[i] > 0 ? 1 : 0) + (mean[i] > 0 ? -1 : 1) * (middle[i] + first[i]);
-  for (size_t i = 0; spread && i < count; i++) spread[i] = second[i] - first[i] * first[i];
-  return true;
-}
-
-void gkl_logit_normal_moments(const gkl_likelihood *likelihood, size_t count, const double *mean,
-                              const double *variance, double *mu, double *spread) {
-  if (logit_moments(count, mean, variance, mu, spread)) return;
+/* The family need not be the binomial, whose sites the moments come from. */
+static void logistic_moments(const gkl_likelihood *likelihood, size_t count, const double *mean,
+                             const double *variance, double *mu, double *spread) {
   const gkl_likelihood logit = gkl_new_likelihood(likelihood->context, &gkl_logit_family);
   binary_moments(&logit, count, mean, variance, mu, spread);
 }
+
+const gkl_link gkl_log_link = {exponentials, lognormal_moments};
+const gkl_link gkl_logit_link = {logistics, logistic_moments};
+const gkl_link gkl_probit_link = {normal_cdfs, binary_moments};
+const gkl_link gkl_cloglog_link = {gumbel_cdfs, binary_moments};

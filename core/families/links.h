@@ -1,12 +1,10 @@
-/* Inverse links that several families share, and their moments under a normal. */
+/* The built-in inverse links, and their moments under a normal. */
 #ifndef GKL_FAMILIES_LINKS_H
 #define GKL_FAMILIES_LINKS_H
 
 #include "sites/family.h"
 
-gkl_link_rule gkl_inverse_log, gkl_inverse_logit;
-gkl_moments_rule gkl_lognormal_moments, gkl_logit_normal_moments;
-/* For any link of the binomial. */
-gkl_moments_rule gkl_binary_moments;
+/* The last two serve only the binomial. */
+extern const gkl_link gkl_log_link, gkl_logit_link, gkl_probit_link, gkl_cloglog_link;
 
 #endif

@@ -25,42 +25,6 @@ GKL_INLINE void gkl_logistic_terms(double x, double a, double b, size_t i, gkl_s
   gkl_store_terms(out, i, at.value, at.slope, (a + b) * at.p * at.q);
 }
 
-/* Takes the nodes x - t and x + t together. With r = exp(-|x|) and u = exp(-t), their terms 1 +
- * odds multiply to (1 + r u)(u + r) / u, so the pair needs one exp and one log. */
-GKL_INLINE void gkl_logistic_by_nodes(size_t count, const double *x, const double *sd,
-                                      const double *a, const double *b, const gkl_nodes *rule,
-                                      gkl_site_terms out) {
-  _Alignas(64) double odds[GKL_SITE_BLOCK], factor[GKL_SITE_BLOCK];
-#pragma omp simd
-  for (size_t i = 0; i < count; i++) {
-    odds[i] = gkl_exp_finite(-fabs(x[i]));
-    gkl_store_terms(out, i, 0, 0, 0);
-  }
-  for (size_t j = 0; j < rule->count / 2; j++) {
-    const double node = rule->node[j], weight = rule->weight[j];
-#pragma omp simd
-    for (size_t i = 0; i < count; i++) factor[i] = gkl_exp_finite(sd[i] * node);
-#pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-      const double r = odds[i], u = factor[i], low = 1 + r * u, high = u + r;
-      const double shared = 1 / (u * low * high), p_low = shared * u * high;
-      const double q_low = r * u * p_low, q_high = shared * u * low * r,
-                   p_high = shared * u * low * u;
-      factor[i] = r * (high + shared * low * high);
-      out.slope[i] += weight * (q_low + q_high);
-      out.curvature[i] += weight * (p_low * q_low + p_high * q_high);
-    }
-#pragma omp simd
-    for (size_t i = 0; i < count; i++) out.value[i] += weight * gkl_log1p(factor[i]);
-  }
-#pragma omp simd
-  for (size_t i = 0; i < count; i++) {
-    const double total = a[i] + b[i], smaller = total * out.slope[i];
-    gkl_store_terms(out, i, -total * out.value[i] - (x[i] > 0 ? b[i] : a[i]) * fabs(x[i]),
-                    x[i] > 0 ? smaller - b[i] : a[i] - smaller, total * out.curvature[i]);
-  }
-}
-
 /* With w = p q, each even derivative of f is a polynomial in w, since w' = w (q - p) and
  * (w^j)'' = j^2 w^j - (4 j^2 + 2 j) w^(j + 1). The compiler folds the coefficients to constants. */
 GKL_INLINE void gkl_logistic_taylor(double x, double a, double b, size_t i, gkl_taylor *out) {

@@ -20,19 +20,42 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
     gkl_logistic_taylor(eta[i], rows.y[i], rows.weights[i] - rows.y[i], i, out);
 }
 
+/* Takes the nodes x - t and x + t together. With r = exp(-|x|) and u = exp(-t), their terms 1 +
+ * odds multiply to (1 + r u)(u + r) / u, so the pair needs one exp and one log. */
 GKL_CLONES static void by_nodes(const gkl_likelihood *likelihood, gkl_response rows,
-                                const double *mean, const double *sd, const gkl_nodes *rule,
+                                const double *x, const double *sd, const gkl_nodes *rule,
                                 gkl_site_terms out) {
   (void)likelihood;
-  double failures[GKL_SITE_BLOCK];
+  _Alignas(64) double odds[GKL_SITE_BLOCK], factor[GKL_SITE_BLOCK];
 #pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) failures[i] = rows.weights[i] - rows.y[i];
-  gkl_logistic_by_nodes(rows.count, mean, sd, rows.y, failures, rule, out);
-}
-
-static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
-  (void)likelihood;
-  return (gkl_smoothness){.width = GKL_LOGISTIC_WIDTH};
+  for (size_t i = 0; i < rows.count; i++) {
+    odds[i] = gkl_exp_finite(-fabs(x[i]));
+    gkl_store_terms(out, i, 0, 0, 0);
+  }
+  for (size_t j = 0; j < rule->count / 2; j++) {
+    const double node = rule->node[j], weight = rule->weight[j];
+#pragma omp simd
+    for (size_t i = 0; i < rows.count; i++) factor[i] = gkl_exp_finite(sd[i] * node);
+#pragma omp simd
+    for (size_t i = 0; i < rows.count; i++) {
+      const double r = odds[i], u = factor[i], low = 1 + r * u, high = u + r;
+      const double shared = 1 / (u * low * high), p_low = shared * u * high;
+      const double q_low = r * u * p_low, q_high = shared * u * low * r,
+                   p_high = shared * u * low * u;
+      factor[i] = r * (high + shared * low * high);
+      out.slope[i] += weight * (q_low + q_high);
+      out.curvature[i] += weight * (p_low * q_low + p_high * q_high);
+    }
+#pragma omp simd
+    for (size_t i = 0; i < rows.count; i++) out.value[i] += weight * gkl_log1p(factor[i]);
+  }
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    const double total = rows.weights[i], a = rows.y[i], b = total - a,
+                 smaller = total * out.slope[i];
+    gkl_store_terms(out, i, -total * out.value[i] - (x[i] > 0 ? b : a) * fabs(x[i]),
+                    x[i] > 0 ? smaller - b : a - smaller, total * out.curvature[i]);
+  }
 }
 
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
@@ -58,7 +81,6 @@ const gkl_family gkl_logit_family = {GKL_BINOMIAL_MEMBERS("logit"),
                                      .start = start,
                                      .taylor = taylor,
                                      .by_nodes = by_nodes,
-                                     .smoothness = smoothness,
+                                     .width = GKL_LOGISTIC_WIDTH,
                                      .landmarks = landmarks,
-                                     .inverse_link = gkl_inverse_logit,
-                                     .response_moments = gkl_logit_normal_moments};
+                                     .link = &gkl_logit_link};

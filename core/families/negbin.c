@@ -24,24 +24,6 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
     gkl_logistic_taylor(eta[i] - log_size, rows.y[i], size, i, out);
 }
 
-GKL_CLONES static void by_nodes(const gkl_likelihood *likelihood, gkl_response rows,
-                                const double *mean, const double *sd, const gkl_nodes *rule,
-                                gkl_site_terms out) {
-  const double size = likelihood->aux, log_size = log(size);
-  double x[GKL_SITE_BLOCK], sizes[GKL_SITE_BLOCK];
-#pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) {
-    x[i] = mean[i] - log_size;
-    sizes[i] = size;
-  }
-  gkl_logistic_by_nodes(rows.count, x, sd, rows.y, sizes, rule, out);
-}
-
-static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
-  (void)likelihood;
-  return (gkl_smoothness){.width = GKL_LOGISTIC_WIDTH};
-}
-
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
   (void)trials;
   const double size = likelihood->aux;
@@ -137,12 +119,10 @@ const gkl_family gkl_negbin_family = {.traits = {.name = "negbin",
                                       .start = start,
                                       .spread_slopes = spread_slopes,
                                       .taylor = taylor,
-                                      .by_nodes = by_nodes,
-                                      .smoothness = smoothness,
+                                      .width = GKL_LOGISTIC_WIDTH,
                                       .landmarks = landmarks,
                                       .draw = draw,
                                       .cdf = cdf,
                                       .noise = noise,
                                       .deviance = deviance,
-                                      .inverse_link = gkl_inverse_log,
-                                      .response_moments = gkl_lognormal_moments};
+                                      .link = &gkl_log_link};

@@ -6,14 +6,6 @@
 
 GKL_INLINE double from_peak(double y, double eta) { return eta - gkl_log(gkl_max(1, y)); }
 
-GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
-                          gkl_site_terms out) {
-  (void)likelihood;
-#pragma omp simd
-  for (size_t i = 0; i < rows.count; i++)
-    gkl_exponential_terms(from_peak(rows.y[i], eta[i]), 0, rows.y[i], 1, i, out);
-}
-
 GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
                                 const double *mean, const double *variance, gkl_site_terms out) {
   (void)likelihood;
@@ -30,42 +22,20 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
     gkl_exponential_taylor(from_peak(rows.y[i], eta[i]), rows.y[i], 1, i, out);
 }
 
-static double exponential_sign(double y, double weight) {
-  (void)y, (void)weight;
-  return 1;
-}
-
-static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
-  (void)likelihood;
-  return (gkl_smoothness){.width = GKL_EXPONENTIAL_WIDTH};
-}
-
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
   (void)likelihood, (void)trials;
   return (gkl_landmarks){log(y + 1), log(y + 1), GKL_EXPONENTIAL_WIDTH};
 }
 
 /* y log y - y - log y! */
-GKL_INLINE double constant_of(double count) {
-  const double y = gkl_max(1, count);
-  return (count > 0 ? -1 : 0) * (0.5 * gkl_log(y) + GKL_LOG_SQRT_2PI + gkl_stirling_remainder(y));
-}
-
-enum { TABULATED = 256 };
-static double tabulated[TABULATED];
-
-__attribute__((constructor)) static void tabulate(void) {
-  for (int y = 0; y < TABULATED; y++) tabulated[y] = constant_of(y);
-}
-
 GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
   (void)likelihood;
-  size_t looked_up = 0;
-  for (; looked_up < rows.count && rows.y[looked_up] >= 0 && rows.y[looked_up] < TABULATED;
-       looked_up++)
-    out[looked_up] = tabulated[(int)rows.y[looked_up]];
 #pragma omp simd
-  for (size_t i = looked_up; i < rows.count; i++) out[i] = constant_of(rows.y[i]);
+  for (size_t i = 0; i < rows.count; i++) {
+    const double y = gkl_max(1, rows.y[i]);
+    out[i] = (rows.y[i] > 0 ? -1 : 0) *
+             (0.5 * gkl_log(y) + GKL_LOG_SQRT_2PI + gkl_stirling_remainder(y));
+  }
 }
 
 GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
@@ -105,18 +75,17 @@ const gkl_family gkl_poisson_family = {
                .can_separate = true,
                .log_concave = true,
                .is_discrete = true},
-    .exponential_sign = exponential_sign,
-    .at = at,
+    .exponential_sign = 1,
+    .at = gkl_at_zero_variance,
     .expected = expected,
     .tilted = gkl_tilted_by_quadrature,
     .constants = constants,
     .start = start,
     .taylor = taylor,
-    .smoothness = smoothness,
+    .width = GKL_EXPONENTIAL_WIDTH,
     .landmarks = landmarks,
     .draw = draw,
     .cdf = cdf,
     .noise = noise,
     .deviance = deviance,
-    .inverse_link = gkl_inverse_log,
-    .response_moments = gkl_lognormal_moments};
+    .link = &gkl_log_link};

@@ -90,11 +90,6 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
     add_series(outcome_of(rows.y[i], rows.weights[i], true), eta[i], true, i, out);
 }
 
-static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
-  (void)likelihood;
-  return (gkl_smoothness){.width = WIDTH};
-}
-
 static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, double trials) {
   (void)likelihood;
   if (trials == 1) return (gkl_landmarks){4 * y - 2, 0, WIDTH};
@@ -115,20 +110,12 @@ GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows
   }
 }
 
-GKL_CLONES static void inverse_link(const gkl_likelihood *likelihood, size_t count,
-                                    const double *eta, double *probability) {
-  (void)likelihood;
-#pragma omp simd
-  for (size_t i = 0; i < count; i++) probability[i] = gkl_normal_cdf(eta[i]);
-}
-
 const gkl_family gkl_probit_family = {GKL_BINOMIAL_MEMBERS("probit"),
                                       .at = at,
                                       .expected = gkl_expected_by_quadrature,
                                       .tilted = gkl_tilted_by_quadrature,
                                       .start = start,
                                       .taylor = taylor,
-                                      .smoothness = smoothness,
+                                      .width = WIDTH,
                                       .landmarks = landmarks,
-                                      .inverse_link = inverse_link,
-                                      .response_moments = gkl_binary_moments};
+                                      .link = &gkl_probit_link};

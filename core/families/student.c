@@ -65,37 +65,6 @@ static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, doubl
   return (gkl_landmarks){y, y, gkl_min(width_of(likelihood), 3 * likelihood->aux)};
 }
 
-/* The rules work on the residual, in units of the scale, so that neither a large y nor the data's
- * units cost any digits. A power of 0 asks for the expectations. */
-GKL_CLONES static void standardised(const gkl_likelihood *likelihood, gkl_response rows,
-                                    const double *mean, const double *variance, double power,
-                                    gkl_site_terms out) {
-  const double unit = 1 / likelihood->aux;
-  gkl_likelihood standard = *likelihood;
-  standard.aux = 1;
-  double gap[GKL_SITE_BLOCK], spread[GKL_SITE_BLOCK];
-#pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) {
-    gap[i] = (mean[i] - rows.y[i]) * unit;
-    spread[i] = variance[i] * unit * unit;
-  }
-  rows.y = gkl_block_of_zeros;
-  if (power > 0)
-    gkl_tilted_by_quadrature(&standard, rows, gap, spread, power, out);
-  else
-    gkl_expected_by_quadrature(&standard, rows, gap, spread, out);
-#pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) {
-    out.slope[i] *= unit;
-    out.curvature[i] *= unit * unit;
-  }
-}
-
-static void expected(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
-                     const double *variance, gkl_site_terms out) {
-  standardised(likelihood, rows, mean, variance, 0, out);
-}
-
 static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
   const double half = likelihood->shape / 2;
   gkl_fill(out, rows.count,
@@ -117,7 +86,7 @@ GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_respo
                                      double *second) {
   const double width = width_of(likelihood), strength = likelihood->shape + 1;
   gkl_block_terms terms;
-  expected(likelihood, rows, mean, variance, gkl_terms_in(&terms));
+  gkl_expected_by_quadrature(likelihood, rows, mean, variance, gkl_terms_in(&terms));
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
     const double by_scale =
@@ -152,8 +121,8 @@ const gkl_family gkl_student_family = {.traits = {.name = "student",
                                                   .shape = 4},
                                        .other_names = {"student_t", "t"},
                                        .at = at,
-                                       .expected = expected,
-                                       .tilted = standardised,
+                                       .expected = gkl_expected_by_quadrature,
+                                       .tilted = gkl_tilted_by_quadrature,
                                        .constants = constants,
                                        .start = start,
                                        .spread_slopes = spread_slopes,

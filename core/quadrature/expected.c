@@ -170,7 +170,7 @@ GKL_CLONES static size_t serve_narrow_rows(const gkl_likelihood *likelihood, gkl
 
 void gkl_expected_by_quadrature(const gkl_likelihood *likelihood, gkl_response rows,
                                 const double *mean, const double *variance, gkl_site_terms out) {
-  const gkl_smoothness smoothness = likelihood->family->smoothness(likelihood);
+  const gkl_smoothness smoothness = gkl_smoothness_of(likelihood);
   if (serve_narrow_rows(likelihood, rows, mean, variance, smoothness.width, out) == 0) return;
   workspace work = {likelihood, rows, out, smoothness.width, .tail_slope = smoothness.tail_slope};
   integrate_the_rest(&work, mean, variance);

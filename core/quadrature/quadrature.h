@@ -9,6 +9,12 @@
 gkl_expected_rule gkl_expected_by_quadrature;
 gkl_tilted_rule gkl_tilted_by_quadrature;
 
+GKL_INLINE gkl_smoothness gkl_smoothness_of(const gkl_likelihood *likelihood) {
+  const gkl_family *family = likelihood->family;
+  return family->smoothness ? family->smoothness(likelihood)
+                            : (gkl_smoothness){.width = family->width};
+}
+
 /* ---- Series (series.c) ---- */
 
 /* The series serve while sd / width is below this; their error is then under 1e-9. */

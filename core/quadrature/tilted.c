@@ -283,7 +283,7 @@ static void integrate_the_rest(workspace *work, gkl_site_terms out) {
 void gkl_tilted_by_quadrature(const gkl_likelihood *likelihood, gkl_response rows,
                               const double *mean, const double *variance, double power,
                               gkl_site_terms out) {
-  const gkl_smoothness smoothness = likelihood->family->smoothness(likelihood);
+  const gkl_smoothness smoothness = gkl_smoothness_of(likelihood);
   /* Below this variance the tilted distribution is log-concave, with room to spare. */
   const double one_mode = 0.5 / (power * smoothness.convexity);
   const double reach = 1.5 * GKL_SERIES_REACH * smoothness.width;

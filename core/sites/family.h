@@ -2,11 +2,12 @@
  *
  * A family is one file that defines one gkl_family, and an entry in families/table.c. It gives f,
  * the part of its log density that depends on eta, and then either closed forms for the site rules
- * or the two things from which quadrature.h makes them: `smoothness` and `landmarks`.
+ * or the two things from which quadrature.h makes them: its smoothness and `landmarks`.
  *
- * Unless the family calls the host, its functions get at most GKL_SITE_BLOCK rows (`at` gets any
- * number), and neither `weights` nor any output is NULL. None may allocate or fail. A family of y
- * = eta + aux * noise never sees a precision: rules.c standardises its rows first. */
+ * Unless the family calls the host, its functions get at most GKL_SITE_BLOCK rows,
+ * and neither `weights` nor any output is NULL. None may allocate or fail. A family of y
+ * = eta + aux * noise has its rules called with y = 0, aux = 1 and no precision: rules.c
+ * standardises the rows, so that neither a large y nor its units cost any digits. */
 #ifndef GKL_SITES_FAMILY_H
 #define GKL_SITES_FAMILY_H
 
@@ -44,15 +45,21 @@ typedef struct {
   double tail_slope; /* unless f is concave: the limit of |f'| on both sides */
 } gkl_smoothness;
 
+typedef void gkl_point_rule(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                            gkl_site_terms out);
 typedef void gkl_expected_rule(const gkl_likelihood *likelihood, gkl_response rows,
                                const double *mean, const double *variance, gkl_site_terms out);
 typedef void gkl_tilted_rule(const gkl_likelihood *likelihood, gkl_response rows,
                              const double *mean, const double *variance, double power,
                              gkl_site_terms out);
-typedef void gkl_link_rule(const gkl_likelihood *likelihood, size_t count, const double *eta,
-                           double *mu);
-typedef void gkl_moments_rule(const gkl_likelihood *likelihood, size_t count, const double *mean,
-                              const double *variance, double *mu, double *spread);
+
+/* As gkl_inverse_link, for any number of rows, and as gkl_response_moments, whose outputs do not
+ * overlap its inputs here. */
+typedef struct {
+  void (*inverse)(const gkl_likelihood *likelihood, size_t count, const double *eta, double *mu);
+  void (*moments)(const gkl_likelihood *likelihood, size_t count, const double *mean,
+                  const double *variance, double *mu, double *spread);
+} gkl_link;
 
 struct gkl_nodes;
 
@@ -65,11 +72,10 @@ struct gkl_family {
   const char *usual_link, *usual_link_refusal;
   bool shape_is_probability; /* otherwise it is any positive number */
   gkl_support support;
-  double (*exponential_sign)(double y, double weight); /* NULL if it is always 0 */
+  double exponential_sign; /* as in likelihood.h; of a binomial row, only if it has failures */
 
   /* As their namesakes in likelihood.h. */
-  void (*at)(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
-             gkl_site_terms out);
+  gkl_point_rule *at;
   gkl_expected_rule *expected;
   gkl_tilted_rule *tilted;
   void (*constants)(const gkl_likelihood *likelihood, gkl_response rows, double *constants);
@@ -87,13 +93,11 @@ struct gkl_family {
    */
   void (*by_nodes)(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
                    const double *sd, const struct gkl_nodes *rule, gkl_site_terms out);
+  double width; /* all the smoothness of a concave f; any other has the function instead */
   gkl_smoothness (*smoothness)(const gkl_likelihood *likelihood);
   gkl_landmarks (*landmarks)(const gkl_likelihood *likelihood, double y, double weight);
 
-  /* As gkl_inverse_link, for any number of rows, and as gkl_response_moments, whose outputs do not
-   * overlap its inputs here. Both are NULL for the identity; links.h has others. */
-  gkl_link_rule *inverse_link;
-  gkl_moments_rule *response_moments;
+  const gkl_link *link; /* NULL for the identity; families/links.h has others */
 
   /* For one observation, whose inverse link is `mu`. Its precision is part of `aux`. All are NULL
    * if only a log density is known. */
@@ -108,6 +112,9 @@ struct gkl_family {
 
 /* With the default `shape`, and `aux` unknown. */
 gkl_likelihood gkl_new_likelihood(gkl_context *context, const gkl_family *family);
+
+/* The `at` of a family whose expectations have a closed form. */
+gkl_point_rule gkl_at_zero_variance;
 
 /* The deviance of any family in the units of y. */
 double gkl_squared_error(const gkl_likelihood *likelihood, double y, double mu);

@@ -9,8 +9,8 @@ bool gkl_has_distribution(const gkl_likelihood *likelihood) { return likelihood-
 
 void gkl_inverse_link(const gkl_likelihood *likelihood, size_t count, const double *eta,
                       double *response) {
-  if (likelihood->family->inverse_link)
-    likelihood->family->inverse_link(likelihood, count, eta, response);
+  if (likelihood->family->link)
+    likelihood->family->link->inverse(likelihood, count, eta, response);
   else if (count > 0)
     memmove(response, eta, count * sizeof *eta);
 }
@@ -18,15 +18,16 @@ void gkl_inverse_link(const gkl_likelihood *likelihood, size_t count, const doub
 void gkl_response_moments(const gkl_likelihood *likelihood, size_t count, const double *mean,
                           const double *variance, double *response_mean,
                           double *response_variance) {
-  gkl_moments_rule *rule = likelihood->family->response_moments;
+  const gkl_link *link = likelihood->family->link;
   for (size_t first = 0; first < count; first += GKL_SITE_BLOCK) {
     const size_t size = count - first < GKL_SITE_BLOCK ? count - first : GKL_SITE_BLOCK;
     double mu[GKL_SITE_BLOCK], spread[GKL_SITE_BLOCK];
-    if (rule)
-      rule(likelihood, size, mean + first, variance + first, mu, response_variance ? spread : NULL);
-    memmove(response_mean + first, rule ? mu : mean + first, size * sizeof *mu);
+    if (link)
+      link->moments(likelihood, size, mean + first, variance + first, mu,
+                    response_variance ? spread : NULL);
+    memmove(response_mean + first, link ? mu : mean + first, size * sizeof *mu);
     if (response_variance)
-      memmove(response_variance + first, rule ? spread : variance + first, size * sizeof *mu);
+      memmove(response_variance + first, link ? spread : variance + first, size * sizeof *mu);
   }
 }
 

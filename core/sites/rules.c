@@ -21,37 +21,35 @@ static gkl_response block_at(gkl_response rows, size_t first) {
   gkl_response block;                                                                              \
   for (size_t first = 0; (block = block_at(rows, first)).count > 0; first += GKL_SITE_BLOCK)
 
-/* With y = eta + aux noise / sqrt(w), the residual times sqrt(w) is a row of weight 1. */
-static bool is_standardised(const gkl_likelihood *likelihood, gkl_response rows) {
-  return rows.weights && likelihood->has_precisions && likelihood->scales.in_units_of_y;
-}
-
 /* A block of rows as the family is to see them. */
 typedef struct {
+  gkl_likelihood likelihood;
   gkl_response rows;
   const double *mean, *variance;
   _Alignas(64) double root[GKL_SITE_BLOCK], gap[GKL_SITE_BLOCK], spread[GKL_SITE_BLOCK];
 } marginal_block;
 
-GKL_CLONES static void standardise(marginal_block *at) {
-#pragma omp simd
-  for (size_t i = 0; i < at->rows.count; i++) {
-    at->root[i] = sqrt(at->rows.weights[i]);
-    at->gap[i] = (at->mean[i] - at->rows.y[i]) * at->root[i];
-    at->spread[i] = at->variance[i] * at->rows.weights[i];
-  }
-  at->rows = (gkl_response){at->rows.count, gkl_block_of_zeros, ones};
-  at->mean = at->gap;
-  at->variance = at->spread;
-}
-
-/* `variance` is NULL for all 0. */
-static void load_block(gkl_response block, size_t first, const double *mean, const double *variance,
-                       bool is_scaled, marginal_block *at) {
+/* `variance` is NULL for all 0. With y = eta + aux noise / sqrt(w), the residual times
+ * sqrt(w) / aux is a row of weight 1 and spread 1. */
+GKL_CLONES static void load_block(const gkl_likelihood *likelihood, gkl_response block,
+                                  size_t first, const double *mean, const double *variance,
+                                  marginal_block *at) {
+  at->likelihood = *likelihood;
   at->rows = block;
   at->mean = mean + first;
   at->variance = variance ? variance + first : gkl_block_of_zeros;
-  if (is_scaled) standardise(at);
+  if (!likelihood->scales.in_units_of_y) return;
+  const double unit = 1 / likelihood->aux;
+#pragma omp simd
+  for (size_t i = 0; i < block.count; i++) {
+    at->root[i] = sqrt(block.weights[i]) * unit;
+    at->gap[i] = (at->mean[i] - block.y[i]) * at->root[i];
+    at->spread[i] = at->variance[i] * at->root[i] * at->root[i];
+  }
+  at->likelihood.aux = 1;
+  at->rows = (gkl_response){block.count, gkl_block_of_zeros, ones};
+  at->mean = at->gap;
+  at->variance = at->spread;
 }
 
 GKL_CLONES static void restore_units(const marginal_block *at, gkl_site_terms out) {
@@ -79,22 +77,26 @@ static void apply_rule(const gkl_likelihood *likelihood, gkl_response rows, cons
     call_rule(likelihood, rows, mean, variance, power, out);
     return;
   }
-  const bool is_scaled = is_standardised(likelihood, rows);
   gkl_block_terms unused;
   marginal_block at;
   EACH_BLOCK(rows) {
     const gkl_site_terms terms =
         out.slope ? gkl_terms_from(out, first)
                   : (gkl_site_terms){out.value + first, unused.slope, unused.curvature};
-    load_block(block, first, mean, variance, is_scaled, &at);
-    call_rule(likelihood, at.rows, at.mean, variance ? at.variance : NULL, power, terms);
-    if (is_scaled) restore_units(&at, terms);
+    load_block(likelihood, block, first, mean, variance, &at);
+    call_rule(&at.likelihood, at.rows, at.mean, variance ? at.variance : NULL, power, terms);
+    if (likelihood->scales.in_units_of_y) restore_units(&at, terms);
   }
 }
 
 void gkl_site_at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
                  gkl_site_terms out) {
   apply_rule(likelihood, rows, eta, NULL, NAN, out);
+}
+
+void gkl_at_zero_variance(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                          gkl_site_terms out) {
+  likelihood->family->expected(likelihood, rows, eta, gkl_block_of_zeros, out);
 }
 
 void gkl_site_expected(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
@@ -114,7 +116,7 @@ void gkl_site_start(const gkl_likelihood *likelihood, gkl_response rows, double 
     return;
   }
   EACH_BLOCK(rows) { likelihood->family->start(likelihood, block, eta + first, curvature + first); }
-  if (is_standardised(likelihood, rows))
+  if (rows.weights && likelihood->scales.in_units_of_y)
     for (size_t i = 0; i < rows.count; i++) curvature[i] *= rows.weights[i];
 }
 
@@ -125,7 +127,8 @@ GKL_CLONES static void add_jacobians(gkl_response rows, double *constants) {
 
 void gkl_site_constants(const gkl_likelihood *likelihood, gkl_response rows, double *constants) {
   EACH_BLOCK(rows) { likelihood->family->constants(likelihood, block, constants + first); }
-  if (is_standardised(likelihood, rows)) add_jacobians(rows, constants);
+  if (rows.weights && rows.weights != ones && likelihood->scales.in_units_of_y)
+    add_jacobians(rows, constants);
 }
 
 GKL_CLONES static double weighted_sum(size_t count, const double *weights, const double *terms) {
@@ -139,8 +142,7 @@ double gkl_site_constant_sum(const gkl_likelihood *likelihood, gkl_response rows
                              const double *frequency) {
   double constants[GKL_SITE_BLOCK], sum = 0;
   EACH_BLOCK(rows) {
-    likelihood->family->constants(likelihood, block, constants);
-    if (is_standardised(likelihood, rows)) add_jacobians(block, constants);
+    gkl_site_constants(likelihood, block, constants);
     sum += weighted_sum(block.count, frequency ? frequency + first : ones, constants);
   }
   return sum;
@@ -154,8 +156,8 @@ void gkl_site_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
   if (!likelihood->family->spread_slopes) return;
   marginal_block at;
   EACH_BLOCK(rows) {
-    load_block(block, first, mean, variance, is_standardised(likelihood, rows), &at);
-    likelihood->family->spread_slopes(likelihood, at.rows, at.mean, at.variance, terms[0],
+    load_block(likelihood, block, first, mean, variance, &at);
+    likelihood->family->spread_slopes(&at.likelihood, at.rows, at.mean, at.variance, terms[0],
                                       terms[1]);
     for (size_t k = 0; k < 2; k++)
       slopes[k] += weighted_sum(block.count, frequency ? frequency + first : ones, terms[k]);
@@ -163,7 +165,7 @@ void gkl_site_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
 }
 
 double gkl_site_exponential_sign(const gkl_likelihood *likelihood, double y, double weight) {
-  return likelihood->family->exponential_sign ? likelihood->family->exponential_sign(y, weight) : 0;
+  return likelihood->has_trials && y >= weight ? 0 : likelihood->family->exponential_sign;
 }
 
 void gkl_fix_sd(gkl_likelihood *likelihood) {
