@@ -5,8 +5,6 @@
 #include "families/stirling.h"
 #include "quadrature/quadrature.h"
 
-#include <gsl/gsl_randist.h>
-
 GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
                                 const double *mean, const double *variance, gkl_site_terms out) {
   const double shape = likelihood->aux;

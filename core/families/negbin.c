@@ -6,8 +6,6 @@
 #include "families/stirling.h"
 #include "quadrature/quadrature.h"
 
-#include <gsl/gsl_randist.h>
-
 GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
                           gkl_site_terms out) {
   const double size = likelihood->aux, log_size = log(size);

@@ -7,7 +7,6 @@
 #include <float.h>
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
-#include <string.h>
 
 static const double PRIOR_WIDTH = 2.5; /* in units of the linear predictor */
 static const double CENTRAL_SHARE = 0.99;

@@ -3,8 +3,6 @@
 #include "fit/proper.h"
 #include "inference/ascent.h"
 
-#include <math.h>
-
 /* Under separation, each Newton step divides the curvature along one direction by about e. So a
  * variance grows by this factor in 23 steps, and there are enough for that twice over. */
 static const double RUNAWAY_VARIANCE = 1e10;

@@ -1,7 +1,7 @@
 #include "forms/conjugate.h"
 #include "base/simd.h"
 #include "base/threads.h"
-#include "linalg/conjugate_step.h"
+#include "linalg/blas.h"
 #include "linalg/gram.h"
 #include "linalg/row_products.h"
 #include "linalg/sparse.h"
@@ -107,7 +107,9 @@ static bool renews_factor(gkl_solver *self) {
 /* One run of the iteration. `work` holds the preconditioned residual and the product in turn. */
 typedef struct {
   gkl_solver *solver;
-  gkl_cg_state vectors;
+  size_t size;
+  double *solution, *residual, *direction;
+  double squares; /* residual' z, for the preconditioned residual z; 0 restarts */
   double *work, *inverse_diagonal, *widest_variance;
   double gain; /* solution' A solution */
 } run;
@@ -117,50 +119,58 @@ static double precondition(const run *at) {
   const gkl_solver *self = at->solver;
   const size_t size = self->precision->size;
   if (self->has_factor) {
-    memcpy(at->work, at->vectors.residual, at->vectors.size * sizeof *at->work);
+    memcpy(at->work, at->residual, at->size * sizeof *at->work);
     gkl_solve_lanes(size, self->lanes, self->lower, at->work);
   } else {
-    scale_entries(self, at->inverse_diagonal, at->vectors.residual, at->work);
+    scale_entries(self, at->inverse_diagonal, at->residual, at->work);
   }
-  return gkl_dot(at->vectors.size, at->vectors.residual, at->work);
+  return gkl_dot(at->size, at->residual, at->work);
+}
+
+/* The next direction, from the z in `work` and its `squares`. */
+static void turn(run *at, double squares) {
+  const double kept = at->squares > 0 ? squares / at->squares : 0;
+#pragma omp simd
+  for (size_t i = 0; i < at->size; i++) at->direction[i] = at->work[i] + kept * at->direction[i];
+  at->squares = squares;
 }
 
 static bool may_hide_error(const run *at) {
   if (at->solver->is_fresh || at->gain > SHORT_STEP * SHORT_STEP) return false;
-  scale_entries(at->solver, at->widest_variance, at->vectors.residual, at->work);
-  return gkl_dot(at->vectors.size, at->vectors.residual, at->work) >
-         HIDDEN_FACTOR * FORCING * at->gain;
+  scale_entries(at->solver, at->widest_variance, at->residual, at->work);
+  return gkl_dot(at->size, at->residual, at->work) > HIDDEN_FACTOR * FORCING * at->gain;
 }
 
 static bool iterate(run *at, double longest) {
   gkl_solver *self = at->solver;
-  gkl_cg_state *vectors = &at->vectors;
   renews_factor(self);
-  gkl_cg_turn(vectors, at->work, precondition(at));
+  turn(at, precondition(at));
   double shortest = 1;
-  for (int k = 0; vectors->squares > 0; k++) {
+  for (int k = 0; at->squares > 0; k++) {
     if (k == MOST_ITERATIONS)
       gkl_fail(self->context, GKL_NUMERIC, "x",
                "`x` is too ill-conditioned for a structured `covariance`. Bring its columns to a "
                "common scale, narrow the prior, or use the full covariance.");
-    multiply(self, vectors->direction, at->work);
-    const double curvature = gkl_dot(vectors->size, vectors->direction, at->work);
+    multiply(self, at->direction, at->work);
+    const double curvature = gkl_dot(at->size, at->direction, at->work);
     if (!(curvature > 0)) return false;
-    const double stride = gkl_cg_advance(vectors, at->work, curvature);
-    at->gain += vectors->squares * stride;
+    const double stride = at->squares / curvature;
+    gkl_axpy(at->size, stride, at->direction, at->solution);
+    gkl_axpy(at->size, -stride, at->work, at->residual);
+    at->gain += at->squares * stride;
     if (at->gain > longest * longest) return false;
     shortest = gkl_min(shortest, stride);
     const bool hides = may_hide_error(at);
     const double squares = precondition(at), ease = gkl_min(EASY_ITERATIONS / (k + 1), 1);
     if (!hides && squares <= FORCING * ease * ease * at->gain) {
       /* One more step needs no product, if it is as short as the shortest so far. */
-      gkl_cg_turn(vectors, at->work, squares);
-      gkl_axpy(vectors->size, shortest, vectors->direction, vectors->solution);
+      turn(at, squares);
+      gkl_axpy(at->size, shortest, at->direction, at->solution);
       break;
     }
     const bool restarts = renews_factor(self);
-    if (restarts) vectors->squares = 0;
-    gkl_cg_turn(vectors, at->work, restarts ? precondition(at) : squares);
+    if (restarts) at->squares = 0;
+    turn(at, restarts ? precondition(at) : squares);
     gkl_progress(self->context, "Solving for a step: iteration %d", k + 1);
   }
   return true;
@@ -172,12 +182,13 @@ double gkl_solve(gkl_solver *solver, double *right, double longest, double *solu
   const size_t size = precision->size, count = size * solver->lanes;
   const gkl_mark mark = gkl_mark_now(context);
   run at = {solver,
-            {count, memset(solution, 0, count * sizeof *solution), right,
-             gkl_zeros(context, count, 1), 0},
-            gkl_doubles(context, count, 1),
-            gkl_doubles(context, size, 1),
-            gkl_doubles(context, size, 1),
-            0};
+            count,
+            memset(solution, 0, count * sizeof *solution),
+            right,
+            .direction = gkl_zeros(context, count, 1),
+            .work = gkl_doubles(context, count, 1),
+            .inverse_diagonal = gkl_doubles(context, size, 1),
+            .widest_variance = gkl_doubles(context, size, 1)};
   memset(right, 0, solver->first * solver->lanes * sizeof *right);
   solver->is_fresh = false;
   for (size_t j = 0; j < size; j++) {
@@ -188,7 +199,7 @@ double gkl_solve(gkl_solver *solver, double *right, double longest, double *solu
     at.widest_variance[j] = 1 / gkl_max(precision->ridge[j], precision->diagonal[j] / WIDEST_PRIOR);
   }
   const bool is_solved = iterate(&at, longest);
-  if (!is_solved && at.gain == 0) memcpy(solution, at.vectors.direction, count * sizeof *solution);
+  if (!is_solved && at.gain == 0) memcpy(solution, at.direction, count * sizeof *solution);
   gkl_release(context, mark);
   return is_solved ? sqrt(at.gain) : INFINITY;
 }

@@ -43,38 +43,29 @@ typedef struct {
   double *target, *variance;
 } column_job;
 
-enum { COLUMNS_PER_TASK = 32 };
-
 static void for_each_column(void (*task)(void *, size_t, int), column_job job) {
   const size_t size = job.system->size;
-  gkl_parallel((size + COLUMNS_PER_TASK - 1) / COLUMNS_PER_TASK,
-               gkl_threads_for(0.1 * (double)size * (double)size), task, &job);
-}
-
-static bool is_in_task(size_t j, size_t index, size_t size) {
-  return j < size && j / COLUMNS_PER_TASK == index;
+  gkl_parallel(size, gkl_threads_for(0.1 * (double)size * (double)size), task, &job);
 }
 
 /* B, but with the sign of its last block changed. */
-GKL_CLONES static void fill_columns(void *data, size_t index, int worker) {
+GKL_CLONES static void fill_column(void *data, size_t j, int worker) {
   const column_job *job = data;
   const gkl_dual_system *system = job->system;
   const size_t size = system->size, *order = system->order;
   const double *scale = system->scale, *kernel = job->source;
-  for (size_t j = index * COLUMNS_PER_TASK; is_in_task(j, index, size); j++) {
-    double *column = job->target + j * size;
-    const double factor = j < system->positives ? scale[j] : -scale[j];
-    if (system->positives == size) {
+  double *column = job->target + j * size;
+  const double factor = j < system->positives ? scale[j] : -scale[j];
+  if (system->positives == size) {
 #pragma omp simd
-      for (size_t i = j; i < size; i++) column[i] = scale[i] * kernel[i + j * size] * factor;
-    } else {
-      for (size_t i = j; i < size; i++) {
-        const size_t a = order[i], b = order[j];
-        column[i] = scale[i] * kernel[a > b ? a + b * size : b + a * size] * factor;
-      }
+    for (size_t i = j; i < size; i++) column[i] = scale[i] * kernel[i + j * size] * factor;
+  } else {
+    for (size_t i = j; i < size; i++) {
+      const size_t a = order[i], b = order[j];
+      column[i] = scale[i] * kernel[a > b ? a + b * size : b + a * size] * factor;
     }
-    column[j] += 1 + system->jitter * column[j];
   }
+  column[j] += 1 + system->jitter * column[j];
   (void)worker;
 }
 
@@ -87,7 +78,7 @@ bool gkl_dual_factor(gkl_dual_system *system, const double *kernel, const double
   if (!isfinite(load)) return false;
   const double least_jitter = 4 * DBL_EPSILON * sqrt((double)size);
   for (system->jitter = 0;; system->jitter = gkl_max(8 * system->jitter, least_jitter)) {
-    for_each_column(fill_columns, (column_job){system, kernel, lower, NULL});
+    for_each_column(fill_column, (column_job){system, kernel, lower, NULL});
     if (gkl_strip_cholesky(positives, lower, size)) break;
     if (load * (double)size < JITTER_ONSET || system->jitter > MOST_JITTER) return false;
   }
@@ -127,16 +118,14 @@ void gkl_dual_explain(gkl_context *context, const gkl_dual_system *system, size_
 
 /* |c_i| S_ii = J_i - (B^-1)_ii = e_i / L_ii^2 - sum over k > i of J_k (L^-1)_ki^2, where
  * e_i = J_i (L_ii^2 - 1) comes in as the variance. Each term shrinks with c_i, so none cancels. */
-static void column_variances(void *data, size_t index, int worker) {
+static void column_variance(void *data, size_t j, int worker) {
   const column_job *job = data;
   const gkl_dual_system *system = job->system;
-  for (size_t j = index * COLUMNS_PER_TASK; is_in_task(j, index, system->size); j++) {
-    const double *column = job->source + j * system->size;
-    double *variance = job->variance + system->order[j];
-    const double first = *variance * column[j] * column[j];
-    *variance = gkl_max(DBL_EPSILON * fabs(first), first - signed_square(system, j + 1, column)) /
-                system->scale[j] / system->scale[j];
-  }
+  const double *column = job->source + j * system->size;
+  double *variance = job->variance + system->order[j];
+  const double first = *variance * column[j] * column[j];
+  *variance = gkl_max(DBL_EPSILON * fabs(first), first - signed_square(system, j + 1, column)) /
+              system->scale[j] / system->scale[j];
   (void)worker;
 }
 
@@ -158,5 +147,5 @@ void gkl_dual_variances(const gkl_dual_system *system, const double *kernel, dou
         load_at(system, kernel, j) < 1 ? excess[j] : sign * (pivot * pivot - 1);
   }
   gkl_strip_invert(size, lower, inverse);
-  for_each_column(column_variances, (column_job){system, inverse, NULL, variance});
+  for_each_column(column_variance, (column_job){system, inverse, NULL, variance});
 }

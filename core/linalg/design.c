@@ -3,9 +3,6 @@
 #include "base/threads.h"
 #include "linalg/sparse.h"
 
-#include <limits.h>
-#include <string.h>
-
 GKL_CLONES static void load_dense(const gkl_design *design, size_t first, size_t count,
                                   double *panel, size_t stride) {
   const size_t added = design->adds_intercept;
@@ -33,32 +30,22 @@ typedef struct {
   size_t counted_row;
 } moments_job;
 
-GKL_INLINE void sums_about(size_t rows, const double *column, const double *weights, double origin,
-                           double *sum, double *squares) {
-  double first = 0, second = 0;
-#pragma omp simd reduction(+ : first, second)
-  for (size_t i = 0; i < rows; i++) {
-    const double gap = column[i] - origin, weighted = weights ? weights[i] * gap : gap;
-    first += weighted;
-    second += weighted * gap;
-  }
-  *sum = first;
-  *squares = second;
-}
-
 GKL_CLONES static void dense_moments(void *data, size_t stored, int worker) {
   const moments_job *job = data;
   const size_t rows = job->design->rows, j = stored + job->design->adds_intercept;
-  const double *column = job->design->dense + stored * rows;
+  const double *column = job->design->dense + stored * rows, *weights = job->weights;
   /* About one of its own values, a constant column gives exactly 0. A second round, about the
    * mean, is needed only if that value was an outlier. */
   double mean = column[job->counted_row], sum, squares, spread;
   int rounds = 0;
   do {
-    if (job->weights)
-      sums_about(rows, column, job->weights, mean, &sum, &squares);
-    else
-      sums_about(rows, column, NULL, mean, &sum, &squares);
+    sum = squares = 0;
+#pragma omp simd reduction(+ : sum, squares)
+    for (size_t i = 0; i < rows; i++) {
+      const double gap = column[i] - mean, weighted = weights ? weights[i] * gap : gap;
+      sum += weighted;
+      squares += weighted * gap;
+    }
     mean += sum / job->total;
     spread = squares - sum * (sum / job->total);
   } while (++rounds < 2 && spread < 0.01 * squares);

@@ -75,11 +75,7 @@ static void use_threads(const gkl_columns *g, size_t count) {
 void gkl_columns_apply(const gkl_columns *g, size_t count, const double *v, double *out) {
   if (!g->start) {
     use_threads(g, count);
-    if (count == 1)
-      gkl_gemv('T', g->cols, g->rows, 1, g->values, g->cols, v, 0, out);
-    else
-      gkl_gemm('T', 'N', g->rows, count, g->cols, 1, g->values, g->cols, v, g->cols, 0, out,
-               g->rows);
+    gkl_gemm('T', 'N', g->rows, count, g->cols, 1, g->values, g->cols, v, g->cols, 0, out, g->rows);
     return;
   }
   for (size_t c = 0; c < count; c++, v += g->cols, out += g->rows) {
@@ -95,11 +91,8 @@ void gkl_columns_add_back(const gkl_columns *g, size_t count, double factor, con
                           double *v) {
   if (!g->start) {
     use_threads(g, count);
-    if (count == 1)
-      gkl_gemv('N', g->cols, g->rows, factor, g->values, g->cols, z, 1, v);
-    else
-      gkl_gemm('N', 'N', g->cols, count, g->rows, factor, g->values, g->cols, z, g->rows, 1, v,
-               g->cols);
+    gkl_gemm('N', 'N', g->cols, count, g->rows, factor, g->values, g->cols, z, g->rows, 1, v,
+             g->cols);
     return;
   }
   for (size_t c = 0; c < count; c++, v += g->cols, z += g->rows) {

@@ -299,14 +299,7 @@ void gkl_tilted_by_quadrature(const gkl_likelihood *likelihood, gkl_response row
     for (size_t i = 0; i < rows.count; i++) taylor.term[2][i] *= -0.5;
     gkl_fill(out.curvature, rows.count, NAN);
   }
-  workspace work;
-  work.likelihood = likelihood;
-  work.rows = rows;
-  work.mean = mean;
-  work.variance = variance;
-  work.power = power;
-  work.smoothness = smoothness;
-  work.lanes.count = 0;
+  workspace work = {likelihood, rows, mean, variance, power, .smoothness = smoothness};
   try_near_the_mean(&work, &taylor, one_mode, out);
   integrate_the_rest(&work, out);
 }
