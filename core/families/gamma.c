@@ -33,11 +33,12 @@ GKL_INLINE double shape_constant(double shape) {
 
 GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
   const double shape = likelihood->aux;
-  if (rows.weights == gkl_block_of_ones())
+  if (rows.weights == gkl_block_of_ones()) {
     gkl_fill(out, rows.count, shape_constant(shape));
-  else
+  } else {
 #pragma omp simd
     for (size_t i = 0; i < rows.count; i++) out[i] = shape_constant(shape * rows.weights[i]);
+  }
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) out[i] -= gkl_log(rows.y[i]);
 }

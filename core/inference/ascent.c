@@ -31,9 +31,7 @@ static gkl_level new_level(gkl_context *context, size_t size) {
 gkl_ascent *gkl_new_ascent(gkl_form *form, bool with_sites) {
   gkl_ascent *self = gkl_alloc(form->context, 1, sizeof *self);
   const size_t sites = with_sites ? form->model->site_count : 0;
-  *self = (gkl_ascent){form,
-                       .mean_at = sites,
-                       .curvature_at = sites + form->mean_size,
+  *self = (gkl_ascent){form, .mean_at = sites, .curvature_at = sites + form->mean_size,
                        .inner_rate = GKL_UNKNOWN_RATE,
                        .trace = gkl_doubles(form->context, GKL_TRACE_SIZE, 1)};
   self->precision_at = self->curvature_at + form->curvature_size;
@@ -72,7 +70,8 @@ void gkl_ascent_start(gkl_ascent *ascent, bool thinned) {
 void gkl_ascent_retreat(gkl_ascent *ascent) {
   double *state = ascent->outer.here.vectors.state;
   for (size_t i = ascent->mean_at; i < ascent->curvature_at; i++) state[i] /= RETREAT;
-  for (size_t i = ascent->curvature_at; i < ascent->precision_at; i++) state[i] *= RETREAT * RETREAT;
+  for (size_t i = ascent->curvature_at; i < ascent->precision_at; i++)
+    state[i] *= RETREAT * RETREAT;
   if (!gkl_factor_state(ascent, state)) gkl_ascent_start(ascent, false);
 }
 
