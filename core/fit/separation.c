@@ -3,8 +3,6 @@
 #include "fit/proper.h"
 #include "inference/ascent.h"
 
-#include <math.h>
-
 /* Under separation, each Newton step divides the curvature along one direction by about e. So a
  * variance grows by this factor in 23 steps, and there are enough for that twice over. */
 static const double RUNAWAY_VARIANCE = 1e10;
@@ -62,7 +60,7 @@ static void check_proper(gkl_form *form) {
         "The posterior is improper under a flat `prior`, because of separation: some mix of the "
         "columns predicts part of the response perfectly (a constant response does that too), "
         "so the likelihood has no maximum. Use a proper prior.");
-  if (status != GKL_OK) gkl_pass_on(form->context, status);
+  gkl_pass_on(form->context, status);
 }
 
 void gkl_require_proper(gkl_context *context, const gkl_model *model, const gkl_prior *prior,

@@ -26,9 +26,7 @@ typedef struct {
   size_t size;
   gkl_frame frame;
   gkl_gaussian_sums **gaussian; /* per block, where that pays */
-  /* The prior's term is -|root u - target|^2 / 2. The root is diagonal, and so held as a vector,
-   * unless the prior is correlated or there is a basis. */
-  bool root_is_diagonal;
+  /* The prior's term is -|root u - target|^2 / 2. */
   double *root, *target, *prior_precision, *gap;
   double prior_volume;
   double *basis, *lower, *whitener, *packed, *covariance, *scratch;
@@ -38,22 +36,12 @@ typedef struct {
 static void set_prior(full_form *self) {
   const gkl_model *model = self->form.model;
   const size_t size = self->size;
-  const double *root = model->prior_root;
-  self->root_is_diagonal = !root && !self->frame.basis;
-  memset(self->prior_precision, 0, size * size * sizeof(double));
-  if (!self->root_is_diagonal) memset(self->root, 0, size * size * sizeof(double));
+  for (size_t k = 0; k < size * size; k++)
+    self->root[k] = model->prior_root ? model->prior_root[k] : 0;
+  for (size_t j = 0; !model->prior_root && j < size; j++)
+    self->root[j + j * size] = 1 / model->prior_sd[j];
+  gkl_gemv('N', size, size, 1, self->root, size, model->prior_mean, 0, self->target);
   self->prior_volume = gkl_prior_volume(model);
-  for (size_t j = 0; !root && j < size; j++) {
-    const double inverse_sd = 1 / model->prior_sd[j];
-    self->root[self->root_is_diagonal ? j : j + j * size] = inverse_sd;
-    self->target[j] = inverse_sd * model->prior_mean[j];
-    self->prior_precision[j + j * size] = inverse_sd * inverse_sd;
-  }
-  if (self->root_is_diagonal) return;
-  if (root) {
-    memcpy(self->root, root, size * size * sizeof *root);
-    gkl_gemv('N', size, size, 1, root, size, model->prior_mean, 0, self->target);
-  }
   if (self->frame.basis) {
     gkl_trsm('R', 'T', size, size, self->basis, size, self->root, size);
     self->prior_volume -= 0.5 * gkl_log_determinant(size, self->basis);
@@ -102,15 +90,9 @@ static gkl_totals pass_rows(gkl_form *form, const gkl_pass *pass, double *gradie
   full_form *self = (full_form *)form;
   const gkl_model *model = form->model;
   const size_t size = self->size;
-  for (size_t j = 0; j < size; j++) {
-    self->gap[j] = self->target[j];
-    if (self->root_is_diagonal) self->gap[j] -= self->root[j] * pass->mean[j];
-    if (self->root_is_diagonal) gradient[j] = self->root[j] * self->gap[j];
-  }
-  if (!self->root_is_diagonal) {
-    gkl_gemv('N', size, size, -1, self->root, size, pass->mean, 1, self->gap);
-    gkl_gemv('T', size, size, 1, self->root, size, self->gap, 0, gradient);
-  }
+  memcpy(self->gap, self->target, size * sizeof *self->gap);
+  gkl_gemv('N', size, size, -1, self->root, size, pass->mean, 1, self->gap);
+  gkl_gemv('T', size, size, 1, self->root, size, self->gap, 0, gradient);
   const double distance = 0.5 * gkl_dot(size, self->gap, self->gap);
   gkl_sums sums = {{.value = -distance, .magnitude = distance}, gradient, precision};
   if (pass->with_curvature) memcpy(precision, self->prior_precision, size * size * sizeof(double));
@@ -118,8 +100,7 @@ static gkl_totals pass_rows(gkl_form *form, const gkl_pass *pass, double *gradie
     const gkl_block *block = &model->blocks[b];
     if (pass->rule == GKL_RULE_SPREAD && !block->spread) continue;
     if (self->gaussian[b])
-      gkl_sum_gaussian_rows(form->context, self->gaussian[b], block, pass, &self->frame,
-                            self->covariance, &sums);
+      gkl_sum_gaussian_rows(form->context, self->gaussian[b], block, pass, &self->frame, &sums);
     else
       gkl_sum_rows(form->context, block, pass, &self->frame, &sums);
   }
@@ -137,18 +118,6 @@ static void weigh(gkl_form *form, const double *change, double *weighed) {
   const full_form *self = (const full_form *)form;
   gkl_strip_sandwich(self->size, 0.5, self->covariance, change, self->scratch, weighed);
   gkl_symmetrise(self->size, weighed);
-}
-
-static void add_product(const gkl_form *form, double scale, const double *a, const double *v,
-                        double *sum) {
-  gkl_gemv('N', form->mean_size, form->mean_size, scale, a, form->mean_size, v, 1, sum);
-}
-
-static void add_outer(const gkl_form *form, const double *u, const double *v, double *a) {
-  const size_t size = form->mean_size;
-  for (size_t j = 0; j < size; j++)
-#pragma omp simd
-    for (size_t i = 0; i < size; i++) a[i + j * size] += 0.5 * (u[i] * v[j] + v[i] * u[j]);
 }
 
 static _Noreturn void refuse_column(const full_form *self, size_t j) {
@@ -237,9 +206,7 @@ gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model) {
                                .solve = solve,
                                .weigh = weigh,
                                .recondition = recondition,
-                               .result = result,
-                               .add_product = add_product,
-                               .add_outer = add_outer},
+                               .result = result},
                       .size = size,
                       .gaussian = gkl_alloc(context, model->block_count, sizeof(void *)),
                       .target = gkl_doubles(context, size, 1),

@@ -283,7 +283,7 @@ static void integrate_the_rest(workspace *work, gkl_site_terms out) {
 void gkl_tilted_by_quadrature(const gkl_likelihood *likelihood, gkl_response rows,
                               const double *mean, const double *variance, double power,
                               gkl_site_terms out) {
-  const gkl_smoothness smoothness = likelihood->family->smoothness(likelihood);
+  const gkl_smoothness smoothness = gkl_smoothness_of(likelihood);
   /* Below this variance the tilted distribution is log-concave, with room to spare. */
   const double one_mode = 0.5 / (power * smoothness.convexity);
   const double reach = 1.5 * GKL_SERIES_REACH * smoothness.width;
@@ -299,14 +299,7 @@ void gkl_tilted_by_quadrature(const gkl_likelihood *likelihood, gkl_response row
     for (size_t i = 0; i < rows.count; i++) taylor.term[2][i] *= -0.5;
     gkl_fill(out.curvature, rows.count, NAN);
   }
-  workspace work;
-  work.likelihood = likelihood;
-  work.rows = rows;
-  work.mean = mean;
-  work.variance = variance;
-  work.power = power;
-  work.smoothness = smoothness;
-  work.lanes.count = 0;
+  workspace work = {likelihood, rows, mean, variance, power, .smoothness = smoothness};
   try_near_the_mean(&work, &taylor, one_mode, out);
   integrate_the_rest(&work, out);
 }
