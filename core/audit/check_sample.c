@@ -7,6 +7,8 @@
 #include "base/simd.h"
 #include "hyper/spread.h"
 #include "linalg/blas.h"
+#include "posterior/marginal.h"
+#include "posterior/rivals.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
@@ -63,6 +65,18 @@ static double place_spread(sampler *self, size_t draw, double score) {
              : -INFINITY;
 }
 
+/* Among the modes at a draw's spread, one is picked by its weight. */
+static void pick_mode(sampler *self, size_t draw) {
+  const double *weight = self->posterior->weight;
+  const gkl_rivals rivals = gkl_rivals_of(self->posterior, self->node[draw]);
+  size_t node = rivals.first;
+  for (double left = rivals.weight * gsl_rng_uniform(gkl_random(self->context));
+       node + 1 < rivals.end && left >= weight[node]; node++)
+    left -= weight[node];
+  self->node[draw] = node;
+  self->log_weight[draw] -= log(weight[node] / rivals.weight);
+}
+
 static void place_coefficients(sampler *self, size_t node) {
   const size_t size = self->posterior->size, bytes = size * sizeof(double);
   const gkl_factor *factor = self->posterior->factor[node];
@@ -76,11 +90,13 @@ static void place_coefficients(sampler *self, size_t node) {
     if (self->node[s] == node)
       memcpy(own + size * k++, self->points + s * self->proposal.dimension, bytes);
   factor->multiply(self->context, factor, taken, own);
+  for (size_t k = 0; k < taken; k++)
+    gkl_axpy(size, 1, self->posterior->mean + node * size, own + size * k);
+  const double *share = gkl_log_responsibilities(self->context, self->posterior, node, taken, own);
   for (size_t s = 0, k = 0; s < self->count; s++) {
     if (self->node[s] != node) continue;
-    if (own != all) memcpy(all + s * size, own + size * k++, bytes);
-    gkl_axpy(size, 1, self->posterior->mean + node * size, all + s * size);
-    self->log_weight[s] += 0.5 * factor->log_determinant;
+    if (own != all) memcpy(all + s * size, own + size * k, bytes);
+    self->log_weight[s] += 0.5 * factor->log_determinant + share[k++];
   }
   gkl_release(self->context, mark);
 }
@@ -96,6 +112,7 @@ static void draw(sampler *self) {
     self->log_weight[s] = -self->log_proposal[s];
     if (sample->aux)
       self->log_weight[s] += place_spread(self, s, self->points[(s + 1) * dimension - 1]);
+    if (self->posterior->mode) pick_mode(self, s);
   }
   for (size_t k = 0; k < self->posterior->count; k++) place_coefficients(self, k);
   gkl_add_log_joint(self->context, self->model, count, sample->coefficients, sample->aux,

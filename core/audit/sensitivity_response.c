@@ -4,6 +4,7 @@
 #include "base/threads.h"
 #include "forms/row_sums.h"
 #include "linalg/blas.h"
+#include "posterior/marginal.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>

@@ -2,6 +2,7 @@
 #include "base/simd.h"
 #include "linalg/blas.h"
 #include "linalg/covariance.h"
+#include "posterior/rivals.h"
 
 #include <gsl/gsl_sort_double.h>
 #include <string.h>
@@ -71,11 +72,19 @@ static const gkl_factor *match_moments(gkl_context *context, const gkl_node_targ
 }
 
 /* The density is multiplied by the nodes' gains, whose logs are joined by straight lines. */
-static gkl_cdf_table reweigh(gkl_context *context, const gkl_hyper_posterior *hyper, size_t nodes,
-                             const double *log_gain) {
+static gkl_cdf_table reweigh(gkl_context *context, const gkl_hyper_posterior *hyper,
+                             const gkl_posterior *before, const double *weight) {
   const gkl_cdf_table old = hyper->marginal;
-  double *place = gkl_copy(context, hyper->at_nodes, nodes),
-         *gain = gkl_copy(context, log_gain, nodes);
+  double *place = gkl_doubles(context, before->count, 1),
+         *gain = gkl_zeros(context, before->count, 1);
+  size_t nodes = 0;
+  for (size_t k = 0; k < before->count; nodes++) {
+    const gkl_rivals rivals = gkl_rivals_of(before, k);
+    place[nodes] = hyper->at_nodes[k];
+    while (k < rivals.end) gain[nodes] += weight[k++];
+    gain[nodes] = log(gain[nodes] / rivals.weight);
+  }
+  if (nodes == 1) return old;
   double *cdf = gkl_zeros(context, old.count, 1);
   gsl_sort2(place, 1, gain, 1, nodes);
   for (size_t i = 1, k = 1; i < old.count; i++) {
@@ -96,16 +105,15 @@ void gkl_adopt_sample(gkl_context *context, const gkl_node_target *targets,
   gkl_node_sample *samples = gkl_alloc(context, nodes, sizeof *samples);
   const gkl_factor **factors = gkl_alloc(context, nodes, sizeof(const gkl_factor *));
   double *mean = gkl_copy(context, posterior->mean, size * nodes);
-  double *weight = gkl_doubles(context, nodes, 2), *log_gain = weight + nodes;
+  double *weight = gkl_doubles(context, nodes, 1);
   for (size_t k = 0; k < nodes; k++) {
     samples[k] = keep_points(context, sample, k, targets->dimension, &weight[k]);
     factors[k] = match_moments(context, &targets[k], &samples[k], mean + k * size);
-    log_gain[k] = log(weight[k] / posterior->weight[k]);
   }
   gkl_hyper_posterior *hyper = gkl_alloc(context, posterior->hyper_count, sizeof *hyper);
   for (size_t j = 0; j < posterior->hyper_count; j++) {
     hyper[j] = posterior->hyper[j];
-    if (nodes > 1) hyper[j].marginal = reweigh(context, &hyper[j], nodes, log_gain);
+    hyper[j].marginal = reweigh(context, &hyper[j], posterior, weight);
   }
   posterior->hyper = hyper;
   posterior->weight = weight;

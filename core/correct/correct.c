@@ -42,6 +42,7 @@ static bool sample(gkl_context *context, gkl_model *model, gkl_chosen_sites *sit
   const size_t dimension =
       gkl_span_skewness(context, shapes, GKL_MOST_DIRECTIONS, VISIBLE_ERROR, pivots, outside);
   if (dimension == 0 || !sites->is_complete) return false;
+  if (posterior->mode && sites->size > GKL_MOST_DIRECTIONS) return false;
   gkl_narrow_sites(context, sites, outside, dimension, pivots);
   const double work = (double)sites->count * (dimension < sites->size ? AVERAGING_COST : 1);
   if (work > (posterior->correction.error < GROSS_ERROR ? QUICK_WORK : MOST_WORK)) return false;

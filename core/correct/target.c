@@ -2,6 +2,7 @@
 #include "base/simd.h"
 #include "base/threads.h"
 #include "linalg/blas.h"
+#include "posterior/rivals.h"
 
 #include <string.h>
 
@@ -28,7 +29,9 @@ gkl_node_target gkl_new_node_target(gkl_context *context, const gkl_chosen_sites
                                   variance,
                                   gkl_doubles(context, count, 1),
                                   gkl_expect_sites(context, sites, mean, variance, 0),
-                                  gkl_alloc(context, sites->run_count, sizeof(gkl_likelihood))};
+                                  gkl_alloc(context, sites->run_count, sizeof(gkl_likelihood)),
+                                  posterior,
+                                  node};
   for (size_t k = 0; k < dimension; k++)
     for (size_t j = 0; j < size; j++) target.basis[j + k * size] = whole[pivots[k] + j * count];
   double *lower = gkl_doubles(context, dimension, dimension);
@@ -121,6 +124,19 @@ static void weigh_points(void *data, size_t index, int worker) {
   }
 }
 
+static void add_share(gkl_context *context, const gkl_node_target *target, size_t count,
+                      const double *u, size_t stride, double *log_weight) {
+  const size_t size = target->sites->size, dimension = target->dimension;
+  double *axes = gkl_doubles(context, size, dimension), *w = gkl_doubles(context, size, count);
+  for (size_t i = 0; i < count; i++)
+    memcpy(w + i * size, target->posterior->mean + target->node * size, size * sizeof *w);
+  gkl_gemm('N', 'N', size, dimension, size, 1, target->square_root, size, target->basis, size, 0,
+           axes, size);
+  gkl_gemm('N', 'T', size, count, dimension, 1, axes, size, u, stride, 1, w, size);
+  gkl_axpy(count, 1, gkl_log_responsibilities(context, target->posterior, target->node, count, w),
+           log_weight);
+}
+
 void gkl_add_departure(gkl_context *context, const gkl_node_target *target, size_t count,
                        const double *u, size_t stride, double *log_weight) {
   int threads = gkl_threads_for(3 * (double)count * (double)target->sites->count);
@@ -131,6 +147,7 @@ void gkl_add_departure(gkl_context *context, const gkl_node_target *target, size
               u,      log_weight, gkl_alloc(context, (size_t)threads, sizeof(tile))};
   gkl_set_blas_threads(1);
   gkl_parallel((count + POINTS - 1) / POINTS, threads, weigh_points, &work);
+  if (target->posterior->mode) add_share(context, target, count, u, stride, log_weight);
   gkl_release(context, mark);
   for (size_t i = 0; i < count; i++)
     if (!(log_weight[i] < INFINITY)) log_weight[i] = -INFINITY;

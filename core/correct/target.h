@@ -18,6 +18,8 @@ typedef struct {
   double *rest; /* the variance of each eta given u */
   gkl_site_terms expected;
   gkl_likelihood *likelihoods; /* of each run, at this node */
+  const gkl_posterior *posterior;
+  size_t node;
 } gkl_node_target;
 
 /* The basis spans the loadings of the sites in `pivots`, in that order. The model must be at the
@@ -28,7 +30,8 @@ gkl_node_target gkl_new_node_target(gkl_context *context, const gkl_chosen_sites
                                     const size_t *pivots, size_t dimension);
 
 /* Adds the log of the posterior over the Gaussian at `count` points, which are the rows of `u`,
- * whose columns lie `stride` apart. It is -Inf where the likelihood vanishes. */
+ * whose columns lie `stride` apart. It includes the node's share among its modes, and is -Inf where
+ * the likelihood vanishes. */
 void gkl_add_departure(gkl_context *context, const gkl_node_target *target, size_t count,
                        const double *u, size_t stride, double *log_weight);
 

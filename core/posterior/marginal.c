@@ -149,3 +149,8 @@ void gkl_marginal_interval(const gkl_marginal *self, double tail, double *lower,
   *lower = tail_quantile(self, tail, 1);
   *upper = tail_quantile(self, tail, -1);
 }
+
+double gkl_hyper_quantile(const gkl_hyper_posterior *hyper, double probability) {
+  const gkl_marginal marginal = gkl_hyper_marginal(hyper);
+  return gkl_marginal_quantile(&marginal, probability);
+}

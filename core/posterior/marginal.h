@@ -32,5 +32,7 @@ double gkl_marginal_cdf(const gkl_marginal *marginal, double x);
 double gkl_marginal_quantile(const gkl_marginal *marginal, double probability);
 /* The quantiles that leave `tail` below and above, both to full accuracy however small it is. */
 void gkl_marginal_interval(const gkl_marginal *marginal, double tail, double *lower, double *upper);
+/* That of gkl_hyper_marginal. */
+double gkl_hyper_quantile(const gkl_hyper_posterior *hyper, double probability);
 
 #endif

@@ -1,7 +1,6 @@
 #include "posterior/posterior.h"
 #include "linalg/blas.h"
 
-#include <gsl/gsl_interp.h>
 #include <math.h>
 #include <string.h>
 
@@ -34,14 +33,6 @@ const gkl_hyper_posterior *gkl_unknown_aux(const gkl_posterior *posterior) {
   for (size_t j = 0; j < posterior->hyper_count; j++)
     if (!*posterior->hyper[j].about.group) return &posterior->hyper[j];
   return NULL;
-}
-
-double gkl_hyper_quantile(const gkl_hyper_posterior *hyper, double probability) {
-  const double *grid = hyper->marginal.value, *cdf = hyper->marginal.cdf;
-  const size_t k = gsl_interp_bsearch(cdf, probability, 0, hyper->marginal.count - 1);
-  const double share = cdf[k + 1] > cdf[k] ? (probability - cdf[k]) / (cdf[k + 1] - cdf[k]) : 0;
-  if (hyper->about.power == 0) return grid[k] + share * (grid[k + 1] - grid[k]);
-  return grid[k] * pow(grid[k + 1] / grid[k], share);
 }
 
 void gkl_move_to_node(const gkl_posterior *posterior, size_t node, gkl_model *model) {

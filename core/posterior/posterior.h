@@ -95,7 +95,6 @@ const gkl_factor *gkl_factor_from_square_root(gkl_context *context, size_t size,
 
 /* The family's `aux`, if it was integrated out; otherwise NULL. */
 const gkl_hyper_posterior *gkl_unknown_aux(const gkl_posterior *posterior);
-double gkl_hyper_quantile(const gkl_hyper_posterior *hyper, double probability);
 /* Gives the model's hyperparameters their values at a node. */
 void gkl_move_to_node(const gkl_posterior *posterior, size_t node, gkl_model *model);
 

@@ -1,4 +1,5 @@
 /* Writing the record of a fit. */
+#include "posterior/marginal.h"
 #include "record/correction.h"
 #include "record/factors.h"
 #include "record/record.h"

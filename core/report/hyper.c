@@ -1,5 +1,6 @@
 #include "report/hyper.h"
 #include "api/operations.h"
+#include "posterior/marginal.h"
 #include "predict/prediction.h"
 #include "record/record.h"
 

@@ -87,6 +87,10 @@ static void write_heading(gkl_context *context, const gkl_value *fit,
       gkl_format(context, "Posterior: %s, %s covariance%s", methods[settings->control.method],
                  gkl_word_at(context, GKL_COVARIANCE_NAMES, settings->covariance),
                  settings->width ? gkl_format(context, " of width %zu", settings->width) : ""));
+  size_t modes = 1;
+  for (size_t k = 0; posterior->mode && k < posterior->count; k++)
+    if (posterior->mode[k] >= modes) modes = posterior->mode[k] + 1;
+  if (modes > 1) add_line(lines, gkl_format(context, "Modes: %zu, mixed by their mass", modes));
   if (settings->control.is_auto) add_line(lines, describe_remedy(context, &posterior->correction));
   if (posterior->correction.is_calibrated)
     add_line(lines, "Intervals: calibrated, as the residuals do not have the family's density");
@@ -150,9 +154,10 @@ static void write_legend(gkl_context *context, const gkl_value *fit, const gkl_p
   if (!gkl_unknown_aux(posterior)) return;
   const char *name = gkl_read_string(context, fit, "aux_name", "spread");
   const bool is_inverse = gkl_unknown_aux(posterior)->about.power < 0;
-  add_line(lines, gkl_format(context, "The prior of %s%.20s%s is exponential with mean %.4g.",
-                             is_inverse ? "1/sqrt(" : "the ", name, is_inverse ? ")" : "",
-                             1 / gkl_unknown_aux(posterior)->about.prior.rate));
+  add_line(lines,
+           gkl_format(context, "The prior of %s%.20s%s is %s.", is_inverse ? "1/sqrt(" : "the ",
+                      name, is_inverse ? ")" : "",
+                      gkl_hyperprior_label(context, gkl_unknown_aux(posterior)->about.prior)));
 }
 
 /* The hosts print `heading`, the first `shown` rows of the table, any `omitted`, `legend` and

@@ -23,7 +23,7 @@ function fit = gkl_fit(varargin)
 %     'se'            The known sds of a gaussian Y, as in a meta-analysis. There is then no aux.
 %     'offset'        Added to X * w.
 %     'aux'           Fixes the noise sd, size, shape or scale. Otherwise it is integrated out.
-%     'prior_spread'  PRIOR_EXPONENTIAL, on the sd or scale, 1/sqrt(size) or 1/sqrt(shape).
+%     'prior_spread'  Any prior, on the sd or scale, 1/sqrt(size) or 1/sqrt(shape). See GKL_HYPER.
 %     'method'        'auto' (the default) fits a Gaussian by KL, and corrects it where the posterior
 %                     is skewed. 'kl', 'ep' and 'laplace' give a Gaussian alone.
 %     'covariance'    'full' (the default), 'diagonal', 'banded' or 'chevron'.

@@ -26,8 +26,8 @@ gkl_fit(x, y, family, prior, weights = NULL, offset = NULL, aux = NULL,
 \item{se}{The known sds of a Gaussian response, as in a meta-analysis. There is then no \code{aux}.}
 \item{offset}{Added to the linear predictor.}
 \item{aux}{Fixes the family's noise sd, size, shape or scale. If \code{NULL}, it is integrated out.}
-\item{prior_spread}{A \code{\link{prior_exponential}} on the sd or scale, or on \code{1/sqrt(size)}
-  or \code{1/sqrt(shape)}. Its mean is by default the sd of \code{y - offset}, or 1 under a log link.}
+\item{prior_spread}{Any of the \link{priors}, cut to positive values, on the sd or scale, or on
+  \code{1/sqrt(size)} or \code{1/sqrt(shape)}. The default is exponential, and its mean is the sd of \code{y - offset}, or 1 under a log link.}
 \item{method}{\code{"auto"} fits by \code{"kl"}, and corrects the result where the posterior is
   visibly skewed. It also calibrates the intervals of quantile regression. The others give a Gaussian
   alone. \code{"kl"} maximises a lower bound on the evidence, which minimises the KL divergence

@@ -97,3 +97,13 @@ test_that("intervals cover coefficients that are drawn from the prior", {
   expect_lt(abs(mean(found$half) - 0.5), 0.01 + 2 * sd(found$half) / 20)
   expect_lt(abs(mean(found$most) - 0.95), 0.01 + 2 * sd(found$most) / 20)
 })
+
+test_that("overlapping modes are corrected, and checked, without counting any mass twice", {
+  fit <- gkl_fit(matrix(1), 4.5, gaussian(), prior_cauchy(0, 0.02), aux = 1)
+  truth <- on_grid(function(w) dcauchy(w, 0, 0.02, log = TRUE) + dnorm(4.5, w, log = TRUE), -8, 12)
+  expect_length(fit$posterior$weight, 2)
+  expect_posterior(fit, truth, 0.02)
+  set.seed(1)
+  expect_lt(abs(gkl_check(fit, 40000)$log_evidence - truth$log_evidence), 0.02)
+  expect_equal(mean(gkl_draws(fit, 20000) < 1), sum(truth$mass[truth$w < 1]), tolerance = 0.1)
+})

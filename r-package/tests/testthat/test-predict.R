@@ -49,7 +49,7 @@ test_that("response means, sds and predictive quantiles integrate over the poste
   )
   for (case in cases) {
     data$y <- case[[2]]
-    fit <- gkl_glm(y ~ x, case[[1]], data)
+    fit <- gkl_glm(y ~ x, case[[1]], data, method = "kl")
     trials <- if (case[[1]]$family == "binomial") 40
     # Many rows at once take other paths than one does.
     many <- data.frame(x = c(0.2, 1.5, 6, runif(200, -6, 6)))
@@ -201,7 +201,7 @@ test_that("structured and wide fits are read through their factors", {
     list(covariance = "chevron", width = 5)
   )
   for (setting in settings) {
-    fit <- do.call(gkl_fit, c(list(x, y, poisson, prior_normal(0, 0.3)), setting))
+    fit <- do.call(gkl_fit, c(list(x, y, poisson, prior_normal(0, 0.3), method = "kl"), setting))
     cov <- vcov(fit)
     expect_equal(sqrt(diag(cov)), fit$sd)
     expect_equal(predict(fit, se.fit = TRUE)$se.fit^2, Matrix::rowSums(x %*% cov * x))
