@@ -132,6 +132,8 @@ static bool is_lost(const lattice *self, const gkl_peak *peak, const gkl_node_fi
 static double visit(lattice *self, size_t peak, int u, double t, double share) {
   gkl_node node = {self->hyper ? gkl_copy(self->context, &t, 1) : NULL, .weight = 1};
   gkl_fit_node(self->fitter, &node, share);
+  /* Where a mode has just vanished, the fit creeps through the place where it was. */
+  if (!node.converged && self->count > 0 && self->hyper) gkl_fit_node(self->fitter, &node, share);
   if (self->hyper) node.log_density -= log(points_per_unit(self, t));
   if (!self->hyper && is_lost(self, &self->peaks[peak], node.fit)) self->converged = false;
   const bool is_light = node.log_density < self->top - 0.5 * DROP;
