@@ -7,6 +7,8 @@
 #include <string.h>
 
 static const double NEGLIGIBLE_WEIGHT = 1e-8;
+/* A climb on many rows may stop this far from its mode, and no farther. */
+static const double STRAY_SDS = 10;
 
 static gkl_integral integrate_once(gkl_fitter *self, const gkl_peaks *peaks, bool is_at_peak) {
   const gkl_model *model = self->form->model;
@@ -28,6 +30,18 @@ static gkl_integral integrate(gkl_fitter *self, const gkl_peaks *peaks, bool is_
     const bool is_lone = self->form->model->hyper_count == 0 && peaks->count == 1;
     if (is_lone || gkl_loop_status_of(self->loop).ep_power == power) return integral;
   }
+}
+
+/* A climb can stop on a shelf, from which the nodes stride to a mode that they are too coarse for.
+ * Returns the t of their heaviest if so. With few rows to spare, the climb's sd is no measure. */
+static const double *strayed_to(const gkl_model *model, const gkl_peak *peak,
+                                const gkl_integral *integral) {
+  if (integral->count == 1 || gkl_observations(gkl_spread_block(model)) < 2 * (double)model->size)
+    return NULL;
+  const gkl_node *heaviest = integral->nodes;
+  for (const gkl_node *node = heaviest; node < integral->nodes + integral->count; node++)
+    if (node->weight > heaviest->weight) heaviest = node;
+  return fabs(*heaviest->theta - peak->t) > STRAY_SDS * gkl_peak_sd(peak) ? heaviest->theta : NULL;
 }
 
 /* Whether two nodes share a value of theta. */
@@ -90,6 +104,11 @@ void gkl_fit_mixture(gkl_form *form, gkl_control control, gkl_posterior *posteri
   const gkl_start usual = {form->model->hyper_count ? form->model->hyper->start : 0, NULL};
   gkl_peak first = gkl_climb_to_peak(&self, usual);
   gkl_integral integral = integrate(&self, &(gkl_peaks){1, &first, false}, true);
+  const double *stray = strayed_to(form->model, &first, &integral);
+  if (stray) {
+    first = gkl_climb_to_peak(&self, (gkl_start){*stray, NULL});
+    integral = integrate(&self, &(gkl_peaks){1, &first, false}, true);
+  }
   /* EP may have failed only because it began at a negligible mode. */
   const bool may_be_misled = control.method == GKL_METHOD_EP && !gkl_is_log_concave(form->model);
   if ((integral.converged || may_be_misled) && isfinite(integral.log_mass)) {

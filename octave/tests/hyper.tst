@@ -16,5 +16,5 @@
 %! assert(structfun(@numel, table), zeros(8, 1));
 
 %!test
-%! fit = gkl_fit(1, 4, 'gaussian', 'prior', prior_cauchy(0, 0.01), 'aux', 1);
+%! fit = gkl_fit(1, 4, 'gaussian', 'prior', prior_cauchy(0, 0.01), 'aux', 1, 'method', 'kl');
 %! assert(sort(fit.posterior.mode(:)), [1; 2]);

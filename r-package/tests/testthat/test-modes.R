@@ -23,6 +23,27 @@ test_that("noise and signal are both found, and weighed exactly", {
   }
 })
 
+test_that("conflicts in several directions at once are integrated exactly", {
+  for (seed in c(1:40, 411, 575)) {
+    set.seed(seed)
+    rows <- sample(c(4, 8, 30, 100, 400, 4000), 1)
+    size <- sample(1:3, 1)
+    x <- matrix(rnorm(rows * size), rows) %*% diag(10^runif(size, -1, 1), size)
+    y <- drop(x %*% (rnorm(size) * sqrt(rows) * 10^runif(size, -0.3, 0.8))) +
+      rnorm(rows) * 10^runif(1, -3, 1)
+    kind <- sample(3, 1)
+    scale <- 10^runif(1, -1, 1)
+    spread <- list(prior_exponential(1 / scale), prior_cauchy(0, scale), prior_normal(0, scale))
+    log_prior <- function(s) {
+      if (kind == 1) -s / scale - log(scale) else log(2) + log_student(s, c(0, 1, Inf)[kind], scale)
+    }
+    fit <- gkl_fit(x, y, gaussian(), prior_normal(0, 1), prior_spread = spread[[kind]])
+    exact <- exact_linear(x, y, 1, log_prior, seq(-11, 8, 0.004))
+    expect_lt(abs(fit$log_evidence - exact$log_evidence), 0.01)
+    expect_lt(max(abs(fit$mean - exact$mean) / exact$sd), 0.01)
+  }
+})
+
 test_that("the signal is found from the noise, in shards and among other sites too", {
   set.seed(2)
   x <- cbind(rnorm(30))
