@@ -142,8 +142,8 @@ static double visit(lattice *self, size_t peak, int u, double t, double share) {
     return node.log_density;
   self->top = gkl_max(self->top, node.log_density);
   if (self->count == self->room) {
-    point *more = gkl_alloc(self->context, self->room = 2 * self->room + 1, sizeof *more);
-    if (self->count > 0) memcpy(more, self->points, self->count * sizeof *more);
+    point *more = gkl_alloc(self->context, self->room *= 2, sizeof *more);
+    memcpy(more, self->points, self->count * sizeof *more);
     self->points = more;
   }
   ((gkl_node_fit *)node.fit)->mode = peak;
@@ -234,6 +234,7 @@ gkl_integral gkl_integrate_lattice(gkl_fitter *fitter, const gkl_peaks *peaks, b
   const gkl_model *model = fitter->form->model;
   lattice self = {fitter,      fitter->form->context, model->hyper_count ? model->hyper : NULL,
                   peaks->peak, .top = -INFINITY,      .converged = true};
+  self.points = gkl_alloc(self.context, self.room = 1, sizeof *self.points);
   if (self.hyper) lay_out(&self, peaks->count);
   for (size_t k = 0; k < peaks->count; k++) {
     if (k > 0 || !is_at_peak) gkl_climb_to_peak(fitter, self.peaks[k].start);
