@@ -18,20 +18,26 @@ void gkl_set_process_priors(gkl_process *process, const double *typical) {
   process->kernel->constant = gsl_pow_2(MEAN_SD * process->unit);
 }
 
+/* The spread is exponential, as in a linear model. So is a kernel's sd under step-like sites, whose
+ * likelihood levels off as it grows and would leave the whole of a log-normal's tail. */
+static bool is_exponential(const gkl_process *process, size_t k) {
+  return k == process->spread_at || (process->block.likelihood.has_step_sites &&
+                                     gkl_role_of(process->kernel, k) == GKL_ROLE_SD);
+}
+
 double gkl_prior_variance(const gkl_process *process, size_t k) {
-  if (k == process->spread_at) return M_PI * M_PI / 6;
-  return gsl_pow_2(gkl_is_period(process->kernel, k) ? PERIOD_LOG_SD : LOG_SD);
+  if (is_exponential(process, k)) return M_PI * M_PI / 6;
+  return gsl_pow_2(gkl_role_of(process->kernel, k) == GKL_ROLE_PERIOD ? PERIOD_LOG_SD : LOG_SD);
 }
 
 typedef struct {
   double value, slope, curvature;
 } log_density;
 
-/* The spread is exponential, as in a linear model. */
 static log_density prior_of(const gkl_process *process, size_t k, double theta) {
   if (!process->typical || !process->model.hyper[k].is_free) return (log_density){0};
   const double gap = theta - process->typical[k];
-  if (k == process->spread_at) return (log_density){gap - exp(gap), 1 - exp(gap), exp(gap)};
+  if (is_exponential(process, k)) return (log_density){gap - exp(gap), 1 - exp(gap), exp(gap)};
   const double sd = sqrt(gkl_prior_variance(process, k));
   const double z = gap / sd;
   return (log_density){-0.5 * z * z - log(sd) - GKL_LOG_SQRT_2PI, -z / sd, 1 / (sd * sd)};

@@ -143,10 +143,12 @@ void gkl_kernel_chunk(const gkl_kernel *kernel, const gkl_points *a, size_t firs
     for (size_t i = 0; i < count; i++) value[i] += kernel->constant;
 }
 
-bool gkl_is_period(const gkl_kernel *kernel, size_t k) {
-  for (size_t l = 0; l < kernel->leaf_count; l++)
-    if (k >= kernel->leaves[l]->period_at && k < kernel->leaves[l]->end) return true;
-  return false;
+gkl_kernel_role gkl_role_of(const gkl_kernel *kernel, size_t k) {
+  gkl_kernel_term *const *leaf = kernel->leaves;
+  while (k >= (*leaf)->end) leaf++;
+  return k < (*leaf)->lengths_at  ? GKL_ROLE_SD
+         : k < (*leaf)->period_at ? GKL_ROLE_LENGTHSCALE
+                                  : GKL_ROLE_PERIOD;
 }
 
 void gkl_place_points(const gkl_kernel *kernel, const gkl_points *points) {

@@ -38,8 +38,8 @@ typedef struct {
   double constant; /* added to every covariance: the variance of a mean that is integrated out */
 } gkl_kernel;
 
-/* Whether hyperparameter k is a period. */
-bool gkl_is_period(const gkl_kernel *kernel, size_t k);
+typedef enum { GKL_ROLE_SD, GKL_ROLE_LENGTHSCALE, GKL_ROLE_PERIOD } gkl_kernel_role;
+gkl_kernel_role gkl_role_of(const gkl_kernel *kernel, size_t k);
 
 typedef struct {
   size_t count, stride;

@@ -209,7 +209,7 @@ static gkl_cdf_table peak_marginal(const gkl_process *process, const gkl_peak *p
 }
 
 static void find_marginals(const mixing *self, const gkl_integral *integrals, const double *masses,
-                           const node_fit *const *fits, gkl_gp_mixture *mixture) {
+                           const node_fit *fits, gkl_gp_mixture *mixture) {
   const gkl_process *process = self->process;
   gkl_context *context = process->context;
   gkl_cdf_table *parts = gkl_alloc(context, mixture->count + self->count, sizeof *parts);
@@ -224,7 +224,7 @@ static void find_marginals(const mixing *self, const gkl_integral *integrals, co
   if (process->kernel->constant == 0) return;
   double *weight = gkl_doubles(context, mixture->count, 1);
   for (size_t n = 0; n < mixture->count; n++) {
-    parts[n] = normal_table(context, 0, fits[n]->constant, fits[n]->constant_sd);
+    parts[n] = normal_table(context, 0, fits[n].constant, fits[n].constant_sd);
     weight[n] = mixture->nodes[n].weight;
   }
   mixture->marginals[process->mean_at] = mix_tables(context, mixture->count, parts, weight);
@@ -241,7 +241,7 @@ static gkl_gp_mixture gather(const mixing *self, const gkl_integral *integrals) 
   gkl_gp_mixture mixture = {.nodes = gkl_alloc(context, room, sizeof(gkl_gp_node)),
                             .log_evidence = gkl_weigh_nodes(self->count, modes),
                             .converged = true};
-  const node_fit **fits = gkl_alloc(context, room, sizeof *fits);
+  node_fit *fits = gkl_alloc(context, room, sizeof *fits);
   double *masses = gkl_doubles(context, self->count, 1), total = 0;
   for (size_t m = 0; m < self->count; m++) {
     masses[m] = modes[m].weight;
@@ -250,7 +250,7 @@ static gkl_gp_mixture gather(const mixing *self, const gkl_integral *integrals) 
       const node_fit *fit = integrals[m].nodes[n].fit;
       const double weight = masses[m] * integrals[m].nodes[n].weight;
       if (!fit || weight < LEAST_NODE) continue;
-      fits[mixture.count] = fit;
+      fits[mixture.count] = *fit;
       mixture.nodes[mixture.count] = fit->node;
       total += mixture.nodes[mixture.count++].weight = weight;
     }
@@ -259,7 +259,7 @@ static gkl_gp_mixture gather(const mixing *self, const gkl_integral *integrals) 
     gkl_fail(context, GKL_NUMERIC, "method",
              "No node of the hyperparameters could be fitted. Use `method` = \"kl\".");
   for (size_t n = 0; n < mixture.count; n++)
-    mixture.edf += (mixture.nodes[n].weight /= total) * fits[n]->edf;
+    mixture.edf += (mixture.nodes[n].weight /= total) * fits[n].edf;
   if (self->process->typical) find_marginals(self, integrals, masses, fits, &mixture);
   return mixture;
 }

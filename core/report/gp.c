@@ -60,7 +60,10 @@ static const char *prior_note(gkl_context *context, const gkl_gp *gp, const doub
   const char *text = "";
   bool has_kernel = false;
   for (size_t k = 0; k < mean_at && k < count; k++) has_kernel = has_kernel || learned[k] > 0;
-  if (has_kernel) text = ", log-normal for the kernel";
+  if (has_kernel)
+    text = gp->data.likelihood.has_step_sites
+               ? ", exponential for the kernel's sd, log-normal for its other settings"
+               : ", log-normal for the kernel";
   if (gp->kernel->constant > 0)
     text = gkl_format(context, "%s, normal(%.3g, %.3g) for the mean", text, gp->prior_mean,
                       sqrt(gp->kernel->constant));

@@ -34,7 +34,8 @@ gkl_gp(x, ...)
 }
 \details{
 Under \code{"auto"} the unknowns have weak priors on the scale of the data: normal for the mean,
-log-normal for the kernel's, and exponential for the noise. The posterior is a mixture over their
+log-normal for the kernel's, and exponential for the noise and for a binomial's kernel sd.
+The posterior is a mixture over their
 values, unless they are so well known that one value will do. Each value is fitted by expectation
 propagation for the binomial family, exactly for the Gaussian, and otherwise by Gaussian KL.
 

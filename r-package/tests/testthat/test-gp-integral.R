@@ -196,9 +196,9 @@ test_that("a binary response is integrated over fits by EP", {
   at_sd <- function(sd, ...) gkl_gp(x, y, binomial("probit"), kernel_se(1.2, sd), mean = 0, ...)
   fit <- at_sd(NULL)
   unit <- sqrt(4 + mean(qnorm((y + 0.5) / 2))^2)
-  t <- seq(-5, 3, 0.25)
+  t <- seq(-8, 3, 0.25)
   parts <- lapply(unit * exp(t), at_sd, method = "ep")
-  weight <- exp(vapply(parts, `[[`, 0, "log_evidence")) * dnorm(t, 0, 1.5) / 4
+  weight <- exp(vapply(parts, `[[`, 0, "log_evidence")) * exp(t - exp(t)) / 4
   expect_lt(abs(fit$log_evidence - log(sum(weight))), 0.02)
   mean <- vapply(parts, `[[`, x, "mean") %*% weight / sum(weight)
   expect_lt(max(abs(fit$mean - mean) / fit$sd), 0.03)
