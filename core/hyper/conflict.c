@@ -42,7 +42,7 @@ static double normal_share(gkl_context *context, const gkl_model *model, const g
 }
 
 gkl_conflict gkl_judge_conflict(gkl_context *context, const gkl_model *model,
-                                const gkl_peak *peak) {
+                                const gkl_joint_peak *peak) {
   const gkl_node_fit *fit = peak->fit;
   const gkl_block *spread = gkl_spread_block(model);
   const double rows = gkl_observations(spread ? spread : model->blocks);

@@ -12,7 +12,8 @@ typedef struct {
 } gkl_conflict;
 
 /* From the peak's fit alone, with no pass over the rows. */
-gkl_conflict gkl_judge_conflict(gkl_context *context, const gkl_model *model, const gkl_peak *peak);
+gkl_conflict gkl_judge_conflict(gkl_context *context, const gkl_model *model,
+                                const gkl_joint_peak *peak);
 
 enum { GKL_MOST_SCANNED = 8 };
 

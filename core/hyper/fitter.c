@@ -132,15 +132,15 @@ static void weigh_sites(gkl_fitter *self, const double *weights) {
   gkl_pass_on(context, status);
 }
 
-gkl_peak gkl_climb_to_peak(gkl_fitter *self, gkl_start start) {
+gkl_joint_peak gkl_climb_to_peak(gkl_fitter *self, gkl_start start) {
   const bool is_known = self->form->model->hyper_count == 0;
   gkl_loop_forget(self->loop);
   if (start.weights && !is_known) set_spread(self, start.t);
   if (start.weights) weigh_sites(self, start.weights);
-  if (is_known) return (gkl_peak){.start = start};
+  if (is_known) return (gkl_joint_peak){.start = start};
   const double t = self->form->can_thin ? *climb_from(*self, start.t, true).theta : start.t;
   const gkl_mode mode = climb_from(*self, t, false);
-  return (gkl_peak){start, *mode.theta, .information = *mode.information};
+  return (gkl_joint_peak){start, *mode.theta, .information = *mode.information};
 }
 
 /* The less a node will weigh, the more loosely it may be fitted. */

@@ -35,22 +35,22 @@ typedef struct {
   double t, information; /* 0 if the spread is known */
   double log_mass;       /* roughly */
   const gkl_node_fit *fit;
-} gkl_peak;
+} gkl_joint_peak;
 
 enum { GKL_MOST_PEAKS = 64 };
 
 typedef struct {
   size_t count;
-  const gkl_peak *peak; /* the heaviest first */
-  bool is_drawn_out;    /* the density of t has a shelf far from them */
+  const gkl_joint_peak *peak; /* the heaviest first */
+  bool is_drawn_out;          /* the density of t has a shelf far from them */
 } gkl_peaks;
 
-static inline double gkl_peak_sd(const gkl_peak *peak) {
+static inline double gkl_peak_sd(const gkl_joint_peak *peak) {
   return fmin(1 / sqrt(peak->information), GKL_WIDEST_SD);
 }
 
 /* Leaves the loop near the peak, whose `log_mass` and `fit` are not yet set. */
-gkl_peak gkl_climb_to_peak(gkl_fitter *fitter, gkl_start start);
+gkl_joint_peak gkl_climb_to_peak(gkl_fitter *fitter, gkl_start start);
 /* Fits roughly at t, and returns the step towards a mode. */
 double gkl_step_from(gkl_fitter *fitter, double t);
 /* The two functions of a gkl_integrand. A node's `theta` is NULL if the spread is known. */

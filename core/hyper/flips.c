@@ -13,7 +13,7 @@ typedef struct {
 } coefficient;
 
 typedef struct flip {
-  const gkl_peak *from;
+  const gkl_joint_peak *from;
   const coefficient *coefficients;
   size_t which;    /* the number of coefficients stands for all that gain */
   uint64_t key;    /* a hash of the set of coefficients that it leaves away from their priors */
@@ -92,7 +92,7 @@ static bool was_struck_out(const gkl_flips *self, uint64_t key) {
   return false;
 }
 
-void gkl_propose_flips(gkl_flips *self, const gkl_peak *peak) {
+void gkl_propose_flips(gkl_flips *self, const gkl_joint_peak *peak) {
   const gkl_model *model = self->model;
   coefficient *all = gkl_alloc(self->context, self->count, sizeof *all), *at = all;
   double *variance = gkl_doubles(self->context, model->size, 1);

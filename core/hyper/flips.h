@@ -10,7 +10,7 @@ typedef struct gkl_flips gkl_flips;
 /* The peaks must have been fitted by `method`, which is KL or Laplace. */
 gkl_flips *gkl_new_flips(gkl_context *context, const gkl_model *model, gkl_method method);
 /* Queues each flip from the peak, and all those that gain at once. The peak must stay in place. */
-void gkl_propose_flips(gkl_flips *flips, const gkl_peak *peak);
+void gkl_propose_flips(gkl_flips *flips, const gkl_joint_peak *peak);
 /* The most promising start that is left. It has no weights if none promises that log mass. */
 gkl_start gkl_next_flip(gkl_flips *flips, double least_log_mass);
 

@@ -37,7 +37,7 @@ typedef struct {
   gkl_fitter *fitter;
   gkl_context *context;
   const gkl_hyperparameter *hyper;
-  const gkl_peak *peaks;
+  const gkl_joint_peak *peaks;
   knot knots[GKL_MOST_PEAKS + 1];
   size_t knot_count, count, room;
   double longest_step, wanted_u, top;
@@ -50,7 +50,7 @@ static bool has_sharp_peak(gkl_hyperprior prior) {
   return prior.location > 0 && prior.kind != GKL_CUT_NORMAL;
 }
 
-bool gkl_prior_needs_lattice(gkl_hyperprior prior, const gkl_peak *peak) {
+bool gkl_prior_needs_lattice(gkl_hyperprior prior, const gkl_joint_peak *peak) {
   const double sd = gkl_peak_sd(peak);
   return (prior.kind != GKL_EXPONENTIAL && sd > FEW_ROWS_SD) ||
          (has_sharp_peak(prior) && fabs(peak->t - log(prior.location)) < DROP * sd);
@@ -123,7 +123,7 @@ static bool is_counted(const lattice *self, int u, const gkl_node *node, size_t 
 }
 
 /* EP can wander off to another mode, and then this one's mass is lost. */
-static bool is_lost(const lattice *self, const gkl_peak *peak, const gkl_node_fit *fit) {
+static bool is_lost(const lattice *self, const gkl_joint_peak *peak, const gkl_node_fit *fit) {
   return peak->fit && peak->log_mass > self->peaks->log_mass - 0.5 * DROP &&
          gkl_squared_distance(self->context, fit, peak->fit->mean) > LOST_FIT * LOST_FIT;
 }

@@ -6,7 +6,7 @@
 #include "hyper/fitter.h"
 #include "hyper/integral.h"
 
-bool gkl_prior_needs_lattice(gkl_hyperprior prior, const gkl_peak *peak);
+bool gkl_prior_needs_lattice(gkl_hyperprior prior, const gkl_joint_peak *peak);
 
 /* The nodes are in rising t, and their fits say which peak they came from. With a known spread
  * there is one for each distinct peak. `is_at_peak`: the loop has just climbed to the first. */

@@ -25,7 +25,7 @@ typedef struct {
   gkl_fitter fitter; /* by KL in place of EP, which may fail, or change its fraction */
   gkl_context *context;
   const gkl_model *model;
-  gkl_peak *peaks; /* the first is that of the usual start */
+  gkl_joint_peak *peaks; /* the first is that of the usual start */
   size_t count;
   gkl_start start;
   double highest;
@@ -33,9 +33,9 @@ typedef struct {
   bool has_failed;
 } search;
 
-static bool is_known(const search *self, const gkl_peak *peak) {
+static bool is_known(const search *self, const gkl_joint_peak *peak) {
   const double sds = self->fitter.form->can_thin ? SAME_ROUGH_PEAK : SAME_PEAK;
-  for (const gkl_peak *other = self->peaks; other < self->peaks + self->count; other++)
+  for (const gkl_joint_peak *other = self->peaks; other < self->peaks + self->count; other++)
     if (fabs(peak->t - other->t) < SAME_T + sds * gkl_min(gkl_peak_sd(peak), gkl_peak_sd(other)) &&
         gkl_are_within(self->context, peak->fit, other->fit, sds))
       return true;
@@ -44,7 +44,7 @@ static bool is_known(const search *self, const gkl_peak *peak) {
 
 static void climb(gkl_context *context, void *data) {
   search *self = data;
-  gkl_peak peak = gkl_climb_to_peak(&self->fitter, self->start);
+  gkl_joint_peak peak = gkl_climb_to_peak(&self->fitter, self->start);
   gkl_node node = {.theta = self->model->hyper_count ? gkl_copy(context, &peak.t, 1) : NULL};
   gkl_fit_node(&self->fitter, &node, 0);
   peak.fit = node.fit;
@@ -112,12 +112,13 @@ static void try_flips(search *self) {
 }
 
 static int compare_masses(const void *left, const void *right) {
-  const double a = ((const gkl_peak *)left)->log_mass, b = ((const gkl_peak *)right)->log_mass;
+  const double a = ((const gkl_joint_peak *)left)->log_mass,
+               b = ((const gkl_joint_peak *)right)->log_mass;
   return (a < b) - (a > b);
 }
 
 static void keep_weighty(search *self) {
-  gkl_peak *peaks = self->peaks;
+  gkl_joint_peak *peaks = self->peaks;
   qsort(peaks, self->count, sizeof *peaks, compare_masses);
   /* A structure understates each mode's volume by many nats, and unequally. */
   if (!peaks->fit->factor->has_exact_variances && !gkl_is_log_concave(self->model)) self->count = 1;
@@ -132,7 +133,8 @@ static void keep_weighty(search *self) {
 }
 
 /* A mode that has only just vanished leaves a shelf, which the line's long steps cross too fast. */
-static bool has_shelf(const search *self, const gkl_peak *first, const gkl_integral *integral) {
+static bool has_shelf(const search *self, const gkl_joint_peak *first,
+                      const gkl_integral *integral) {
   const gkl_node *nodes = integral->nodes;
   if (integral->count <= 3 || !(self->conflict.may_fall || self->conflict.may_rise)) return false;
   if (gkl_observations(gkl_spread_block(self->model)) < 2 * (double)self->model->size) return false;
@@ -141,7 +143,7 @@ static bool has_shelf(const search *self, const gkl_peak *first, const gkl_integ
   return reach > SHELF_SDS * gkl_peak_sd(first);
 }
 
-gkl_peaks gkl_find_peaks(gkl_fitter *fitter, gkl_peak first, const gkl_integral *integral) {
+gkl_peaks gkl_find_peaks(gkl_fitter *fitter, gkl_joint_peak first, const gkl_integral *integral) {
   gkl_context *context = fitter->form->context;
   const gkl_model *model = fitter->form->model;
   const bool is_concave = gkl_is_log_concave(model), has_spread = model->hyper_count > 0;

@@ -7,6 +7,6 @@
 
 /* `integral` is the one about the first peak. Returns the peaks that matter, or none if that
  * integral stands. A log-concave model whose data outweigh its prior is not fitted again. */
-gkl_peaks gkl_find_peaks(gkl_fitter *fitter, gkl_peak first, const gkl_integral *integral);
+gkl_peaks gkl_find_peaks(gkl_fitter *fitter, gkl_joint_peak first, const gkl_integral *integral);
 
 #endif

@@ -274,7 +274,7 @@ static gkl_start start_at(const sample *self, const gkl_model *model, const gkl_
                      weights};
 }
 
-static bool prepare(sample *self, const gkl_block *block, const gkl_peak *peak) {
+static bool prepare(sample *self, const gkl_block *block, const gkl_joint_peak *peak) {
   const size_t size = block->design.cols;
   choose_rows(self, block);
   if (self->count <= size) return false;
@@ -295,7 +295,7 @@ static bool prepare(sample *self, const gkl_block *block, const gkl_peak *peak) 
 }
 
 size_t gkl_robust_starts(gkl_context *context, const gkl_model *model, const gkl_block *block,
-                         const gkl_peak *peak, gkl_start *starts) {
+                         const gkl_joint_peak *peak, gkl_start *starts) {
   if (block->is_prior || block->likelihood.log_concave || block->remote ||
       model->size > MOST_COLUMNS)
     return 0;

@@ -12,7 +12,7 @@ static const double STRAY_SDS = 10;
 
 static gkl_integral integrate_once(gkl_fitter *self, const gkl_peaks *peaks, bool is_at_peak) {
   const gkl_model *model = self->form->model;
-  const gkl_peak *peak = peaks->peak;
+  const gkl_joint_peak *peak = peaks->peak;
   if (model->hyper_count == 0 || peaks->count > 1 || peaks->is_drawn_out ||
       gkl_prior_needs_lattice(model->hyper->prior, peak))
     return gkl_integrate_lattice(self, peaks, is_at_peak);
@@ -34,7 +34,7 @@ static gkl_integral integrate(gkl_fitter *self, const gkl_peaks *peaks, bool is_
 
 /* A climb can stop on a shelf, from which the nodes stride to a mode that they are too coarse for.
  * Returns the t of their heaviest if so. With few rows to spare, the climb's sd is no measure. */
-static const double *strayed_to(const gkl_model *model, const gkl_peak *peak,
+static const double *strayed_to(const gkl_model *model, const gkl_joint_peak *peak,
                                 const gkl_integral *integral) {
   if (integral->count == 1 || gkl_observations(gkl_spread_block(model)) < 2 * (double)model->size)
     return NULL;
@@ -102,7 +102,7 @@ void gkl_fit_mixture(gkl_form *form, gkl_control control, gkl_posterior *posteri
   gkl_loop *loop = gkl_new_loop(form, control.method);
   gkl_fitter self = {loop, form, control, false};
   const gkl_start usual = {form->model->hyper_count ? form->model->hyper->start : 0, NULL};
-  gkl_peak first = gkl_climb_to_peak(&self, usual);
+  gkl_joint_peak first = gkl_climb_to_peak(&self, usual);
   gkl_integral integral = integrate(&self, &(gkl_peaks){1, &first, false}, true);
   const double *stray = strayed_to(form->model, &first, &integral);
   if (stray) {
