@@ -4,10 +4,10 @@
  * the part of its log density that depends on eta, and then either closed forms for the site rules
  * or the two things from which quadrature.h makes them: its smoothness and `landmarks`.
  *
- * Unless the family calls the host, its functions get at most GKL_SITE_BLOCK rows,
- * and neither `weights` nor any output is NULL. None may allocate or fail. A family of y
- * = eta + aux * noise has its rules called with y = 0, aux = 1 and no precision: rules.c
- * standardises the rows, so that neither a large y nor its units cost any digits. */
+ * Unless the family calls the host, its functions get at most GKL_SITE_BLOCK rows, and neither
+ * `weights` nor any output is NULL. None may allocate or fail. The site rules of a family with
+ * y = eta + aux * noise get y = 0, aux = 1 and no precision: rules.c standardises the rows, so that
+ * neither a large y nor its units cost any digits. */
 #ifndef GKL_SITES_FAMILY_H
 #define GKL_SITES_FAMILY_H
 
