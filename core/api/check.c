@@ -120,7 +120,8 @@ const gkl_value *gkl_op_check(gkl_context *context, const gkl_value *arguments) 
   if (aux)
     *line++ = set_aux(context, result, aux->about.name, &check.hyper[aux - posterior.hyper], count,
                       level);
-  *line++ = set_evidence(context, result, &check, posterior.log_evidence, model->is_flat != NULL);
+  *line++ =
+      set_evidence(context, result, &check, posterior.log_evidence, isnan(posterior.log_evidence));
   *line = gkl_format(context, "Pareto k: %.2f. Effective draws: %.0f of %zu.", smoothed->shape,
                      smoothed->effective, count);
   gkl_set(context, result, "report", report);

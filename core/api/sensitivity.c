@@ -1,6 +1,7 @@
 /* The sensitivity of a fit to its prior, as a table with notes. */
 #include "audit/sensitivity.h"
 #include "api/operations.h"
+#include "posterior/rivals.h"
 #include "record/record.h"
 
 #include <math.h>
@@ -67,7 +68,8 @@ const gkl_value *gkl_op_sensitivity(gkl_context *context, const gkl_value *argum
              "`fit` has a %s covariance, which understates the variances that show how much the "
              "prior matters. Fit it again with `covariance` = \"full\".",
              gkl_word_at(context, GKL_COVARIANCE_NAMES, posterior.settings.covariance));
-  const gkl_sensitivity_row *rows = gkl_sensitivity(context, gkl_uncorrected(&posterior), model);
+  const gkl_sensitivity_row *rows =
+      gkl_sensitivity(context, gkl_heaviest_mode(context, gkl_uncorrected(&posterior)), model);
 
   const size_t size = posterior.size;
   gkl_value *result = gkl_list(context), *verdicts = gkl_strings(context, size);
@@ -87,9 +89,11 @@ const gkl_value *gkl_op_sensitivity(gkl_context *context, const gkl_value *argum
   }
   gkl_set(context, result, "verdict", verdicts);
 
-  gkl_value *notes = gkl_strings(context, GKL_VERDICTS + SHOWN_DIRECTIONS + 2);
+  gkl_value *notes = gkl_strings(context, GKL_VERDICTS + SHOWN_DIRECTIONS + 3);
   size_t count = 0;
   notes->text[count++] = "Derivatives are by the log of each coefficient's own prior scale.";
+  if (posterior.mode)
+    notes->text[count++] = "The posterior has several modes. This is the audit of the heaviest.";
   if (posterior.centre)
     notes->text[count++] = "The intercept is that at the columns' means, where its prior applies.";
   for (size_t k = GKL_DATA_DOMINATE + 1; k < GKL_VERDICTS; k++)

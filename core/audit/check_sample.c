@@ -5,7 +5,7 @@
 #include "audit/check_proposal.h"
 #include "audit/check_target.h"
 #include "base/simd.h"
-#include "hyper/spread.h"
+#include "hyper/mixture.h"
 #include "linalg/blas.h"
 #include "posterior/marginal.h"
 #include "posterior/rivals.h"

@@ -3,7 +3,7 @@
 #include "correct/calibrate.h"
 #include "correct/skewness.h"
 #include "fit/settings.h"
-#include "hyper/spread.h"
+#include "hyper/mixture.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -76,7 +76,7 @@ static bool propagate(gkl_context *context, gkl_model *model, gkl_posterior *pos
   gkl_fit_mixture(gkl_new_form(context, model, &again.settings), again.settings.control, &again);
   gkl_keep_warnings(context, warnings);
   if (!again.converged || !isfinite(again.log_evidence)) return false;
-  if (model->is_flat) again.log_evidence = gkl_missing();
+  if (isnan(posterior->log_evidence)) again.log_evidence = gkl_missing();
   again.iterations += posterior->iterations;
   *posterior = again;
   return true;

@@ -2,7 +2,7 @@
 #include "fit/glm_prior.h"
 #include "fit/proper.h"
 #include "hyper/fitter.h"
-#include "hyper/spread.h"
+#include "hyper/mixture.h"
 
 #include <math.h>
 

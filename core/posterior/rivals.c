@@ -2,6 +2,8 @@
 #include "base/simd.h"
 #include "linalg/blas.h"
 
+#include <string.h>
+
 static bool share_theta(const gkl_posterior *posterior, size_t a, size_t b) {
   for (size_t j = 0; j < posterior->hyper_count; j++)
     if (posterior->hyper[j].at_nodes[a] != posterior->hyper[j].at_nodes[b]) return false;
@@ -45,4 +47,38 @@ double *gkl_log_responsibilities(gkl_context *context, const gkl_posterior *post
   }
   for (size_t i = 0; i < count; i++) share[i] = -log1p(share[i]);
   return share;
+}
+
+const gkl_posterior *gkl_heaviest_mode(gkl_context *context, const gkl_posterior *posterior) {
+  if (!posterior->mode) return posterior;
+  const size_t size = posterior->size, nodes = posterior->count, unknowns = posterior->hyper_count;
+  double *weight = gkl_doubles(context, nodes, 1), *mean = gkl_doubles(context, size, nodes);
+  double *values = gkl_doubles(context, nodes, unknowns), total = 0;
+  const gkl_factor **factor = gkl_alloc(context, nodes, sizeof(const gkl_factor *));
+  size_t count = 0;
+  for (size_t k = 0; k < nodes; k++) {
+    if (posterior->mode[k] != 0) continue;
+    memcpy(mean + count * size, posterior->mean + k * size, size * sizeof *mean);
+    for (size_t j = 0; j < unknowns; j++)
+      values[count + j * nodes] = posterior->hyper[j].at_nodes[k];
+    factor[count] = posterior->factor[k];
+    total += weight[count++] = posterior->weight[k];
+  }
+  if (!(total > 0))
+    gkl_fail(context, GKL_DOMAIN, "fit", "`fit` is damaged: it has no first `mode`.");
+  for (size_t k = 0; k < count; k++) weight[k] /= total;
+  gkl_hyper_posterior *hyper = gkl_alloc(context, unknowns, sizeof *hyper);
+  for (size_t j = 0; j < unknowns; j++) {
+    hyper[j] = posterior->hyper[j];
+    hyper[j].at_nodes = values + j * nodes;
+  }
+  gkl_posterior *part = memcpy(gkl_alloc(context, 1, sizeof *part), posterior, sizeof *part);
+  part->count = count;
+  part->weight = weight;
+  part->mean = mean;
+  part->factor = factor;
+  part->hyper = hyper;
+  part->mode = NULL;
+  gkl_find_overall_moments(context, part);
+  return part;
 }

@@ -17,4 +17,7 @@ gkl_rivals gkl_rivals_of(const gkl_posterior *posterior, size_t node);
 double *gkl_log_responsibilities(gkl_context *context, const gkl_posterior *posterior, size_t node,
                                  size_t count, const double *w);
 
+/* The posterior given that the coefficients lie in the heaviest mode. */
+const gkl_posterior *gkl_heaviest_mode(gkl_context *context, const gkl_posterior *posterior);
+
 #endif

@@ -5,6 +5,7 @@
 #include "report/display.h"
 #include "report/hyper.h"
 #include "request/kernel.h"
+#include "request/prediction.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>

@@ -3,6 +3,7 @@
 #include "posterior/marginal.h"
 #include "predict/prediction.h"
 #include "record/record.h"
+#include "request/prediction.h"
 
 #include <math.h>
 

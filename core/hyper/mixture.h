@@ -1,7 +1,7 @@
 /* Integrating out an unknown spread: the posterior is a mixture of fits at a few nodes of
  * t = log(spread), each weighted by its evidence times the prior. */
-#ifndef GKL_HYPER_SPREAD_H
-#define GKL_HYPER_SPREAD_H
+#ifndef GKL_HYPER_MIXTURE_H
+#define GKL_HYPER_MIXTURE_H
 
 #include "inference/loop.h"
 #include "posterior/posterior.h"

@@ -1,4 +1,4 @@
-#include "hyper/spread.h"
+#include "hyper/mixture.h"
 #include "hyper/lattice.h"
 #include "hyper/modes.h"
 
