@@ -117,11 +117,11 @@ void gkl_correct(gkl_context *context, gkl_posterior *posterior) {
   if (!posterior->settings.control.is_auto) return;
   gkl_model *model = posterior->model;
   gkl_correction *correction = &posterior->correction;
-  correction->remedy = has_other_sites(model) ? GKL_NOT_JUDGED : GKL_GAUSSIAN_EXACT;
-  if (correction->remedy == GKL_GAUSSIAN_EXACT && !posterior->factor[0]->has_exact_variances)
-    correction->remedy = GKL_NOT_JUDGED;
-  if (!has_other_sites(model) || !posterior->converged || model->blocks->remote ||
-      !posterior->factor[0]->has_exact_variances || model->size > MOST_COEFFICIENTS)
+  const bool is_whole = posterior->settings.covariance == GKL_FULL,
+             is_exact = !has_other_sites(model);
+  correction->remedy = is_whole && is_exact ? GKL_GAUSSIAN_EXACT : GKL_NOT_JUDGED;
+  if (!is_whole || is_exact || !posterior->converged || model->blocks->remote ||
+      model->size > MOST_COEFFICIENTS)
     return;
   gkl_posterior *gaussian =
       memcpy(gkl_alloc(context, 1, sizeof *gaussian), posterior, sizeof *gaussian);

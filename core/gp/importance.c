@@ -44,7 +44,7 @@ static double *sobol_points(gkl_context *context, size_t d, size_t count) {
   return uniform;
 }
 
-static void draw_round(sampler *self, gkl_proposal proposal, size_t count) {
+static void draw_round(sampler *self, gkl_gp_proposal proposal, size_t count) {
   const gkl_integrand *integrand = self->integrand;
   const size_t d = integrand->count;
   double *root = gkl_copy(integrand->context, proposal.cov, d * d);
@@ -95,7 +95,7 @@ static double weigh(sampler *self) {
 }
 
 /* The covariance gains that of `mode`, weighted as one point, so that it is never singular. */
-static gkl_proposal moments(sampler *self, gkl_proposal mode) {
+static gkl_gp_proposal moments(sampler *self, gkl_gp_proposal mode) {
   const size_t d = self->integrand->count;
   const gkl_node *end = self->points + self->count;
   double *mean = gkl_zeros(self->integrand->context, d, d + 1), *cov = mean + d;
@@ -105,7 +105,7 @@ static gkl_proposal moments(sampler *self, gkl_proposal mode) {
     for (size_t j = 0; j < d; j++)
       for (size_t i = j; i < d; i++)
         cov[i + j * d] += at->weight * (at->theta[i] - mean[i]) * (at->theta[j] - mean[j]);
-  return (gkl_proposal){mean, cov};
+  return (gkl_gp_proposal){mean, cov};
 }
 
 static gkl_cdf_table marginal(const sampler *self, size_t k) {
@@ -172,7 +172,7 @@ static void thin(sampler *self, gkl_integral *integral) {
 }
 
 gkl_integral gkl_sample_integral(const gkl_integrand *integrand, void *data, size_t count,
-                                 const gkl_proposal *proposals, size_t draws) {
+                                 const gkl_gp_proposal *proposals, size_t draws) {
   gkl_context *context = integrand->context;
   const size_t d = integrand->count;
   sampler self = {integrand, data, sobol_points(context, d, draws),

@@ -9,11 +9,11 @@
 /* Where some of the mass may lie. */
 typedef struct {
   const double *mean, *cov;
-} gkl_proposal;
+} gkl_gp_proposal;
 
 /* The first proposal is the prior, and the others are modes. No node is returned if the weights of
  * the `draws` are too uneven to trust. */
 gkl_integral gkl_sample_integral(const gkl_integrand *integrand, void *data, size_t count,
-                                 const gkl_proposal *proposals, size_t draws);
+                                 const gkl_gp_proposal *proposals, size_t draws);
 
 #endif

@@ -136,14 +136,14 @@ static gkl_integral sample_peaks(mixing *self) {
     draws /= 2;
   if (draws < LEAST_DRAWS || d == 0 || d > MOST_SAMPLED || (d == 1 && self->count == 1))
     return (gkl_integral){0};
-  gkl_proposal *proposals = gkl_alloc(context, self->count + 1, sizeof *proposals);
+  gkl_gp_proposal *proposals = gkl_alloc(context, self->count + 1, sizeof *proposals);
   double *cov = gkl_zeros(context, d, d);
   for (size_t j = 0; j < d; j++) cov[j + j * d] = gkl_prior_variance(process, whole.order[j]);
-  proposals[0] = (gkl_proposal){pick(context, process->typical, d, whole.order), cov};
+  proposals[0] = (gkl_gp_proposal){pick(context, process->typical, d, whole.order), cov};
   for (const gkl_peak *at = self->peaks; at < self->peaks + self->count; at++) {
     if (at->count != d || memcmp(at->order, whole.order, d * sizeof *at->order) != 0)
       return (gkl_integral){0};
-    proposals[count++] = (gkl_proposal){pick(context, at->mode->theta, d, at->order), at->cov};
+    proposals[count++] = (gkl_gp_proposal){pick(context, at->mode->theta, d, at->order), at->cov};
   }
   whole.integrated = d;
   const gkl_integrand integrand = integrand_of(process, d, whole.order);

@@ -26,7 +26,7 @@ typedef struct {
 
 /* The normal tails of a part would inflate E exp(eta), so the response is averaged over the cells.
  * The outermost cell is unbounded, and its variance is capped for the same reason. */
-static gkl_marginal_moments response_of(const gkl_likelihood *likelihood, gkl_histogram *cells,
+static gkl_marginal_moments response_of(const gkl_likelihood *likelihood, gkl_projection *cells,
                                         double centre, double rest) {
   double mean[GKL_CELLS], variance[GKL_CELLS];
   for (size_t c = 0; c < cells->count; c++) {
@@ -50,7 +50,7 @@ static void cut_row(void *data, size_t row, int worker) {
     double rest = self->nodes->variance[row + k * rows];
     for (size_t j = 0; j < sample->dimension; j++) rest -= pow(loadings[j * rows], 2);
     const bool is_usable = isfinite(centre + rest);
-    gkl_histogram cells;
+    gkl_projection cells;
     cells.count = 1, cells.weight[0] = 1, cells.mean[0] = cells.variance[0] = 0;
     if (is_usable) gkl_project_sample(sample, loadings, rows, &cells);
     if (is_usable) rest = gkl_max(rest, 0);

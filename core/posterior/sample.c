@@ -49,7 +49,7 @@ GKL_CLONES static void fill_cells(const gkl_node_sample *sample, const double *l
 }
 
 void gkl_project_sample(const gkl_node_sample *sample, const double *loadings, size_t stride,
-                        gkl_histogram *histogram) {
+                        gkl_projection *histogram) {
   double sums[GKL_CELLS][4] = {{0}};
   fill_cells(sample, loadings, stride, sums);
   histogram->count = 0;
@@ -77,7 +77,7 @@ void gkl_part_shares(size_t parts, double *share) {
 }
 
 /* Each part takes its share of the cells, in order. */
-static void cut_parts(const gkl_histogram *histogram, size_t parts, const double *share,
+static void cut_parts(const gkl_projection *histogram, size_t parts, const double *share,
                       double *mean, double *variance) {
   size_t c = 0;
   double left = histogram->weight[0];
@@ -109,7 +109,7 @@ static double local_gap(const double *centre, size_t parts, size_t b) {
 /* Normals no wider than their parts would show the sample's noise as ripples. Each is widened in
  * proportion to the local gap, which keeps the skewness to first order, and the whole is then
  * shrunk to keep its variance. */
-void gkl_histogram_parts(const gkl_histogram *histogram, size_t parts, const double *share,
+void gkl_histogram_parts(const gkl_projection *histogram, size_t parts, const double *share,
                          size_t stride, double *mean, double *variance) {
   double centre[GKL_MOST_PARTS], own[GKL_MOST_PARTS], middle = 0, before = 0, after = 0;
   cut_parts(histogram, parts, share, centre, own);

@@ -19,11 +19,11 @@ enum { GKL_CELLS = 512 };
 typedef struct {
   size_t count; /* of the cells that hold any weight, which come in rising order */
   double weight[GKL_CELLS], mean[GKL_CELLS], variance[GKL_CELLS];
-} gkl_histogram;
+} gkl_projection;
 
 /* `loadings` lie `stride` apart. */
 void gkl_project_sample(const gkl_node_sample *sample, const double *loadings, size_t stride,
-                        gkl_histogram *histogram);
+                        gkl_projection *histogram);
 
 /* A histogram is summed up by a mixture of normals, whose shares are the same for every projection.
  * A node of this weight gets so many of them. */
@@ -31,7 +31,7 @@ enum { GKL_MOST_PARTS = 48 };
 size_t gkl_part_count(double node_weight);
 void gkl_part_shares(size_t parts, double *share);
 /* Writes their means and variances, `stride` apart. The mixture has the histogram's two moments. */
-void gkl_histogram_parts(const gkl_histogram *histogram, size_t parts, const double *share,
+void gkl_histogram_parts(const gkl_projection *histogram, size_t parts, const double *share,
                          size_t stride, double *mean, double *variance);
 
 #endif

@@ -65,7 +65,7 @@ test_that("the weights of a beta regression are frequencies", {
 
 test_that("a beta regression predicts, and leaves residuals, by its own law", {
   data <- beta_data(25)
-  fit <- gkl_glm(y ~ x, family_beta(), data)
+  fit <- gkl_glm(y ~ x, family_beta(), data, method = "kl")
   new <- data.frame(x = 1.5)
   nodes <- nodes_at(fit, c(1, 1.5))
   mean <- expectation(nodes, \(eta, aux) plogis(eta))

@@ -164,8 +164,11 @@ test_that("a heavy-tailed prior gives way, one coefficient at a time", {
   }
   # The coefficients are independent, so the modes are all the combinations of their own.
   y <- c(8, 0.5, 4, -4.2, 9, 0)
-  alone <- lapply(y, function(y) gkl_fit(matrix(1), y, gaussian(), prior_cauchy(0, 0.01), aux = 1))
-  fit <- gkl_fit(diag(6), y, gaussian(), prior_cauchy(0, 0.01), aux = 1)
+  fit_to <- function(y) {
+    gkl_fit(diag(length(y)), y, gaussian(), prior_cauchy(0, 0.01), aux = 1, method = "kl")
+  }
+  alone <- lapply(y, fit_to)
+  fit <- fit_to(y)
   expect_identical(fit$posterior$mode, c(1, 2, 3, 4))
   expect_equal(unname(fit$mean), sapply(alone, `[[`, "mean"), tolerance = 1e-3, ignore_attr = TRUE)
   expect_equal(fit$log_evidence, sum(sapply(alone, `[[`, "log_evidence")), tolerance = 1e-4)

@@ -1,9 +1,12 @@
 design <- function(rows, cols) cbind(1, matrix(rnorm(rows * (cols - 1)), rows))
 
 # Holds the table against central differences of refits, to 1% of each column's largest entry.
-expect_refits <- function(x, y, family, scale = 2.5, prior = function(s) prior_normal(0, s), ...) {
+expect_refits <- function(x, y, family, scale = 2.5, prior = function(s) prior_normal(0, s),
+                          method = "kl", ...) {
   scale <- rep_len(scale, ncol(x))
-  refit <- function(s) gkl_fit(x, y, family, prior(s), ..., control = list(tolerance = 1e-8))
+  refit <- function(s) {
+    gkl_fit(x, y, family, prior(s), ..., method = method, control = list(tolerance = 1e-8))
+  }
   differences <- t(vapply(seq_along(scale), function(j) {
     ends <- vapply(c(0.01, -0.01), function(step) {
       fit <- refit(replace(scale, j, scale[j] * exp(step)))

@@ -89,7 +89,7 @@ test_that("the bound rises with the width, up to the full fit", {
   set.seed(3)
   x <- correlated_design(60, 6)
   y <- rpois(60, exp(x[, 2] / 3))
-  full <- gkl_fit(x, y, poisson(), prior_normal(0, 1))
+  full <- gkl_fit(x, y, poisson(), prior_normal(0, 1), method = "kl")
   diagonal <- gkl_fit(x, y, poisson(), prior_normal(0, 1), covariance = "diagonal")
   for (covariance in c("banded", "chevron")) {
     bounds <- vapply(c(1:6, 100), function(width) {
@@ -115,7 +115,7 @@ test_that("sparse rows give the dense answer, centred and with an unknown spread
     for (family in names(responses)) {
       fits <- lapply(list(x, as_sparse(x)), function(design) {
         arguments <- list(x = design, y = responses[[family]], family = family, weights = weights)
-        call_core("glm", c(arguments, structure))
+        call_core("glm", c(arguments, structure, method = "kl"))
       })
       expect_posterior(fits[[2]], fits[[1]], 1e-5)
     }

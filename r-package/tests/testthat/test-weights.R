@@ -166,7 +166,9 @@ test_that("shards take precisions and frequencies, and ask new rows for an offse
     }
     fit <- gkl_fit_shards(list(1:25, 26:rows), read, case$family, prior_normal(0, 2))
     all <- rep(seq_len(rows), copies)
-    whole <- gkl_fit(x[all, ], case$y[all], case$family, prior_normal(0, 2), w[all], offset = 1)
+    whole <- gkl_fit(x[all, ], case$y[all], case$family, prior_normal(0, 2), w[all],
+      offset = 1, method = "kl"
+    )
     expect_posterior(fit, whole, 1e-4)
     expect_error(predict(fit, x), "`offset`", class = "gausskl_error_argument")
   }

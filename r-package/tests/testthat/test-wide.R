@@ -49,8 +49,10 @@ test_that("the dual form equals the full form under every method", {
 test_that("negative curvatures give the full form's covariance, predictions and draws", {
   y <- c(9, -8, 7, eta[-(1:3)] / 4)
   narrow <- prior_normal(0, 0.05)
-  wide <- gkl_fit(x, y, family_student(3), narrow, aux = 0.7)
-  full <- in_full_form(gkl_fit, x, y, family = family_student(3), prior = narrow, aux = 0.7)
+  wide <- gkl_fit(x, y, family_student(3), narrow, aux = 0.7, method = "kl")
+  full <- in_full_form(gkl_fit, x, y,
+    family = family_student(3), prior = narrow, aux = 0.7, method = "kl"
+  )
   expect_gt(sum(wide$posterior$factor[[1]]$curvature < 0), 2)
   expect_same_posterior(wide, full)
   new <- rbind(x[1:4, ], matrix(rnorm(240), 2))
