@@ -60,9 +60,8 @@ test_that("an unknown mean alone is integrated exactly", {
   prior <- 6.25 * sd(y)^2 + 0.64 * exp(-outer(x, x, "-")^2 / 2)
   gain <- solve(prior + diag(0.09, 12))
   gap <- y - mean(y)
-  expect_equal(
-    fit$log_evidence, (c(determinant(gain)$modulus) - sum(gap * gain %*% gap) - 12 * log(2 * pi)) / 2
-  )
+  twice <- c(determinant(gain)$modulus) - sum(gap * gain %*% gap) - 12 * log(2 * pi)
+  expect_equal(fit$log_evidence, twice / 2)
   expect_equal(fit$sd^2, diag(prior - prior %*% gain %*% prior))
   expect_equal(gkl_gp(x, y, kernel = fit$kernel, mean = fit$prior_mean, aux = 0.3)$mean, fit$mean)
   expect_output(print(fit), "mean is integrated out exactly")
@@ -147,7 +146,7 @@ test_that("sharp hyperparameters take one node, whose evidence is still an integ
   expect_null(fit$posterior$nodes)
   expect_output(print(fit), "held at their mode")
   mode <- log(c(fit$kernel$sd / sd(y), fit$kernel$lengthscale / sd(x)))
-  exact <- grid_posterior(x, y, new, mode[1] + seq(-0.8, 1.6, 0.4), mode[2] + seq(-0.36, 0.36, 0.12))
+  exact <- grid_posterior(x, y, new, mode[1] + 0.4 * (-2:4), mode[2] + 0.12 * (-3:3))
   expect_lt(abs(fit$log_evidence - exact$evidence), 0.5)
 })
 
