@@ -225,7 +225,7 @@ test_that("many rare levels with no events converge quickly under the default pr
   level <- factor(sample(150, 2000, TRUE, prob = 1 / (1:150)^1.2))
   y <- rpois(2000, 0.5)
   for (covariance in c("full", "diagonal")) {
-    fit <- gkl_glm(y ~ level, poisson(), sparse = TRUE, covariance = covariance)
+    fit <- gkl_glm(y ~ level, poisson(), sparse = TRUE, covariance = covariance, method = "kl")
     expect_true(fit$converged)
     expect_lt(fit$iterations, 60)
   }

@@ -40,7 +40,7 @@ test_that("bounds of large counts are the quantiles that quadrature gives", {
     for (case in cases) {
       is_binomial <- case[[1]]$family == "binomial"
       prior <- prior_normal(0, if (is_binomial) 0.02 else 10)
-      fit <- gkl_fit(x, case[[2]], case[[1]], prior, aux = case[[3]])
+      fit <- gkl_fit(x, case[[2]], case[[1]], prior, aux = case[[3]], method = "kl")
       eta <- predict(fit, new, se.fit = TRUE)
       for (tail in c(0.2, 0.025, 0.001)) {
         bounds <- bounds_of(fit, new, level = 1 - 2 * tail, trials = if (is_binomial) 4 * size)
@@ -59,7 +59,7 @@ test_that("with an unknown size, bounds depend on the other rows only at near ti
   new <- data.frame(x = runif(150, -2, 2))
   for (size in c(0.6, 5, 300)) {
     data <- data.frame(x, y = rnbinom(50, size, mu = 150 * exp(x / 3)))
-    fit <- gkl_glm(y ~ x, family_negbin(), data)
+    fit <- gkl_glm(y ~ x, family_negbin(), data, method = "kl")
     for (level in c(0.3, 0.95)) {
       many <- bounds_of(fit, new, level = level)
       parts <- lapply(split(new, rep(1:3, each = 50)), bounds_of, fit = fit, level = level)
@@ -92,7 +92,7 @@ test_that("continuous bounds leave the right tails, however wide the marginal", 
     list(family_student(30), rnorm(15), \(y, eta, aux) pt((y - eta) / aux, 30))
   )
   for (case in cases) {
-    fit <- gkl_glm(y ~ x, case[[1]], data.frame(x, y = case[[2]]))
+    fit <- gkl_glm(y ~ x, case[[1]], data.frame(x, y = case[[2]]), method = "kl")
     for (place in c(0, 4, 60)) {
       nodes <- nodes_at(fit, c(1, place))
       for (tail in c(0.025, 1e-6)) {
