@@ -13,7 +13,7 @@ fits <- list(
 )
 for (name in names(fits)) {
   exact <- gkl_check(fits[[name]], draws = 1e6)
-  for (method in c("kl", "ep", "laplace")) {
+  for (method in c("auto", "kl", "ep", "laplace")) {
     fit <- update(fits[[name]], method = method)
     cat(sprintf(
       "| %s | `%s` | %.3f | %.1f%% | %.3f |\n", name, method,
