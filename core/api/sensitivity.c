@@ -89,9 +89,11 @@ const gkl_value *gkl_op_sensitivity(gkl_context *context, const gkl_value *argum
   }
   gkl_set(context, result, "verdict", verdicts);
 
-  gkl_value *notes = gkl_strings(context, GKL_VERDICTS + SHOWN_DIRECTIONS + 3);
+  gkl_value *notes = gkl_strings(context, GKL_VERDICTS + SHOWN_DIRECTIONS + 4);
   size_t count = 0;
   notes->text[count++] = "Derivatives are by the log of each coefficient's own prior scale.";
+  if (posterior.uncorrected)
+    notes->text[count++] = "The figures are those of the Gaussian, before its correction.";
   if (posterior.mode)
     notes->text[count++] = "The posterior has several modes. This is the audit of the heaviest.";
   if (posterior.centre)

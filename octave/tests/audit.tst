@@ -5,7 +5,8 @@
 
 %!test
 %! audit = gkl_sensitivity(fit);
-%! refit = @(step) gkl_fit(X, y, 'binomial', 'prior', prior_normal(0, 2.5 * exp([0 step])));
+%! refit = @(step) gkl_fit(X, y, 'binomial', 'prior', prior_normal(0, 2.5 * exp([0 step])), ...
+%!                        'method', 'kl');
 %! change = @(a, b) [a.mean(2) - b.mean(2), a.sd(2) - b.sd(2), a.log_evidence - b.log_evidence];
 %! assert([audit.d_mean(2) audit.d_sd(2) audit.d_evidence(2)], ...
 %!        change(refit(0.01), refit(-0.01)) / 0.02, -1e-3);
