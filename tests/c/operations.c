@@ -151,7 +151,9 @@ static void full_fits(void) {
   RUN("comparable", LIST(fit, fit));
   RUN("compare", LIST(fit, fit), S("loos"), LIST(loo, loo));
 
-  FIT(x, S("poisson"), S("prior"), flat);
+  fit = FIT(x, S("poisson"), S("prior"), flat);
+  CHECK(gkl_get(gkl_get(fit, "correction"), "sample") != NULL);
+  read_fit(fit, x);
   FIT(x, S("student"), S("prior"), RUN("prior_student", N(3), N(0), N(1)), S("aux"), N(1));
   FIT(x, S("negbin"), S("prior"), prior, S("prior_spread"), RUN("prior_exponential", N(1)));
   fit = converged(RUN("glm", x, y, S("gaussian")));
@@ -196,13 +198,12 @@ static void processes(void) {
     RUN("gp_gradient", x, y, S("poisson"), S("kernel"), smooth, S("method"), method);
     RUN("gp_loo", fit);
   }
-  RUN("gp", inputs, y, S("gaussian"));
+  RUN("gp_hyper", RUN("gp", inputs, y, S("gaussian")));
   RUN("gp", x, y, &LOG_DENSITY, S("kernel"), smooth);
   RUN("gp_predict", fit, inputs, S("interval"), S("prediction"));
   RUN("gp_residuals", fit);
   RUN("gp_draws", fit, N(3), S("newdata"), inputs);
   RUN("gp_summary", fit);
-  RUN("gp_hyper", fit);
   RUN("gp_plot", fit);
 }
 

@@ -75,7 +75,7 @@ example_calls <- expression(
   gkl_draws(measured, 5, "observation", x, weights = 1:12),
   predict(curve, frame, interval = "prediction", weights = 1:12),
   gkl_bound(fit, 1:2, cov), gkl_compare(fit, fit), gkl_compare(gp, gp), gkl_sensitivity(fit),
-  gkl_check(fit, 200), gkl_loo(fit), gkl_loo(gp), gkl_loo(curve),
+  gkl_check(fit, 200), gkl_hyper(fit), gkl_loo(fit), gkl_loo(gp), gkl_loo(curve),
   gkl_invert(bump, c(-3, -3), c(3, 3), prior, tolerance = 0.05),
   gkl_invert(fit, c(-3, -3), c(3, 3), prior, tolerance = 0.05), gkl_recovery(inversion, x, y),
   print(fit), summary(fit), coef(fit), vcov(fit), confint(fit), nobs(fit), sigma(fit), family(fit),
