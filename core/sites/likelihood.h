@@ -33,12 +33,12 @@ typedef struct {
   const char *shape_name;  /* NULL if it has no `shape` */
   gkl_default_scales scales;
   bool log_concave, has_kink;
-  bool is_gaussian;    /* f is a parabola, so every method is exact, and the noise is normal */
-  bool is_discrete;    /* y is a count */
-  bool has_trials;     /* y counts the successes among a row's `weights` */
-  bool can_separate;   /* under a flat prior, the likelihood may have no maximum */
-  bool has_step_sites; /* exp(f) can be a smoothed step, on which KL and EP differ most */
-  bool has_precisions; /* a row of weight w has the spread / sqrt(w) */
+  bool is_gaussian;      /* f is a parabola, so every method is exact, and the noise is normal */
+  bool is_discrete;      /* y is a count */
+  bool has_trials;       /* y counts the successes among a row's `weights` */
+  bool can_separate;     /* under a flat prior, the likelihood may have no maximum */
+  bool has_step_sites;   /* exp(f) can be a smoothed step, on which KL and EP differ most */
+  bool has_precisions;   /* a row of weight w has the spread / sqrt(w) */
   bool is_working_model; /* it serves to estimate eta, and is not believed to be the density */
   bool has_known_sd;   /* Gaussian rows whose sds were given as `se`: `aux` is 1, and has no name */
   bool calls_host;     /* a custom family: evaluate it from the calling thread only */
