@@ -24,8 +24,8 @@ function fit = gkl_fit(varargin)
 %     'offset'        Added to X * w.
 %     'aux'           Fixes the noise sd, size, shape or scale. Otherwise it is integrated out.
 %     'prior_spread'  Any prior, on the sd or scale, 1/sqrt(size) or 1/sqrt(shape). See GKL_HYPER.
-%     'method'        'auto' (the default) fits a Gaussian by KL, and corrects it where the posterior
-%                     is skewed. 'kl', 'ep' and 'laplace' give a Gaussian alone.
+%     'method'        'auto' (the default) fits a Gaussian by KL, and corrects it where the
+%                     posterior is skewed. 'kl', 'ep' and 'laplace' give a Gaussian alone.
 %     'covariance'    'full' (the default), 'diagonal', 'banded' or 'chevron'.
 %     'width'         Of a banded or chevron covariance.
 %     'control'       A struct with 'tolerance' (in posterior sds; 5e-7) and 'maxit' (2000).

@@ -6,8 +6,8 @@ function fit = gkl_fit_shards(shards, read, varargin)
 %   same rows.
 %
 %   The options 'link', 'df', 'quantile', 'aux', 'prior_spread', 'control' and 'names' are those of
-%   GKL_FIT. 'method' is 'auto' (here the same as 'kl') or 'laplace'. The covariance is full, and FIT
-%   holds no data.
+%   GKL_FIT. 'method' is 'auto' (here the same as 'kl') or 'laplace'. The covariance is full, and
+%   FIT holds no data.
 %
 %   Example:
 %     x = [ones(100, 1) sin(1:100)'];

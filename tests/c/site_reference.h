@@ -53,7 +53,7 @@ static jet mix(wide a, jet up, wide b, jet down) {
 /* log Gamma(1 + x), and x and x^2 times its first two derivatives. */
 static jet log_factorial(wide x) {
   wide digamma = 0, trigamma = 0, z = 1 + x;
-  for (; z < 40; z++) digamma -= 1 / z, trigamma += 1 / (z * z);
+  while (z < 40) digamma -= 1 / z, trigamma += 1 / (z * z), z++;
   const wide u = 1 / (z * z);
   digamma +=
       logl(z) - 1 / (2 * z) - u * (1 / 12.0L - u * (1 / 120.0L - u * (1 / 252.0L - u / 240)));
