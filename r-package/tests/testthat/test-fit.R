@@ -119,7 +119,7 @@ test_that("gkl_bound is the bound, with its gradient, in the user's coordinates"
   expect_equal(sum(bound$d_cov * along), slope, tolerance = 1e-6)
   expect_error(gkl_bound(centred, mean, cov), "`aux`")
 
-  fixed <- update(centred, aux = 0.7)
+  fixed <- update(centred, aux = 0.7, method = "kl")
   expect_equal(gkl_bound(fixed, coef(fixed), vcov(fixed))$value, fixed$log_evidence)
 })
 

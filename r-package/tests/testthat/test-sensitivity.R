@@ -178,7 +178,7 @@ test_that("one weak row far from a Cauchy prior is a conflict, not a zero column
   }
   for (method in c("kl", "laplace")) {
     for (y in c(1e3, 1e4, 1e6)) {
-      row <- audit(matrix(1), y, y / 5, method = method)
+      row <- audit(matrix(1), y, y / 5, method = method, control = list(tolerance = 1e-9))
       expect_identical(row$verdict, "conflict")
       expect_equal(c(row$lik_mean, row$lik_sd), c(y, y / 5))
     }

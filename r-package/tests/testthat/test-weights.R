@@ -81,7 +81,7 @@ test_that("new responses have the spread of their own weights", {
   precision <- c(0.3, 1, 40)
   z <- seq(-8, 8, 0.002)
   for (case in noise) {
-    fit <- gkl_fit(x, case$y, case$family, prior_normal(0, 2), w, aux = 1.5)
+    fit <- gkl_fit(x, case$y, case$family, prior_normal(0, 2), w, aux = 1.5, method = "kl")
     expect_error(predict(fit, new, interval = "prediction"), "`weights`", class = "gausskl_error")
     eta <- predict(fit, new, se.fit = TRUE)
     found <- predict(fit, new, "observation", TRUE, "prediction", weights = precision)
