@@ -39,11 +39,12 @@ predictions <- expand.grid(
   family = c("gaussian", "binomial", "poisson", "gamma"), stringsAsFactors = FALSE
 )
 for (case in split(predictions, seq_len(nrow(predictions)))) {
+  rows <- if (case$fitted > 40) 1e5 else 1e4
   eval(bquote(bench("prediction", .(paste("predict", case$family, case$interval)),
-    .(sprintf("1e5 rows, fit of %d", case$fitted)),
+    .(sprintf("%g rows, fit of %d", rows, case$fitted)),
     setup = {
       data <- regression_rows(.(case$fitted))
-      new <- regression_rows(1e5)
+      new <- regression_rows(.(rows))
       formula <- .(as.name(case$family)) ~ a + b + c + group
       family <- .(if (case$family == "gamma") quote(Gamma("log")) else case$family)
       fit <- gkl_glm(formula, family, data)
