@@ -281,8 +281,9 @@ static void response_moments(const gkl_likelihood *likelihood, size_t count, con
       first += weight[k] * (at[k] - middle);
       second += weight[k] * (at[k] - middle) * (at[k] - middle);
     }
-    response_mean[i] = middle + first;
-    if (response_variance) response_variance[i] = gkl_max(0, second - first * first);
+    response_mean[i] = isinf(middle) ? middle : middle + first;
+    if (response_variance)
+      response_variance[i] = isfinite(second) ? gkl_max(0, second - first * first) : INFINITY;
   }
   gkl_release(context, mark);
 }

@@ -63,6 +63,7 @@ update.gkl_glm <- function(object, formula., ..., evaluate = TRUE) { # nolint: o
 
 checked_change <- function(object, change) {
   if (is.null(object[["terms"]])) abort("unsupported", "formula.", "The fit has no formula.")
+  if (is.null(change)) abort("type", "formula.", "`formula.` must be a formula, not NULL.")
   stats::as.formula(change)
 }
 

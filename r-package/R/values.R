@@ -9,7 +9,8 @@ meaningful_attributes <- c(
 
 # data.table changes vectors in place, in any data frame, so a fit shares none with its user.
 own_copy <- function(values) {
-  if (!is.atomic(values) || is.null(values) || isS4(values)) {
+  # The core refuses a longer vector, which may be a range that takes no memory yet.
+  if (!is.atomic(values) || is.null(values) || isS4(values) || NROW(values) >= 2^31) {
     return(values)
   }
   about <- attributes(values)

@@ -37,7 +37,8 @@
     Beside \code{type = "response"}, bounds are shares of the trials.}
   \item{weights}{The precisions of new observations, or \code{1 / se^2} for a fit with \code{se}. A
     fit from a formula finds them in \code{newdata}; any other fit with precisions requires them for
-    what depends on the noise. There, a row whose precision is missing or 0 gives \code{NA}.}
+    what depends on the noise. There, a row whose trials are missing, or whose precision is missing or 0,
+    gives \code{NA}.}
   \item{na.action}{For missing values in \code{newdata}. By default they give \code{NA}.}
   \item{...}{Not used.}
 }

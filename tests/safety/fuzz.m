@@ -179,6 +179,11 @@ function try_call(call, label, share, may_be_nan)
   end
 end
 
+% A new row whose precision is missing or 0 gives NaN.
+function answer = lacks_precision(weights)
+  answer = has_nan(weights) || isnumeric(weights) && any(weights(:) == 0);
+end
+
 function try_arguments(call, share)
   % An invalid element of a closed form gives NaN, as does a missing one in a prediction.
   may_be_nan = any(regexp(call{1}, '^(kl|posterior)_(?!mv)|^(normal|threshold|error)_'));
@@ -187,7 +192,9 @@ function try_arguments(call, share)
     try_call(call(1:k - 1), sprintf('without %d', k - 1), sqrt(share), may_be_nan);
     values = odd_values(call{k});
     for v = 1:numel(values)
-      passes = strcmp(call{1}, 'gkl_predict') && has_nan(values{v});
+      passes = strcmp(call{1}, 'gkl_predict') && has_nan(values{v}) ...
+               || any(strcmp(call{1}, {'gkl_predict', 'gkl_draws'})) ...
+                  && isequal(call{k - 1}, 'weights') && lacks_precision(values{v});
       try_call([call(1:k - 1), values(v), call(k + 1:end)], sprintf('%d:%d', k - 1, v), share, ...
                may_be_nan || passes);
     end

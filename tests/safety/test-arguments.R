@@ -35,7 +35,8 @@ faults_in_argument <- function(call, name, usual) {
     # A user's function may fail as it likes.
     if (name == "na.action" && is.primitive(value)) return(NULL)
     # Missing numbers pass through closed forms and the rows of a prediction.
-    passes <- name %in% c("newdata", "offset") && !grepl("^gkl_(fit|glm|gp)", callee(call)) ||
+    passes <- name %in% c("newdata", "offset", "trials") &&
+      !grepl("^gkl_(fit|glm|gp)", callee(call)) ||
       "C_closed_form" %in% all.names(body(get(callee(call))))
     # The help gives NA to a new row whose precision is missing or 0.
     has_no_precision <- name == "weights" && grepl("^(predict|gkl_draws)", callee(call)) &&
@@ -49,7 +50,7 @@ faults_in_argument <- function(call, name, usual) {
 test_that("there is an example of every exported function and method", {
   methods <- getNamespaceInfo("gausskl", "S3methods")
   public <- c(getNamespaceExports("gausskl"), paste(methods[, 1], methods[, 2], sep = "."))
-  generics <- c("gkl_draws", "gkl_gp", "gkl_loo", "gkl_draws.default", "gkl_loo.default")
+  generics <- c("gkl_gp", outer(c("gkl_draws", "gkl_hyper", "gkl_loo"), c("", ".default"), paste0))
   expect_setequal(setdiff(public, generics), vapply(example_calls, callee, ""))
 })
 

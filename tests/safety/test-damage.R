@@ -51,7 +51,9 @@ faults_from_damage <- function(name, call) {
     label <- paste0(name, path_label(sound, path), " ", damage)
     echoes <- "^(print|model|as.data.frame)|augment|recover|plot.*(model|variables)"
     is_echo <- damage == "nan" && grepl(echoes, paste(callee(call), label))
-    fault <- find_fault(call, examples, usual, is_echo)
+    # Without its inverse link a custom fit is sound, and its plot leaves out the data.
+    hides_data <- grepl("^plot.*linkinv", paste(callee(call), label))
+    fault <- find_fault(call, examples, usual, is_echo || hides_data)
     if (!is.null(fault)) c(callee(call), label, fault)
   })
 }
