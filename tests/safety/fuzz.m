@@ -179,9 +179,9 @@ function try_call(call, label, share, may_be_nan)
   end
 end
 
-% A new row whose precision is missing or 0 gives NaN.
-function answer = lacks_precision(weights)
-  answer = has_nan(weights) || isnumeric(weights) && any(weights(:) == 0);
+% A new row whose precision is 0 gives NaN.
+function answer = has_zero(weights)
+  answer = isnumeric(weights) && any(weights(:) == 0);
 end
 
 function try_arguments(call, share)
@@ -192,9 +192,9 @@ function try_arguments(call, share)
     try_call(call(1:k - 1), sprintf('without %d', k - 1), sqrt(share), may_be_nan);
     values = odd_values(call{k});
     for v = 1:numel(values)
-      passes = strcmp(call{1}, 'gkl_predict') && has_nan(values{v}) ...
-               || any(strcmp(call{1}, {'gkl_predict', 'gkl_draws'})) ...
-                  && isequal(call{k - 1}, 'weights') && lacks_precision(values{v});
+      passes = any(strcmp(call{1}, {'gkl_predict', 'gkl_draws'})) ...
+               && (has_nan(values{v}) ...
+                   || isequal(call{k - 1}, 'weights') && has_zero(values{v}));
       try_call([call(1:k - 1), values(v), call(k + 1:end)], sprintf('%d:%d', k - 1, v), share, ...
                may_be_nan || passes);
     end
