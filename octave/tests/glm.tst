@@ -44,13 +44,14 @@
 %! fail('gkl_predict(rates, 0)', 'offset');
 
 %!test
-%! [link, bounds, se] = gkl_predict(fit, x, 'type', 'link', 'level', 0.5);
+%! plain = gkl_glm(x, y, 'poisson', 'method', 'kl');
+%! [link, bounds, se] = gkl_predict(plain, x, 'type', 'link', 'level', 0.5);
 %! design = [ones(12, 1), x];
-%! assert(link, design * fit.mean, 1e-12);
-%! assert(se .^ 2, sum(design * gkl_vcov(fit) .* design, 2), 1e-12);
+%! assert(link, design * plain.mean, 1e-12);
+%! assert(se .^ 2, sum(design * gkl_vcov(plain) .* design, 2), 1e-12);
 %! assert(bounds, link + se * [-1 1] * sqrt(2) * erfinv(0.5), 1e-12);
-%! assert(gkl_predict(fit), exp(link + se .^ 2 / 2), 1e-12);
-%! assert(gkl_residuals(fit, 'response'), y - gkl_predict(fit, []), 1e-12);
+%! assert(gkl_predict(plain), exp(link + se .^ 2 / 2), 1e-12);
+%! assert(gkl_residuals(plain, 'response'), y - gkl_predict(plain, []), 1e-12);
 
 %!test % Draws follow the state of rand.
 %! rand('state', 1);

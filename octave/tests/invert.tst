@@ -38,7 +38,7 @@
 %! assert(~isempty(strfind(evalc('gkl_summary(inversion)'), 'Class mid: share 0.66')));
 
 %!test
-%! fit = gkl_glm((1:8)', [0 0 1 0 1 0 1 1]', 'binomial', 'names', {'dose'});
+%! fit = gkl_glm((1:8)', [0 0 1 0 1 0 1 1]', 'binomial', 'names', {'dose'}, 'method', 'kl');
 %! found = gkl_invert(fit, 0, 9, prior_flat());
 %! x = (0.005:0.01:9)';
 %! p = gkl_predict(fit, x);
