@@ -56,6 +56,13 @@ struct gkl_form {
    * would be better conditioned, rewrites both vectors in them, makes S current, and returns true.
    */
   bool (*recondition)(gkl_form *form, double *mean, double *curvature);
+
+  /* The sparse form's alone, whose mean is that of w itself. Both read the current S. */
+  /* S at the places of a prior term's `precision`. */
+  void (*covariances)(gkl_form *form, const gkl_prior_term *term, double *out);
+  /* (S h)_j for each row h of the first block, and each of the effects j of its level: `width`
+   * numbers for each row in turn. */
+  void (*effect_covariances)(gkl_form *form, const gkl_group_layout *group, double *out);
 };
 
 enum { GKL_FULL_SQUARES = 16 }; /* the full form's memory, with the loop's, in matrices like S */

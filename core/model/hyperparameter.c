@@ -18,7 +18,14 @@ gkl_hyperprior gkl_cut_prior(gkl_hyperprior_kind kind, double location, double s
   return (gkl_hyperprior){1 / scale, kind, location, scale, df, -log(scale) - log_area};
 }
 
+gkl_hyperprior gkl_partial_correlation_prior(double shape) {
+  return (gkl_hyperprior){
+      .kind = GKL_PARTIAL_CORRELATION, .df = shape, .log_constant = -gsl_sf_lnbeta(0.5, shape)};
+}
+
 double gkl_log_hyperprior(gkl_hyperprior prior, double theta) {
+  if (prior.kind == GKL_PARTIAL_CORRELATION)
+    return prior.log_constant - 2 * prior.df * log(cosh(theta));
   if (prior.kind == GKL_EXPONENTIAL) return log(prior.rate) + theta - prior.rate * exp(theta);
   if (prior.kind == GKL_CUT_FLAT) return theta;
   const double z = (exp(theta) - prior.location) / prior.scale;
@@ -32,6 +39,10 @@ double gkl_log_hyperprior(gkl_hyperprior prior, double theta) {
 /* With x = exp(theta) / scale, and r(z) the fall of the log density, the slope is 1 - x r' and the
  * curvature is x r' + x^2 r''. */
 double gkl_hyperprior_slope(gkl_hyperprior prior, double theta, double *curvature) {
+  if (prior.kind == GKL_PARTIAL_CORRELATION) {
+    *curvature = 2 * prior.df / gsl_pow_2(cosh(theta));
+    return -2 * prior.df * tanh(theta);
+  }
   const double x = prior.rate * exp(theta), z = x - prior.rate * prior.location;
   double first = 1, second = 0;
   if (prior.kind == GKL_CUT_NORMAL) {

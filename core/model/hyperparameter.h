@@ -10,7 +10,8 @@ typedef enum {
   GKL_CUT_NORMAL,
   GKL_CUT_LAPLACE,
   GKL_CUT_STUDENT,
-  GKL_CUT_FLAT
+  GKL_CUT_FLAT,
+  GKL_PARTIAL_CORRELATION
 } gkl_hyperprior_kind;
 
 /* A prior on exp(theta), cut to the positive half. An exponential one needs only its rate. */
@@ -21,7 +22,11 @@ typedef struct {
   double log_constant; /* which normalises the half; 0 if it is flat */
 } gkl_hyperprior;
 
-/* Of any kind but the exponential. */
+/* For theta = atanh(r), where r has a density in proportion to (1 - r^2)^(shape - 1). Under
+ * LKJ(eta) in d dimensions, the partial correlations given k others are independent, with
+ * shape = eta + (d - 2 - k) / 2 (Lewandowski, Kurowicka and Joe, 2009). It is kept in `df`. */
+gkl_hyperprior gkl_partial_correlation_prior(double shape);
+/* Of the kinds that are cut. */
 gkl_hyperprior gkl_cut_prior(gkl_hyperprior_kind kind, double location, double scale, double df);
 /* The log density of theta. */
 double gkl_log_hyperprior(gkl_hyperprior prior, double theta);

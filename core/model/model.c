@@ -1,12 +1,19 @@
 #include "model/model.h"
 #include "base/simd.h"
 
-void gkl_set_hyperparameters(gkl_context *context, gkl_model *model, const double *theta) {
+void gkl_hyper_values(const gkl_model *model, const double *theta, double *values) {
+  for (size_t k = 0; k < model->hyper_count; k++)
+    values[k] = gkl_hyper_value(&model->hyper[k], theta[k]);
+  for (const gkl_prior_term *term = model->terms; term < model->terms + model->term_count; term++)
+    if (term->constrain)
+      term->constrain(term, theta + term->first_hyper, values + term->first_hyper);
+}
+
+void gkl_set_hyper_values(gkl_context *context, gkl_model *model, const double *values) {
   gkl_prior_term *const end = model->terms + model->term_count;
-  for (size_t k = 0; theta && k < model->hyper_count; k++) {
-    const double value = gkl_hyper_value(&model->hyper[k], theta[k]);
-    if (value == *model->hyper[k].value) continue;
-    *model->hyper[k].value = value;
+  for (size_t k = 0; values && k < model->hyper_count; k++) {
+    if (values[k] == *model->hyper[k].value) continue;
+    *model->hyper[k].value = values[k];
     for (gkl_prior_term *term = model->terms; term < end; term++)
       if (k >= term->first_hyper && k < term->first_hyper + term->hyper_count)
         term->is_assembled = false;
@@ -17,6 +24,12 @@ void gkl_set_hyperparameters(gkl_context *context, gkl_model *model, const doubl
     term->is_assembled = true;
     model->log_scale += term->log_scale;
   }
+}
+
+void gkl_set_hyperparameters(gkl_context *context, gkl_model *model, const double *theta) {
+  double *values = theta ? gkl_doubles(context, model->hyper_count, 1) : NULL;
+  if (theta) gkl_hyper_values(model, theta, values);
+  gkl_set_hyper_values(context, model, values);
 }
 
 gkl_block *gkl_spread_block(const gkl_model *model) {

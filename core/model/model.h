@@ -41,6 +41,20 @@ static inline const gkl_design *gkl_rows_of(const gkl_block *block) {
 
 typedef struct gkl_model gkl_model;
 
+/* Entries of a symmetric matrix, with row >= column. Their places never change, so some may be 0.
+ */
+typedef struct {
+  size_t count;
+  const size_t *row, *column;
+  double *value;
+} gkl_entries;
+
+/* Effect k of level l is coefficient first + l * width + k. Each row of the first block is in one
+ * level, and its design stores all `width` of those entries, zeros included. */
+typedef struct {
+  size_t first, levels, width;
+} gkl_group_layout;
+
 /* One factor of the prior: independent normals, a correlated normal, sites, a kernel or a mean. */
 typedef struct gkl_prior_term {
   size_t first, end; /* its coefficients */
@@ -50,6 +64,10 @@ typedef struct gkl_prior_term {
   size_t first_hyper, hyper_count; /* among the model's */
   double log_scale;                /* its share of the model's */
   bool is_assembled;
+  /* It may be the factor exp(log_scale - w' precision w / 2), which only the sparse form reads. */
+  gkl_entries precision;
+  /* Writes the values of its hyperparameters, if one depends on several thetas; otherwise NULL. */
+  void (*constrain)(const struct gkl_prior_term *term, const double *theta, double *values);
 } gkl_prior_term;
 
 struct gkl_model {
@@ -68,7 +86,14 @@ struct gkl_model {
   double log_scale; /* the Jacobian of the prior sites, which are standardised */
   gkl_prior_term *terms;
   size_t term_count;
+  const gkl_group_layout *groups;
+  size_t group_count;
 };
+
+/* The values of all the hyperparameters at theta. */
+void gkl_hyper_values(const gkl_model *model, const double *theta, double *values);
+/* Gives the hyperparameters these values, and assembles the terms that this changes. */
+void gkl_set_hyper_values(gkl_context *context, gkl_model *model, const double *values);
 
 /* Gives the hyperparameters their values at theta, and assembles the terms that this changes. With
  * NULL, it only assembles the new terms. */

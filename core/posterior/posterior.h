@@ -56,6 +56,9 @@ typedef struct gkl_posterior {
   /* Per node: the mode of the coefficients that it belongs to, from 0 for the heaviest. NULL if
    * there is one. Modes on disjoint ranges of theta count as one. */
   const size_t *mode;
+  /* Like `mean`, or NULL: each coefficient's variance and skewness after the correction of group
+   * effects, which has already moved `mean`. A variance is NaN where the factor's own stands. */
+  const double *effect_variance, *effect_skewness;
   gkl_correction correction;
   const struct gkl_posterior *uncorrected; /* NULL unless the nodes were changed */
   gkl_model *model;                        /* NULL in a fit that was read from its record */
