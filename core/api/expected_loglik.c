@@ -28,7 +28,7 @@ static const double *rows_of(column given, size_t first, size_t count, double *s
 GKL_CLONES static void evaluate(const job *work, size_t first, size_t count) {
   double scratch[5][TASK_ROWS];
   const gkl_response rows = {count, rows_of(work->y, first, count, scratch[0]),
-                             rows_of(work->trials, first, count, scratch[1])};
+                             rows_of(work->trials, first, count, scratch[1]), NULL};
   const double *mean = rows_of(work->mean, first, count, scratch[2]);
   const double *sd = rows_of(work->sd, first, count, scratch[3]);
   double *variance = scratch[4], *constants = scratch[4];

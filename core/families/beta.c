@@ -141,7 +141,7 @@ static gkl_noise noise(const gkl_likelihood *likelihood) {
 static double deviance(const gkl_likelihood *likelihood, double y, double mu) {
   const double ys[] = {y, y}, eta[] = {log(y / (1 - y)), log(mu / (1 - mu))};
   double value[2];
-  gkl_site_at(likelihood, (gkl_response){2, ys, NULL}, eta, (gkl_site_terms){value, NULL, NULL});
+  gkl_site_at(likelihood, (gkl_response){2, ys, NULL, NULL}, eta, (gkl_site_terms){value, NULL, NULL});
   return 2 * fabs(value[0] - value[1]);
 }
 

@@ -69,7 +69,7 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
 /* The failures have a closed form, and grow too fast for the quadrature's range. */
 GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
                                 const double *mean, const double *variance, gkl_site_terms out) {
-  gkl_expected_by_quadrature(likelihood, (gkl_response){rows.count, rows.y, rows.y}, mean, variance,
+  gkl_expected_by_quadrature(likelihood, (gkl_response){rows.count, rows.y, rows.y, NULL}, mean, variance,
                              out);
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {

@@ -54,7 +54,7 @@ GKL_CLONES static void binary_moments(const gkl_likelihood *likelihood, size_t c
   gkl_block_terms once, twice;
 #pragma omp simd
   for (size_t i = 0; i < count; i++) rarer[i] = mean[i] > 0 ? 0 : 1;
-  const gkl_response rows = {count, rarer, NULL};
+  const gkl_response rows = {count, rarer, NULL, NULL};
   gkl_site_tilted(likelihood, rows, mean, variance, 1, gkl_terms_in(&once));
   if (spread) {
     gkl_site_tilted(likelihood, rows, mean, variance, 2, gkl_terms_in(&twice));

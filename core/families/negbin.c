@@ -61,7 +61,7 @@ GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_respo
   const gkl_stirling_terms at_size = gkl_stirling_slopes(size);
   gkl_block_terms zero;
   gkl_expected_by_quadrature(likelihood,
-                             (gkl_response){rows.count, gkl_block_of_zeros, rows.weights}, mean,
+                             (gkl_response){rows.count, gkl_block_of_zeros, rows.weights, NULL}, mean,
                              variance, gkl_terms_in(&zero));
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {

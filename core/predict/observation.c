@@ -35,7 +35,7 @@ static double inverse_link(const gkl_likelihood *likelihood, double eta) {
 /* What one observation y says about eta. `likelihood` is at the row's precision. */
 static double information(const gkl_likelihood *likelihood, double y, double trials) {
   double eta, curvature;
-  gkl_site_start(likelihood, (gkl_response){1, &y, likelihood->has_trials ? &trials : NULL}, &eta,
+  gkl_site_start(likelihood, (gkl_response){1, &y, likelihood->has_trials ? &trials : NULL, NULL}, &eta,
                  &curvature);
   return curvature;
 }

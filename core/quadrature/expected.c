@@ -97,7 +97,7 @@ static void integrate_packed(const workspace *work, size_t count, const size_t *
       centre[k] = mean[i];
       spread[k] = sd[i];
     }
-    work->likelihood->family->by_nodes(work->likelihood, (gkl_response){size, y, weights}, centre,
+    work->likelihood->family->by_nodes(work->likelihood, (gkl_response){size, y, weights, NULL}, centre,
                                        spread, rules[first], gkl_terms_in(&terms));
     for (size_t k = 0; k < size && first + k < count; k++)
       gkl_store_terms(work->out, rows[first + k], terms.value[k], terms.slope[k],

@@ -121,7 +121,7 @@ GKL_INLINE size_t gkl_evaluate_slice(const gkl_likelihood *likelihood, const gkl
     for (size_t l = 0; l < GKL_LANES; l++)
       slice->eta[j * GKL_LANES + l] = lanes->origin[l] + (lanes->shift[l] + lanes->scale[l] * node);
   }
-  likelihood->family->at(likelihood, (gkl_response){nodes * GKL_LANES, slice->y, slice->weights},
+  likelihood->family->at(likelihood, (gkl_response){nodes * GKL_LANES, slice->y, slice->weights, NULL},
                          slice->eta, gkl_terms_in(&slice->terms));
   return nodes;
 }

@@ -180,7 +180,7 @@ static peak climb(const workspace *work, size_t row, double eta, double low, dou
                   double singularity) {
   const double mean = work->mean[row], precision = 1 / work->variance[row];
   const double power = work->power, width = work->smoothness.width;
-  const gkl_response one = {1, work->rows.y + row, work->rows.weights + row};
+  const gkl_response one = {1, work->rows.y + row, work->rows.weights + row, NULL};
   double last = INFINITY;
   for (int step = 0;; step++) {
     double value, slope, curvature;

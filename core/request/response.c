@@ -43,7 +43,7 @@ static gkl_response read_two_columns(gkl_context *context, const gkl_value *argu
                "`y` cannot have more successes than trials, but row %zu has %.10g of %.10g.", i + 1,
                successes[i], trials[i]);
   trials = read_counts(context, "y", "trials", trials, y->rows);
-  return (gkl_response){y->rows, successes, trials};
+  return (gkl_response){y->rows, successes, trials, NULL};
 }
 
 /* Proportions are often stored to about seven digits. */
@@ -66,7 +66,7 @@ static gkl_response read_proportions(gkl_context *context, gkl_response rows,
                "%.10g trials.",
                i + 1, product, trials[i]);
   }
-  return (gkl_response){rows.count, successes, trials};
+  return (gkl_response){rows.count, successes, trials, NULL};
 }
 
 static bool all_one(const double *x, size_t count) {
@@ -141,7 +141,7 @@ gkl_response gkl_read_response(gkl_context *context, gkl_likelihood *likelihood,
   const gkl_value *y = gkl_read_kind(context, arguments, "y", GKL_REAL);
   /* One row of two numbers is a pair of 0-1 responses only where two rows are wanted. */
   const bool paired = likelihood->has_trials && y->cols == 2 && (y->rows != 1 || rows != 2);
-  gkl_response response = {rows, NULL, NULL};
+  gkl_response response = {rows, NULL, NULL, NULL};
   if (paired)
     response = read_two_columns(context, arguments, rows);
   else

@@ -49,12 +49,27 @@ typedef struct {
   gkl_context *context;
 } gkl_likelihood;
 
+/* A response that is known only to lie in (lower, upper], and that would not have been seen at all
+ * had it been below `entry`. Equal ends mean that it was observed. An open end is infinite, and
+ * `entry` is -Inf if there is none; else it is at most `lower`. */
+typedef struct {
+  double lower, upper, entry;
+} gkl_censoring;
+
 /* Rows of a response. `weights` are the prior weights of a GLM: the trials of a binomial row, whose
  * y counts successes, or the precisions of a family that has them. NULL stands for all 1. */
 typedef struct {
   size_t count;
   const double *y, *weights;
+  /* NULL if every row was observed from the start. Otherwise a censored row's y only stands for it
+   * in starts, default priors and plots: it is the finite end, or the middle of the two. */
+  const gkl_censoring *censoring;
 } gkl_response;
+
+/* Room for `count` rows that carry what those of `like` do. */
+gkl_response gkl_new_response_like(gkl_context *context, gkl_response like, size_t count);
+/* `to` must come from gkl_new_response_like. It may be `from`. */
+void gkl_copy_response_row(gkl_response to, size_t at, gkl_response from, size_t row);
 
 /* One number per row in each array. */
 typedef struct {

@@ -10,10 +10,11 @@ const double *gkl_block_of_ones(void) { return ones; }
 
 /* The block that starts at `first`; empty past the end. */
 static gkl_response block_at(gkl_response rows, size_t first) {
-  if (first >= rows.count) return (gkl_response){0, NULL, NULL};
+  if (first >= rows.count) return (gkl_response){0, NULL, NULL, NULL};
   const size_t left = rows.count - first;
   return (gkl_response){left < GKL_SITE_BLOCK ? left : GKL_SITE_BLOCK, rows.y + first,
-                        rows.weights ? rows.weights + first : ones};
+                        rows.weights ? rows.weights + first : ones,
+ rows.censoring ? rows.censoring + first : NULL};
 }
 
 /* Runs the statement that follows for each `block` of the rows, which starts at row `first`. */
@@ -47,7 +48,7 @@ GKL_CLONES static void load_block(const gkl_likelihood *likelihood, gkl_response
     at->spread[i] = at->variance[i] * at->root[i] * at->root[i];
   }
   at->likelihood.aux = 1;
-  at->rows = (gkl_response){block.count, gkl_block_of_zeros, ones};
+  at->rows = (gkl_response){block.count, gkl_block_of_zeros, ones, NULL};
   at->mean = at->gap;
   at->variance = at->spread;
 }

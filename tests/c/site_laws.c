@@ -26,7 +26,7 @@ static double variance_at(const gkl_likelihood *likelihood, double eta, double t
 
 static double density(const gkl_likelihood *likelihood, double y, double eta, double trials) {
   double value, constant;
-  const gkl_response row = {1, &y, &trials};
+  const gkl_response row = {1, &y, &trials, NULL};
   gkl_site_at(likelihood, row, &eta, (gkl_site_terms){&value, NULL, NULL});
   gkl_site_constants(likelihood, row, &constant);
   return exp(value + constant);
@@ -72,7 +72,7 @@ static gkl_site_terms terms_of(sample *s) {
 }
 
 static double total(gkl_likelihood likelihood, sample *s, double log_step) {
-  const gkl_response rows = {ROWS, s->y, NULL};
+  const gkl_response rows = {ROWS, s->y, NULL, NULL};
   likelihood.aux *= exp(likelihood.spread_power * log_step);
   gkl_site_expected(&likelihood, rows, s->mean, s->variance, terms_of(s));
   double sum = gkl_site_constant_sum(&likelihood, rows, s->weights);
@@ -82,7 +82,7 @@ static double total(gkl_likelihood likelihood, sample *s, double log_step) {
 
 static void check_spread_slopes(const gkl_likelihood *likelihood, sample *s) {
   double slopes[2];
-  gkl_site_spread_slopes(likelihood, (gkl_response){ROWS, s->y, NULL}, s->weights, s->mean,
+  gkl_site_spread_slopes(likelihood, (gkl_response){ROWS, s->y, NULL, NULL}, s->weights, s->mean,
                          s->variance, slopes);
   const double h = 1e-3, up = total(*likelihood, s, h), down = total(*likelihood, s, -h);
   CHECK_CLOSE(slopes[0], (up - down) / (2 * h), 1e-4);
@@ -96,7 +96,7 @@ static void check_rows_alone(const gkl_likelihood *likelihood, sample *s) {
     for (size_t i = 0; i <= ROWS; i++) {
       const size_t first = i == 0 ? 0 : i - 1;
       double one[3];
-      const gkl_response rows = {i == 0 ? ROWS : 1, s->y + first, NULL};
+      const gkl_response rows = {i == 0 ? ROWS : 1, s->y + first, NULL, NULL};
       const gkl_site_terms out = i == 0 ? terms_of(s) : (gkl_site_terms){one, one + 1, one + 2};
       if (tilted)
         gkl_site_tilted(likelihood, rows, s->mean + first, s->variance + first, 1, out);
@@ -128,7 +128,7 @@ static void check_response_moments(const gkl_likelihood *likelihood, double mean
 static void check_extremes(const gkl_likelihood *likelihood, double y) {
   static const double sizes[] = {0, 1e-300, 1e-30, 1e-12, 1e-3, 1, 30, 700, 1e4, 1e9, 1e18, 1e60};
   enum { SIZES = sizeof sizes / sizeof *sizes };
-  const gkl_response row = {1, &y, NULL};
+  const gkl_response row = {1, &y, NULL, NULL};
   for (size_t k = 0; k < (size_t)2 * SIZES * SIZES; k++) {
     const double mean = sizes[k % SIZES] * (k < (size_t)SIZES * SIZES ? 1 : -1) + 0.25,
                  variance = sizes[k / SIZES % SIZES];

@@ -60,7 +60,7 @@ static double error_of(const site *s, const gkl_likelihood *rule, double power, 
   const double variance = s->sd * s->sd,
                unit = fmax(s->sd, is(s, "identity") ? s->likelihood.aux : 1);
   double found[3], worst = 0;
-  const gkl_response rows = {1, &s->y, &s->trials};
+  const gkl_response rows = {1, &s->y, &s->trials, NULL};
   const gkl_site_terms out = {found, found + 1, found + 2};
   current = s;
   if (power > 0)
