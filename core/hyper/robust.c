@@ -73,7 +73,7 @@ static double *load(sample *self, const gkl_block *block, const double *mean) {
     self->total += self->frequency[k] = block->frequency ? block->frequency[i] : 1;
   }
   if (block->likelihood.calls_host) {
-    const gkl_response rows = {count, y, block->response.weights ? precision : NULL};
+    const gkl_response rows = {count, y, block->response.weights ? precision : NULL, NULL};
     gkl_site_at(&block->likelihood, rows, eta,
                 (gkl_site_terms){spare, spare + count, spare + 2 * count});
     const double *curvature = spare + 2 * count;
@@ -299,6 +299,7 @@ size_t gkl_robust_starts(gkl_context *context, const gkl_model *model, const gkl
   if (block->is_prior || block->likelihood.log_concave || block->remote ||
       model->size > MOST_COLUMNS)
     return 0;
+  if (!block->likelihood.calls_host && !block->likelihood.scales.in_units_of_y) return 0;
   sample self = {.context = context};
   if (!prepare(&self, block, peak)) return 0;
   trial fits[MOST_FITS] = {{gkl_zeros(context, self.rank, 1), self.peak_scale, 0},

@@ -102,11 +102,12 @@ gkl_block gkl_prior_sites(gkl_context *context, gkl_likelihood likelihood, size_
   return (gkl_block){
       {count, size, .row_start = row_start, .col_index = col_index, .nonzero = nonzero},
       likelihood,
-      {count, gkl_zeros(context, count, 1), NULL},
+      {count, gkl_zeros(context, count, 1), NULL, NULL},
       .offset = offset,
       .is_prior = true};
 }
 
 gkl_response gkl_response_rows(gkl_response all, size_t first, size_t count) {
-  return (gkl_response){count, all.y + first, all.weights ? all.weights + first : NULL};
+  return (gkl_response){count, all.y + first, all.weights ? all.weights + first : NULL,
+                        all.censoring ? all.censoring + first : NULL};
 }
