@@ -114,8 +114,27 @@ formula_fit_fields <- list(
   xlevels = function(x) {
     is.list(x) && all(vapply(x, function(each) is.character(each) && !anyDuplicated(each), NA))
   },
-  contrasts = is.list, na.action = function(x) is.numeric(x) && !anyNA(x) && all(x > 0)
+  contrasts = is.list, na.action = function(x) is.numeric(x) && !anyNA(x) && all(x > 0),
+  parts = function(x) {
+    is_list_of <- function(items, test) is.null(items) || is.list(items) && all(vapply(items, test, NA))
+    is.list(x) && inherits(x[["formula"]], "formula") && is.list(c(list(), x[["variables"]])) &&
+      is_list_of(x[["groups"]], is_group_part) && is_list_of(x[["predictors"]], is_design_part) &&
+      is_list_of(x[["smooths"]], function(part) {
+        is.list(part) && is.character(part[["name"]]) && is.character(part[["x"]])
+      })
+  }
 )
+
+is_design_part <- function(x) {
+  is.list(x) && inherits(x[["terms"]], "terms") && is.character(x[["labels"]])
+}
+
+is_group_part <- function(x) {
+  is.list(x) && all(vapply(x[c("name", "labels", "columns")], is.character, NA)) &&
+    is.list(x[["values"]]) && length(x[["values"]]) == length(x[["labels"]]) &&
+    identical(sort(as.integer(x[["lme4_order"]])), seq_along(x[["labels"]])) &&
+    (is.null(x[["design"]]) || is_design_part(x[["design"]]))
+}
 
 # What R itself reads of a fit, before the core sees it.
 check_fit <- function(fit) {
@@ -123,7 +142,7 @@ check_fit <- function(fit) {
   frame <- .subset2(fit, "model")
   terms <- .subset2(fit, "terms")
   if (!is.null(terms) || !is.null(frame) || inherits(fit, "gkl_glm")) {
-    optional <- c(if (is.null(.subset2(fit, "reading"))) "columns", "contrasts", "na.action")
+    optional <- c(if (is.null(.subset2(fit, "reading"))) "columns", "contrasts", "na.action", "parts")
     check_fields(fit, formula_fit_fields, "fit", optional)
     x <- .subset2(fit, "data")[["x"]]
     has_columns <- all(names(attr(terms, "dataClasses")) %in% names(frame))

@@ -7,6 +7,31 @@ design_matrix <- function(terms, frame, contrasts = NULL, sparse = FALSE) {
   stats::model.matrix(terms, frame, contrasts)
 }
 
+# By default a design is sparse if factors give it 300 columns, nine tenths of them zero in a row.
+# Below that, the dense form takes less time than loading Matrix.
+is_sparse_design <- function(sparse, frame) {
+  if (!is.null(sparse)) {
+    return(is_flag(sparse, "sparse"))
+  }
+  factors <- attr(attr(frame, "terms"), "factors")
+  variables <- if (length(factors) > 0) .subset(frame, seq_len(nrow(factors)))
+  width <- filled <- rep(1, length(variables))
+  for (k in setdiff(special_columns(variables), 1)) {
+    values <- variables[[k]]
+    is_indicator <- is.character(values) ||
+      is.factor(values) && !is.ordered(values) && !is.matrix(attr(values, "contrasts"))
+    levels <- if (is.character(values)) unique.default(values) else levels(values)
+    width[k] <- max(length(levels) - 1, NCOL(values))
+    if (!is_indicator) filled[k] <- width[k]
+  }
+  if (all(width == filled)) {
+    return(FALSE)
+  }
+  columns <- function(each) sum(exp(log(each) %*% (factors > 0)))
+  columns(width) >= 300 && columns(filled) <= columns(width) / 10 &&
+    requireNamespace("Matrix", quietly = TRUE)
+}
+
 # sparse.model.matrix() parses the variables' names, and fails on `a b` or splines::ns(x), so it
 # gets plain ones. It also leaves the name of a matrix out of the names of its columns.
 sparse_design <- function(terms, frame, contrasts) {
@@ -46,7 +71,7 @@ new_design <- function(object, frame) {
   padded <- if (count < 2) frame[c(1, 1), , drop = FALSE] else frame
   x <- design_matrix(terms, padded, object[["contrasts"]], sparse = TRUE)
   if (count < 2) x <- x[seq_len(count), , drop = FALSE]
-  incomplete <- which(!stats::complete.cases(frame))
+  incomplete <- which(!stats::complete.cases(frame[seq_along(variables_of(terms))]))
   if (length(incomplete) > 0) x[incomplete, 1] <- NA
   x
 }

@@ -5,12 +5,14 @@ gkl_draws <- function(fit, ...) UseMethod("gkl_draws")
 gkl_draws.default <- function(fit, ...) refuse_other_object()
 
 gkl_draws.gkl_fit <- function(fit, n = 4000, type = NULL, newdata = NULL, offset = NULL,
-                              trials = NULL, y = NULL, weights = NULL, ...) {
+                              trials = NULL, y = NULL, weights = NULL,
+                              re.form = NULL, allow.new.levels = FALSE, # nolint: object_name_linter.
+                              ...) {
   refuse_dots(...)
   if (is.null(type)) type <- if (is.null(newdata)) "coefficients" else "response"
   is_type <- function(name) is.character(type) && identical(tolower(type), name)
   given <- list(offset = offset, trials = trials, weights = weights, y = y)
-  rows <- rows_for(fit, newdata, given, needs_of(type))
+  rows <- rows_for(fit, newdata, given, needs_of(type), na.pass, re.form, allow.new.levels)
   draws <- call_core("draws", c(rows$arguments, list(n = n, type = type)))
   colnames(draws$values) <- if (is_type("coefficients")) fit[["names"]] else rows$names
   if (is_type("coefficients") && !is.null(fit[["prior_spread"]])) {
@@ -33,25 +35,41 @@ with_seed <- function(seed, code) {
   structure(code, seed = structure(seed, kind = as.list(RNGkind())))
 }
 
-simulate.gkl_fit <- function(object, nsim = 1, seed = NULL, ...) {
+simulate.gkl_fit <- function(object, nsim = 1, seed = NULL, newdata = NULL,
+                             re.form = NULL, allow.new.levels = FALSE, # nolint: object_name_linter.
+                             ...) {
   refuse_dots(...)
+  groups <- chosen_groups(check_fit(object), re.form)
+  is_redrawn <- !is.null(re.form) && length(groups) > 0
+  # A group that is drawn anew need not be one that the fit has seen.
+  allow_new <- is_flag(allow.new.levels, "allow.new.levels") ||
+    is_redrawn && length(wanted_groups(groups)) == 0
+  rows <- rows_for(object, newdata, list(), "noise", allow.new.levels = allow_new)
+  request <- c(rows$arguments, list(n = nsim, type = "observation"))
+  if (is_redrawn) {
+    if (is.null(newdata)) request$groups <- own_groups(object, chosen_groups(object, NULL))
+    request$groups <- redrawn_groups(request$groups, groups)
+  }
+  trials <- if (is.null(newdata) && is_binomial(object)) {
+    call_core("observed", list(fit = object))[["weights"]]
+  } else {
+    c(request[["trials"]], if (is.null(request[["trials"]])) 1)
+  }
   with_seed(seed, {
-    counts <- unname(gkl_draws(object, nsim, "observation"))
+    counts <- call_core("draws", request)$values
     columns <- lapply(seq_len(nrow(counts)), function(k) {
-      stats::naresid(object[["na.action"]], like_response(counts[k, ], object))
+      stats::naresid(rows$omitted, like_response(counts[k, ], object, trials))
     })
-    rows <- own_row_names(object)
-    names(rows) <- rows
-    rows <- names(stats::naresid(object[["na.action"]], rows))
+    labels <- names(stats::naresid(rows$omitted, stats::setNames(nm = rows$names)))
     structure(columns,
       names = paste0("sim_", seq_along(columns)), class = "data.frame",
-      row.names = if (is.null(rows)) seq_len(NROW(columns[[1]])) else make.unique(rows)
+      row.names = if (is.null(labels)) seq_len(NROW(columns[[1]])) else make.unique(labels)
     )
   })
 }
 
 # Simulated successes, in the form that the binomial response was given in.
-like_response <- function(values, object) {
+like_response <- function(values, object, trials) {
   if (!is_binomial(object)) {
     return(values)
   }
@@ -59,7 +77,6 @@ like_response <- function(values, object) {
   if (is.factor(given)) {
     return(factor(levels(given)[1 + values], levels(given)))
   }
-  trials <- call_core("observed", list(fit = object))[["weights"]]
   if (NCOL(object[["data"]][["y"]]) == 2) {
     return(matrix(c(values, trials - values), ncol = 2, dimnames = list(NULL, colnames(given))))
   }

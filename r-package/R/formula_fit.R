@@ -21,25 +21,29 @@ design_places <- function(frame, x) {
 }
 
 # The fields that a fit from a formula adds, given its `model_frame()` and `own_frame()`.
-formula_fields <- function(model, frame) {
+formula_fields <- function(model, frame, parts = NULL) {
   dropped <- attr(frame, "na.action")
+  levels <- frame_levels(frame, if (!is.null(parts)) design_labels(parts))
   list(
-    terms = attr(frame, "terms"), model = frame, xlevels = frame_levels(frame), na.action = dropped,
+    terms = attr(frame, "terms"), model = frame, xlevels = levels, na.action = dropped,
     dropped = as.vector(dropped), columns = model$columns, reading = model$reading
   )
 }
 
 # After do.call(), a call holds the data themselves. It keeps the columns that update() needs.
-formula_call <- function(call, name, model, data) {
+formula_call <- function(call, name, model, data, parts = NULL) {
   used_columns <- function() {
-    used <- unlist(lapply(c(attr(terms, "variables"), as.list(call)[row_arguments]), all.vars))
+    codes <- c(attr(terms, "variables"), as.list(call)[row_arguments])
+    used <- c(unlist(lapply(codes, all.vars)), model$columns)
     columns <- portable(as.list(data)[intersect(names(data), used)])
     if (!is.data.frame(data)) return(columns)
     structure(columns, row.names = .row_names_info(data, 0L), class = "data.frame")
   }
   terms <- attr(model$frame, "terms")
   has_data <- holds_objects(call$data)
-  if (has_data || is.object(call$formula)) call$formula <- formula(terms)
+  if (has_data || is.object(call$formula)) {
+    call$formula <- if (is.null(parts)) formula(terms) else parts$formula
+  }
   portable_call(call, name, list(formula = call$formula, data = if (has_data) used_columns()))
 }
 

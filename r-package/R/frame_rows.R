@@ -31,10 +31,9 @@ formula_columns <- function(terms, data) {
   predvars <- if (is_new) variables else attr(terms, "predvars")
   columns <- blaming("formula", eval(predvars, data, environment(terms)))
   count <- NROW(columns[[1]])
-  labels <- character(length(columns))
+  labels <- labels_of(variables_of(terms))
   for (k in seq_along(columns)) {
     code <- variables[[k + 1]]
-    labels[k] <- if (is.name(code)) as.character(code) else deparse1(code)
     check_column(columns[[k]], count, labels[k], "formula")
     if (is_new && is.call(code)) predvars[[k + 1]] <- stats::makepredictcall(columns[[k]], code)
   }

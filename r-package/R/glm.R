@@ -4,7 +4,8 @@ gkl_glm <- function(formula, family = gaussian(), data, weights, subset,
                     na.action, offset, contrasts = NULL, # nolint: object_name_linter.
                     prior = NULL, prior_intercept = NULL, aux = NULL, prior_spread = NULL,
                     method = "auto", covariance = "full", width = NULL, control = list(),
-                    sparse = FALSE, frequency, se) {
+                    sparse = NULL, frequency, se, prior_group = NULL, prior_cor = NULL,
+                    ziformula = NULL, dispformula = NULL, prior_zi = NULL, prior_disp = NULL) {
   require_arguments(c(formula = missing(formula)))
   call <- match.call()
   if (is.data.frame(family)) {
@@ -13,14 +14,20 @@ gkl_glm <- function(formula, family = gaussian(), data, weights, subset,
   if (!is.null(contrasts) && !is.list(contrasts)) {
     abort("type", "contrasts", "`contrasts` must be a list, named by factor.")
   }
-  if (missing(data)) data <- NULL
-  model <- model_frame(call, formula, data, parent.frame())
-  terms <- model$terms
-  x <- design_matrix(terms, model$frame, contrasts, is_flag(sparse, "sparse"))
-  frame <- own_frame(model$frame, x)
+  data <- if (!missing(data)) as_data(data)
   record <- fitted_family(family)
+  formulas <- list(zi = ziformula, disp = dispformula)
+  model <- glm_model(call, formula, formulas, data, contrasts, record, parent.frame())
+  terms <- model$terms
+  x <- design_matrix(terms, model$frame, model$contrasts, is_sparse_design(sparse, model$frame))
+  frame <- own_frame(model$frame, x)
+  parts <- model$parts
+  options <- list(
+    prior_group = by_group_name(prior_group, parts$groups), prior_cor = prior_cor,
+    prior_zi = prior_zi, prior_disp = prior_disp
+  )
   fit <- withCallingHandlers(
-    call_core("glm", list(
+    call_core("glm", c(model$arguments, options[!vapply(options, is.null, NA)], list(
       x = x, y = frame_response(frame, record), family = record, prior = prior,
       prior_intercept = prior_intercept, weights = .subset2(frame, "(weights)"),
       frequency = .subset2(frame, "(frequency)"), se = .subset2(frame, "(se)"),
@@ -29,14 +36,56 @@ gkl_glm <- function(formula, family = gaussian(), data, weights, subset,
       control = glm_control(control), names = colnames(x),
       terms = c("(Intercept)", attr(terms, "term.labels"))[attr(x, "assign") + 1],
       intercept = if (attr(terms, "intercept") == 1) "first" else "none"
-    )),
+    ))),
     gausskl_error_domain = function(error) name_unusable_variable(frame, call)
   )
   fit$data$x <- x
-  fit <- c(fit, formula_fields(model, frame), list(
+  fit <- c(fit, formula_fields(model, frame, parts), list(
     coefficients = stats::setNames(fit[["mean"]], fit[["names"]]), contrasts = attr(x, "contrasts")
   ))
-  new_fit(fit, formula_call(call, "gkl_glm", model, data), "gkl_glm")
+  fit$parts <- parts
+  new_fit(fit, formula_call(call, "gkl_glm", model, data, parts), "gkl_glm")
+}
+
+gkl_glmer <- function(formula, data, family = gaussian(), ...) {
+  require_arguments(c(formula = missing(formula)))
+  call <- match.call()
+  refuse_lme4_arguments(names(call)[-1])
+  # Arguments such as `weights` are code, which gkl_glm() must receive as it was written.
+  call[[1]] <- quote(gausskl::gkl_glm)
+  fit <- eval(call, parent.frame())
+  fit$call[[1]] <- quote(gkl_glmer)
+  fit
+}
+
+refuse_lme4_arguments <- function(names) {
+  if (!all(nzchar(names))) abort("argument", "", "Name the arguments that follow `family`.")
+  unknown <- names[is.na(pmatch(names, names(formals(gkl_glm))))]
+  if (length(unknown) > 0) {
+    is_lme4 <- unknown[1] %in% c("REML", "nAGQ", "start", "verbose", "devFunOnly")
+    abort("argument", unknown[1], paste0(
+      "`", unknown[1], "` is not an argument of gkl_glmer",
+      if (is_lme4) ", which integrates over the variances instead of maximising. Leave it out", "."
+    ))
+  }
+}
+
+# The `terms_frame()` of a call, with the `contrasts` of the population's terms. If the model has
+# more parts, it also has what `fitted_parts()` gives.
+glm_model <- function(call, formula, formulas, data, contrasts, family, environment) {
+  split <- split_formula(as_model_formula(formula, environment))
+  taken <- c(lapply(split$groups, `[[`, "codes"), lapply(split$smooths, function(x) x$codes[1]))
+  terms <- formula_terms(split$population, data, do.call(c, taken))
+  predictors <- list()
+  for (name in names(formulas)[!vapply(formulas, is.null, NA)]) {
+    predictors[[name]] <- read_predictor(formulas[[name]], paste0(name, "formula"), terms)
+  }
+  has_parts <- length(split$added) + length(predictors) > 0
+  extra <- if (has_parts) part_variables(split, predictors)
+  model <- terms_frame(call, terms, data, environment, extra, identical(family[["family"]], "ordinal"))
+  is_other <- names(contrasts) %in% names(model$extra)
+  model$contrasts <- if (!any(is_other)) contrasts else if (!all(is_other)) contrasts[!is_other]
+  if (has_parts) c(model, fitted_parts(split, predictors, model, contrasts)) else model
 }
 
 frame_response <- function(frame, family) {
@@ -57,6 +106,7 @@ frame_response <- function(frame, family) {
 name_unusable_variable <- function(frame, call) {
   for (name in names(frame)) {
     values <- frame[[name]]
+    if (inherits(values, "Surv")) next
     unusable <- which(is.na(values) | is.infinite(values))
     if (length(unusable) > 0) {
       row <- row.names(frame)[(unusable[1] - 1) %% nrow(frame) + 1]
@@ -84,6 +134,9 @@ glm_control <- function(control) {
   )
 }
 
-formula.gkl_glm <- function(x, ...) formula(check_fit(x)[["terms"]])
+formula.gkl_glm <- function(x, fixed.only = FALSE, ...) { # nolint: object_name_linter.
+  whole <- check_fit(x)[["parts"]][["formula"]]
+  if (is_flag(fixed.only, "fixed.only") || is.null(whole)) formula(x[["terms"]]) else whole
+}
 
 model.frame.gkl_glm <- function(formula, ...) check_fit(formula)[["model"]]

@@ -2,46 +2,64 @@
 
 # Functions that other modelling packages give a meaning in a formula.
 unsupported_terms <- c(
-  "|" = "Group-level effects", "||" = "Group-level effects", s = "Penalised smooths",
-  te = "Penalised smooths", ti = "Penalised smooths", t2 = "Penalised smooths",
-  Error = "Error strata", strata = "Strata", cluster = "Clusters", frailty = "Frailties",
-  Surv = "Censored responses", mo = "Monotonic effects", gp = "Gaussian process terms"
+  "|" = "Group terms", "||" = "Group terms", s = "Penalised smooths", te = "Tensor smooths",
+  ti = "Tensor smooths", t2 = "Tensor smooths", Error = "Error strata", strata = "Strata",
+  cluster = "Clusters", frailty = "Frailties", mo = "Monotonic effects",
+  gp = "Gaussian process terms", ar1 = "Structured covariances", cs = "Structured covariances",
+  toep = "Structured covariances", ou = "Structured covariances", rr = "Structured covariances"
 )
 
-refuse_unsupported_terms <- function(part, environment) {
+refuse_unsupported_terms <- function(part, environment, argument = "formula") {
   if (!is.call(part)) {
     return(invisible())
   }
-  head <- part[[1]]
-  name <- as.character(if (is.call(head)) head[[length(head)]] else head)[1]
-  if (name %in% c("~", "+", "-", "*", ":", "/", "^", "(", "%in%")) {
-    for (k in seq_along(part)[-1]) refuse_unsupported_terms(part[[k]], environment)
-  } else if (name %in% names(unsupported_terms)) {
-    # A user's own function of that name is an ordinary transformation.
-    own <- if (is.name(head)) get0(name, environment, mode = "function")
-    if (is.null(own) || is.primitive(own) || isNamespace(environment(own))) {
-      abort("unsupported", "formula", paste0(
-        unsupported_terms[[name]], " are not supported, but `formula` has `", deparse1(part), "`."
-      ))
-    }
+  name <- call_name(part)
+  if (name == "~" || name %in% formula_operators) {
+    for (k in seq_along(part)[-1]) refuse_unsupported_terms(part[[k]], environment, argument)
+  } else if (name %in% names(unsupported_terms) && !is_users_function(part, environment)) {
+    abort("unsupported", argument, paste0(
+      unsupported_terms[[name]], " are not supported in `", argument, "`",
+      if (name %in% c("|", "||", "s")) " here", ", but it has `", deparse1(part), "`."
+    ))
   }
 }
 
 row_arguments <- c("subset", "weights", "offset", "frequency", "se")
 
-# For a matched call with glm()'s arguments, made in `environment`: the `frame`, and the `columns`
-# and `reading` that new rows need.
-model_frame <- function(call, formula, data, environment) {
+as_model_formula <- function(formula, environment) {
   if (!inherits(formula, "formula")) formula <- stats::as.formula(formula, environment)
   if (length(formula) != 3) {
     abort("argument", "formula", "`formula` must have a response to the left of `~`.")
   }
   if (is.null(environment(formula))) environment(formula) <- environment
+  formula
+}
+
+# A dot stands for the columns of `data` but those that the `taken` code uses.
+formula_terms <- function(formula, data, taken = NULL) {
   refuse_unsupported_terms(formula, environment(formula))
-  data <- as_data(data)
   # The terms of another fit keep its knots and centres.
-  terms <- if (inherits(formula, "terms")) formula else stats::terms.formula(formula, data = data)
-  terms <- without_unused_variables(terms)
+  if (inherits(formula, "terms")) {
+    return(without_unused_variables(formula))
+  }
+  if (length(taken) > 0 && is.list(data) && "." %in% all.vars(formula)) {
+    data <- .subset(data, !names(data) %in% setdiff(all.vars(as.expression(taken)), all.vars(formula)))
+  }
+  without_unused_variables(stats::terms.formula(formula, data = data))
+}
+
+# For a matched call with glm()'s arguments, made in `environment`: the `frame`, and the `columns`
+# and `reading` that new rows need.
+model_frame <- function(call, formula, data, environment) {
+  data <- as_data(data)
+  terms_frame(call, formula_terms(as_model_formula(formula, environment), data), data, environment)
+}
+
+# The `extra` variables follow those of the `terms` in the frame, and are returned as the code that
+# makes them in new rows. `exact` has the columns before they were made plain numbers.
+terms_frame <- function(call, terms, data, environment, extra = list(), keeps_levels = FALSE) {
+  own <- seq_along(attr(terms, "variables"))
+  if (length(extra) > 0) terms <- with_variables(terms, extra)
   codes <- as.vector(call, "list")[match(row_arguments, names(call), 0L)]
   used <- all.vars(as.vector(c(attr(terms, "variables"), codes), "expression"))
   data <- with_usable_values(data, terms, used)
@@ -62,12 +80,29 @@ model_frame <- function(call, formula, data, environment) {
   if (NROW(columns[[1]]) == 0) abort("shape", "data", "`data` has no complete rows to fit.")
   rows <- columns[["(position)"]]
   columns[["(position)"]] <- NULL
-  columns <- without_unused_levels(columns)
+  columns <- without_unused_levels(columns, keeps_levels)
   given <- codes[sprintf("(%s)", names(codes)) %in% names(columns)]
   model <- describe_reading(columns, data, given, rows)
-  model$frame <- plain_frame(columns, with_data_classes(model$terms, columns))
+  terms <- model$terms
+  if (length(extra) > 0) {
+    predvars <- as.vector(attr(terms, "predvars"), "list")
+    model$extra <- stats::setNames(predvars[-own], names(columns)[seq_along(predvars)[-own] - 1])
+    model$exact <- columns
+    attr(terms, "variables") <- attr(terms, "variables")[own]
+    attr(terms, "predvars") <- attr(terms, "predvars")[own]
+  }
+  model$frame <- plain_frame(columns, with_data_classes(terms, columns))
   model$terms <- attr(model$frame, "terms")
   model
+}
+
+with_variables <- function(terms, extra) {
+  variables <- variables_of(terms)
+  extra <- extra[!duplicated(labels_of(c(variables, extra)))[-seq_along(variables)]]
+  attr(terms, "variables") <- as.call(c(quote(list), variables, extra))
+  predvars <- attr(terms, "predvars")
+  if (!is.null(predvars)) attr(terms, "predvars") <- as.call(c(as.list(predvars), extra))
+  terms
 }
 
 as_data <- function(data) {
@@ -75,6 +110,7 @@ as_data <- function(data) {
   if (is_table || is.null(data) || is.environment(data)) {
     return(data)
   }
+  if (inherits(data, "family")) abort("type", "data", "`data` is a family. Name the argument `family`.")
   table <- if (is.object(data)) tryCatch(as.data.frame(data), error = function(error) NULL)
   if (is.null(table)) abort("type", "data", "`data` must be a data frame, list or environment.")
   table
@@ -131,15 +167,17 @@ with_usable_values <- function(data, terms, names) {
 }
 
 # As in glm(), but a response that shows one level only keeps those that it declares, which tell
-# failure from success.
-without_unused_levels <- function(columns) {
+# failure from success. So does any response if it `keeps_levels`.
+without_unused_levels <- function(columns, keeps_levels) {
   for (k in special_columns(columns)) {
     values <- columns[[k]]
     if (!is.factor(values)) next
     is_used <- tabulate(values, length(attr(values, "levels"))) > 0
-    if (all(is_used) || k == 1 && sum(is_used) == 1) next
-    columns[[k]] <- values[, drop = TRUE]
-    if (!identical(attr(columns[[k]], "contrasts"), attr(values, "contrasts"))) {
+    if (all(is_used) || k == 1 && (keeps_levels || sum(is_used) == 1)) next
+    columns[[k]] <- structure(cumsum(is_used)[values],
+      names = names(values), levels = levels(values)[is_used], class = oldClass(values)
+    )
+    if (!is.null(attr(values, "contrasts"))) {
       warn("contrasts", paste0(
         "The contrasts of `", names(columns)[k], "` are dropped, as some levels do not occur."
       ))
@@ -158,9 +196,10 @@ plain_frame <- function(columns, terms) {
   columns
 }
 
-# The levels of each factor or text among the predictors.
-frame_levels <- function(frame) {
-  variables <- .subset(frame, seq_len(length(attr(attr(frame, "terms"), "variables")) - 1)[-1])
+# The levels of each factor or text among the predictors, and the columns of these `labels`.
+frame_levels <- function(frame, labels = NULL) {
+  own <- seq_len(length(attr(attr(frame, "terms"), "variables")) - 1)[-1]
+  variables <- .subset(frame, if (length(labels) > 0) union(own, match(labels, names(frame))) else own)
   levels <- variables[0]
   for (k in special_columns(variables)) {
     x <- variables[[k]]

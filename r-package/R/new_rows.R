@@ -3,27 +3,49 @@
 # The core's `arguments` for the fit's own rows or for new ones, with their `names` and those
 # `omitted`. `given` holds the user's `offset`, `trials`, `weights` and `y`. `needs` is "mean",
 # "noise" if the result depends on the rows' trials or precisions, or "response" if also on `y`.
-rows_for <- function(object, newdata, given, needs = "mean", na_action = na.pass) {
+rows_for <- function(object, newdata, given, needs = "mean", na_action = na.pass,
+                     re.form = NULL, allow.new.levels = FALSE) { # nolint: object_name_linter.
   check_fit(object)
+  groups <- chosen_groups(object, re.form)
+  allow_new <- is_flag(allow.new.levels, "allow.new.levels")
   given <- lapply(given[!vapply(given, is.null, NA)], plain_values)
   if (!is.null(given[["y"]])) given$y <- new_response(object, given[["y"]], "y")
   if (is.null(newdata)) {
     rows <- list(names = own_row_names(object), omitted = object[["na.action"]])
+    if (!is.null(re.form) && length(groups) > 0) given$groups <- own_groups(object, groups)
   } else if (is.null(object[["terms"]])) {
     given$newdata <- new_matrix(object, newdata)
     rows <- list(names = rownames(given[["newdata"]]))
   } else {
-    rows <- formula_rows(with_reading(object), new_table(newdata), given, needs, na_action)
-    given <- rows$arguments
+    rows <- formula_rows(with_reading(object), new_table(newdata), given, needs, na_action, groups)
+    given <- c(rows$arguments, new_parts(object, rows$frame, groups, allow_new))
   }
   if (inherits(object, "gkl_gp")) given$newdata <- core_dense(given[["newdata"]])
   rows$arguments <- c(list(fit = object), with_paired_response(given))
   rows
 }
 
-formula_rows <- function(object, newdata, given, needs, na_action) {
+# The core's arguments for the other parts of the model, in the rows of a `new_frame()`.
+new_parts <- function(object, frame, groups, allow_new) {
+  parts <- object[["parts"]]
+  arguments <- c(
+    list(
+      groups = group_arguments(groups, frame, allow_new),
+      smooths = smooth_arguments(parts[["smooths"]], frame, "newdata")
+    ),
+    lapply(parts[["predictors"]], function(design) {
+      predictor_argument(design, part_design(design, frame), frame)
+    })
+  )
+  arguments[lengths(arguments) > 0]
+}
+
+formula_rows <- function(object, newdata, given, needs, na_action, groups) {
   reads_response <- needs == "response" && is.null(given[["y"]])
-  frame <- new_frame(object, newdata, reads_response, offsets = is.null(given[["offset"]]))
+  groups <- wanted_groups(groups)
+  refuse_absent_groups(object, newdata, groups)
+  extra <- c(design_labels(object[["parts"]], groups), unlist(lapply(groups, `[[`, "labels")))
+  frame <- new_frame(object, newdata, reads_response, is.null(given[["offset"]]), extra)
   count <- nrow(frame)
   if (is.null(given[["offset"]])) given$offset <- new_offset(object, frame, newdata)
   if (reads_response) given$y <- new_response(object, frame[[1]], names(frame)[1])
@@ -40,7 +62,7 @@ formula_rows <- function(object, newdata, given, needs, na_action) {
     for (name in by_row) given[[name]] <- frame[[paste0("(", name, ")")]]
   }
   given$newdata <- if (inherits(object, "gkl_gp")) gp_inputs(frame) else new_design(object, frame)
-  list(arguments = given, names = row.names(frame), omitted = attr(frame, "na.action"))
+  list(arguments = given, frame = frame, names = row.names(frame), omitted = attr(frame, "na.action"))
 }
 
 new_table <- function(newdata) {
@@ -91,7 +113,8 @@ as_operand <- function(values, kind, name, code) {
 }
 
 # The model frame of new rows. Missing values stay. Without `offsets`, the formula's are 0.
-new_frame <- function(object, newdata, response = FALSE, offsets = TRUE) {
+# `extra` has the labels of the columns that other parts of the model need.
+new_frame <- function(object, newdata, response = FALSE, offsets = TRUE, extra = NULL) {
   terms <- object[["terms"]]
   labels <- names(object[["model"]])[seq_len(length(attr(terms, "variables")) - 1)]
   if (!response) {
@@ -99,7 +122,14 @@ new_frame <- function(object, newdata, response = FALSE, offsets = TRUE) {
     labels <- labels[-1]
   }
   code <- attr(terms, "predvars")
-  if (!offsets) code[attr(terms, "offset") + 1] <- list(0)
+  if (!offsets) code[setdiff(attr(terms, "offset"), match(extra, labels)) + 1] <- list(0)
+  extra <- setdiff(extra, labels)
+  # A column that only names groups may have new levels, and be of any type.
+  is_group <- c(logical(length(labels)), !extra %in% design_labels(object[["parts"]]))
+  if (length(extra) > 0) {
+    code <- as.call(c(as.list(code), unname(fitted_codes(object)[extra])))
+    labels <- c(labels, extra)
+  }
   absent <- absent_columns(object, newdata, code)
   if (length(absent) > 0) {
     abort("argument", "newdata", paste0("`newdata` has no column `", absent[1], "`."))
@@ -121,13 +151,16 @@ new_frame <- function(object, newdata, response = FALSE, offsets = TRUE) {
         "`newdata` must give `", labels[k], "` one value for each row."
       ))
     }
-    frame[[k]] <- as_fitted_column(values, object, labels[k])
+    frame[[k]] <- if (is_group[k]) values else as_fitted_column(values, object, labels[k])
   }
   attributes(frame) <- list(names = labels, row.names = rows, class = "data.frame", terms = terms)
   frame
 }
 
 as_fitted_column <- function(values, object, name) {
+  if (inherits(values, "Surv")) {
+    return(values)
+  }
   levels <- object[["xlevels"]][[name]]
   if (!is.null(levels)) {
     return(with_levels(values, levels, name))

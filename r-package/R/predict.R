@@ -4,11 +4,14 @@ predict.gkl_fit <- function(object, newdata = NULL, type = NULL,
                             se.fit = FALSE, # nolint: object_name_linter.
                             interval = "none", level = 0.95, offset = NULL, trials = NULL,
                             na.action = na.pass, # nolint: object_name_linter.
-                            weights = NULL, ...) {
+                            weights = NULL,
+                            re.form = NULL, allow.new.levels = FALSE, # nolint: object_name_linter.
+                            ...) {
   refuse_dots(...)
   request <- prediction_request(type, interval, level, se.fit)
   given <- list(offset = offset, trials = trials, weights = weights)
-  rows <- rows_for(object, newdata, given, needs_of(request$type, request$interval), na.action)
+  needs <- needs_of(request$type, request$interval)
+  rows <- rows_for(object, newdata, given, needs, na.action, re.form, allow.new.levels)
   as_prediction(call_core("predict", c(rows$arguments, request)), rows$names, rows$omitted)
 }
 
@@ -45,7 +48,9 @@ needs_of <- function(type, interval = NULL) {
   if (is_word(type, "observation") || is_word(interval, "prediction")) "noise" else "mean"
 }
 
-fitted.gkl_fit <- function(object, ...) predict.gkl_fit(object, type = "response")
+fitted.gkl_fit <- function(object, re.form = NULL, ...) { # nolint: object_name_linter.
+  predict.gkl_fit(object, type = "response", re.form = re.form)
+}
 
 residuals.gkl_fit <- function(object, type = "deviance", ...) {
   refuse_dots(...)

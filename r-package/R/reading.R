@@ -119,13 +119,21 @@ take_rows <- function(values, rows) {
   if (is.object(values) && !is.object(taken)) with_kind(taken, kind_of(values)) else taken
 }
 
+# The code that makes each variable of the model frame, named by its label there.
+fitted_codes <- function(fit) {
+  codes <- as.vector(attr(fit[["terms"]], "predvars"), "list")[-1]
+  c(stats::setNames(codes, names(fit[["model"]])[seq_along(codes)]), fit[["parts"]][["variables"]])
+}
+
 # The variables behind the predictors, before any transformation, for the rows that were fitted.
+# Those that only group terms use are left out.
 fitted_variables <- function(fit) {
   if (is.null(fit[["reading"]])) {
     return(format_1_variables(fit))
   }
   values <- c(fit[["reading"]][["variables"]], fit[["model"]])
-  used <- all.vars(attr(fit[["terms"]], "predvars")[-2])
+  others <- fitted_codes(fit)[design_labels(fit[["parts"]], NULL)]
+  used <- all.vars(as.expression(c(attr(fit[["terms"]], "predvars")[-2], others)))
   lists_all <- function(columns) all(intersect(used, names(values)) %in% columns)
   check_fields(fit, list(columns = lists_all), "fit")
   values[intersect(intersect(used, fit[["columns"]]), names(values))]

@@ -4,7 +4,7 @@
 meaningful_attributes <- c(
   "dim", "dimnames", "names", "levels", "class", "contrasts", "assign", "tzone", "units", "labels",
   "na_values", "na_range", "scaled:center", "scaled:scale", "tsp", "index", "frequency", "coefs",
-  "degree", "knots", "Boundary.knots", "intercept"
+  "degree", "knots", "Boundary.knots", "intercept", "type"
 )
 
 # data.table changes vectors in place, in any data frame, so a fit shares none with its user.

@@ -222,9 +222,9 @@ test_that("rows with missing values are dropped, counted, and padded under na.ex
 })
 
 test_that("terms of other packages are refused by name", {
-  for (term in c("(1 | cyl)", "(wt || cyl)", "s(wt)", "mgcv::te(wt, hp)", "Error(cyl)")) {
+  for (term in c("ar1(0 + wt | cyl)", "mgcv::te(wt, hp)", "Error(cyl)")) {
     formula <- reformulate(c("wt", term), "mpg")
-    expect_error(gkl_glm(formula, data = mtcars), gsub("^\\((.*)\\)$", "\\1", term), fixed = TRUE)
+    expect_error(gkl_glm(formula, data = mtcars), term, fixed = TRUE)
   }
   s <- function(x) x^2
   expect_length(coef(gkl_glm(mpg ~ s(wt) + I(am | vs), data = mtcars)), 3)
