@@ -7,6 +7,7 @@
 #include "sites/likelihood.h"
 
 struct gkl_remote;
+struct gkl_predictors;
 
 /* Sites that share a family. */
 typedef struct {
@@ -21,6 +22,8 @@ typedef struct {
   const double *gram;         /* X' W X, with the frequencies and precisions in W; may be NULL */
   struct gkl_remote
       *remote; /* rows that are summed elsewhere, and so are not in `design`; or NULL */
+  /* NULL unless each site has several linear predictors: see model/predictors.h. */
+  const struct gkl_predictors *predictors;
 } gkl_block;
 
 /* Stands for rows that this process does not hold. The forms define what it sums. */
