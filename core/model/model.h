@@ -80,7 +80,6 @@ struct gkl_model {
    * those coefficients.
    */
   const double *prior_mean, *prior_sd, *prior_root;
-  size_t root_size;    /* prior_root is square on this many first coefficients; later sds are Inf */
   const bool *is_flat; /* no prior at all, Gaussian or site; NULL if there is none such */
   gkl_block *blocks;   /* the data first, then the non-Gaussian priors */
   size_t block_count, site_count;
