@@ -206,14 +206,14 @@ static size_t read_which(gkl_context *context, const gkl_value *arguments, const
   return count;
 }
 
-static void predict_grid(gkl_context *context, gkl_value *request, bool bounds_observations,
-                         gkl_value *result) {
-  const gkl_value *band = gkl_op_gp_predict(context, request);
-  gkl_set(context, result, "fit", gkl_get(band, "fit"));
-  gkl_set(context, result, "bounds", gkl_get(band, "bounds"));
-  if (!bounds_observations) return;
-  gkl_set_string(context, request, "interval", "prediction");
-  gkl_set(context, result, "prediction", gkl_get(gkl_op_gp_predict(context, request), "bounds"));
+/* `rows` copies of the inputs' means. */
+static double *mean_rows(gkl_context *context, const gkl_design *x, size_t rows) {
+  double *means = gkl_doubles(context, rows, x->cols);
+  for (size_t d = 0; d < x->cols; d++) {
+    const double mean = gsl_stats_mean(x->dense + d * x->rows, 1, x->rows);
+    for (size_t n = 0; n < rows; n++) means[n + d * rows] = mean;
+  }
+  return means;
 }
 
 /* The mean response on a grid over one or two inputs, the first varying fastest, with the other
@@ -229,11 +229,7 @@ const gkl_value *gkl_op_gp_plot(gkl_context *context, const gkl_value *arguments
   gkl_value *result = gkl_list(context);
   double *positions = gkl_set_vector(context, result, "which", count);
   double *axes = gkl_set_matrix(context, result, "axes", side, count);
-  double *grid = gkl_doubles(context, rows, x->cols);
-  for (size_t d = 0; d < x->cols; d++) {
-    const double mean = gsl_stats_mean(x->dense + d * x->rows, 1, x->rows);
-    for (size_t n = 0; n < rows; n++) grid[n + d * rows] = mean;
-  }
+  double *grid = mean_rows(context, x, rows), *held = mean_rows(context, x, x->rows);
   for (size_t k = 0; k < count; k++) {
     double low, high, *axis = axes + k * side;
     gsl_stats_minmax(&low, &high, x->dense + which[k] * x->rows, 1, x->rows);
@@ -243,9 +239,22 @@ const gkl_value *gkl_op_gp_plot(gkl_context *context, const gkl_value *arguments
     for (size_t n = 0; n < rows; n++)
       grid[n + which[k] * rows] = axis[k == 0 ? n % side : n / side];
     positions[k] = (double)which[k] + 1;
+    memcpy(held + which[k] * x->rows, x->dense + which[k] * x->rows, x->rows * sizeof *held);
   }
-  const gkl_value *points = gkl_view(context, grid, rows, x->cols);
-  predict_grid(context, gkl_band_request(context, arguments, &gp.data, points, result),
-               count == 1 && gp.data.likelihood.scales.in_units_of_y, result);
+  const gkl_band_rows band = {
+      gkl_op_gp_predict, &gp.data,
+      gkl_rows_of_matrix(context, gkl_view(context, grid, rows, x->cols)),
+      gkl_rows_of_matrix(context, gkl_view(context, held, x->rows, x->cols))};
+  const gkl_band_curves curves = gkl_draw_band(
+      context, arguments, band, count == 1 && gp.data.likelihood.scales.in_units_of_y, result);
+  gkl_set(context, result, "fit", curves.fit);
+  gkl_set(context, result, "bounds", curves.credible);
+  if (curves.predictive) gkl_set(context, result, "prediction", curves.predictive);
+  const char *where = x->cols == count ? "" : "Other inputs at their means";
+  if (gp.data.offset)
+    where = *where ? "Other inputs and the offset at their means" : "At the mean offset";
+  gkl_set_string(context, result, "held",
+                 *where && *curves.points ? gkl_format(context, "%s; data adjusted to match", where)
+                                          : where);
   return result;
 }

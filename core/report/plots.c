@@ -1,14 +1,18 @@
-/* The numbers behind the three plots of a fit. */
+/* The numbers behind the plots of a fit. */
 #include "api/operations.h"
 #include "base/simd.h"
 #include "record/rows.h"
 #include "report/display.h"
 #include "request/prediction.h"
 
+#include <ctype.h>
 #include <gsl/gsl_randist.h>
+#include <stdint.h>
 #include <string.h>
 
 enum { MOST_INTERVALS = 40, MOST_DENSITIES = 9, CURVE_POINTS = 301, BAND_POINTS = 101 };
+/* The held rows are dense, so a larger design is drawn without its responses. */
+static const double MOST_HELD_ENTRIES = 5e7;
 
 /* The coefficients in `which`, by name or by number from 1. By default they are the first `most`
  * from `first`. Their names go to the result. */
@@ -28,6 +32,8 @@ static const size_t *read_which(gkl_context *context, const gkl_value *arguments
   gkl_value *names = gkl_strings(context, *count);
   for (size_t k = 0; k < *count; k++) {
     size_t j = which ? 0 : first + k;
+    if (numbers && numbers[k] >= 1 && numbers[k] <= (double)posterior->size)
+      j = (size_t)numbers[k] - 1;
     while (which && j < posterior->size &&
            (numbers ? numbers[k] != (double)(j + 1) : strcmp(all[j], which->text[k]) != 0))
       j++;
@@ -54,7 +60,11 @@ static const double *read_units(gkl_context *context, const gkl_value *arguments
   return unit;
 }
 
-/* The intercept is left out by default, since its scale would flatten the rest. */
+/* Within what a logarithmic axis can show. */
+static double plotted_ratio(double x) { return exp(gkl_min(gkl_max(x, -300), 300)); }
+
+/* The intercept is left out by default, since its scale would flatten the rest. `reference` is the
+ * value of no effect: 0, or 1 for ratios, which belong on a logarithmic axis. */
 const gkl_value *gkl_op_plot_intervals(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   gkl_value *result = gkl_list(context);
@@ -75,9 +85,18 @@ const gkl_value *gkl_op_plot_intervals(gkl_context *context, const gkl_value *ar
     gkl_marginal_interval(marginals + j, (1 - level) / 2, outer + k, outer + k + count);
     for (size_t at = k; at < 2 * count; at += count) inner[at] *= unit[j], outer[at] *= unit[j];
   }
+  const char *what = per_sd ? "Effect of one sd" : "Posterior mean";
+  const bool is_ratio = gkl_read_flag(context, arguments, "exponentiate", false);
+  if (is_ratio) {
+    for (size_t k = 0; k < count; k++) mean[k] = plotted_ratio(mean[k]);
+    for (size_t k = 0; k < 2 * count; k++)
+      inner[k] = plotted_ratio(inner[k]), outer[k] = plotted_ratio(outer[k]);
+    const char *name = gkl_ratio_name(&posterior);
+    what = gkl_format(context, "%c%s%s", toupper(*name), name + 1, per_sd ? " for one sd" : "");
+  }
+  gkl_set_number(context, result, "reference", is_ratio);
   gkl_set_string(context, result, "label",
-                 gkl_format(context, "%s, with 50%% and %g%% intervals",
-                            per_sd ? "Effect of one sd" : "Posterior mean", 100 * level));
+                 gkl_format(context, "%s, with 50%% and %g%% intervals", what, 100 * level));
   return result;
 }
 
@@ -134,10 +153,21 @@ static void read_column(gkl_context *context, const gkl_design *design, size_t j
   gkl_linear_predictors(context, &(gkl_block){.design = *design}, 0, design->rows, 1, unit, column);
 }
 
-/* Rows along one column of the design, with the others at their means. */
-static const gkl_value *rows_along(gkl_context *context, const gkl_value *arguments,
-                                   const gkl_posterior *posterior, const gkl_block *block,
-                                   gkl_value *result) {
+/* Rows with `values` in column j, and the other columns at their means. */
+static const gkl_value *rows_at(gkl_context *context, const gkl_design *design, const double *mean,
+                                size_t j, size_t count, const double *values) {
+  const size_t added = design->adds_intercept;
+  double *rows = gkl_doubles(context, count, design->cols);
+  for (size_t l = 0; l < design->cols; l++)
+    for (size_t i = 0; i < count; i++) rows[i + l * count] = l == j ? values[i] : mean[l];
+  return gkl_rows_of_matrix(context,
+                            gkl_view(context, rows + added * count, count, design->cols - added));
+}
+
+/* Sets the grid and the held rows, along one column of the design. */
+static void rows_along(gkl_context *context, const gkl_value *arguments,
+                       const gkl_posterior *posterior, gkl_band_rows *rows, gkl_value *result) {
+  const gkl_block *block = rows->block;
   gkl_design design = block->design;
   design.centre = NULL;
   double *mean = gkl_doubles(context, design.cols, 2), *sd = mean + design.cols;
@@ -153,39 +183,94 @@ static const gkl_value *rows_along(gkl_context *context, const gkl_value *argume
   for (size_t i = 0; i < design.rows; i++)
     low = gkl_min(column[i], low), high = gkl_max(column[i], high);
   double *grid = gkl_set_vector(context, result, "grid", BAND_POINTS);
-  double *rows = gkl_doubles(context, BAND_POINTS, design.cols);
-  for (size_t i = 0; i < BAND_POINTS; i++) {
+  for (size_t i = 0; i < BAND_POINTS; i++)
     grid[i] = low + (high - low) * (double)i / (BAND_POINTS - 1);
-    for (size_t l = 0; l < design.cols; l++) rows[i + l * BAND_POINTS] = l == j ? grid[i] : mean[l];
-  }
-  const size_t added = design.adds_intercept;
-  return gkl_view(context, rows + added * BAND_POINTS, BAND_POINTS, design.cols - added);
+  rows->grid = rows_at(context, &design, mean, j, BAND_POINTS, grid);
+  if ((double)design.rows * (double)design.cols <= MOST_HELD_ENTRIES)
+    rows->held = rows_at(context, &design, mean, j, design.rows, column);
+  size_t varying = 0;
+  for (size_t l = 0; l < design.cols; l++) varying += sd[l] > 0;
+  const char *where = block->offset ? "At the mean offset" : "";
+  if (varying > 1)
+    where = block->offset ? "Other columns and the offset at their means"
+                          : "Other columns at their means";
+  gkl_set_string(context, result, "held", where);
 }
 
-/* `newdata`, if it is given, takes the place of the rows along the column `which`. */
+/* A host that knows the variables behind the columns gives the `grid` and the `held` rows, as in
+ * gkl_band_rows. Otherwise the band runs along the column `which`, and `held` in the result says
+ * where the others are. An empty first `legend` means that only the data's x can be shown. */
 const gkl_value *gkl_op_plot_band(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
-  const gkl_value *fit = gkl_get(arguments, "fit"), *rows = gkl_get(arguments, "newdata");
-  const gkl_block *block = gkl_own_rows(context, fit, &posterior).blocks;
+  const gkl_rows own = gkl_own_rows(context, gkl_get(arguments, "fit"), &posterior);
+  const gkl_block *block = own.blocks;
   const double level = 1 - 2 * gkl_read_tail(context, arguments);
   gkl_value *result = gkl_list(context);
-  if (!rows) rows = rows_along(context, arguments, &posterior, block, result);
-  gkl_value *request = gkl_band_request(context, arguments, block, rows, result);
-  const gkl_value *credible = gkl_op_predict(context, request);
-  gkl_set(context, result, "fit", gkl_get(credible, "fit"));
-  gkl_set(context, result, "credible", gkl_get(credible, "bounds"));
+  gkl_band_rows rows = {gkl_op_predict, block, NULL, NULL};
+  if (gkl_get(arguments, "grid")) {
+    rows.grid = gkl_read_kind(context, arguments, "grid", GKL_LIST);
+    if (gkl_get(arguments, "held")) rows.held = gkl_read_kind(context, arguments, "held", GKL_LIST);
+  } else if (gkl_get(arguments, "newdata")) {
+    rows.grid = gkl_rows_of_matrix(context, gkl_get(arguments, "newdata"));
+  } else {
+    rows_along(context, arguments, &posterior, &rows, result);
+  }
+  if (own.block_count > 1) rows.held = NULL;
+  const gkl_band_curves curves = gkl_draw_band(context, arguments, rows, true, result);
+  gkl_set(context, result, "fit", curves.fit);
+  gkl_set(context, result, "credible", curves.credible);
+  if (curves.predictive) gkl_set(context, result, "predictive", curves.predictive);
   gkl_value *legend = gkl_strings(context, 4);
-  legend->text[0] = block->offset ? "Data, at the mean offset" : "Data";
+  legend->text[0] = curves.points;
   legend->text[1] = "Mean";
   legend->text[2] = gkl_format(context, "%g%% for the mean", 100 * level);
   legend->text[3] = gkl_format(context, "%g%% for new data%s", 100 * level,
                                block->response.weights ? " of mean weight" : "");
+  legend->rows = curves.predictive ? 4 : 3;
   gkl_set(context, result, "legend", legend);
-  if (block->likelihood.has_trials || !gkl_has_distribution(&block->likelihood)) {
-    legend->rows = 3;
-    return result;
+  return result;
+}
+
+/* If each row of the first block reads one coefficient as it stands, these are its data. */
+static void write_signal_data(gkl_context *context, const gkl_block *block, gkl_value *result) {
+  const size_t rows = block->design.rows, size = block->design.cols;
+  if (!block->likelihood.scales.in_units_of_y || block->design.centre) return;
+  double *powers = gkl_doubles(context, size, 3), *sums = gkl_doubles(context, rows, 3);
+  for (size_t j = 0; j < size; j++) {
+    powers[j] = 1;
+    powers[j + size] = (double)j + 1;
+    powers[j + 2 * size] = ((double)j + 1) * ((double)j + 1);
   }
-  gkl_set_string(context, request, "interval", "prediction");
-  gkl_set(context, result, "predictive", gkl_get(gkl_op_predict(context, request), "bounds"));
+  gkl_linear_predictors(context, &(gkl_block){.design = block->design}, 0, rows, 3, powers, sums);
+  const double *place = sums + rows;
+  for (size_t i = 0; i < rows; i++)
+    if (sums[i] != 1 || place[i] * place[i] != sums[i + 2 * rows]) return;
+  gkl_set_view(context, result, "x", place, rows);
+  double *y = gkl_set_vector(context, result, "y", rows);
+  for (size_t i = 0; i < rows; i++)
+    y[i] = block->response.y[i] - (block->offset ? block->offset[i] : 0);
+}
+
+/* The coefficients as one curve against their `index`, with a pointwise band. */
+const gkl_value *gkl_op_plot_signal(gkl_context *context, const gkl_value *arguments) {
+  const gkl_posterior posterior = gkl_read_posterior(context, arguments);
+  const gkl_value *fit = gkl_get(arguments, "fit");
+  gkl_value *result = gkl_list(context);
+  size_t count;
+  const size_t *chosen = read_which(context, arguments, &posterior, 0, SIZE_MAX, &count, result);
+  const double tail = gkl_read_tail(context, arguments);
+  const gkl_marginal *marginals = gkl_coefficient_marginals(context, &posterior);
+  double *index = gkl_set_vector(context, result, "index", count);
+  double *mean = gkl_set_vector(context, result, "mean", count);
+  double *band = gkl_set_matrix(context, result, "credible", count, 2);
+  for (size_t k = 0; k < count; k++) {
+    index[k] = (double)chosen[k] + 1;
+    mean[k] = gkl_moments_of(marginals + chosen[k]).mean;
+    gkl_marginal_interval(marginals + chosen[k], tail, band + k, band + k + count);
+  }
+  if (gkl_get(fit, "data"))
+    write_signal_data(context, gkl_own_rows(context, fit, &posterior).blocks, result);
+  gkl_set_string(context, result, "label",
+                 gkl_format(context, "Posterior mean, with a %g%% band", 100 * (1 - 2 * tail)));
   return result;
 }

@@ -2,10 +2,11 @@
 #include "api/operations.h"
 #include "base/simd.h"
 #include "record/record.h"
+#include "report/cautions.h"
 #include "report/display.h"
 #include "request/prediction.h"
 
-enum { MOST_LINES = 8, LONGEST_TABLE = 60, SHORTENED_TABLE = 30 };
+enum { MOST_LINES = 16, LONGEST_TABLE = 60, SHORTENED_TABLE = 30 };
 
 static void add_line(gkl_value *lines, const char *line) { lines->text[lines->rows++] = line; }
 
@@ -160,8 +161,64 @@ static void write_legend(gkl_context *context, const gkl_value *fit, const gkl_p
                       gkl_hyperprior_label(context, gkl_unknown_aux(posterior)->about.prior)));
 }
 
+static void exponentiate(gkl_context *context, const gkl_posterior *posterior, gkl_value *summary,
+                         gkl_value *legend) {
+  const size_t size = gkl_get(summary, "mean")->rows;
+  const double *mean = gkl_get(summary, "mean")->real;
+  double *lower = gkl_get(summary, "lower")->real, *upper = gkl_get(summary, "upper")->real;
+  double *ratio = gkl_set_vector(context, summary, "ratio", size);
+  for (size_t j = 0; j < size; j++) {
+    ratio[j] = exp(mean[j]);
+    lower[j] = exp(lower[j]);
+    upper[j] = exp(upper[j]);
+  }
+  add_line(legend, gkl_format(context,
+                              "exp(mean): the %s for one unit of a column. The interval is on that "
+                              "scale, and the prior is not.",
+                              gkl_ratio_name(posterior)));
+}
+
+/* `labels` are the names as printed, with a star on those that are `prior_alone`. */
+static void mark_coefficients(gkl_context *context, const gkl_posterior *posterior, size_t shown,
+                              gkl_value *summary, gkl_value *notes) {
+  const size_t size = gkl_get(summary, "mean")->rows;
+  const bool *rests = gkl_rests_on_prior(context, posterior, size);
+  gkl_value *labels = gkl_strings(context, shown);
+  gkl_value *flags = gkl_view(context, gkl_doubles(context, size, 1), size, 1);
+  flags->kind = GKL_LOGICAL;
+  flags->is_matrix = false;
+  size_t count = 0;
+  for (size_t j = 0; j < size; j++) {
+    flags->real[j] = rests[j];
+    count += rests[j];
+    if (j < shown)
+      labels->text[j] =
+          rests[j] ? gkl_format(context, "%s *", posterior->names[j]) : posterior->names[j];
+  }
+  gkl_set(context, summary, "prior_alone", flags);
+  gkl_set(context, summary, "labels", labels);
+  if (count == 0) return;
+  add_line(notes, gkl_format(context,
+                             "* %s on the prior alone: the data say almost nothing, as for an "
+                             "empty cell, a column that repeats others, or a very narrow prior.",
+                             count == 1 ? "This coefficient rests"
+                                        : gkl_format(context, "%zu coefficients rest", count)));
+}
+
+static void write_dispersion(gkl_context *context, const gkl_value *arguments,
+                             const gkl_posterior *posterior, gkl_value *summary, gkl_value *notes) {
+  double ratio;
+  const char *note =
+      posterior->has_likelihood
+          ? gkl_overdispersion_note(context, arguments, &posterior->likelihood, &ratio)
+          : NULL;
+  if (!note) return;
+  gkl_set_number(context, summary, "overdispersion", ratio);
+  add_line(notes, note);
+}
+
 /* The hosts print `heading`, the first `shown` rows of the table, any `omitted`, `legend` and
- * `notes`. */
+ * `notes`. Those that want only the numbers save time by turning `cautions` off. */
 const gkl_value *gkl_op_summary(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   const gkl_value *fit = gkl_get(arguments, "fit");
@@ -180,9 +237,15 @@ const gkl_value *gkl_op_summary(gkl_context *context, const gkl_value *arguments
     gkl_set_string(context, summary, "omitted",
                    gkl_format(context, "... and %zu more coefficients", size - shown));
   write_heading(context, fit, &posterior, new_lines(context, summary, "heading"));
-  write_legend(context, fit, &posterior, level, new_lines(context, summary, "legend"));
+  gkl_value *legend = new_lines(context, summary, "legend");
+  if (gkl_read_flag(context, arguments, "exponentiate", false))
+    exponentiate(context, &posterior, summary, legend);
+  write_legend(context, fit, &posterior, level, legend);
   gkl_value *notes = new_lines(context, summary, "notes");
+  const bool has_cautions = gkl_read_flag(context, arguments, "cautions", true);
+  if (has_cautions) mark_coefficients(context, &posterior, shown, summary, notes);
   write_aux(context, fit, &posterior, level, summary, notes);
   write_notes(context, fit, &posterior, notes);
+  if (has_cautions) write_dispersion(context, arguments, &posterior, summary, notes);
   return summary;
 }

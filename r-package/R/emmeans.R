@@ -28,11 +28,6 @@ spelt_names <- function(code) {
   if (is.call(code)) unlist(lapply(as.list(code)[-1], spelt_names)) else all.vars(code)
 }
 
-row_shares <- function(object) {
-  observed <- call_core("observed", list(fit = object))
-  observed[["weights"]] * observed[["frequency"]]
-}
-
 emm_basis.gkl_glm <- function(object, trms, xlev, grid, ...) {
   frame <- stats::model.frame(trms, grid, na.action = na.pass, xlev = xlev)
   mean <- unname(coef(object))
