@@ -131,6 +131,16 @@ static void audit_fit(value fit) {
   RUN("intact", RUN("check", fit, N(100)), S("of"), S("check"));
 }
 
+static void diagnose(value fit) {
+  RUN("plot_residuals", fit);
+  RUN("quantile_residuals", fit);
+  RUN("standard_residuals", fit);
+  RUN("influence", fit);
+  RUN("loglik", fit);
+  RUN("r2", fit, N(3));
+  RUN("waic", fit, N(3));
+}
+
 static void full_fits(void) {
   value fit = NULL, laplace = RUN("prior_laplace", N(0), N(1)),
         flat = run("prior_flat", gkl_list(lasting));
@@ -146,10 +156,15 @@ static void full_fits(void) {
   RUN("plot_intervals", fit);
   RUN("plot_densities", fit);
   RUN("plot_band", fit);
+  RUN("plot_signal", fit);
+  RUN("scores", fit);
+  diagnose(fit);
   RUN("bound", fit, gkl_get(fit, "mean"), RUN("vcov", fit));
   value loo = RUN("loo", fit);
   RUN("comparable", LIST(fit, fit));
   RUN("compare", LIST(fit, fit), S("loos"), LIST(loo, loo));
+  RUN("compare_pairs", LIST(fit, fit), gkl_view(lasting, (double[]){NAN, 1}, 2, 1), S("loos"),
+      LIST(loo, loo));
 
   fit = FIT(x, S("poisson"), S("prior"), flat);
   CHECK(gkl_get(gkl_get(fit, "correction"), "sample") != NULL);
@@ -205,6 +220,7 @@ static void processes(void) {
   RUN("gp_draws", fit, N(3), S("newdata"), inputs);
   RUN("gp_summary", fit);
   RUN("gp_plot", fit);
+  diagnose(fit);
 }
 
 static void inversions(void) {
