@@ -50,10 +50,9 @@ simulate.gkl_fit <- function(object, nsim = 1, seed = NULL, newdata = NULL,
     if (is.null(newdata)) request$groups <- own_groups(object, chosen_groups(object, NULL))
     request$groups <- redrawn_groups(request$groups, groups)
   }
-  trials <- if (is.null(newdata) && is_binomial(object)) {
-    call_core("observed", list(fit = object))[["weights"]]
-  } else {
-    c(request[["trials"]], if (is.null(request[["trials"]])) 1)
+  trials <- if (is.null(request[["trials"]])) 1 else request[["trials"]]
+  if (is.null(newdata) && is_binomial(object)) {
+    trials <- call_core("observed", list(fit = object))[["weights"]]
   }
   with_seed(seed, {
     counts <- call_core("draws", request)$values

@@ -34,7 +34,7 @@ new_parts <- function(object, frame, groups, allow_new) {
       smooths = smooth_arguments(parts[["smooths"]], frame, "newdata")
     ),
     lapply(parts[["predictors"]], function(design) {
-      predictor_argument(design, part_design(design, frame), frame)
+      predictor_argument(design, part_design(design, frame), frame)[c("x", "offset")]
     })
   )
   arguments[lengths(arguments) > 0]
@@ -219,7 +219,11 @@ new_offset <- function(object, frame, newdata) {
   if (is.null(given)) offset else if (is.null(offset)) given else given + offset
 }
 
-is_binomial <- function(object) identical(object[["likelihood"]][["family"]], "binomial")
+is_binomial <- function(object) {
+  family <- object[["likelihood"]][["family"]]
+  identical(family, "binomial") || identical(family, "betabinomial") ||
+    is.function(family) && NCOL(object[["data"]][["y"]]) == 2
+}
 
 # Trials are found in the way that the fit's data gave them.
 new_trials <- function(object, newdata, count) {

@@ -11,9 +11,11 @@
 \usage{
 gkl_draws(fit, ...)
 \method{gkl_draws}{gkl_fit}(fit, n = 4000, type = NULL, newdata = NULL, offset = NULL,
-          trials = NULL, y = NULL, weights = NULL, ...)
+          trials = NULL, y = NULL, weights = NULL, re.form = NULL,
+          allow.new.levels = FALSE, ...)
 \method{as.matrix}{gkl_fit}(x, ndraws = 4000, ...)
-\method{simulate}{gkl_fit}(object, nsim = 1, seed = NULL, ...)
+\method{simulate}{gkl_fit}(object, nsim = 1, seed = NULL, newdata = NULL, re.form = NULL,
+         allow.new.levels = FALSE, ...)
 }
 \arguments{
   \item{fit, x, object}{A fit. For a Gaussian process see \code{\link{predict.gkl_gp}}.}
@@ -24,6 +26,10 @@ gkl_draws(fit, ...)
   \item{newdata, offset, trials, weights}{As for \code{\link{predict.gkl_fit}}.}
   \item{y}{The responses of new rows, for \code{"log_lik"}. A fit from a formula finds them in
     \code{newdata}.}
+  \item{re.form, allow.new.levels}{As for \code{\link{predict.gkl_fit}}. Each new level gets its own
+    draw, which its rows share. In \code{simulate}, as in \pkg{lme4}, the terms that \code{re.form}
+    leaves out are drawn anew and not set to zero, so \code{re.form = NA} repeats the study with new
+    groups. That is \pkg{lme4}'s default; here the default keeps the fitted groups.}
   \item{seed}{As for \code{\link{simulate}}.}
   \item{...}{Not used.}
 }

@@ -10,8 +10,9 @@
 \usage{
 \method{predict}{gkl_fit}(object, newdata = NULL, type = NULL, se.fit = FALSE,
         interval = "none", level = 0.95, offset = NULL, trials = NULL,
-        na.action = na.pass, weights = NULL, ...)
-\method{fitted}{gkl_fit}(object, ...)
+        na.action = na.pass, weights = NULL, re.form = NULL,
+        allow.new.levels = FALSE, ...)
+\method{fitted}{gkl_fit}(object, re.form = NULL, ...)
 \method{residuals}{gkl_fit}(object, type = "deviance", ...)
 }
 \arguments{
@@ -40,6 +41,12 @@
     what depends on the noise. There, a row whose trials are missing, or whose precision is missing or 0,
     gives \code{NA}.}
   \item{na.action}{For missing values in \code{newdata}. By default they give \code{NA}.}
+  \item{re.form}{The group terms to include: \code{NULL} for all, \code{NA} or \code{~ 0} for none,
+    or a formula such as \code{~ (1 | school)}. The effects of the others are set to zero, and
+    \code{newdata} need not have their variables. Smooths are always included.}
+  \item{allow.new.levels}{Whether \code{newdata} may have groups that the fit has not seen. Their
+    effects come from the population of groups, which widens the intervals. A row whose group is
+    missing is then in a new group of its own; otherwise it gives \code{NA}.}
   \item{...}{Not used.}
 }
 \value{
