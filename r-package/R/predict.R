@@ -54,9 +54,9 @@ fitted.gkl_fit <- function(object, re.form = NULL, ...) { # nolint: object_name_
 
 residuals.gkl_fit <- function(object, type = "deviance", ...) {
   refuse_dots(...)
-  residuals <- call_core("residuals", list(
-    fit = check_fit(object), type = in_full(type, c("deviance", "pearson", "response"))
-  ))
+  type <- pick_option(type, residual_types, "type")
+  if (type == "quantile") return(quantile_residuals(object))
+  residuals <- call_core("residuals", list(fit = check_fit(object), type = type))
   stats::naresid(object[["na.action"]], stats::setNames(residuals, own_row_names(object)))
 }
 

@@ -26,7 +26,8 @@
     inverse link; or \code{"observation"}, a new response with its noise. The default is
     \code{"link"}, or \code{"response"} beside a prediction interval.
     For \code{residuals}: \code{"deviance"}, \code{"pearson"} or \code{"response"}, defined as for
-    \code{glm} but about the posterior mean.}
+    \code{glm} but about the posterior mean; or \code{"quantile"}, randomised quantile residuals,
+    which are standard normal under the model (see \link{gausskl-generics}).}
   \item{se.fit}{Whether to give the posterior sd of that quantity too.}
   \item{interval}{\code{"credible"} (or \code{"confidence"}) bounds that quantity, and
     \code{"prediction"} a new response. A custom family has no prediction interval.}
