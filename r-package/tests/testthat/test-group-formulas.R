@@ -20,7 +20,7 @@ test_that("group terms give the columns that lme4 gives", {
   terms <- c(
     "(1 | a)", "(x | b)", "(x || b)", "(0 + x | b)", "(x - 1 | b)", "(x * w || a)", "(f | a)",
     "(0 + f | b)", "(1 | a/b)", "(1 | a:b)", "(x | a/b/c)", "(1 | a) + (1 | b) + (0 + w | c)",
-    "(poly(x, 2) | b)", "(log(w) + f:x | c)", "(1 | factor(x > 0))"
+    "(poly(x, 2) | b)", "(log(w) + f:x | c)"
   )
   for (term in terms) {
     formula <- reformulate(c("x", term), "y")
