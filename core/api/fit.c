@@ -3,6 +3,7 @@
 #include "api/operations.h"
 #include "correct/correct.h"
 #include "record/record.h"
+#include "record/terms.h"
 
 static gkl_block read_data(gkl_context *context, const gkl_value *arguments, bool adds_intercept) {
   const gkl_design design =
@@ -18,7 +19,9 @@ static const gkl_value *write_with_data(gkl_context *context, gkl_posterior post
   posterior.has_likelihood = true;
   gkl_correct(context, &posterior);
   gkl_value *fit = gkl_write_fit(context, &posterior);
-  gkl_set(context, fit, "data", gkl_row_record(context, arguments));
+  gkl_value *data = gkl_row_record(context, arguments);
+  gkl_write_term_rows(context, arguments, data);
+  gkl_set(context, fit, "data", data);
   return fit;
 }
 
@@ -46,6 +49,9 @@ const gkl_value *gkl_op_glm(gkl_context *context, const gkl_value *arguments) {
   if (terms && gkl_read_kind(context, arguments, "terms", GKL_TEXT)->rows != size)
     gkl_fail(context, GKL_SHAPE, "terms", "`terms` must have length %zu.", size);
   gkl_fit_request request = gkl_read_fit_request(context, arguments, &block, 1, names);
+  request.terms = gkl_read_terms(context, arguments, size);
+  request.term_rows =
+      gkl_read_term_rows(context, arguments, &request.terms, block.design.rows, NULL);
   request.prior = gkl_new_prior(context, size);
   const bool *is_given =
       gkl_place_given_priors(context, arguments, intercept != NONE, names, terms, &request.prior);

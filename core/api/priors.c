@@ -94,3 +94,10 @@ const gkl_value *gkl_op_prior_exponential(gkl_context *context, const gkl_value 
   const double rate = gkl_read_number(context, arguments, "rate", GKL_POSITIVE, 0);
   return gkl_hyperprior_record(context, (gkl_hyperprior){.rate = rate});
 }
+
+const gkl_value *gkl_op_prior_lkj(gkl_context *context, const gkl_value *arguments) {
+  gkl_value *record = gkl_list(context);
+  gkl_set_string(context, record, "distribution", "lkj");
+  gkl_set_number(context, record, "eta", gkl_read_lkj(context, arguments));
+  return record;
+}

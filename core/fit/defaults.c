@@ -16,6 +16,14 @@ const double *gkl_row_weights(gkl_context *context, const gkl_block *block) {
   return both;
 }
 
+const double *gkl_row_counts(gkl_context *context, const gkl_block *block) {
+  const double *weights = gkl_row_weights(context, block), precision = gkl_mean_precision(block);
+  if (precision == 1) return weights;
+  double *scaled = gkl_zeros(context, block->design.rows, 1);
+  gkl_axpy(block->design.rows, 1 / precision, weights, scaled);
+  return scaled;
+}
+
 static double log_rate(const gkl_block *block, const double *weights) {
   const size_t rows = block->response.count;
   double top = block->offset ? -INFINITY : 0, total = 0, exposure = 0;

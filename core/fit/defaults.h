@@ -22,6 +22,8 @@ gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model);
 
 /* Each row's frequency times its trials or its precision; NULL if all are 1. */
 const double *gkl_row_weights(gkl_context *context, const gkl_block *block);
+/* The same, with the precisions scaled to a mean of 1. */
+const double *gkl_row_counts(gkl_context *context, const gkl_block *block);
 
 /* Sets the prior and the range of the block's unknown spread. By default, that of a row of mean
  * precision is exponential with mean `unit`. */

@@ -1,6 +1,7 @@
 #include "fit/fit.h"
 #include "fit/glm_prior.h"
 #include "fit/proper.h"
+#include "fit/term_scales.h"
 #include "hyper/fitter.h"
 #include "hyper/mixture.h"
 
@@ -8,7 +9,6 @@
 
 static void describe_data(const gkl_model *model, gkl_posterior *posterior) {
   const gkl_block *first = model->blocks, *spread = gkl_spread_block(model);
-  posterior->centre = first->design.centre;
   posterior->adds_intercept = first->design.adds_intercept;
   posterior->aux_name = (spread ? spread : first)->likelihood.aux_name;
   posterior->known_aux = spread ? NAN : first->likelihood.aux;
@@ -27,10 +27,26 @@ static void require_spare_rows(gkl_context *context, const gkl_model *model) {
   if (fabs(model->hyper->power) * spare <= 1) gkl_refuse_flat_spread(context, model->hyper);
 }
 
+/* The terms' coefficients have proper priors, so the population's decide whether the posterior is
+ * proper. */
+static gkl_model *proper_model(gkl_context *context, const gkl_fit_request *request) {
+  gkl_model *model = gkl_new_model(context, request->blocks, request->block_count, &request->prior);
+  gkl_require_proper(context, model, &request->prior, &request->settings);
+  if (request->terms.size == 0) return model;
+  gkl_block block = *request->blocks;
+  block.design = gkl_join_design(context, &block.design, &request->terms, request->term_rows);
+  block.gram = NULL;
+  if (gkl_is_structured(&request->settings, block.design.cols))
+    gkl_fail(context, GKL_UNSUPPORTED, "covariance",
+             "A model with groups or smooths is held in a sparse form that is exact. Leave "
+             "`covariance` out.");
+  return gkl_new_model_with_terms(context, &block, 1, &request->prior, &request->terms);
+}
+
 gkl_posterior gkl_fit(gkl_context *context, const gkl_fit_request *request) {
   const gkl_settings *settings = &request->settings;
   gkl_require_form(context, request->blocks, request->block_count, settings);
-  gkl_model *model = gkl_new_model(context, request->blocks, request->block_count, &request->prior);
+  gkl_model *model = proper_model(context, request);
   gkl_block *spread = gkl_spread_block(model);
   if (spread)
     gkl_set_spread_prior(spread, request->prior_spread,
@@ -40,10 +56,12 @@ gkl_posterior gkl_fit(gkl_context *context, const gkl_fit_request *request) {
              "`prior_spread` is given, but the model has no unknown spread.");
   const bool has_flat_spread = request->prior_spread.kind == GKL_CUT_FLAT;
   if (has_flat_spread) require_spare_rows(context, model);
-  gkl_require_proper(context, model, &request->prior, settings);
 
   gkl_posterior posterior = {.size = model->size,
                              .model = model,
+                             .centre = gkl_padded(context, request->blocks->design.centre,
+                                                  request->prior.size, model->size, 0),
+                             .terms = request->terms,
                              .names = request->names,
                              .settings = *settings,
                              .prior = request->prior,
@@ -51,7 +69,10 @@ gkl_posterior gkl_fit(gkl_context *context, const gkl_fit_request *request) {
   gkl_fit_mixture(gkl_new_form(context, model, settings), settings->control, &posterior);
   if (!isfinite(posterior.log_evidence))
     gkl_fail(context, GKL_NUMERIC, "y", "The likelihood of `y` is beyond double precision.");
-  if (model->is_flat || has_flat_spread) posterior.log_evidence = gkl_missing();
+  bool is_flat = model->is_flat != NULL;
+  for (size_t j = 0; j < model->hyper_count; j++)
+    is_flat = is_flat || model->hyper[j].prior.kind == GKL_CUT_FLAT;
+  if (is_flat) posterior.log_evidence = gkl_missing();
   describe_data(model, &posterior);
   gkl_find_overall_moments(context, &posterior);
   return posterior;
@@ -62,6 +83,7 @@ gkl_posterior gkl_fit_glm(gkl_context *context, gkl_fit_request request, const b
   gkl_block block = *request.blocks;
   gkl_require_form(context, &block, 1, &request.settings);
   gkl_glm_prior *prior = gkl_new_glm_prior(context, &block, request.prior, is_given, has_intercept);
+  gkl_adapt_terms(context, &request.terms, &block, request.term_rows, prior->scale.unit);
   request.blocks = &block;
   request.prior = prior->whole;
   request.scale = &prior->scale;

@@ -11,6 +11,8 @@ typedef struct {
   const gkl_block *blocks;
   size_t block_count;
   gkl_prior prior;
+  gkl_terms terms; /* beside the columns of the one block */
+  gkl_term_rows term_rows;
   gkl_hyperprior prior_spread; /* its rate is NaN for the default */
   const gkl_y_scale *scale;    /* of the response; NULL to take it from the rows */
   gkl_settings settings;

@@ -8,7 +8,6 @@
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
 
-static const double PRIOR_WIDTH = 2.5; /* in units of the linear predictor */
 static const double CENTRAL_SHARE = 0.99;
 /* Past this, X' W X would cost far more than the sparse fit. */
 enum { MOST_JOINT_SPARSE_COLUMNS = 2000, JOINT_SQUARES = 8 };
@@ -32,7 +31,7 @@ static weighted_rows weigh_rows(gkl_context *context, const gkl_block *block) {
   return rows;
 }
 
-static double default_sd(const gkl_glm_prior *self) { return PRIOR_WIDTH * self->scale.unit; }
+static double default_sd(const gkl_glm_prior *self) { return GKL_DEFAULT_WIDTH * self->scale.unit; }
 
 /* centre X' W 1, for the columns under the default. `mean` holds those of all the columns. */
 static double *toward_centre(const gkl_glm_prior *self, const double *mean) {
@@ -82,13 +81,7 @@ static void set_independent_default(gkl_glm_prior *self, weighted_rows rows, dou
   const size_t size = self->whole.size;
   double *mean = centre ? centre : gkl_doubles(context, size, 1);
   double *sd = gkl_doubles(context, size, 1);
-  const double *counts = rows.weights;
-  if (rows.observations != rows.total) {
-    double *scaled = gkl_zeros(context, rows.block->design.rows, 1);
-    gkl_axpy(rows.block->design.rows, rows.observations / rows.total, rows.weights, scaled);
-    counts = scaled;
-  }
-  gkl_column_moments(context, &rows.block->design, counts, mean, sd);
+  gkl_column_moments(context, &rows.block->design, gkl_row_counts(context, rows.block), mean, sd);
   for (const size_t *j = self->columns; j < self->columns + self->count; j++)
     self->whole.scale[*j] = default_sd(self) / (sd[*j] > 0 && isfinite(sd[*j]) ? sd[*j] : 1);
   if (centre)

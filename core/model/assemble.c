@@ -1,9 +1,16 @@
 #include "model/assemble.h"
+#include "base/simd.h"
+#include "linalg/blas.h"
 #include "linalg/row_products.h"
 #include "linalg/sparse.h"
+#include "model/scaled_term.h"
 
 #include <math.h>
 #include <string.h>
+
+/* An unknown df has an exponential prior, which gives heavy and nearly normal tails about equal
+ * weight. Next to none of the posterior lies beyond the bounds. */
+static const double MEAN_DF = 30, START_DF = 8, LEAST_DF = 0.3, MOST_DF = 2000;
 
 static bool is_site_prior(const gkl_prior *prior, size_t j) {
   return prior->kind[j] == GKL_PRIOR_LAPLACE || prior->kind[j] == GKL_PRIOR_STUDENT;
@@ -31,6 +38,24 @@ static void assemble_normals(gkl_context *context, gkl_prior_term *term, gkl_mod
   model->prior_root = gkl_prior_root(context, &from->prior);
 }
 
+/* Correlated normals as a sparse precision. They have no hyperparameters, so this runs once. */
+static void assemble_precision(gkl_context *context, gkl_prior_term *term, gkl_model *model) {
+  const source *from = term->data;
+  const size_t size = term->end;
+  double *root = gkl_prior_root(context, &from->prior), *value;
+  for (size_t j = 0; j < size; j++) {
+    from->sd[j] = INFINITY;
+    if (from->prior.kind[j] == GKL_PRIOR_NORMAL)
+      term->log_scale += log(root[j + j * size]) - GKL_LOG_SQRT_2PI;
+  }
+  gkl_triangle_square(size, root);
+  term->precision = gkl_block_entries(context, 0, 1, size);
+  value = term->precision.value;
+  for (size_t j = 0; j < size; j++)
+    for (size_t i = j; i < size; i++) *value++ = root[i + j * size];
+  (void)model;
+}
+
 static void assemble_sites(gkl_context *context, gkl_prior_term *term, gkl_model *model) {
   const source *from = term->data;
   const gkl_prior *prior = &from->prior;
@@ -46,14 +71,20 @@ static void assemble_sites(gkl_context *context, gkl_prior_term *term, gkl_model
 }
 
 /* One term for all the normals, independent or not, and one for each run of sites. */
-static void list_terms(gkl_context *context, gkl_model *model, const gkl_prior *prior,
-                       size_t runs) {
+static void add_prior(gkl_context *context, gkl_model *model, const gkl_prior *prior, size_t runs) {
   source *from = gkl_alloc(context, 1 + runs, sizeof *from);
-  *from = (source){*prior, gkl_doubles(context, prior->size, 1), NULL};
+  *from = (source){*prior, gkl_doubles(context, model->size, 1), NULL};
+  for (size_t j = prior->size; j < model->size; j++) from->sd[j] = INFINITY;
+  model->prior_mean = gkl_padded(context, prior->location, prior->size, model->size, 0);
   model->prior_sd = from->sd;
-  model->terms = gkl_alloc(context, 1 + runs, sizeof *model->terms);
-  model->terms[model->term_count++] =
-      (gkl_prior_term){0, prior->size, assemble_normals, .data = from};
+  bool *is_flat = gkl_alloc(context, model->size, sizeof *is_flat);
+  for (size_t j = 0; j < model->size; j++) {
+    is_flat[j] = j < prior->size && prior->kind[j] == GKL_PRIOR_FLAT;
+    if (is_flat[j]) model->is_flat = is_flat;
+  }
+  const bool is_sparse = prior->cov && model->size > prior->size;
+  model->terms[model->term_count++] = (gkl_prior_term){
+      0, prior->size, is_sparse ? assemble_precision : assemble_normals, .data = from};
   for (size_t j = 0; j < prior->size; j = run_end(prior, j)) {
     if (!is_site_prior(prior, j)) continue;
     *++from = (source){*prior, .sites = &model->blocks[model->block_count++]};
@@ -63,39 +94,69 @@ static void list_terms(gkl_context *context, gkl_model *model, const gkl_prior *
   }
 }
 
+static void add_spread(gkl_context *context, gkl_model *model, gkl_block *block) {
+  if (model->hyper_count > 0)
+    gkl_fail(context, GKL_UNSUPPORTED, "aux",
+             "Only one block of sites may leave `aux` unknown. Give it for the others.");
+  block->spread = &model->hyper[model->hyper_count++];
+  *block->spread = gkl_new_hyperparameter("", block->likelihood.aux_name,
+                                          block->likelihood.spread_power, &block->likelihood.aux);
+}
+
+static void add_df(gkl_model *model, gkl_block *block) {
+  gkl_hyperparameter *df = &model->hyper[model->hyper_count++];
+  *df = gkl_new_hyperparameter("", block->likelihood.shape_name, 1, &block->likelihood.shape);
+  df->prior = (gkl_hyperprior){.rate = 1 / MEAN_DF};
+  df->start = log(START_DF), df->least = log(LEAST_DF), df->most = log(MOST_DF);
+}
+
+static void finish_block(gkl_context *context, gkl_model *model, gkl_block *block) {
+  block->filled = NULL;
+  if (gkl_pending_centre(&block->design)) {
+    gkl_design *filled = gkl_alloc(context, 1, sizeof *filled);
+    *filled = gkl_fill_full_columns(context, &block->design);
+    block->filled = filled;
+  }
+  block->first_site = model->site_count;
+  model->site_count += block->design.rows;
+  block->spread = NULL;
+  if (block->likelihood.aux_name && isnan(block->likelihood.aux)) add_spread(context, model, block);
+  if (block->likelihood.shape_name && isnan(block->likelihood.shape)) add_df(model, block);
+}
+
+static void add_terms(gkl_context *context, gkl_model *model, const gkl_terms *terms) {
+  gkl_group_layout *layouts = gkl_alloc(context, terms->group_count, sizeof *layouts);
+  model->groups = layouts;
+  for (size_t s = 0; s < terms->smooth_count; s++)
+    gkl_add_smooth(context, model, &terms->smooths[s]);
+  for (size_t g = 0; g < terms->group_count; g++) {
+    gkl_add_group(context, model, &terms->groups[g]);
+    layouts[model->group_count++] = terms->groups[g].layout;
+  }
+}
+
+gkl_model *gkl_new_model_with_terms(gkl_context *context, const gkl_block *data, size_t data_count,
+                                    const gkl_prior *prior, const gkl_terms *terms) {
+  size_t runs = 0;
+  for (size_t j = 0; j < prior->size; j = run_end(prior, j)) runs += is_site_prior(prior, j);
+  const size_t blocks = data_count + runs;
+  gkl_model *model = gkl_alloc(context, 1, sizeof *model);
+  *model = (gkl_model){
+      prior->size + terms->size, .blocks = gkl_alloc(context, blocks, sizeof *data),
+      .block_count = data_count,
+      .hyper = gkl_alloc(context, 2 * blocks + gkl_terms_hyper_count(terms), sizeof *model->hyper),
+      .terms = gkl_alloc(context, 1 + blocks + terms->smooth_count + terms->group_count,
+                         sizeof *model->terms)};
+  memcpy(model->blocks, data, data_count * sizeof *data);
+  add_prior(context, model, prior, runs);
+  gkl_set_hyper_values(context, model, NULL);
+  for (size_t b = 0; b < blocks; b++) finish_block(context, model, &model->blocks[b]);
+  add_terms(context, model, terms);
+  gkl_set_hyper_values(context, model, NULL);
+  return model;
+}
+
 gkl_model *gkl_new_model(gkl_context *context, const gkl_block *data, size_t data_count,
                          const gkl_prior *prior) {
-  const size_t size = prior->size;
-  size_t room = data_count;
-  for (size_t j = 0; j < size; j = run_end(prior, j)) room += is_site_prior(prior, j);
-  bool *is_flat = gkl_alloc(context, size, sizeof *is_flat);
-  gkl_model *model = gkl_alloc(context, 1, sizeof *model);
-  *model = (gkl_model){size, prior->location, .blocks = gkl_alloc(context, room, sizeof *data),
-                       .block_count = data_count};
-  memcpy(model->blocks, data, data_count * sizeof *data);
-  for (size_t j = 0; j < size; j++) {
-    is_flat[j] = prior->kind[j] == GKL_PRIOR_FLAT;
-    if (is_flat[j]) model->is_flat = is_flat;
-  }
-  list_terms(context, model, prior, room - data_count);
-  gkl_set_hyperparameters(context, model, NULL);
-  for (gkl_block *block = model->blocks; block < model->blocks + room; block++) {
-    block->filled = NULL;
-    if (gkl_pending_centre(&block->design)) {
-      gkl_design *filled = gkl_alloc(context, 1, sizeof *filled);
-      *filled = gkl_fill_full_columns(context, &block->design);
-      block->filled = filled;
-    }
-    block->first_site = model->site_count;
-    model->site_count += block->design.rows;
-    block->spread = NULL;
-    if (!block->likelihood.aux_name || !isnan(block->likelihood.aux)) continue;
-    if (model->hyper_count > 0)
-      gkl_fail(context, GKL_UNSUPPORTED, "aux",
-               "Only one block of sites may leave `aux` unknown. Give it for the others.");
-    model->hyper = block->spread = gkl_alloc(context, 1, sizeof *model->hyper);
-    model->hyper[model->hyper_count++] = gkl_new_hyperparameter(
-        "", block->likelihood.aux_name, block->likelihood.spread_power, &block->likelihood.aux);
-  }
-  return model;
+  return gkl_new_model_with_terms(context, data, data_count, prior, &(gkl_terms){0});
 }

@@ -8,6 +8,9 @@
 #define GKL_LEAST_SCALE 1e-150
 #define GKL_MOST_SCALE 1e150
 
+/* The sd of a default prior, in units of the linear predictor. */
+#define GKL_DEFAULT_WIDTH 2.5
+
 #define GKL_PRIOR_NAMES "normal laplace student flat"
 typedef enum {
   GKL_PRIOR_NORMAL,

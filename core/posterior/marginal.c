@@ -6,34 +6,78 @@
 #include <float.h>
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_interp.h>
+#include <string.h>
 
 /* In sds. It is far below the error of any fit, and Brent's method gains it in one more step. */
 static const double QUANTILE_TOLERANCE = 1e-10;
 
-const gkl_marginal *gkl_coefficient_marginals(gkl_context *context,
-                                              const gkl_posterior *posterior) {
-  const size_t size = posterior->size, nodes = posterior->count;
-  double *mean = gkl_doubles(context, size, nodes), *variance = gkl_doubles(context, size, nodes);
-  for (size_t k = 0; k < nodes; k++)
-    gkl_node_moments(context, posterior, k, mean + k * size, variance + k * size);
-  gkl_marginals mixtures = {.rows = size,
-                            .nodes = nodes,
-                            .weight = posterior->weight,
-                            .mean = mean,
-                            .variance = variance};
+/* Two equal normals with the means -d and d and the variances 1 - d^2 -+ e have the skewness 3 d e.
+ * With d this share of its cube root they also have the kurtosis of a skew-normal, whose skewness
+ * is at most the second figure. */
+static const double SKEW_SHIFT = 0.558, MOST_SKEWNESS = 0.995;
+
+/* Splits each node of the rows in two, to give them the skewness, whose columns are `stride` apart.
+ */
+static gkl_marginals skewed(gkl_context *context, const gkl_marginals *nodes,
+                            const double *skewness, size_t stride) {
+  const size_t rows = nodes->rows, count = 2 * nodes->nodes;
+  double *weight = gkl_doubles(context, count, 1), *mean = gkl_doubles(context, rows, count);
+  double *variance = gkl_doubles(context, rows, count);
+  for (size_t k = 0; k < nodes->nodes; k++) {
+    weight[2 * k] = weight[2 * k + 1] = nodes->weight[k] / 2;
+    for (size_t j = 0; j < rows; j++) {
+      const double given = isnan(skewness[j + k * stride]) ? 0 : skewness[j + k * stride];
+      const double root = given == 0 ? 0 : cbrt(gkl_min(fabs(given), MOST_SKEWNESS));
+      const double d = copysign(SKEW_SHIFT * root, given), e = root * root / (3 * SKEW_SHIFT);
+      const double m = nodes->mean[j + k * rows], v = nodes->variance[j + k * rows];
+      const size_t at = j + 2 * k * rows;
+      mean[at] = m - d * sqrt(v), variance[at] = v * (1 - d * d - e);
+      mean[at + rows] = m + d * sqrt(v), variance[at + rows] = v * (1 - d * d + e);
+    }
+  }
+  return (gkl_marginals){
+      .rows = rows, .nodes = count, .weight = weight, .mean = mean, .variance = variance};
+}
+
+/* Moves the rows from `first` of each column to the front of a matrix of `size` rows. */
+static void keep_rows(double *matrix, size_t size, size_t columns, size_t first, size_t rows) {
+  for (size_t k = 0; k < columns; k++)
+    memmove(matrix + k * rows, matrix + first + k * size, rows * sizeof *matrix);
+}
+
+const gkl_marginal *gkl_marginals_between(gkl_context *context, const gkl_posterior *posterior,
+                                          size_t first, size_t end) {
+  const size_t size = posterior->size, nodes = posterior->count, rows = end - first;
+  double *mean = gkl_doubles(context, rows * nodes + size, 1);
+  double *variance = gkl_doubles(context, rows * nodes + size, 1);
+  for (size_t k = 0; rows > 0 && k < nodes; k++) {
+    gkl_node_moments(context, posterior, k, mean + k * rows, variance + k * rows);
+    keep_rows(mean + k * rows, size, 1, first, rows);
+    keep_rows(variance + k * rows, size, 1, first, rows);
+  }
+  gkl_marginals mixtures = {
+      .rows = rows, .nodes = nodes, .weight = posterior->weight, .mean = mean, .variance = variance};
   if (posterior->sample) {
     size_t columns;
     double *loadings = gkl_all_directions(context, posterior, &columns);
     gkl_uncentre(posterior, columns, loadings);
+    keep_rows(loadings, size, columns, first, rows);
     mixtures = gkl_cut_into_parts(context, posterior, &mixtures, loadings, false);
+  } else if (posterior->effect_skewness) {
+    mixtures = skewed(context, &mixtures, posterior->effect_skewness + first, size);
   }
-  gkl_marginal *all = gkl_alloc(context, size, sizeof *all);
-  for (size_t j = 0; j < size; j++) all[j] = gkl_row_marginal(&mixtures, j);
+  gkl_marginal *all = gkl_alloc(context, rows, sizeof *all);
+  for (size_t j = 0; j < rows; j++) all[j] = gkl_row_marginal(&mixtures, j);
   return all;
 }
 
+const gkl_marginal *gkl_coefficient_marginals(gkl_context *context,
+                                              const gkl_posterior *posterior) {
+  return gkl_marginals_between(context, posterior, 0, gkl_population_size(posterior));
+}
+
 gkl_marginal gkl_hyper_marginal(const gkl_hyper_posterior *hyper) {
-  return (gkl_marginal){.table = hyper->marginal, .is_logarithmic = true};
+  return (gkl_marginal){.table = hyper->marginal, .is_logarithmic = hyper->about.power != 0};
 }
 
 /* The width of a table's cell k up to x, on the scale on which its mass is even. */

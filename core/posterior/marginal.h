@@ -18,7 +18,9 @@ typedef struct {
   bool is_logarithmic;
 } gkl_marginal;
 
-/* One for each coefficient, as users see it. */
+/* One for each coefficient from `first` up to `end`, as users see it; and for the population's. */
+const gkl_marginal *gkl_marginals_between(gkl_context *context, const gkl_posterior *posterior,
+                                          size_t first, size_t end);
 const gkl_marginal *gkl_coefficient_marginals(gkl_context *context, const gkl_posterior *posterior);
 gkl_marginal gkl_hyper_marginal(const gkl_hyper_posterior *hyper);
 

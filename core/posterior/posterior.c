@@ -35,9 +35,18 @@ const gkl_hyper_posterior *gkl_unknown_aux(const gkl_posterior *posterior) {
   return NULL;
 }
 
+const gkl_hyper_posterior *gkl_group_hyper(const gkl_posterior *posterior, size_t group) {
+  const gkl_hyper_posterior *hyper = posterior->hyper + posterior->hyper_count;
+  for (size_t g = group; g < posterior->terms.group_count; g++)
+    hyper -= gkl_group_hyper_count(&posterior->terms.groups[g]);
+  return hyper;
+}
+
 void gkl_move_to_node(const gkl_posterior *posterior, size_t node, gkl_model *model) {
-  for (size_t j = 0; j < model->hyper_count; j++)
-    *model->hyper[j].value = posterior->hyper[j].at_nodes[node];
+  gkl_context *context = model->blocks->likelihood.context;
+  double *values = gkl_doubles(context, model->hyper_count, 1);
+  for (size_t j = 0; j < model->hyper_count; j++) values[j] = posterior->hyper[j].at_nodes[node];
+  gkl_set_hyper_values(context, model, values);
 }
 
 double *gkl_mixture_mean(gkl_context *context, const gkl_posterior *posterior) {
@@ -50,7 +59,7 @@ double *gkl_mixture_mean(gkl_context *context, const gkl_posterior *posterior) {
 void gkl_uncentre(const gkl_posterior *posterior, size_t count, double *coefficients) {
   const size_t size = posterior->size;
   for (double *w = coefficients; posterior->centre && w < coefficients + size * count; w += size)
-    w[0] -= gkl_dot(size - 1, posterior->centre + 1, w + 1);
+    w[0] -= gkl_dot(gkl_population_size(posterior) - 1, posterior->centre + 1, w + 1);
 }
 
 void gkl_node_moments(gkl_context *context, const gkl_posterior *posterior, size_t node,
@@ -59,21 +68,28 @@ void gkl_node_moments(gkl_context *context, const gkl_posterior *posterior, size
   const gkl_factor *factor = posterior->factor[node];
   gkl_uncentre(posterior, 1, memcpy(mean, posterior->mean + node * size, size * sizeof *mean));
   factor->diagonal(factor, variance);
+  for (size_t j = 0; posterior->effect_variance && j < size; j++)
+    if (!isnan(posterior->effect_variance[j + node * size]))
+      variance[j] = posterior->effect_variance[j + node * size];
   if (!posterior->centre) return;
   const gkl_mark mark = gkl_mark_now(context);
-  const gkl_design origin = {1, size, true, posterior->centre,
-                             .dense = gkl_zeros(context, size, 1)};
+  const size_t columns = gkl_population_size(posterior), row_start[] = {0, columns};
+  int *index = gkl_alloc(context, columns, sizeof *index);
+  double *entry = gkl_doubles(context, columns, 1);
+  for (size_t j = 0; j < columns; j++) index[j] = (int)j, entry[j] = j ? -posterior->centre[j] : 1;
+  const gkl_design origin = {1, size, true, .row_start = row_start, .col_index = index, .nonzero = entry};
   factor->variances(context, &factor, 1, &origin, variance);
   gkl_release(context, mark);
 }
 
 void gkl_find_overall_moments(gkl_context *context, gkl_posterior *posterior) {
-  const size_t size = posterior->size;
+  const size_t size = gkl_population_size(posterior);
   double *mean = gkl_zeros(context, size, 2), *sd = mean + size;
   posterior->overall_mean = mean;
   posterior->overall_sd = sd;
-  double *means = gkl_doubles(context, size, posterior->count);
-  double *variance = gkl_doubles(context, size, 1);
+  /* Each node's population-level means overwrite the effects of the one before. */
+  double *means = gkl_doubles(context, size * posterior->count + posterior->terms.size, 1);
+  double *variance = gkl_doubles(context, posterior->size, 1);
   for (size_t k = 0; k < posterior->count; k++) {
     gkl_node_moments(context, posterior, k, means + k * size, variance);
     for (size_t j = 0; j < size; j++) {

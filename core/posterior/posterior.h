@@ -6,8 +6,8 @@
 
 #include "forms/factor.h"
 #include "inference/control.h"
-#include "model/model.h"
 #include "model/prior.h"
+#include "model/terms.h"
 #include "posterior/sample.h"
 
 /* A distribution by its cdf at `count` rising values. */
@@ -30,14 +30,15 @@ typedef struct {
 } gkl_default_prior;
 
 /* What the method "auto" did about the shape of the posterior. */
-#define GKL_REMEDY_NAMES "unjudged exact gaussian sample ep failed"
+#define GKL_REMEDY_NAMES "unjudged exact gaussian sample ep failed factorised"
 typedef enum {
   GKL_NOT_JUDGED,
   GKL_GAUSSIAN_EXACT,
   GKL_GAUSSIAN_ENOUGH,
   GKL_SAMPLED,
   GKL_PROPAGATED,
-  GKL_NO_REMEDY
+  GKL_NO_REMEDY,
+  GKL_FACTORISED
 } gkl_remedy;
 
 typedef struct {
@@ -68,6 +69,8 @@ typedef struct gkl_posterior {
   size_t hyper_count;
   const gkl_hyper_posterior *hyper; /* in the order of the model's */
 
+  gkl_terms terms;
+  /* These three, and `prior`, cover the population-level coefficients. */
   const char *const *names;
   const double *overall_mean, *overall_sd; /* of the coefficients that users see */
   double log_evidence;                     /* NaN under a flat prior */
@@ -86,6 +89,11 @@ typedef struct gkl_posterior {
   bool has_offset, has_weights; /* whether new rows need them */
 } gkl_posterior;
 
+/* The number of coefficients before those of the smooths and the groups. */
+static inline size_t gkl_population_size(const gkl_posterior *posterior) {
+  return posterior->size - posterior->terms.size;
+}
+
 /* The fit that the method itself gave, whose nodes are the ones that match the sites. */
 static inline const gkl_posterior *gkl_uncorrected(const gkl_posterior *posterior) {
   return posterior->uncorrected ? posterior->uncorrected : posterior;
@@ -98,7 +106,9 @@ const gkl_factor *gkl_factor_from_square_root(gkl_context *context, size_t size,
 
 /* The family's `aux`, if it was integrated out; otherwise NULL. */
 const gkl_hyper_posterior *gkl_unknown_aux(const gkl_posterior *posterior);
-/* Gives the model's hyperparameters their values at a node. */
+/* The sds and correlations of a group term. */
+const gkl_hyper_posterior *gkl_group_hyper(const gkl_posterior *posterior, size_t group);
+/* Gives the model's hyperparameters their values at a node, and assembles its prior. */
 void gkl_move_to_node(const gkl_posterior *posterior, size_t node, gkl_model *model);
 
 /* The mean and variance of each coefficient as users see it, under one node. */

@@ -128,7 +128,8 @@ static void store_block(gkl_context *context, size_t size, const gkl_draws *self
   for (size_t row = 0; row < block->design.rows; row += RUN_ROWS) {
     const gkl_response rows = {up_to(RUN_ROWS, block->design.rows - row),
                                block->response.y ? block->response.y + row : NULL,
-                               weights ? weights + row : NULL};
+                               weights ? weights + row : NULL,
+                               block->response.censoring ? block->response.censoring + row : NULL};
     for (size_t first = 0; first < self->count; first += BATCH) {
       const size_t count = up_to(BATCH, self->count - first);
       gkl_linear_predictors(context, block, row, rows.count, count, w + first * size, eta);

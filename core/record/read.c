@@ -3,6 +3,7 @@
 #include "record/correction.h"
 #include "record/factors.h"
 #include "record/record.h"
+#include "record/terms.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,17 +29,19 @@ gkl_cdf_table gkl_read_cdf_table(gkl_context *context, const gkl_value *record, 
 static gkl_hyper_posterior read_hyper(gkl_context *context, const gkl_value *record, size_t nodes) {
   gkl_required(context, record, "parameter");
   gkl_required(context, record, "power");
-  const gkl_hyperparameter about = {gkl_read_string(context, record, "group", ""),
+  gkl_hyperparameter about = {gkl_read_string(context, record, "group", ""),
                                     gkl_read_string(context, record, "parameter", ""),
                                     gkl_read_string(context, record, "term", ""),
                                     gkl_read_number(context, record, "power", GKL_FINITE, 0),
                                     .prior = gkl_read_hyperprior(context, record, "prior")};
-  if (about.power == 0 || isnan(about.prior.rate))
+  const bool is_correlation = strcmp(about.name, "cor") == 0;
+  if ((about.power == 0) != is_correlation || isnan(about.prior.rate) != is_correlation)
     gkl_fail(context, GKL_DOMAIN, "", "An item of `hyper` lacks its `power` or `prior`.");
+  if (is_correlation) about.prior = (gkl_hyperprior){.kind = GKL_PARTIAL_CORRELATION};
+  const gkl_range range = is_correlation ? GKL_FINITE : GKL_POSITIVE;
   return (gkl_hyper_posterior){
-      about, gkl_read_vector(context, record, "nodes", &nodes, GKL_POSITIVE),
-      gkl_read_cdf_table(context, gkl_read_kind(context, record, "marginal", GKL_LIST),
-                         GKL_POSITIVE)};
+      about, gkl_read_vector(context, record, "nodes", &nodes, range),
+      gkl_read_cdf_table(context, gkl_read_kind(context, record, "marginal", GKL_LIST), range)};
 }
 
 /* The record numbers them from 1. */
@@ -54,6 +57,35 @@ static const size_t *read_modes(gkl_context *context, const gkl_value *record, s
   return mode;
 }
 
+/* Like `mean`, with NaN where the correction of group effects gave nothing. */
+static const double *read_corrected(gkl_context *context, const gkl_value *record, const char *name,
+                                    const gkl_posterior *posterior, gkl_range range) {
+  if (!gkl_get(record, name)) return NULL;
+  const double *real =
+      gkl_read_matrix(context, record, name, posterior->size, posterior->count, GKL_ANY_NUMBER)->real;
+  for (size_t k = 0; k < posterior->size * posterior->count; k++)
+    if (!isnan(real[k]) && (isinf(real[k]) || (range == GKL_NON_NEGATIVE && real[k] < 0)))
+      gkl_check_range(context, name, real + k, 1, range);
+  return real;
+}
+
+/* The groups' hyperparameters are the last, each with its sds before its correlations. */
+static void check_group_hyper(gkl_context *context, const gkl_posterior *posterior) {
+  const gkl_terms *terms = &posterior->terms;
+  bool matches = posterior->hyper_count >= gkl_terms_hyper_count(terms);
+  for (size_t g = 0; matches && g < terms->group_count; g++) {
+    const gkl_group *group = &terms->groups[g];
+    const gkl_hyper_posterior *hyper = gkl_group_hyper(posterior, g);
+    for (size_t k = 0; k < gkl_group_hyper_count(group); k++) {
+      const bool is_sd = k < group->layout.width;
+      matches = matches && hyper[k].about.power == is_sd && *hyper[k].about.group;
+      for (size_t node = 0; !is_sd && node < posterior->count; node++)
+        matches = matches && fabs(hyper[k].at_nodes[node]) <= 1;
+    }
+  }
+  if (!matches) gkl_fail(context, GKL_DOMAIN, "", "`hyper` does not match `groups` and `smooths`.");
+}
+
 static void read_mixture(gkl_context *context, const gkl_value *record, gkl_posterior *posterior) {
   size_t count = GKL_ANY_LENGTH;
   posterior->weight = gkl_read_shares(context, record, &count);
@@ -62,8 +94,15 @@ static void read_mixture(gkl_context *context, const gkl_value *record, gkl_post
   posterior->mean =
       gkl_read_matrix(context, record, "mean", posterior->size, count, GKL_FINITE)->real;
   posterior->factor = gkl_read_factors(context, record, count, posterior->size);
-  if (gkl_get(record, "centre"))
-    posterior->centre = gkl_read_vector(context, record, "centre", &posterior->size, GKL_FINITE);
+  posterior->effect_variance =
+      read_corrected(context, record, "effect_variance", posterior, GKL_NON_NEGATIVE);
+  posterior->effect_skewness =
+      read_corrected(context, record, "effect_skewness", posterior, GKL_FINITE);
+  size_t columns = gkl_population_size(posterior);
+  if (gkl_get(record, "centre")) {
+    const double *centre = gkl_read_vector(context, record, "centre", &columns, GKL_FINITE);
+    posterior->centre = gkl_padded(context, centre, columns, posterior->size, 0);
+  }
   posterior->adds_intercept = gkl_read_flag(context, record, "adds_intercept", false);
   if (!gkl_get(record, "hyper")) return;
   const gkl_value *items = gkl_read_kind(context, record, "hyper", GKL_LIST);
@@ -79,7 +118,7 @@ static void check_means(gkl_context *context, const gkl_posterior *posterior) {
   for (size_t j = 1; posterior->centre && j < posterior->size; j++)
     terms += fabs(posterior->centre[j] * mean[j]);
   gkl_uncentre(posterior, 1, mean);
-  for (size_t j = 0; j < posterior->size; j++)
+  for (size_t j = 0; j < gkl_population_size(posterior); j++)
     if (fabs(mean[j] - posterior->overall_mean[j]) >
         1e-6 * (posterior->overall_sd[j] + (j ? fabs(mean[j]) : terms)))
       gkl_fail(context, GKL_DOMAIN, "", "`mean` does not match `posterior`.");
@@ -132,9 +171,12 @@ static void read_posterior(gkl_context *context, void *data) {
                       .prior = gkl_read_prior(context, fit, "prior", names->rows),
                       .has_offset = gkl_read_flag(context, fit, "has_offset", false),
                       .has_weights = gkl_read_flag(context, fit, "has_weights", false)};
+  posterior->terms = gkl_terms_of(context, fit, names->rows);
+  posterior->size += posterior->terms.size;
   if (gkl_get(fit, "default_prior"))
     posterior->default_prior = read_default(context, gkl_get(fit, "default_prior"));
   read_mixture(context, gkl_read_kind(context, fit, "posterior", GKL_LIST), posterior);
+  check_group_hyper(context, posterior);
   read_family(context, fit, posterior);
   check_means(context, posterior);
   if (posterior->settings.control.is_auto) gkl_read_correction(context, fit, posterior);
@@ -166,8 +208,9 @@ gkl_posterior gkl_read_posterior(gkl_context *context, const gkl_value *argument
 
 gkl_design gkl_read_rows(gkl_context *context, const gkl_value *list, const char *name,
                          const gkl_posterior *posterior) {
-  gkl_design design = gkl_read_design(
-      context, list, name, posterior->size - posterior->adds_intercept, posterior->adds_intercept);
+  const bool added = posterior->adds_intercept;
+  gkl_design design =
+      gkl_read_design(context, list, name, gkl_population_size(posterior) - added, added);
   design.centre = posterior->centre;
   return design;
 }
@@ -183,11 +226,18 @@ static void read_model(gkl_context *context, void *data) {
                          posterior->likelihood);
   else
     blocks = gkl_read_sites(context, record, &count);
+  const gkl_terms *terms = &posterior->terms;
+  blocks->design =
+      gkl_join_design(context, &blocks->design, terms,
+                      gkl_read_term_rows(context, record, terms, blocks->design.rows, NULL));
   if (blocks->design.cols != posterior->size)
     gkl_fail(context, GKL_SHAPE, "", "`h` must have %zu columns.", posterior->size);
-  state->model = gkl_new_model(context, blocks, count, &posterior->prior);
+  state->model = gkl_new_model_with_terms(context, blocks, count, &posterior->prior, terms);
   if (state->model->hyper_count != posterior->hyper_count)
     gkl_fail(context, GKL_DOMAIN, "", "`prior_spread` does not match the family.");
+  for (size_t j = 0; j < posterior->hyper_count; j++)
+    if (posterior->hyper[j].about.power != 0)
+      state->model->hyper[j].prior = posterior->hyper[j].about.prior;
   double observations = 0;
   for (size_t b = 0; b < count; b++) observations += gkl_observations(&blocks[b]);
   if (fabs(observations - posterior->observations) > 1e-6 * observations)

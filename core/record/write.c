@@ -3,6 +3,7 @@
 #include "record/correction.h"
 #include "record/factors.h"
 #include "record/record.h"
+#include "record/terms.h"
 
 #include <math.h>
 
@@ -20,7 +21,8 @@ static const gkl_value *write_hyper(gkl_context *context, const gkl_hyper_poster
   gkl_set_string(context, record, "parameter", hyper->about.name);
   gkl_set_string(context, record, "term", hyper->about.term);
   gkl_set_number(context, record, "power", hyper->about.power);
-  gkl_set(context, record, "prior", gkl_hyperprior_record(context, hyper->about.prior));
+  if (hyper->about.prior.kind != GKL_PARTIAL_CORRELATION)
+    gkl_set(context, record, "prior", gkl_hyperprior_record(context, hyper->about.prior));
   gkl_set_view(context, record, "nodes", hyper->at_nodes, nodes);
   gkl_set(context, record, "marginal", gkl_write_cdf_table(context, hyper->marginal));
   return record;
@@ -39,9 +41,15 @@ static const gkl_value *write_mixture(gkl_context *context, const gkl_posterior 
     gkl_set(context, hyper, NULL, write_hyper(context, &posterior->hyper[j], count));
   if (hyper->rows > 0) gkl_set(context, record, "hyper", hyper);
   gkl_set_matrix_view(context, record, "mean", posterior->mean, posterior->size, count);
+  if (posterior->effect_variance)
+    gkl_set_matrix_view(context, record, "effect_variance", posterior->effect_variance,
+                        posterior->size, count);
+  if (posterior->effect_skewness)
+    gkl_set_matrix_view(context, record, "effect_skewness", posterior->effect_skewness,
+                        posterior->size, count);
   gkl_write_factors(context, posterior->factor, count, record);
   if (posterior->centre)
-    gkl_set_view(context, record, "centre", posterior->centre, posterior->size);
+    gkl_set_view(context, record, "centre", posterior->centre, gkl_population_size(posterior));
   gkl_set_flag(context, record, "adds_intercept", posterior->adds_intercept);
   return record;
 }
@@ -72,12 +80,13 @@ static const gkl_value *write_default(gkl_context *context, const gkl_default_pr
 
 gkl_value *gkl_write_fit(gkl_context *context, const gkl_posterior *posterior) {
   const gkl_settings *settings = &posterior->settings;
+  const size_t size = gkl_population_size(posterior);
   gkl_value *fit = gkl_list(context);
   gkl_set_string(context, fit, "kind", "fit");
   gkl_set_number(context, fit, "format", GKL_FORMAT);
-  gkl_set(context, fit, "names", gkl_texts(context, posterior->names, posterior->size));
-  gkl_set_view(context, fit, "mean", posterior->overall_mean, posterior->size);
-  gkl_set_view(context, fit, "sd", posterior->overall_sd, posterior->size);
+  gkl_set(context, fit, "names", gkl_texts(context, posterior->names, size));
+  gkl_set_view(context, fit, "mean", posterior->overall_mean, size);
+  gkl_set_view(context, fit, "sd", posterior->overall_sd, size);
   gkl_set_number(context, fit, "log_evidence", posterior->log_evidence);
   gkl_set_flag(context, fit, "converged", posterior->converged);
   gkl_set_number(context, fit, "iterations", (double)posterior->iterations);
@@ -90,6 +99,7 @@ gkl_value *gkl_write_fit(gkl_context *context, const gkl_posterior *posterior) {
   gkl_set(context, fit, "prior", gkl_prior_record(context, &posterior->prior));
   if (posterior->default_prior.count > 0)
     gkl_set(context, fit, "default_prior", write_default(context, &posterior->default_prior));
+  gkl_write_terms(context, &posterior->terms, fit);
   if (posterior->aux_name) write_aux(context, posterior, fit);
   if (posterior->trace)
     gkl_set_view(context, fit, "trace", posterior->trace, posterior->trace_length);

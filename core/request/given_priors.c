@@ -31,22 +31,33 @@ static size_t find_columns(const placing *self, const gkl_value *labels, const c
   return count;
 }
 
-/* A named list, or names and priors in turn. Terms go first, so that a coefficient can override
- * its term. */
-static void place_by_name(const placing *self, const gkl_value *list) {
+const gkl_value *gkl_priors_by_name(gkl_context *context, const gkl_value *list, const char *name,
+                                    const char *owner) {
+  const size_t stride = list->names ? 1 : 2, count = (list->rows + stride - 1) / stride;
+  gkl_value *named = gkl_new_value(context, GKL_LIST, count, 1);
+  named->names = gkl_alloc(context, count, sizeof *named->names);
+  named->items = gkl_alloc(context, count, sizeof(const gkl_value *));
+  for (size_t k = 0; k < count; k++) {
+    const gkl_value *key = list->items[k * stride];
+    if (!list->names && (key->kind != GKL_TEXT || key->rows != 1 || 2 * k + 1 == list->rows))
+      gkl_fail(context, GKL_TYPE, name,
+               "`%s` must be one prior, or priors that each follow the name of %s.", name, owner);
+    named->names[k] = list->names ? list->names[k] : key->text[0];
+    named->items[k] = list->items[(k + 1) * stride - 1];
+    for (size_t l = 0; l < k; l++)
+      if (strcmp(named->names[k], named->names[l]) == 0)
+        gkl_fail(context, GKL_ARGUMENT, name, "`%s` names \"%.100s\" twice.", name, named->names[k]);
+  }
+  return named;
+}
+
+/* Terms go first, so that a coefficient can override its term. */
+static void place_by_name(const placing *self, const gkl_value *given) {
   gkl_context *context = self->context;
-  const size_t stride = list->names ? 1 : 2;
+  const gkl_value *list = gkl_priors_by_name(context, given, "prior", "a coefficient or a term");
   for (int by_term = 1; by_term >= 0; by_term--)
-    for (size_t k = 0; k < list->rows; k += stride) {
-      const gkl_value *key = list->items[k];
-      if (!list->names && (key->kind != GKL_TEXT || key->rows != 1 || k + 1 == list->rows))
-        gkl_fail(context, GKL_TYPE, "prior",
-                 "`prior` must be one prior, or priors that each follow the name of a coefficient "
-                 "or a term.");
-      const char *name = list->names ? list->names[k] : key->text[0];
-      for (size_t l = 0; l < k; l += stride)
-        if (strcmp(name, list->names ? list->names[l] : list->items[l]->text[0]) == 0)
-          gkl_fail(context, GKL_ARGUMENT, "prior", "`prior` names \"%.100s\" twice.", name);
+    for (size_t k = 0; k < list->rows; k++) {
+      const char *name = list->names[k];
       size_t count = find_columns(self, self->names, name);
       if ((count == 0) != by_term) continue;
       if (count == 0) count = find_columns(self, self->terms, name);
@@ -55,7 +66,7 @@ static void place_by_name(const placing *self, const gkl_value *list) {
             context, GKL_DOMAIN, "prior",
             "`prior` names \"%.100s\", which is neither a coefficient nor a term of the model.",
             name);
-      place(self, "prior", list->items[k + stride - 1], count, count > 1);
+      place(self, "prior", list->items[k], count, count > 1);
     }
 }
 

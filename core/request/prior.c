@@ -7,6 +7,9 @@
 /* In scales below 0. The log density of a cut normal is then a difference of numbers near 5e9,
  * which leaves it six decimals. */
 static const double FARTHEST_LOCATION = 1e5;
+/* Below the first, over 0.1% of an LKJ prior lies beyond the correlations that a fit reaches. At the
+ * second, they have an sd below 0.001. */
+static const double LEAST_ETA = 0.5, MOST_ETA = 1e6;
 
 bool gkl_is_prior(const gkl_value *value) {
   const gkl_value *distribution = gkl_get(value, "distribution");
@@ -179,4 +182,12 @@ const gkl_value *gkl_hyperprior_record(gkl_context *context, gkl_hyperprior prio
   gkl_set_number(context, record, "scale", prior.scale);
   if (prior.kind == GKL_CUT_STUDENT) gkl_set_number(context, record, "df", prior.df);
   return record;
+}
+
+double gkl_read_lkj(gkl_context *context, const gkl_value *record) {
+  const double eta = *gkl_read_vector(context, record, "eta", &(size_t){1}, GKL_POSITIVE);
+  if (eta < LEAST_ETA || eta > MOST_ETA)
+    gkl_fail(context, GKL_DOMAIN, "eta", "`eta` must be from %g to %g, not %g.", LEAST_ETA, MOST_ETA,
+             eta);
+  return eta;
 }

@@ -30,6 +30,13 @@ const gkl_value *gkl_prior_record(gkl_context *context, const gkl_prior *prior);
 gkl_hyperprior gkl_read_hyperprior(gkl_context *context, const gkl_value *list, const char *name);
 const gkl_value *gkl_hyperprior_record(gkl_context *context, gkl_hyperprior prior);
 
+/* The `eta` of an LKJ prior. */
+double gkl_read_lkj(gkl_context *context, const gkl_value *record);
+
+/* The argument `name`, a named list or names and priors in turn, as a named list. `owner` says what
+ * the names belong to. */
+const gkl_value *gkl_priors_by_name(gkl_context *context, const gkl_value *list, const char *name,
+                                    const char *owner);
 /* Puts `prior` and `prior_intercept` into `whole`, and returns a flag for each coefficient that got
  * one. `terms` names the term of each coefficient, and may be NULL. */
 const bool *gkl_place_given_priors(gkl_context *context, const gkl_value *arguments,

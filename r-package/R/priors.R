@@ -20,6 +20,8 @@ prior_exponential <- function(rate) {
   new_prior("prior_exponential", list(rate = if (!missing(rate)) rate))
 }
 
+prior_lkj <- function(eta = 2) new_prior("prior_lkj", list(eta = unname(eta)))
+
 new_prior <- function(operation, arguments) {
   prior <- call_core(operation, aligned_by_name(arguments))
   class(prior) <- "gkl_prior"
