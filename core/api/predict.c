@@ -2,6 +2,7 @@
 #include "api/operations.h"
 #include "predict/covariance.h"
 #include "record/rows.h"
+#include "report/fitted.h"
 #include "report/loo.h"
 #include "request/prediction.h"
 
@@ -58,8 +59,7 @@ const gkl_value *gkl_op_residuals(gkl_context *context, const gkl_value *argumen
 
 /* The fit's own responses, as counts or numbers, with their weights and frequencies. */
 const gkl_value *gkl_op_observed(gkl_context *context, const gkl_value *arguments) {
-  const gkl_posterior posterior = gkl_read_posterior(context, arguments);
-  const gkl_rows rows = gkl_own_rows(context, gkl_get(arguments, "fit"), &posterior);
+  const gkl_rows rows = gkl_read_fitted(context, arguments).rows;
   gkl_value *result = gkl_list(context);
   double *y = gkl_set_vector(context, result, "y", rows.count);
   double *weights = gkl_set_vector(context, result, "weights", rows.count);
