@@ -114,7 +114,8 @@ static void warn_of_skewness(gkl_context *context, const gkl_correction *correct
 }
 
 void gkl_correct(gkl_context *context, gkl_posterior *posterior) {
-  if (!posterior->settings.control.is_auto) return;
+  if (!posterior->settings.control.is_auto || posterior->correction.remedy == GKL_FACTORISED)
+    return;
   gkl_model *model = posterior->model;
   gkl_correction *correction = &posterior->correction;
   const bool is_whole = posterior->settings.covariance == GKL_FULL,

@@ -50,8 +50,7 @@ static gkl_evaluation evaluate(void *data, const double *t, double tolerance) {
   return (gkl_evaluation){.log_density = NAN};
 }
 
-/* The root of a slope of the form a + b exp(-2 t), as a Gaussian's is. */
-static double newton_step(double slope, double curvature) {
+double gkl_step_to_root(double slope, double curvature) {
   return 2 * slope < curvature ? -0.5 * log1p(-2 * slope / curvature) : 1;
 }
 
@@ -68,7 +67,8 @@ static void differentiate(void *data, gkl_derivatives *at) {
       gkl_hyperprior_slope(hyper->prior, log(*hyper->value) / hyper->power, &prior_curvature);
   const double curvature = *at->information =
       gkl_max(prior_curvature - totals.spread_slopes[1], 1 / (GKL_WIDEST_SD * GKL_WIDEST_SD));
-  const double step = gkl_max(-LONGEST_STEP, gkl_min(newton_step(slope, curvature), LONGEST_STEP));
+  const double step =
+      gkl_max(-LONGEST_STEP, gkl_min(gkl_step_to_root(slope, curvature), LONGEST_STEP));
   *at->damping = slope == 0 ? 0 : slope / step - curvature;
   *at->longest_step = LONGEST_STEP;
   const double sd = 1 / sqrt(curvature);
@@ -82,7 +82,7 @@ double gkl_step_from(gkl_fitter *self, double t) {
   double slope, curvature, damping, longest;
   evaluate(self, &t, 0);
   differentiate(self, &(gkl_derivatives){&slope, &curvature, &damping, &longest, 0});
-  return newton_step(slope, curvature);
+  return gkl_step_to_root(slope, curvature);
 }
 
 /* The mode includes the last, unchecked step. */

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
   double *mean;
   const gkl_factor *factor;
+  double *variance, *skewness; /* as a posterior has them for its effects; or NULL */
   size_t mode;
   const double *trace; /* NULL unless by KL with a known spread */
   size_t trace_length;
@@ -51,6 +52,8 @@ static inline double gkl_peak_sd(const gkl_joint_peak *peak) {
 
 /* Leaves the loop near the peak, whose `log_mass` and `fit` are not yet set. */
 gkl_joint_peak gkl_climb_to_peak(gkl_fitter *fitter, gkl_start start);
+/* For a slope of the form a + b exp(-2 t), as a Gaussian's is. */
+double gkl_step_to_root(double slope, double curvature);
 /* Fits roughly at t, and returns the step towards a mode. */
 double gkl_step_from(gkl_fitter *fitter, double t);
 /* The two functions of a gkl_integrand. A node's `theta` is NULL if the spread is known. */

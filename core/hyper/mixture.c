@@ -1,4 +1,5 @@
 #include "hyper/mixture.h"
+#include "hyper/latent.h"
 #include "hyper/lattice.h"
 #include "hyper/modes.h"
 
@@ -47,7 +48,8 @@ static const double *strayed_to(const gkl_model *model, const gkl_joint_peak *pe
 /* Whether two nodes share a value of theta. */
 static bool has_rivals(const gkl_model *model, size_t count, const double *values) {
   for (size_t k = 1; k < count; k++)
-    if (model->hyper_count == 0 || values[k] == values[k - 1]) return true;
+    if (model->hyper_count == 0 || (model->hyper_count == 1 && values[k] == values[k - 1]))
+      return true;
   return false;
 }
 
@@ -74,12 +76,20 @@ static void keep_nodes(gkl_context *context, const gkl_model *model, const gkl_i
   double *mean = gkl_doubles(context, size, room), total = 0;
   posterior->factor = gkl_alloc(context, room, sizeof(const gkl_factor *));
   size_t count = 0, *mode = gkl_alloc(context, room, sizeof *mode);
+  const bool has_shapes = ((const gkl_node_fit *)integral->nodes->fit)->variance;
+  double *variance = has_shapes ? gkl_doubles(context, size, room) : NULL;
+  double *skewness = has_shapes ? gkl_doubles(context, size, room) : NULL;
+  double *at_node = gkl_doubles(context, model->hyper_count, 1);
   for (const gkl_node *node = integral->nodes; node < integral->nodes + room; node++) {
     if (node->weight < NEGLIGIBLE_WEIGHT) continue;
     const gkl_node_fit *fit = node->fit;
     total += weight[count] = node->weight;
-    for (size_t j = 0; j < model->hyper_count; j++)
-      values[count + j * room] = gkl_hyper_value(&model->hyper[j], node->theta[j]);
+    gkl_hyper_values(model, node->theta, at_node);
+    for (size_t j = 0; j < model->hyper_count; j++) values[count + j * room] = at_node[j];
+    if (has_shapes) {
+      memcpy(variance + count * size, fit->variance, size * sizeof *variance);
+      memcpy(skewness + count * size, fit->skewness, size * sizeof *skewness);
+    }
     memcpy(mean + count * size, fit->mean, size * sizeof *mean);
     mode[count] = fit->mode;
     posterior->factor[count++] = fit->factor;
@@ -88,6 +98,8 @@ static void keep_nodes(gkl_context *context, const gkl_model *model, const gkl_i
   posterior->count = count;
   posterior->weight = weight;
   posterior->mean = mean;
+  posterior->effect_variance = variance;
+  posterior->effect_skewness = skewness;
   posterior->mode =
       has_rivals(model, count, values) ? by_weight(context, count, weight, mode) : NULL;
   if (model->hyper_count == 0) return;
@@ -98,9 +110,8 @@ static void keep_nodes(gkl_context *context, const gkl_model *model, const gkl_i
   posterior->hyper_count = model->hyper_count;
 }
 
-void gkl_fit_mixture(gkl_form *form, gkl_control control, gkl_posterior *posterior) {
-  gkl_loop *loop = gkl_new_loop(form, control.method);
-  gkl_fitter self = {loop, form, control, false};
+static gkl_integral integrate_spread(gkl_fitter self) {
+  const gkl_form *form = self.form;
   const gkl_start usual = {form->model->hyper_count ? form->model->hyper->start : 0, NULL};
   gkl_joint_peak first = gkl_climb_to_peak(&self, usual);
   gkl_integral integral = integrate(&self, &(gkl_peaks){1, &first, false}, true);
@@ -110,11 +121,21 @@ void gkl_fit_mixture(gkl_form *form, gkl_control control, gkl_posterior *posteri
     integral = integrate(&self, &(gkl_peaks){1, &first, false}, true);
   }
   /* EP may have failed only because it began at a negligible mode. */
-  const bool may_be_misled = control.method == GKL_METHOD_EP && !gkl_is_log_concave(form->model);
+  const bool may_be_misled =
+      self.control.method == GKL_METHOD_EP && !gkl_is_log_concave(form->model);
   if ((integral.converged || may_be_misled) && isfinite(integral.log_mass)) {
     const gkl_peaks peaks = gkl_find_peaks(&self, first, &integral);
     if (peaks.count > 0) integral = integrate(&self, &peaks, false);
   }
+  return integral;
+}
+
+void gkl_fit_mixture(gkl_form *form, gkl_control control, gkl_posterior *posterior) {
+  gkl_loop *loop = gkl_new_loop(form, control.method);
+  const gkl_fitter self = {loop, form, control, false};
+  const gkl_integral integral = gkl_has_latent_unknowns(form->model)
+                                    ? gkl_integrate_latent(&self, &posterior->correction)
+                                    : integrate_spread(self);
   if (!integral.converged) gkl_warn_unconverged(loop);
   keep_nodes(form->context, form->model, &integral, posterior);
   posterior->log_evidence = integral.log_mass;

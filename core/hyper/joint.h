@@ -1,0 +1,19 @@
+/* The integral over two or more hyperparameters, from the values and slopes of a few fits. */
+#ifndef GKL_HYPER_JOINT_H
+#define GKL_HYPER_JOINT_H
+
+#include "hyper/integral.h"
+#include "hyper/surrogate.h"
+
+typedef struct {
+  gkl_context *context;
+  const gkl_model *model;
+  /* Fits the model at the node's theta, and sets its `converged`, and its `fit` if that is kept. */
+  gkl_evidence_at (*fit)(void *data, gkl_node *node, bool is_kept);
+} gkl_joint_integrand;
+
+/* `sd` is a guess at each theta's, given the others. */
+gkl_integral gkl_integrate_jointly(const gkl_joint_integrand *integrand, void *data,
+                                   gkl_evidence_at mode, const double *sd);
+
+#endif
