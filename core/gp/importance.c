@@ -4,9 +4,9 @@
 #include "gp/importance.h"
 #include "base/simd.h"
 #include "linalg/blas.h"
+#include "special/sobol.h"
 
 #include <gsl/gsl_math.h>
-#include <gsl/gsl_qrng.h>
 #include <gsl/gsl_sort_double.h>
 #include <stdlib.h>
 
@@ -34,15 +34,6 @@ typedef struct {
   size_t round_count, count;
   double log_mass;
 } sampler;
-
-static double *sobol_points(gkl_context *context, size_t d, size_t count) {
-  double *uniform = gkl_doubles(context, d, count);
-  gsl_qrng sequence = {gsl_qrng_sobol, (unsigned)d, gsl_qrng_sobol->state_size((unsigned)d), NULL};
-  sequence.state = gkl_alloc(context, sequence.state_size, 1);
-  gsl_qrng_init(&sequence);
-  for (size_t n = 0; n < count; n++) gsl_qrng_get(&sequence, uniform + n * d);
-  return uniform;
-}
 
 static void draw_round(sampler *self, gkl_gp_proposal proposal, size_t count) {
   const gkl_integrand *integrand = self->integrand;
@@ -175,7 +166,7 @@ gkl_integral gkl_sample_integral(const gkl_integrand *integrand, void *data, siz
                                  const gkl_gp_proposal *proposals, size_t draws) {
   gkl_context *context = integrand->context;
   const size_t d = integrand->count;
-  sampler self = {integrand, data, sobol_points(context, d, draws),
+  sampler self = {integrand, data, gkl_sobol_points(context, d, draws + 1) + d,
                   gkl_alloc(context, count + 2, sizeof(batch)),
                   .points = gkl_alloc(context, draws, sizeof(gkl_node))};
   draw_round(&self, proposals[0], draws / 8);

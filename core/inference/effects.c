@@ -61,7 +61,7 @@ gkl_effects *gkl_new_effects(gkl_form *form) {
   gkl_context *context = form->context;
   const gkl_model *model = form->model;
   const gkl_block *block = model->blocks;
-  if (model->group_count == 0 || block->likelihood.is_gaussian) return NULL;
+  if (model->group_count == 0 || block->likelihood.is_gaussian || block->predictors) return NULL;
   const size_t size = model->size, rows = block->design.rows;
   double *shapes = gkl_zeros(context, size, 4), *sites = gkl_doubles(context, rows, 5);
   gkl_effects *self = gkl_alloc(context, 1, sizeof *self);
