@@ -8,6 +8,7 @@
 
 struct gkl_remote;
 struct gkl_predictors;
+struct gkl_penalty;
 
 /* Sites that share a family. */
 typedef struct {
@@ -24,6 +25,8 @@ typedef struct {
       *remote; /* rows that are summed elsewhere, and so are not in `design`; or NULL */
   /* NULL unless each site has several linear predictors: see model/predictors.h. */
   const struct gkl_predictors *predictors;
+  const struct gkl_penalty *penalty; /* NULL unless its rows are no observations: see penalty.h */
+  const char *name;                  /* for its `aux`, if another block's is unknown too; or NULL */
 } gkl_block;
 
 /* Stands for rows that this process does not hold. The forms define what it sums. */
