@@ -26,7 +26,7 @@ typedef struct {
 
 bool gkl_has_latent_unknowns(const gkl_model *model) {
   const gkl_block *spread = gkl_spread_block(model);
-  return model->hyper_count > (spread && !spread->is_prior ? 1 : 0);
+  return model->hyper_count > (spread && !spread->is_prior && !spread->penalty ? 1 : 0);
 }
 
 static double log_hyperpriors(const gkl_model *model, const double *theta) {
