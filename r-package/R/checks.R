@@ -97,14 +97,13 @@ check_table <- function(x) {
 matrix_fit_fields <- list(
   data = is.list, likelihood = is.list, names = is.character,
   reading = function(x) {
-    is_list_of <- function(items, test) {
-      is.null(items) || is.list(items) && all(vapply(items, test, NA))
-    }
     is.list(x) && is_list_of(x[["kinds"]], is_kind) && !anyDuplicated(as.list(x[["levels"]])) &&
       is_list_of(x[["variables"]], is.atomic) &&
       is_list_of(x[["arguments"]], function(code) is.language(code) || is.atomic(code))
   }
 )
+
+is_list_of <- function(items, test) is.null(items) || is.list(items) && all(vapply(items, test, NA))
 
 is_kind <- function(x) is.list(x) && is.character(x[["type"]]) && length(x[["type"]]) == 1
 
@@ -116,7 +115,6 @@ formula_fit_fields <- list(
   },
   contrasts = is.list, na.action = function(x) is.numeric(x) && !anyNA(x) && all(x > 0),
   parts = function(x) {
-    is_list_of <- function(items, test) is.null(items) || is.list(items) && all(vapply(items, test, NA))
     is.list(x) && inherits(x[["formula"]], "formula") && is.list(c(list(), x[["variables"]])) &&
       is_list_of(x[["groups"]], is_group_part) && is_list_of(x[["predictors"]], is_design_part) &&
       is_list_of(x[["smooths"]], function(part) {
@@ -142,7 +140,8 @@ check_fit <- function(fit) {
   frame <- .subset2(fit, "model")
   terms <- .subset2(fit, "terms")
   if (!is.null(terms) || !is.null(frame) || inherits(fit, "gkl_glm")) {
-    optional <- c(if (is.null(.subset2(fit, "reading"))) "columns", "contrasts", "na.action", "parts")
+    is_format_1 <- is.null(.subset2(fit, "reading"))
+    optional <- c(if (is_format_1) "columns", "contrasts", "na.action", "parts")
     check_fields(fit, formula_fit_fields, "fit", optional)
     x <- .subset2(fit, "data")[["x"]]
     has_columns <- all(names(attr(terms, "dataClasses")) %in% names(frame))

@@ -6,8 +6,8 @@ gkl_draws.default <- function(fit, ...) refuse_other_object()
 
 gkl_draws.gkl_fit <- function(fit, n = 4000, type = NULL, newdata = NULL, offset = NULL,
                               trials = NULL, y = NULL, weights = NULL,
-                              re.form = NULL, allow.new.levels = FALSE, # nolint: object_name_linter.
-                              ...) {
+                              re.form = NULL, # nolint: object_name_linter.
+                              allow.new.levels = FALSE, ...) { # nolint: object_name_linter.
   refuse_dots(...)
   if (is.null(type)) type <- if (is.null(newdata)) "coefficients" else "response"
   is_type <- function(name) is.character(type) && identical(tolower(type), name)

@@ -152,13 +152,15 @@ print.gkl_varcorr <- function(x, digits = max(3, getOption("digits") - 2), comp 
   check_digits(digits)
   check_variances(x)
   scales <- c("Variance", "Std.Dev.")
-  scales <- scales[pick_labelled(unlist(lapply(comp, in_full, tolower(scales))), tolower(scales), 2, "comp")]
+  comp <- unlist(lapply(comp, in_full, tolower(scales)))
+  scales <- scales[pick_labelled(comp, tolower(scales), 2, "comp")]
   rows <- as.data.frame(x)
   rows <- rows[is.na(rows$var2), ]
   table <- cbind(
-    Groups = ifelse(duplicated(rows$grp), "", rows$grp), Name = ifelse(is.na(rows$var1), "", rows$var1),
-    cbind(Variance = format(rows$vcov, digits = digits), Std.Dev. = format(rows$sdcor, digits = digits))[, scales, drop = FALSE]
-  )
+    Groups = ifelse(duplicated(rows$grp), "", rows$grp),
+    Name = ifelse(is.na(rows$var1), "", rows$var1),
+    Variance = format(rows$vcov, digits = digits), Std.Dev. = format(rows$sdcor, digits = digits)
+  )[, c("Groups", "Name", scales), drop = FALSE]
   cors <- matrix("", nrow(rows), max(vapply(x, nrow, 0)) - 1)
   colnames(cors) <- c("Corr", character(ncol(cors)))[seq_len(ncol(cors))]
   for (name in names(x)) {

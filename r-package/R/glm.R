@@ -82,7 +82,8 @@ glm_model <- function(call, formula, formulas, data, contrasts, family, environm
   }
   has_parts <- length(split$added) + length(predictors) > 0
   extra <- if (has_parts) part_variables(split, predictors)
-  model <- terms_frame(call, terms, data, environment, extra, identical(family[["family"]], "ordinal"))
+  keeps_levels <- is.character(family[["family"]]) && identical(tolower(family$family), "ordinal")
+  model <- terms_frame(call, terms, data, environment, extra, keeps_levels)
   is_other <- names(contrasts) %in% names(model$extra)
   model$contrasts <- if (!any(is_other)) contrasts else if (!all(is_other)) contrasts[!is_other]
   if (has_parts) c(model, fitted_parts(split, predictors, model, contrasts)) else model

@@ -26,12 +26,15 @@ code_values <- function(values) {
   if (is.factor(values)) {
     coded <- code_values(as.integer(values))
     used <- levels(values)[coded$values]
-    return(list(code = coded$code, values = structure(seq_along(used), levels = used, class = "factor")))
+    coded$values <- seq_along(used)
+    attributes(coded$values) <- list(levels = used, class = "factor")
+    return(coded)
   }
   if (is.numeric(values)) {
     low <- min(values)
     span <- as.double(max(values)) - low + 1
-    if (isTRUE(span <= 4 * length(values)) && (is.integer(values) || all(values == trunc(values)))) {
+    is_compact <- isTRUE(span <= 4 * length(values))
+    if (is_compact && (is.integer(values) || all(values == trunc(values)))) {
       place <- as.integer(values - low) + 1L
       is_used <- tabulate(place, span) > 0
       return(list(code = cumsum(is_used)[place], values = which(is_used) - 1L + low))

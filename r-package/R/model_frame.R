@@ -43,7 +43,8 @@ formula_terms <- function(formula, data, taken = NULL) {
     return(without_unused_variables(formula))
   }
   if (length(taken) > 0 && is.list(data) && "." %in% all.vars(formula)) {
-    data <- .subset(data, !names(data) %in% setdiff(all.vars(as.expression(taken)), all.vars(formula)))
+    taken <- setdiff(all.vars(as.expression(taken)), all.vars(formula))
+    data <- .subset(data, !names(data) %in% taken)
   }
   without_unused_variables(stats::terms.formula(formula, data = data))
 }
@@ -110,7 +111,9 @@ as_data <- function(data) {
   if (is_table || is.null(data) || is.environment(data)) {
     return(data)
   }
-  if (inherits(data, "family")) abort("type", "data", "`data` is a family. Name the argument `family`.")
+  if (inherits(data, "family")) {
+    abort("type", "data", "`data` is a family. Name the argument `family`.")
+  }
   table <- if (is.object(data)) tryCatch(as.data.frame(data), error = function(error) NULL)
   if (is.null(table)) abort("type", "data", "`data` must be a data frame, list or environment.")
   table
@@ -199,7 +202,8 @@ plain_frame <- function(columns, terms) {
 # The levels of each factor or text among the predictors, and the columns of these `labels`.
 frame_levels <- function(frame, labels = NULL) {
   own <- seq_len(length(attr(attr(frame, "terms"), "variables")) - 1)[-1]
-  variables <- .subset(frame, if (length(labels) > 0) union(own, match(labels, names(frame))) else own)
+  if (length(labels) > 0) own <- union(own, match(labels, names(frame)))
+  variables <- .subset(frame, own)
   levels <- variables[0]
   for (k in special_columns(variables)) {
     x <- variables[[k]]

@@ -7,7 +7,9 @@ chosen_groups <- function(object, re_form) {
   if (!is.null(re_form) && !is_none && !inherits(re_form, "formula")) {
     abort("type", "re.form", "`re.form` must be NULL, NA, or a formula such as `~ (1 | g)`.")
   }
-  for (k in seq_along(groups)) groups[[k]]$wanted <- rep(is.null(re_form), length(groups[[k]]$columns))
+  for (k in seq_along(groups)) {
+    groups[[k]]$wanted <- rep(is.null(re_form), length(groups[[k]]$columns))
+  }
   if (is.null(re_form) || is_none) {
     return(groups)
   }
@@ -58,8 +60,8 @@ refuse_absent_groups <- function(object, newdata, groups) {
     absent <- absent_columns(object, newdata, as.expression(fitted_codes(object)[group$labels]))
     if (length(absent) > 0) {
       abort("argument", "newdata", paste0(
-        "`newdata` has no column `", absent[1], "`. To predict without the effects of `", group$name,
-        "`, leave them out of `re.form`: `re.form = NA` leaves out all groups."
+        "`newdata` has no column `", absent[1], "`. To predict without the effects of `",
+        group$name, "`, leave them out of `re.form`: `re.form = NA` leaves out all groups."
       ))
     }
   }
@@ -100,8 +102,8 @@ new_levels <- function(group, frame, allow_new) {
   } else if (any(level > count, na.rm = TRUE)) {
     unseen <- level_labels(lapply(columns, `[`, which(level > count)[1]))
     abort("domain", "newdata", paste0(
-      "`", group$name, "` in `newdata` has the level \"", unseen, "\", which the fit has not seen. ",
-      "Set `allow.new.levels = TRUE` to draw its effect from the population of groups."
+      "`", group$name, "` in `newdata` has the level \"", unseen, "\", which the fit has not ",
+      "seen. Set `allow.new.levels = TRUE` to draw its effect from the population of groups."
     ))
   }
   level

@@ -62,7 +62,8 @@ formula_rows <- function(object, newdata, given, needs, na_action, groups) {
     for (name in by_row) given[[name]] <- frame[[paste0("(", name, ")")]]
   }
   given$newdata <- if (inherits(object, "gkl_gp")) gp_inputs(frame) else new_design(object, frame)
-  list(arguments = given, frame = frame, names = row.names(frame), omitted = attr(frame, "na.action"))
+  omitted <- attr(frame, "na.action")
+  list(arguments = given, frame = frame, names = row.names(frame), omitted = omitted)
 }
 
 new_table <- function(newdata) {

@@ -46,7 +46,8 @@ whole_formula <- function(split, terms) {
 # A part's columns `x`, and the `design` that makes them again.
 fitted_design <- function(terms, frame, contrasts) {
   labels <- labels_of(variables_of(terms))
-  design <- list(terms = terms, labels = labels, contrasts = contrasts[names(contrasts) %in% labels])
+  design <- list(terms = terms, labels = labels)
+  design$contrasts <- contrasts[names(contrasts) %in% labels]
   x <- part_design(design, frame)
   design$contrasts <- attr(x, "contrasts")
   list(design = design, x = x)
@@ -60,7 +61,10 @@ part_design <- function(design, frame) {
   is_bare <- length(special_columns(columns)) == 0 && length(columns) > 0 &&
     identical(attr(terms, "term.labels"), names(columns))
   if (is_bare) {
-    return(do.call(cbind, c(if (attr(terms, "intercept") == 1) list(`(Intercept)` = rep(1, rows)), columns)))
+    if (attr(terms, "intercept") == 1) columns <- c(list(`(Intercept)` = rep(1, rows)), columns)
+    x <- as.double(unlist(columns, use.names = FALSE))
+    attributes(x) <- list(dim = c(rows, length(columns)), dimnames = list(NULL, names(columns)))
+    return(x)
   }
   attributes(columns) <- list(
     names = names(columns), row.names = .set_row_names(rows), class = "data.frame", terms = terms
@@ -106,7 +110,9 @@ fitted_groups <- function(groups, model, contrasts) {
   list(parts = parts, arguments = arguments)
 }
 
-named_columns <- function(x, names) if (identical(colnames(x), names)) x else x[, names, drop = FALSE]
+named_columns <- function(x, names) {
+  if (identical(colnames(x), names)) x else x[, names, drop = FALSE]
+}
 
 fitted_group_values <- function(label, model) {
   values <- group_values(model$exact[[label]], label, "formula")
@@ -117,7 +123,7 @@ fitted_group_values <- function(label, model) {
   values
 }
 
-# A term that is written twice counts once, as in any formula. Two that overlap cannot be told apart.
+# A term that is written twice counts once, as in any formula. Two that overlap are refused.
 is_repeated <- function(name, columns, parts) {
   for (part in parts) {
     shared <- if (part$name == name) intersect(part$columns, columns)
@@ -125,7 +131,8 @@ is_repeated <- function(name, columns, parts) {
     if (setequal(part$columns, columns)) return(TRUE)
     abort("argument", "formula", paste0(
       "`formula` gives `", name, "` the effect `", shared[1], "` twice. Put its effects in one term",
-      if (shared[1] == "(Intercept)") paste0(", or write the second as `(0 + x | ", name, ")`"), "."
+      if (shared[1] == "(Intercept)") paste0(", or write the second as `(0 + x | ", name, ")`"),
+      "."
     ))
   }
   FALSE
@@ -174,8 +181,10 @@ smooth_arguments <- function(smooths, frame, argument) {
   lapply(smooths, function(smooth) {
     by <- smooth[["by"]]
     level <- smooth[["level"]]
-    if (!is.null(by)) {
-      by <- if (is.null(level)) numbers(by, smooth$name) else as.double(.subset2(frame, by) == level)
+    if (!is.null(level)) {
+      by <- as.double(.subset2(frame, by) == level)
+    } else if (!is.null(by)) {
+      by <- numbers(by, smooth$name)
     }
     list(name = smooth$name, x = numbers(smooth[["x"]], smooth$name), k = smooth[["k"]], by = by)
   })

@@ -1,7 +1,7 @@
 # What a formula's group terms and smooths become before the core sees them.
 
 parts_of <- function(formula, data, contrasts = NULL, ...) {
-  glm_model(quote(f()), formula, list(...), data, contrasts, list(family = "gaussian"), environment())
+  glm_model(quote(f()), formula, list(...), data, contrasts, list(), environment())
 }
 
 study <- local({
@@ -40,14 +40,14 @@ test_that("the population's terms are what remains, wherever the others stand", 
   expect_identical(population(y ~ (1 | a) - 1), quote(-1))
   expect_identical(population(y ~ (1 | a) + x + (s(w) + f)), quote(x + (f)))
   expect_identical(population(y ~ 0 + (x | a) + offset(w)), quote(0 + offset(w)))
-  expect_identical(population(y ~ . + (x | a/b) + s(w, by = f) - c), quote(x + f))
+  expect_identical(population(y ~ . + (x | a / b) + s(w, by = f) - c), quote(x + f))
 })
 
 test_that("independent effects are a term each, and a repeated term counts once", {
   columns <- function(formula) lapply(parts_of(formula, study)$parts$groups, `[[`, "columns")
   expect_identical(columns(y ~ (f || a)), list("(Intercept)", "fv", "fw"))
   expect_identical(columns(y ~ diag(x | a)), list("(Intercept)", "x"))
-  expect_length(columns(y ~ (1 | a/b) + (1 | a) + (1 | b:a)), 2)
+  expect_length(columns(y ~ (1 | a / b) + (1 | a) + (1 | b:a)), 2)
   expect_length(columns(y ~ (1 | a * b)), 3)
   summed <- parts_of(y ~ x + (f | a), study, list(f = "contr.sum"))
   expect_identical(summed$arguments$groups[[1]]$terms, c("(Intercept)", "f1", "f2"))
@@ -122,7 +122,8 @@ test_that("all parts share their rows, and keep their own offsets", {
 
 test_that("formulas that cannot be meant say what to write", {
   refused <- function(formula, message, ...) {
-    expect_error(gkl_glm(formula, data = study, ...), message, fixed = TRUE, class = "gausskl_error")
+    error <- expect_error(gkl_glm(formula, data = study, ...), class = "gausskl_error")
+    expect_match(conditionMessage(error), message, fixed = TRUE)
   }
   refused(y ~ x | w, "`ziformula = ~ w`")
   refused(y ~ x + 1 | a, "(1 | g)")
