@@ -56,7 +56,7 @@ ranef.gkl_fit <- function(object, condVar = TRUE, drop = FALSE, whichel = NULL, 
   refuse_dots(...)
   groups <- lme4_groups(object)
   names <- unique(names(groups))
-  effects <- gkl_effects(object)
+  effects <- list2DF(call_core("effects", list(fit = object, intervals = FALSE)))
   is_flag(condVar, "condVar")
   tables <- sapply(names[pick_labelled(whichel, names, Inf, "whichel")], function(name) {
     effects_table(groups[names(groups) == name], effects, condVar)

@@ -79,11 +79,10 @@ group_arguments <- function(groups, frame, allow_new, codes = NULL) {
   rows <- .row_names_info(frame, 2L)
   lapply(seq_along(groups), function(k) {
     group <- groups[[k]]
-    has_slopes <- !is.null(group[["design"]])
     if (!any(group$wanted)) {
-      z <- if (has_slopes) matrix(0, rows, length(group$columns))
-      return(list(name = group$name, level = numeric(rows), z = z))
+      return(list(name = group$name, level = numeric(rows)))
     }
+    has_slopes <- !is.null(group[["design"]])
     z <- if (has_slopes) named_columns(part_design(group$design, frame), group$columns)
     if (!all(group$wanted)) z[, !group$wanted] <- 0
     level <- if (length(codes) >= k) codes[[k]] else new_levels(group, frame, allow_new)

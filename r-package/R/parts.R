@@ -16,10 +16,6 @@ fitted_parts <- function(split, predictors, model, contrasts) {
   frame <- model$frame
   groups <- fitted_groups(split$groups, model, contrasts)
   smooths <- do.call(c, lapply(split$smooths, fitted_smooths, frame))
-  names <- vapply(smooths, `[[`, "", "name")
-  if (anyDuplicated(names)) {
-    abort("argument", "formula", paste0("`formula` has `", names[duplicated(names)][1], "` twice."))
-  }
   predictors <- lapply(predictors, function(terms) fitted_design(terms, frame, contrasts))
   parts <- list(
     formula = whole_formula(split, model$terms), variables = model$extra, groups = groups$parts,
@@ -123,18 +119,9 @@ fitted_group_values <- function(label, model) {
   values
 }
 
-# A term that is written twice counts once, as in any formula. Two that overlap are refused.
+# A term that is written twice counts once, as in any formula.
 is_repeated <- function(name, columns, parts) {
-  for (part in parts) {
-    shared <- if (part$name == name) intersect(part$columns, columns)
-    if (length(shared) == 0) next
-    if (setequal(part$columns, columns)) return(TRUE)
-    abort("argument", "formula", paste0(
-      "`formula` gives `", name, "` the effect `", shared[1], "` twice. Put its effects in one term",
-      if (shared[1] == "(Intercept)") paste0(", or write the second as `(0 + x | ", name, ")`"),
-      "."
-    ))
-  }
+  for (part in parts) if (part$name == name && setequal(part$columns, columns)) return(TRUE)
   FALSE
 }
 
@@ -186,7 +173,10 @@ smooth_arguments <- function(smooths, frame, argument) {
     } else if (!is.null(by)) {
       by <- numbers(by, smooth$name)
     }
-    list(name = smooth$name, x = numbers(smooth[["x"]], smooth$name), k = smooth[["k"]], by = by)
+    list(
+      name = smooth$name, x = numbers(smooth[["x"]], smooth$name), k = smooth[["k"]], by = by,
+      centred = is.null(by) || !is.null(level)
+    )
   })
 }
 

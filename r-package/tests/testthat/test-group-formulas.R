@@ -103,7 +103,7 @@ test_that("a factor `by` gives a smooth for each level, as in mgcv", {
   size <- 7
   expect_identical(
     smooths(y ~ s(log(w), size, x)),
-    list(list(name = "s(log(w)):x", x = log(study$w), k = 7, by = study$x))
+    list(list(name = "s(log(w)):x", x = log(study$w), k = 7, by = study$x, centred = FALSE))
   )
   expect_identical(smooths(y ~ s(x, by = f))[[2]]$by, as.double(study$f == "v"))
 })
@@ -139,7 +139,7 @@ test_that("formulas that cannot be meant say what to write", {
   refused(y ~ (1 | 1), "must stand a group")
   refused(y ~ (. | a), "name its variables")
   refused(y ~ (offset(w) | a), "offset")
-  refused(y ~ (1 | a) + (x | a), "(0 + x | a)")
+  refused(y ~ (1 | a) + (x | a), "(0 + x | g)")
   refused(y ~ (1 | cbind(a, b)), "one column")
   refused(y ~ (1 | absent), "absent")
   refused(y ~ s(x, w), "one variable")
