@@ -116,7 +116,7 @@ void gkl_bayes_r2(gkl_context *context, const gkl_block *block, size_t draws, co
   for (size_t d = 0; d < draws; d++) r2[d] = explained[d] / (explained[d] + left[d]);
 }
 
-double gkl_explained_share(const gkl_block *block, const double *mean) {
+double gkl_explained_share(const gkl_block *block, const double *mean, double *rmse) {
   double total = 0, centre = 0, squares = 0, left = 0;
   for (size_t i = 0; i < block->response.count; i++) {
     double y;
@@ -126,6 +126,7 @@ double gkl_explained_share(const gkl_block *block, const double *mean) {
     add_point(y, weight, weight / total, &centre, &squares);
     left += weight * gsl_pow_2(y - mean[i]);
   }
+  *rmse = sqrt(left / total);
   return squares > 0 ? 1 - left / squares : NAN;
 }
 

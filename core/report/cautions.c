@@ -29,7 +29,7 @@ static bool has_fixed_dispersion(const gkl_likelihood *likelihood) {
 const char *gkl_overdispersion_note(gkl_context *context, const gkl_value *arguments,
                                     const gkl_likelihood *likelihood, double *ratio) {
   const gkl_value *fit = gkl_get(arguments, "fit");
-  if (!has_fixed_dispersion(likelihood) || !gkl_get(gkl_get(fit, "data"), "x") ||
+  if (!has_fixed_dispersion(likelihood) || gkl_get(fit, "predictors") || !gkl_get(gkl_get(fit, "data"), "x") ||
       (likelihood->has_trials && !gkl_read_flag(context, fit, "has_weights", false)))
     return NULL;
   const gkl_fitted fitted = gkl_read_fitted(context, arguments);

@@ -60,7 +60,7 @@ static void add_r2(gkl_context *context, void *data, size_t first, size_t draws,
   gkl_bayes_r2(context, self->block, draws, values, self->r2 + first);
 }
 
-/* `r2` is about the posterior mean response, and `draws` are `n` of the Bayesian R2. */
+/* `r2` and `rmse` are about the posterior mean response, and `draws` are `n` of the Bayesian R2. */
 const gkl_value *gkl_op_r2(gkl_context *context, const gkl_value *arguments) {
   const gkl_fitted fitted = gkl_read_fitted(context, arguments);
   const size_t count = gkl_read_count(context, arguments, "n", 0, MOST_DRAWS, 0);
@@ -70,13 +70,15 @@ const gkl_value *gkl_op_r2(gkl_context *context, const gkl_value *arguments) {
   if (fitted.rows.blocks->response.censoring)
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "R2 needs every response, but those of `fit` are censored. Use gkl_loo.");
+  double rmse;
   const double share =
-      gkl_explained_share(fitted.rows.blocks, gkl_fitted_response(context, &fitted));
+      gkl_explained_share(fitted.rows.blocks, gkl_fitted_response(context, &fitted), &rmse);
   if (isnan(share))
     gkl_fail(context, GKL_DOMAIN, "fit", "The responses of `fit` are all equal, so it has no R2.");
   gkl_require_memory(context, (double)count, "n", "Ask for fewer draws.");
   gkl_value *result = gkl_list(context);
   gkl_set_number(context, result, "r2", share);
+  gkl_set_number(context, result, "rmse", rmse);
   r2_draws draws = {fitted.rows.blocks, gkl_set_vector(context, result, "draws", count)};
   if (count > 0) gkl_visit_draws(context, &fitted, GKL_DRAW_RESPONSE, count, add_r2, &draws);
   return result;

@@ -21,8 +21,9 @@ static const size_t *read_which(gkl_context *context, const gkl_value *arguments
                                 size_t *count, gkl_value *result) {
   const gkl_value *which = gkl_get(arguments, "which");
   const char *const *all = posterior->names;
-  if (first == posterior->size) first = 0;
-  *count = which ? which->rows * which->cols : posterior->size - first;
+  const size_t size = gkl_population_size(posterior);
+  if (first == size) first = 0;
+  *count = which ? which->rows * which->cols : size - first;
   if (!which && *count > most) *count = most;
   if (*count == 0) gkl_fail(context, GKL_SHAPE, "which", "`which` is empty.");
   const double *numbers = which && which->kind != GKL_TEXT
@@ -32,12 +33,12 @@ static const size_t *read_which(gkl_context *context, const gkl_value *arguments
   gkl_value *names = gkl_strings(context, *count);
   for (size_t k = 0; k < *count; k++) {
     size_t j = which ? 0 : first + k;
-    if (numbers && numbers[k] >= 1 && numbers[k] <= (double)posterior->size)
+    if (numbers && numbers[k] >= 1 && numbers[k] <= (double)size)
       j = (size_t)numbers[k] - 1;
-    while (which && j < posterior->size &&
+    while (which && j < size &&
            (numbers ? numbers[k] != (double)(j + 1) : strcmp(all[j], which->text[k]) != 0))
       j++;
-    if (j == posterior->size)
+    if (j == size)
       gkl_fail(context, GKL_DOMAIN, "which", "`which` has \"%.100s\", which is not a coefficient.",
                numbers ? gkl_format(context, "%g", numbers[k]) : which->text[k]);
     chosen[k] = j;
@@ -116,7 +117,7 @@ const gkl_value *gkl_op_plot_densities(gkl_context *context, const gkl_value *ar
   size_t count;
   const size_t *chosen =
       read_which(context, arguments, &posterior, 0, MOST_DENSITIES, &count, result);
-  for (size_t c = 0; posterior.centre && posterior.size > 1 && c < count; c++)
+  for (size_t c = 0; posterior.centre && prior->size > 1 && c < count; c++)
     if (chosen[c] == 0) gkl_get(result, "names")->text[c] = "Intercept at the columns' means";
   posterior.centre = NULL;
   const gkl_marginal *marginals = gkl_coefficient_marginals(context, &posterior);
@@ -212,6 +213,10 @@ const gkl_value *gkl_op_plot_band(gkl_context *context, const gkl_value *argumen
     if (gkl_get(arguments, "held")) rows.held = gkl_read_kind(context, arguments, "held", GKL_LIST);
   } else if (gkl_get(arguments, "newdata")) {
     rows.grid = gkl_rows_of_matrix(context, gkl_get(arguments, "newdata"));
+  } else if (posterior.terms.size > 0 || block->predictors) {
+    gkl_fail(context, GKL_UNSUPPORTED, "fit",
+             "To draw the predictions of a model with group terms, smooths or several linear "
+             "predictors, fit it from a formula.");
   } else {
     rows_along(context, arguments, &posterior, &rows, result);
   }

@@ -4,7 +4,10 @@
 #include "record/record.h"
 #include "report/cautions.h"
 #include "report/display.h"
+#include "report/priors.h"
 #include "request/prediction.h"
+
+#include <string.h>
 
 enum { MOST_LINES = 16, LONGEST_TABLE = 60, SHORTENED_TABLE = 30 };
 
@@ -17,28 +20,9 @@ static gkl_value *new_lines(gkl_context *context, gkl_value *summary, const char
   return lines;
 }
 
-static const char *prior_label(gkl_context *context, const gkl_prior *prior, size_t j) {
-  const char *kind = gkl_word_at(context, GKL_PRIOR_NAMES, prior->kind[j]);
-  if (prior->kind[j] == GKL_PRIOR_FLAT) return kind;
-  const char *df =
-      prior->kind[j] == GKL_PRIOR_STUDENT ? gkl_format(context, "%g, ", prior->df[j]) : "";
-  return gkl_format(context, "%s(%s%.4g, %.4g)", kind, df, prior->location[j], prior->scale[j]);
-}
-
-static const gkl_value *prior_labels(gkl_context *context, const gkl_prior *prior) {
-  gkl_value *labels = gkl_strings(context, prior->size);
-  for (size_t j = 0; j < prior->size; j++) {
-    const bool repeats = j > 0 && prior->kind[j] == prior->kind[j - 1] &&
-                         prior->location[j] == prior->location[j - 1] &&
-                         prior->scale[j] == prior->scale[j - 1] && prior->df[j] == prior->df[j - 1];
-    labels->text[j] = repeats ? labels->text[j - 1] : prior_label(context, prior, j);
-  }
-  return labels;
-}
-
 static void write_table(gkl_context *context, const gkl_posterior *posterior, double level,
                         gkl_value *summary) {
-  const size_t size = posterior->size;
+  const size_t size = gkl_population_size(posterior);
   const gkl_marginal *marginals = gkl_coefficient_marginals(context, posterior);
   double *mean = gkl_set_vector(context, summary, "mean", size);
   double *sd = gkl_set_vector(context, summary, "sd", size);
@@ -62,11 +46,36 @@ static const char *describe_remedy(gkl_context *context, const gkl_correction *c
       [GKL_GAUSSIAN_ENOUGH] = "close to Gaussian, so no correction was needed",
       [GKL_SAMPLED] = "skewed, and corrected by importance sampling",
       [GKL_PROPAGATED] = "skewed; EP has corrected the means and sds only",
-      [GKL_NO_REMEDY] = "skewed, and NOT corrected"};
+      [GKL_NO_REMEDY] = "skewed, and NOT corrected",
+      [GKL_FACTORISED] = "skewed in the group effects, and corrected level by level"};
   return gkl_format(context, "Shape: %s%s", words[correction->remedy],
                     correction->remedy == GKL_SAMPLED
                         ? gkl_format(context, " (%.0f effective points)", correction->effective)
                         : "");
+}
+
+/* Terms that share a group name it once. */
+static void write_terms(gkl_context *context, const gkl_terms *terms, gkl_value *lines) {
+  const char *groups = NULL, *smooths = NULL;
+  for (const gkl_group *at = terms->groups; at < terms->groups + terms->group_count; at++) {
+    const gkl_group *earlier = terms->groups;
+    while (strcmp(earlier->name, at->name) != 0) earlier++;
+    if (earlier == at)
+      groups = gkl_format(context, "%s%s %s, %zu level%s", groups ? groups : "Groups:",
+                          groups ? ";" : "", at->name, at->layout.levels,
+                          at->layout.levels == 1 ? "" : "s");
+  }
+  for (const gkl_smooth *at = terms->smooths; at < terms->smooths + terms->smooth_count; at++)
+    smooths = gkl_format(context, "%s%s %s, %zu splines", smooths ? smooths : "Smooths:",
+                         smooths ? ";" : "", at->name, at->k);
+  if (groups) add_line(lines, groups);
+  if (smooths) add_line(lines, smooths);
+}
+
+static const char *describe_nodes(gkl_context *context, const gkl_posterior *posterior) {
+  const size_t count = posterior->hyper_count;
+  return gkl_format(context, "Hyperparameters: %zu, integrated over at %zu point%s", count,
+                    posterior->count, posterior->count == 1 ? "" : "s");
 }
 
 static void write_heading(gkl_context *context, const gkl_value *fit,
@@ -83,11 +92,14 @@ static void write_heading(gkl_context *context, const gkl_value *fit,
                              lost ? gkl_format(context, " (%zu %s with missing values dropped)",
                                                lost, lost > 1 ? "rows" : "row")
                                   : ""));
+  write_terms(context, &posterior->terms, lines);
   add_line(
       lines,
       gkl_format(context, "Posterior: %s, %s covariance%s", methods[settings->control.method],
                  gkl_word_at(context, GKL_COVARIANCE_NAMES, settings->covariance),
                  settings->width ? gkl_format(context, " of width %zu", settings->width) : ""));
+  if (posterior->hyper_count > (gkl_unknown_aux(posterior) != NULL))
+    add_line(lines, describe_nodes(context, posterior));
   size_t modes = 1;
   for (size_t k = 0; posterior->mode && k < posterior->count; k++)
     if (posterior->mode[k] >= modes) modes = posterior->mode[k] + 1;
@@ -114,6 +126,33 @@ static void write_aux(gkl_context *context, const gkl_value *fit, const gkl_post
                       : gkl_format(context, "aux (%.20s): fixed at %.6g", name, aux[0]));
 }
 
+/* The table of every hyperparameter but `aux`, which has a line of its own. */
+static void write_hyper(gkl_context *context, const gkl_posterior *posterior, double level,
+                        gkl_value *summary, gkl_value *legend) {
+  const gkl_hyper_posterior *aux = gkl_unknown_aux(posterior);
+  const size_t count = posterior->hyper_count - (aux != NULL);
+  if (count == 0) return;
+  gkl_value *table = gkl_list(context), *names = gkl_strings(context, count);
+  gkl_value *priors = gkl_strings(context, count);
+  gkl_set(context, table, "names", names);
+  double *median = gkl_set_vector(context, table, "median", count);
+  double *lower = gkl_set_vector(context, table, "lower", count);
+  double *upper = gkl_set_vector(context, table, "upper", count);
+  gkl_set(context, table, "prior", priors);
+  for (size_t j = 0, row = 0; j < posterior->hyper_count; j++) {
+    const gkl_hyper_posterior *at = posterior->hyper + j;
+    if (at == aux) continue;
+    names->text[row] = gkl_hyper_label(context, &at->about);
+    priors->text[row] = gkl_hyper_prior_label(context, posterior, j);
+    median[row] = gkl_hyper_quantile(at, 0.5);
+    lower[row] = gkl_hyper_quantile(at, (1 - level) / 2);
+    upper[row++] = gkl_hyper_quantile(at, (1 + level) / 2);
+  }
+  gkl_set(context, summary, "hyper", table);
+  if (posterior->terms.smooth_count > 0)
+    add_line(legend, "The sd of a smooth is that of its curve about a straight line.");
+}
+
 static void write_notes(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior,
                         gkl_value *lines) {
   const double evidence = gkl_read_number(context, fit, "log_evidence", GKL_ANY_NUMBER, NAN);
@@ -130,28 +169,12 @@ static void write_notes(gkl_context *context, const gkl_value *fit, const gkl_po
     add_line(lines, "Where columns are correlated, it also overstates the spread.");
 }
 
-static const char *describe_default(gkl_context *context, const gkl_value *record) {
-  const double widening = gkl_read_number(context, record, "widening", GKL_POSITIVE, 1);
-  return gkl_format(
-      context, "Default prior: sd %.4g per %s, about a predictor of %.4g%s.",
-      gkl_read_number(context, record, "sd", GKL_POSITIVE, NAN),
-      gkl_read_flag(context, record, "joint", false) ? "orthonormal column" : "standardised column",
-      gkl_read_number(context, record, "centre", GKL_FINITE, NAN),
-      widening > 1
-          ? gkl_format(context, "; widened %.3g times, as the data contradicted it", widening)
-          : "");
-}
-
 static void write_legend(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior,
                          double level, gkl_value *lines) {
   add_line(lines,
            gkl_format(context, "lower, upper: the central %g%% credible interval.", 100 * level));
   add_line(lines, "p_sign: the probability of the more likely sign.");
-  if (gkl_get(fit, "default_prior"))
-    add_line(lines, describe_default(context, gkl_get(fit, "default_prior")));
-  if (posterior->centre) add_line(lines, "The intercept's prior applies at the columns' means.");
-  if (posterior->prior.cov)
-    add_line(lines, "The priors are correlated; their marginals are shown.");
+  gkl_add_prior_notes(context, posterior, lines);
   if (!gkl_unknown_aux(posterior)) return;
   const char *name = gkl_read_string(context, fit, "aux_name", "spread");
   const bool is_inverse = gkl_unknown_aux(posterior)->about.power < 0;
@@ -172,6 +195,7 @@ static void exponentiate(gkl_context *context, const gkl_posterior *posterior, g
     lower[j] = exp(lower[j]);
     upper[j] = exp(upper[j]);
   }
+  gkl_set_string(context, summary, "ratio_name", gkl_ratio_name(posterior));
   add_line(legend, gkl_format(context,
                               "exp(mean): the %s for one unit of a column. The interval is on that "
                               "scale, and the prior is not.",
@@ -217,17 +241,17 @@ static void write_dispersion(gkl_context *context, const gkl_value *arguments,
   add_line(notes, note);
 }
 
-/* The hosts print `heading`, the first `shown` rows of the table, any `omitted`, `legend` and
+/* The hosts print `heading`, the first `shown` rows of the table, any `omitted` and `hyper`, `legend` and
  * `notes`. Those that want only the numbers save time by turning `cautions` off. */
 const gkl_value *gkl_op_summary(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   const gkl_value *fit = gkl_get(arguments, "fit");
-  const size_t size = posterior.size, shown = size > LONGEST_TABLE ? SHORTENED_TABLE : size;
+  const size_t size = gkl_population_size(&posterior), shown = size > LONGEST_TABLE ? SHORTENED_TABLE : size;
   const double level = 1 - 2 * gkl_read_tail(context, arguments);
   gkl_value *summary = gkl_list(context);
   gkl_set(context, summary, "names", gkl_get(fit, "names"));
   write_table(context, &posterior, level, summary);
-  gkl_set(context, summary, "prior", prior_labels(context, &posterior.prior));
+  gkl_set(context, summary, "prior", gkl_prior_labels(context, &posterior.prior));
   gkl_set_number(context, summary, "level", level);
   static const char *const copied[] = {"log_evidence", "converged", "iterations", "nobs"};
   for (size_t k = 0; k < sizeof copied / sizeof *copied; k++)
@@ -241,6 +265,7 @@ const gkl_value *gkl_op_summary(gkl_context *context, const gkl_value *arguments
   if (gkl_read_flag(context, arguments, "exponentiate", false))
     exponentiate(context, &posterior, summary, legend);
   write_legend(context, fit, &posterior, level, legend);
+  write_hyper(context, &posterior, level, summary, legend);
   gkl_value *notes = new_lines(context, summary, "notes");
   const bool has_cautions = gkl_read_flag(context, arguments, "cautions", true);
   if (has_cautions) mark_coefficients(context, &posterior, shown, summary, notes);

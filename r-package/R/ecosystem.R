@@ -9,15 +9,67 @@ as_tidy <- function(table) {
   table
 }
 
-tidy.gkl_fit <- function(x, conf.int = FALSE, conf.level = 0.95, exponentiate = FALSE, ...) {
-  table <- summary(x, level = conf.level)$coefficients
-  places <- c("mean", "lower", "upper")
-  if (is_flag(exponentiate, "exponentiate")) table[, places] <- exp(table[, places])
-  as_tidy(data.frame(
-    term = rownames(table), estimate = table[, "mean"], std.error = table[, "sd"],
-    p.sign = table[, "p_sign"], conf.low = table[, "lower"], conf.high = table[, "upper"],
-    row.names = NULL
-  )[seq_len(if (is_flag(conf.int, "conf.int")) 6 else 4)])
+# A fit with group terms or smooths gets the columns of broom.mixed.
+tidy.gkl_fit <- function(x, conf.int = FALSE, conf.level = 0.95, exponentiate = FALSE,
+                         effects = NULL, ...) {
+  check_number(conf.level, "conf.level", 0, 1)
+  is_flag(exponentiate, "exponentiate")
+  parts <- check_fit(x)[["parts"]]
+  is_mixed <- !is.null(effects) || length(c(parts[["groups"]], parts[["smooths"]])) > 0
+  if (is.null(effects)) effects <- c("fixed", if (is_mixed) "ran_pars")
+  makers <- list(fixed = tidy_fixed, ran_pars = tidy_hyper, ran_vals = tidy_effects)
+  effects <- names(makers)[pick_labelled(effects, names(makers), 3, "effects")]
+  table <- do.call(rbind, lapply(unique(effects), function(effect) {
+    rows <- makers[[effect]](x, conf.level)
+    places <- c("estimate", "conf.low", "conf.high")
+    if (exponentiate && effect != "ran_pars") rows[places] <- exp(rows[places])
+    cbind(effect = rep(effect, nrow(rows)), rows)
+  }))
+  unwanted <- c(
+    if (!is_mixed) "effect", if (all(effects == "fixed")) "group",
+    if (!"ran_vals" %in% effects) "level", if (!"fixed" %in% effects) "p.sign",
+    if (!is_flag(conf.int, "conf.int")) c("conf.low", "conf.high")
+  )
+  as_tidy(table[!names(table) %in% unwanted])
+}
+
+tidy_rows <- function(table, term, estimate, group = NA, level = NA, p_sign = NA_real_) {
+  count <- length(term)
+  data.frame(
+    group = rep_len(as.character(group), count), level = rep_len(as.character(level), count),
+    term = term, estimate = estimate, std.error = table$sd, p.sign = rep_len(p_sign, count),
+    conf.low = table$lower, conf.high = table$upper
+  )
+}
+
+tidy_fixed <- function(x, level) {
+  table <- coefficient_table(x, level)
+  terms <- rownames(table)
+  table <- as.data.frame(table)
+  tidy_rows(table, terms, table$mean, p_sign = table$p_sign)
+}
+
+# Medians, since a spread may have no mean.
+tidy_hyper <- function(x, level) {
+  table <- gkl_hyper(x, level)
+  is_own <- !nzchar(table$group)
+  term <- ifelse(is_own, "Observation", sub(", ", ".", table$term, fixed = TRUE))
+  term <- paste0(table$parameter, ifelse(nzchar(term), "__", ""), term, recycle0 = TRUE)
+  tidy_rows(table, term, table$median, ifelse(is_own, "Residual", table$group))
+}
+
+tidy_effects <- function(x, level) {
+  table <- gkl_effects(x, level)
+  tidy_rows(table, table$term, table$mean, table$group, table$level)
+}
+
+tidy.gkl_gp <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
+  if (!is_flag(conf.int, "conf.int")) {
+    return(as_tidy(data.frame(term = names(coef(x)), estimate = unname(coef(x)))))
+  }
+  table <- gkl_hyper(x, conf.level)
+  rows <- tidy_rows(table, trimws(paste(table$group, table$parameter, table$term)), table$median)
+  as_tidy(rows[!names(rows) %in% c("group", "level", "p.sign")])
 }
 
 glance.gkl_fit <- function(x, ...) {
@@ -61,6 +113,18 @@ as_draws.gkl_fit <- function(x, ndraws = 4000, ...) posterior::as_draws_matrix(g
 
 as.matrix.gkl_fit <- function(x, ndraws = 4000, ...) gkl_draws(x, ndraws)
 
+# As one chain, which is what bayesplot's mcmc_ functions read.
+as.array.gkl_fit <- function(x, ndraws = 4000, ...) {
+  draws <- as.matrix.gkl_fit(x, ndraws)
+  array(draws, c(nrow(draws), 1, ncol(draws)), list(
+    iterations = NULL, chains = "chain:1", parameters = colnames(draws)
+  ))
+}
+
+as.data.frame.gkl_fit <- function(x, row.names = NULL, optional = FALSE, ndraws = 4000, ...) {
+  as.data.frame(as.matrix.gkl_fit(x, ndraws))
+}
+
 # rstanarm calls the number of draws `draws`, and brms `ndraws`.
 draw_rows <- function(object, type, newdata, ndraws = draws, draws = 4000, seed = NULL, ...) {
   values <- with_seed(seed, gkl_draws(object, ndraws, type, newdata, ...))
@@ -88,11 +152,62 @@ log_lik.gkl_fit <- function(object, newdata = NULL, ...) {
 
 posterior_interval.gkl_fit <- function(object, prob = 0.9, ...) {
   check_number(prob, "prob", 0, 1)
-  summary <- summary(object, level = prob)
-  aux <- if (!is.null(object[["prior_spread"]])) summary[["aux"]][-1]
-  bounds <- rbind(summary$coefficients[, c("lower", "upper"), drop = FALSE], aux = aux)
+  hyper <- gkl_hyper(object, prob)
+  bounds <- rbind(
+    coefficient_table(object, prob)[, c("lower", "upper"), drop = FALSE],
+    matrix(c(hyper$lower, hyper$upper), ncol = 2, dimnames = list(hyper_names(hyper), NULL))
+  )
   colnames(bounds) <- paste0(tail_percentages(prob), "%")
   bounds
+}
+
+# The names that draws give to the rows of gkl_hyper().
+hyper_names <- function(hyper) {
+  labels <- paste0(hyper$parameter, "[", hyper$group, ifelse(nzchar(hyper$term), ",", ""), hyper$term, "]")
+  ifelse(nzchar(hyper$group), labels, ifelse(hyper$parameter == "df", "df", "aux"))
+}
+
+predictive_interval.gkl_fit <- function(object, prob = 0.9, newdata = NULL, ...) {
+  check_number(prob, "prob", 0, 1)
+  bounds <- predict(object, newdata, "observation", interval = "prediction", level = prob, ...)
+  bounds <- bounds[, c("lwr", "upr"), drop = FALSE]
+  colnames(bounds) <- paste0(tail_percentages(prob), "%")
+  bounds
+}
+
+bayes_R2.gkl_fit <- function(object, ndraws = 4000, ...) {
+  refuse_dots(...)
+  check_number(ndraws, "ndraws", 1, Inf)
+  call_core("r2", list(fit = object, n = ndraws))$draws
+}
+
+prior_summary.gkl_fit <- function(object, ...) {
+  found <- call_core("prior_summary", list(fit = object))
+  structure(list2DF(found$table), notes = found$notes, class = c("gkl_priors", "data.frame"))
+}
+
+print.gkl_priors <- function(x, ...) {
+  check_table(x)
+  print(as.data.frame(x), right = FALSE, row.names = FALSE)
+  print_lines(attr(x, "notes"))
+  invisible(x)
+}
+
+# In the shape of loo's own, so that loo_compare() reads it.
+waic.gkl_fit <- function(x, ndraws = 4000, ...) {
+  refuse_dots(...)
+  check_number(ndraws, "ndraws", 2, Inf)
+  observed <- call_core("observed", list(fit = x))
+  copies <- row_copies(observed)
+  found <- call_core("waic", list(fit = x, n = ndraws))
+  labels <- c("elpd_waic", "p_waic", "waic")
+  pointwise <- cbind(found$pointwise, -2 * found$pointwise[, 1])[copies, , drop = FALSE]
+  estimates <- rbind(found$estimates, c(-2, 2) * found$estimates[1, ])
+  colnames(pointwise) <- labels
+  dimnames(estimates) <- list(labels, c("Estimate", "SE"))
+  structure(list(estimates = estimates, pointwise = pointwise),
+    dims = c(ndraws, length(copies)), yhash = observed$y[copies], class = c("waic", "loo")
+  )
 }
 
 # The rows, each as many times as its frequency.
@@ -119,6 +234,12 @@ pp_check.gkl_fit <- function(object, fun = "dens_overlay", ndraws = 50, ...) {
   if (is.character(fun)) fun <- sub("^(ppc_)?", "ppc_", fun)
   fun <- as_function(fun, "fun", asNamespace("bayesplot"))
   observed <- call_core("observed", list(fit = object))
+  if (is.list(object[["data"]][["y"]])) {
+    abort("unsupported", "object", paste(
+      "Simulated responses are not censored, so they cannot be set beside those of `object`.",
+      "Use plot(fit, \"residuals\"), which allows for censoring."
+    ))
+  }
   copies <- row_copies(observed)
   replicates <- if (identical(copies, seq_along(observed$y)) || is.null(object[["likelihood"]])) {
     gkl_draws(object, ndraws, "observation")[, copies, drop = FALSE]
@@ -138,6 +259,25 @@ draw_copies <- function(object, n, copies, weights) {
   if (any(weights != 1) || isTRUE(object[["has_weights"]])) {
     request[[if (is_binomial(object)) "trials" else "weights"]] <- weights[copies]
   }
-  call_core("draws", request)$values
+  of_copies <- function(part, fields) {
+    fields <- intersect(fields, names(Filter(length, part)))
+    replace(part, fields, lapply(part[fields], take_rows, copies))
+  }
+  if (!is.null(data[["groups"]])) request$groups <- lapply(data$groups, of_copies, c("level", "z"))
+  if (!is.null(data[["smooths"]])) request$smooths <- lapply(data$smooths, of_copies, c("x", "by"))
+  for (name in intersect(c("zi", "disp"), names(data))) {
+    request[[name]] <- of_copies(data[[name]], c("x", "offset"))
+  }
+  if (inherits(object, "gkl_gp")) call_core("gp_draws", request) else call_core("draws", request)$values
 }
+
+glance.gkl_gp <- glance.gkl_fit
+augment.gkl_gp <- augment.gkl_glm
+posterior_linpred.gkl_gp <- posterior_linpred.gkl_fit
+posterior_epred.gkl_gp <- posterior_epred.gkl_fit
+posterior_predict.gkl_gp <- posterior_predict.gkl_fit
+predictive_interval.gkl_gp <- predictive_interval.gkl_fit
+bayes_R2.gkl_gp <- bayes_R2.gkl_fit
+waic.gkl_gp <- waic.gkl_fit
+pp_check.gkl_gp <- pp_check.gkl_fit
 # nolint end

@@ -81,6 +81,8 @@ fitted.gkl_gp <- function(object, ...) predict.gkl_gp(object, type = "response")
 
 residuals.gkl_gp <- function(object, type = "deviance", ...) {
   refuse_dots(...)
+  type <- pick_option(type, residual_types, "type")
+  if (type == "quantile") return(quantile_residuals(object))
   residuals <- call_core("gp_residuals", list(fit = check_fit(object), type = type))
   as_prediction(list(fit = residuals), own_row_names(object), object[["na.action"]])
 }

@@ -30,12 +30,18 @@ print.gkl_gp <- function(x, digits = 4, ...) {
   invisible(x)
 }
 
-plot.gkl_gp <- function(x, which = NULL, level = 0.95, ...) {
+plot.gkl_gp <- function(x, which = NULL, level = 0.95, type = "prediction", ...) {
   check_fit(x)
+  if (pick_option(type, c("prediction", "residuals"), "type") == "residuals" ||
+    identical(which, "residuals") && !which %in% x$names) {
+    return(invisible(plot_residuals(x, if (!identical(which, "residuals")) which, level, ...)))
+  }
   grid <- call_core("gp_plot", list(fit = x, which = which, level = level))
   labels <- c(x$names[grid$which], response_name(x, grid$scale))
   draw <- if (length(grid$which) == 1) draw_gp_line else draw_gp_surface
   draw(grid, x$data$x[, grid$which, drop = FALSE], labels, list(...))
+  if (all(is.na(grid$y)) && length(grid$which) == 1) graphics::rug(x$data$x[, grid$which])
+  write_above(grid$held)
   drawn <- data.frame(expand.grid(as.data.frame(grid$axes)), grid$fit, grid$bounds)
   invisible(stats::setNames(drawn, c(x$names[grid$which], "fit", "lwr", "upr")))
 }
@@ -46,13 +52,8 @@ draw_gp_line <- function(grid, inputs, labels, settings) {
     x = range(along), y = range(grid$y, grid$bounds, grid$prediction, finite = TRUE),
     type = "n", xlab = labels[1], ylab = labels[2], xaxs = "i"
   ), settings))
-  shade <- function(bounds, colour) {
-    graphics::polygon(c(along, rev(along)), c(bounds[, 1], rev(bounds[, 2])),
-      col = colour, border = NA
-    )
-  }
-  if (!is.null(grid$prediction)) shade(grid$prediction, "#E4EDF6")
-  shade(grid$bounds, "#AECBE6")
+  if (!is.null(grid$prediction)) shade_band(along, grid$prediction, "#E4EDF6")
+  shade_band(along, grid$bounds, "#AECBE6")
   graphics::points(inputs, grid$y, pch = 20, col = "grey30")
   graphics::lines(along, grid$fit, lwd = 2, col = "#14528C")
   graphics::box()

@@ -6,15 +6,29 @@ print.gkl_fit <- function(x, digits = max(3, getOption("digits") - 3), ...) {
   invisible(x)
 }
 
-summary.gkl_fit <- function(object, level = 0.95, ...) {
+summary.gkl_fit <- function(object, level = 0.95, exponentiate = FALSE, ...) {
   refuse_dots(...)
-  summary <- call_core("summary", list(fit = object, level = level))
-  columns <- c("mean", "sd", "lower", "upper", "p_sign")
-  table <- matrix(unlist(summary[columns]), ncol = 5, dimnames = list(summary$names, columns))
-  names(summary$prior) <- summary$names
+  summary <- call_core("summary", list(fit = object, level = level, exponentiate = exponentiate))
+  table <- as_coefficients(summary)
+  names(summary$prior) <- names(summary$prior_alone) <- summary$names
   if (!is.null(summary[["aux"]])) names(summary$aux) <- c("median", "lower", "upper")
-  rest <- summary[setdiff(names(summary), c("names", columns))]
+  hyper <- summary[["hyper"]]
+  if (!is.null(hyper)) summary$hyper <- data.frame(hyper[-1], row.names = make.unique(hyper$names))
+  rest <- summary[setdiff(names(summary), c("names", "ratio", table_columns))]
   structure(c(list(call = object[["call"]], coefficients = table), rest), class = "summary.gkl_fit")
+}
+
+table_columns <- c("mean", "sd", "lower", "upper", "p_sign")
+
+as_coefficients <- function(summary) {
+  columns <- summary[table_columns]
+  if (!is.null(summary[["ratio"]])) columns <- c(list(`exp(mean)` = summary$ratio), columns[-(1:2)])
+  matrix(unlist(columns), ncol = length(columns), dimnames = list(summary$names, names(columns)))
+}
+
+# The summary's table, without the work of its notes.
+coefficient_table <- function(fit, level) {
+  as_coefficients(call_core("summary", list(fit = fit, level = level, cautions = FALSE)))
 }
 
 print.summary.gkl_fit <- function(x, digits = max(3, getOption("digits") - 3), ...) {
@@ -22,8 +36,9 @@ print.summary.gkl_fit <- function(x, digits = max(3, getOption("digits") - 3), .
     coefficients = function(table) is.numeric(table) && "p_sign" %in% colnames(table),
     prior = function(labels) is.character(labels) && length(labels) == nrow(x$coefficients),
     shown = function(count) is.numeric(count) && isTRUE(count %in% seq_along(x$prior)),
-    heading = is.character, legend = is.character, notes = is.character
-  ))
+    labels = function(labels) is.character(labels) && length(labels) == x$shown && !anyNA(labels),
+    heading = is.character, legend = is.character, notes = is.character, hyper = is_table
+  ), optional = c("labels", "hyper"))
   table <- as.data.frame(x$coefficients)
   table$p_sign <- sprintf("%.3f", table$p_sign)
   table$prior <- x$prior
@@ -36,8 +51,16 @@ print_summary <- function(summary, table, legend, digits) {
   # A call made by do.call() holds all its data.
   if (!is.null(summary$call)) writeLines(c("Call:", deparse(summary$call, nlines = 5), ""))
   print_lines(c(summary$heading, ""))
-  print(table[seq_len(summary$shown), , drop = FALSE], digits = digits)
-  print_lines(c(summary[["omitted"]], "", if (length(legend) > 0) c(legend, ""), summary$notes))
+  table <- table[seq_len(summary$shown), , drop = FALSE]
+  if (!is.null(summary[["labels"]])) row.names(table) <- make.unique(summary$labels)
+  print(table, digits = digits)
+  print_lines(c(summary[["omitted"]], ""))
+  if (!is.null(summary[["hyper"]])) {
+    hyper <- summary$hyper
+    print(if (is.null(legend)) hyper[names(hyper) != "prior"] else hyper, digits = digits)
+    writeLines("")
+  }
+  print_lines(c(if (length(legend) > 0) c(legend, ""), summary$notes))
 }
 
 coef.gkl_fit <- function(object, ...) checked_fit(object)[["mean"]]
@@ -51,7 +74,7 @@ vcov.gkl_fit <- function(object, ...) {
 confint.gkl_fit <- function(object, parm, level = 0.95, ...) {
   check_number(level, "level", 0, 1)
   refuse_dots(...)
-  bounds <- summary.gkl_fit(object, level)$coefficients[, c("lower", "upper"), drop = FALSE]
+  bounds <- coefficient_table(object, level)[, c("lower", "upper"), drop = FALSE]
   colnames(bounds) <- paste(tail_percentages(level), "%")
   if (missing(parm)) {
     return(bounds)
