@@ -7,4 +7,5 @@ gkl_threads <- function(n = NULL) {
 .onLoad <- function(libname, pkgname) {
   limit <- tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_", "false"))
   if (limit != "false" && gkl_threads() > 2) gkl_threads(2)
+  hook_packages()
 }

@@ -157,6 +157,7 @@ static void full_fits(void) {
   RUN("plot_densities", fit);
   RUN("plot_band", fit);
   RUN("plot_signal", fit);
+  RUN("prior_summary", fit);
   RUN("scores", fit);
   diagnose(fit);
   RUN("bound", fit, gkl_get(fit, "mean"), RUN("vcov", fit));
