@@ -25,6 +25,22 @@ libs=$(gsl-config --libs)
 # Naming the system's own folder would reorder the search for headers.
 [ "$flags" != -I/usr/include ] || flags=
 
+# Of SuiteSparse, only the ordering AMD is used. A static copy needs the second library too.
+amd='#if __has_include(<suitesparse/amd.h>)
+#include <suitesparse/amd.h>
+#else
+#include <amd.h>
+#endif
+int main(void) { return amd_order(0, 0, 0, 0, 0, 0); }'
+if links "$amd" $flags $libs -lamd; then
+  libs="$libs -lamd"
+elif links "$amd" $flags $libs -lamd -lsuitesparseconfig -lm; then
+  libs="$libs -lamd -lsuitesparseconfig"
+else
+  echo "gausskl needs SuiteSparse (libsuitesparse-dev, suitesparse-devel or suite-sparse)." >&2
+  exit 1
+fi
+
 # The first two let loops with sqrt and with selects become vector code; neither changes a result.
 # Octave's errors and interrupts pass through the core as exceptions.
 for flag in -fno-math-errno -fno-trapping-math -fexceptions -fvisibility=hidden; do

@@ -8,7 +8,7 @@ suggested_packages() {
     sed 's/^/r-cran-/'
 }
 
-DEMO_PACKAGES=(build-essential gfortran libgsl-dev libopenblas-dev r-base-dev r-cran-mass
+DEMO_PACKAGES=(build-essential gfortran libgsl-dev libsuitesparse-dev libopenblas-dev r-base-dev r-cran-mass
   r-cran-matrix octave octave-dev)
 TEST_PACKAGES=("${DEMO_PACKAGES[@]}" autoconf automake libtool pkgconf git ccache devscripts
   clang clang-format clang-tidy libomp-dev pandoc qpdf gnuplot-nox fonts-dejavu-core
@@ -19,7 +19,7 @@ BENCH_PACKAGES=("${DEMO_PACKAGES[@]}" octave-statistics
 BENCH_FROM_CRAN='c("fastglm", "speedglm")'
 
 # For the stage `newest`. Octave's mkoctfile and R both build with conda-forge's own compilers.
-CONDA_PACKAGES=(octave r-base gsl c-compiler cxx-compiler pkg-config make
+CONDA_PACKAGES=(octave r-base gsl suitesparse c-compiler cxx-compiler pkg-config make
   r-{testthat,mass,matrix,data.table,emmeans,loo,posterior,generics,broom,tibble,rstantools}
   r-{bayesplot,jsonlite,processx,withr})
 

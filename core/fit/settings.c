@@ -41,9 +41,22 @@ void gkl_require_form(gkl_context *context, const gkl_block *data, size_t count,
   }
 }
 
+static bool has_sparse_prior(const gkl_model *model) {
+  for (size_t t = 0; t < model->term_count; t++)
+    if (model->terms[t].precision.count > 0) return true;
+  return false;
+}
+
 gkl_form *gkl_new_form(gkl_context *context, gkl_model *model, const gkl_settings *settings) {
   const bool is_chevron = settings->covariance == GKL_CHEVRON;
   const size_t width = settings->covariance == GKL_DIAGONAL ? 1 : settings->width;
+  if (has_sparse_prior(model)) {
+    if (settings->covariance != GKL_FULL)
+      gkl_fail(context, GKL_UNSUPPORTED, "covariance",
+               "Group terms, smooths and penalties have an exact sparse covariance of their own. "
+               "Leave `covariance` out.");
+    return gkl_new_sparse_form(context, model, INFINITY);
+  }
   if (gkl_is_structured(settings, model->size))
     return gkl_new_structured_form(context, model, is_chevron ? 1 : width, is_chevron ? width : 0);
   gkl_form *wide = gkl_new_wide_form(context, model);

@@ -4,10 +4,16 @@
 #define GKL_FORMS_FACTOR_H
 
 #include "forms/dual_system.h"
+#include "forms/sparse_system.h"
 #include "linalg/row_products.h"
 #include "linalg/scaled_columns.h"
 
-typedef enum { GKL_FULL_FACTOR, GKL_STRUCTURED_FACTOR, GKL_WIDE_FACTOR } gkl_factor_kind;
+typedef enum {
+  GKL_FULL_FACTOR,
+  GKL_STRUCTURED_FACTOR,
+  GKL_WIDE_FACTOR,
+  GKL_SPARSE_FACTOR
+} gkl_factor_kind;
 
 typedef struct gkl_factor gkl_factor;
 struct gkl_factor {
@@ -24,6 +30,12 @@ struct gkl_factor {
   /* No structure was imposed on S, so h' S h is the method's own variance for every h. Otherwise it
    * runs low, and cannot give a cavity. */
   bool has_exact_variances;
+
+  /* The sparse factor's alone, for which F is too large to write down. */
+  /* Z = S Z. */
+  void (*solve)(gkl_context *context, const gkl_factor *factor, size_t count, double *z);
+  /* The covariance of the first `count` coefficients. */
+  void (*corner)(gkl_context *context, const gkl_factor *factor, size_t count, double *out);
 };
 
 /* The constructors keep the arrays that they are given. */
@@ -58,5 +70,28 @@ typedef struct {
 } gkl_wide_factor;
 /* From all but its first and last members. */
 const gkl_factor *gkl_new_wide_factor(gkl_context *context, gkl_wide_factor parts);
+
+/* What the sparse factors of one fit share. */
+typedef struct {
+  gkl_sparse_coordinates coordinates;
+  const gkl_supernodes *layout; /* NULL if it is to be found when it is needed */
+  const double *gram;           /* of the Gaussian data, at the pattern's entries; or NULL */
+  size_t varying_count;
+  const int *varying; /* the entries to which anything else adds; NULL for all */
+} gkl_sparse_family;
+
+/* It holds the precision, and factors that again for each call that needs more than the diagonal of
+ * S and the square of its border. */
+typedef struct {
+  gkl_factor factor;
+  const gkl_sparse_family *family;
+  double gram_scale;
+  const double *added;    /* to the scaled `gram`, at the varying entries */
+  const double *variance; /* the diagonal of S */
+  const double *border;   /* S at the last entries of the pattern */
+} gkl_sparse_factor;
+/* From all but its first member. */
+const gkl_factor *gkl_new_sparse_factor(gkl_context *context, gkl_sparse_factor parts,
+                                        double log_determinant);
 
 #endif

@@ -71,5 +71,10 @@ gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model);
  */
 gkl_form *gkl_new_structured_form(gkl_context *context, gkl_model *model, size_t width,
                                   size_t rank);
+/* For priors without `prior_root`. Its curvature leaves out the Gaussian prior and Gaussian sites,
+ * which `factor` reads from the model. So does a pass, unless it has `reuse_variances`: it first
+ * makes S current if they have changed. NULL if an iteration would take more than about that many
+ * nanoseconds. */
+gkl_form *gkl_new_sparse_form(gkl_context *context, gkl_model *model, double most_nanoseconds);
 
 #endif

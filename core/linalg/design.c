@@ -23,6 +23,21 @@ void gkl_load_rows(const gkl_design *design, size_t first, size_t count, double 
   (design->dense ? load_dense : gkl_load_sparse_rows)(design, first, count, panel, stride);
 }
 
+gkl_row_room gkl_new_row_room(gkl_context *context, size_t cols) {
+  return (gkl_row_room){gkl_alloc(context, cols, sizeof(int)), gkl_doubles(context, cols, 1)};
+}
+
+gkl_row gkl_dense_row(const gkl_design *design, size_t i, gkl_row_room room) {
+  const size_t added = design->adds_intercept;
+  size_t count = 0;
+  for (size_t j = 0; j < design->cols; j++) {
+    room.column[count] = (int)j;
+    room.value[count] = j < added ? 1 : design->dense[i + (j - added) * design->rows];
+    count += room.value[count] != 0;
+  }
+  return (gkl_row){count, room.column, room.value};
+}
+
 typedef struct {
   const gkl_design *design;
   const double *weights;

@@ -19,6 +19,26 @@ typedef struct {
 void gkl_load_rows(const gkl_design *design, size_t first, size_t count, double *panel,
                    size_t stride);
 
+/* The entries of a row before centring: all that a sparse design stores, and those of a dense one
+ * that are not 0. `room` has space for a whole row, and is used only by a dense design. */
+typedef struct {
+  size_t count;
+  const int *column;
+  const double *value;
+} gkl_row;
+typedef struct {
+  int *column;
+  double *value;
+} gkl_row_room;
+gkl_row_room gkl_new_row_room(gkl_context *context, size_t cols);
+gkl_row gkl_dense_row(const gkl_design *design, size_t i, gkl_row_room room);
+static inline gkl_row gkl_row_of(const gkl_design *design, size_t i, gkl_row_room room) {
+  if (design->dense) return gkl_dense_row(design, i, room);
+  const size_t first = design->row_start[i];
+  return (gkl_row){design->row_start[i + 1] - first, design->col_index + first,
+                   design->nonzero + first};
+}
+
 /* The mean and sd of each column, with row i counted weights[i] times (once, if NULL). The sd is
  * 0 for a constant column, and not finite if the rows count for 1 or less. */
 void gkl_column_moments(gkl_context *context, const gkl_design *design, const double *weights,

@@ -1,10 +1,11 @@
 #include "record/factors.h"
+#include "record/sparse_factors.h"
 #include "request/matrices.h"
 
 #include <string.h>
 
 /* In the order of gkl_factor_kind. */
-#define KINDS "full structured wide"
+#define KINDS "full structured wide sparse"
 
 static const gkl_value *write_columns(gkl_context *context, const gkl_columns *g) {
   gkl_value *record = gkl_list(context);
@@ -49,6 +50,8 @@ void gkl_write_factors(gkl_context *context, const gkl_factor *const *factors, s
       write_structured(context, factor, record);
     else if (kind == GKL_WIDE_FACTOR)
       write_wide(context, factor, record);
+    else if (kind == GKL_SPARSE_FACTOR)
+      gkl_write_sparse_factor(context, factor, record);
     else
       gkl_set_matrix_view(context, record, "root", ((const gkl_full_factor *)factor)->root, size,
                           size);
@@ -58,6 +61,9 @@ void gkl_write_factors(gkl_context *context, const gkl_factor *const *factors, s
   if (kind == GKL_WIDE_FACTOR)
     gkl_set(context, posterior, "columns",
             write_columns(context, &((const gkl_wide_factor *)factors[0])->columns));
+  if (kind == GKL_SPARSE_FACTOR)
+    gkl_set(context, posterior, "pattern",
+            gkl_write_sparse_family(context, ((const gkl_sparse_factor *)factors[0])->family));
 }
 
 static void read_sparse_columns(gkl_context *context, const gkl_value *record, gkl_columns *g) {
@@ -135,12 +141,17 @@ const gkl_factor **gkl_read_factors(gkl_context *context, const gkl_value *poste
       kind == GKL_WIDE_FACTOR
           ? read_columns(context, gkl_required(context, posterior, "columns"), size)
           : (gkl_columns){0};
+  const gkl_sparse_family *family =
+      kind == GKL_SPARSE_FACTOR
+          ? gkl_read_sparse_family(context, gkl_required(context, posterior, "pattern"), size)
+          : NULL;
   const gkl_factor **factors = gkl_alloc(context, count, sizeof(const gkl_factor *));
   for (size_t k = 0; k < count; k++) {
     const gkl_value *record = records->items[k];
     if (kind < 0 || gkl_read_choice(context, record, "kind", KINDS, -1) != kind)
       gkl_fail(context, GKL_DOMAIN, "kind", "Every `factor` must have the same `kind`.");
     factors[k] = kind == GKL_WIDE_FACTOR ? read_wide(context, record, g)
+                 : family                ? gkl_read_sparse_factor(context, record, family)
                  : kind == GKL_STRUCTURED_FACTOR
                      ? read_structured(context, record, size)
                      : gkl_new_full_factor(context, size, gkl_read_root(context, record, size));
