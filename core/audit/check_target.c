@@ -16,7 +16,6 @@ static const double NANOSECONDS_PER_POLL = 1e8;
 typedef struct {
   double *panel; /* NULL for a sparse product */
   double *eta;   /* a tile: rows by draws */
-  double *y;     /* for a custom family: the rows' responses, once for each draw */
   double *value;
 } workspace;
 
@@ -72,10 +71,11 @@ static void add_tile(const job *work, const workspace *space, size_t first, size
   const double *frequency = block->frequency ? block->frequency + first : NULL;
   gkl_likelihood likelihood = block->likelihood;
   if (likelihood.calls_host) {
-    for (size_t s = 0; s < draws; s++)
-      memcpy(space->y + s * rows, response.y, rows * sizeof *space->y);
-    gkl_site_at(&likelihood, (gkl_response){rows * draws, space->y, NULL}, space->eta,
-                (gkl_site_terms){.value = space->value});
+    const gkl_mark mark = gkl_mark_now(likelihood.context);
+    const gkl_response copies = gkl_new_response_like(likelihood.context, response, rows * draws);
+    for (size_t k = 0; k < copies.count; k++) gkl_copy_response_row(copies, k, response, k % rows);
+    gkl_site_at(&likelihood, copies, space->eta, (gkl_site_terms){.value = space->value});
+    gkl_release(likelihood.context, mark);
   }
   for (size_t s = 0; s < draws; s++) {
     double *value = space->value + (likelihood.calls_host ? s * rows : 0);
@@ -114,7 +114,6 @@ static void add_block(gkl_context *context, job work) {
   for (int t = 0; t < threads; t++)
     work.spaces[t] = (workspace){is_sparse ? NULL : gkl_doubles(context, TILE_ROWS, design->cols),
                                  gkl_doubles(context, TILE, 1),
-                                 calls_host ? gkl_doubles(context, TILE, 1) : NULL,
                                  gkl_doubles(context, calls_host ? TILE : TILE_ROWS, 1)};
   gkl_set_blas_threads(1);
   for (; work.first_group < groups; work.first_group += wave) {
