@@ -51,23 +51,22 @@ static size_t count_chosen(const gkl_model *model, const screen *screens) {
 static void add_run(gkl_context *context, const gkl_block *block, const screen *by, size_t *filled,
                     gkl_chosen_sites *sites) {
   const size_t first = *filled, rows = block->design.rows;
-  double *y = gkl_doubles(context, sites->count - first, 2), *weights = y + sites->count - first;
+  gkl_response response = gkl_new_response_like(context, block->response, sites->count - first);
   size_t at = first;
   for (size_t i = 0; i < rows; i++) {
     size_t end = i;
     while (end < rows && is_chosen(block, by, end)) end++;
     if (end > i) gkl_load_rows(&block->design, i, end - i, sites->rows + at, sites->count);
     for (; i < end; i++, at++) {
-      y[at - first] = block->response.y[i];
-      weights[at - first] = block->response.weights ? block->response.weights[i] : 1;
+      gkl_copy_response_row(response, at - first, block->response, i);
       sites->variance[at] = by->variance[i];
       sites->least[at] = by->least / (by->precision ? by->precision[i] : 1);
       sites->offset[at] = block->offset ? block->offset[i] : 0;
       sites->frequency[at] = block->frequency ? block->frequency[i] : 1;
     }
   }
-  sites->runs[sites->run_count] =
-      (gkl_site_run){block, first, {at - first, y, block->response.weights ? weights : NULL}};
+  response.count = at - first;
+  sites->runs[sites->run_count] = (gkl_site_run){block, first, response};
   sites->run_count += at > first;
   *filled = at;
 }
@@ -123,9 +122,9 @@ void gkl_narrow_sites(gkl_context *context, gkl_chosen_sites *sites, const doubl
   for (size_t k = 0; k < 4; k++) compact(place, 0, before, columns[k], columns[k]);
   for (gkl_site_run *run = sites->runs; run < sites->runs + sites->run_count; run++) {
     const size_t first = run->first, end = first + run->response.count;
-    const gkl_response *own = &run->response;
-    compact(place, first, end, own->y, (double *)own->y);
-    if (own->weights) compact(place, first, end, own->weights, (double *)own->weights);
+    for (size_t i = first; i < end; i++)
+      if (place[i + 1] > place[i])
+        gkl_copy_response_row(run->response, place[i] - place[first], run->response, i - first);
     run->first = place[first];
     run->response.count = place[end] - place[first];
   }

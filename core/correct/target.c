@@ -54,6 +54,7 @@ gkl_node_target gkl_new_node_target(gkl_context *context, const gkl_chosen_sites
 typedef struct {
   _Alignas(64) double gap[TILE], eta[TILE], rest[TILE], y[TILE], weights[TILE];
   _Alignas(64) double value[TILE], slope[TILE], curvature[TILE];
+  gkl_censoring censoring[TILE];
 } tile;
 
 typedef struct {
@@ -81,6 +82,8 @@ GKL_CLONES static bool load_tile(const gkl_node_target *target, const gkl_site_r
       at->y[i] = y;
       at->weights[i] = weight;
     }
+    for (size_t i = s * points; run->response.censoring && i < (s + 1) * points; i++)
+      at->censoring[i] = run->response.censoring[first + s];
   }
   return has_rest;
 }
@@ -113,7 +116,8 @@ static void weigh_points(void *data, size_t index, int worker) {
       const size_t left = run->response.count - first, sites = left < SITES ? left : SITES;
       gkl_gemm('N', 'N', points, sites, dimension, 1, work->u + done, work->stride,
                target->loadings + (run->first + first) * dimension, dimension, 0, at->gap, points);
-      const gkl_response rows = {sites * points, at->y, run->response.weights ? at->weights : NULL};
+      const gkl_response rows = {sites * points, at->y, run->response.weights ? at->weights : NULL,
+                                 run->response.censoring ? at->censoring : NULL};
       if (load_tile(target, run, first, sites, points, at))
         gkl_site_expected(&target->likelihoods[r], rows, at->eta, at->rest,
                           (gkl_site_terms){at->value, at->slope, at->curvature});

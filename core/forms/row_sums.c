@@ -1,5 +1,6 @@
 #include "forms/row_sums.h"
 #include "linalg/blas.h"
+#include "model/predictors.h"
 
 #include <float.h>
 #include <math.h>
@@ -22,7 +23,9 @@ typedef struct {
 } job;
 
 size_t gkl_thinning(const gkl_block *block) {
-  const size_t every = block->design.rows / (SAMPLE_ROWS_PER_COLUMN * (block->design.cols + 10));
+  const gkl_design *design =
+      block->predictors ? block->predictors->predictor->design : &block->design;
+  const size_t every = design->rows / (SAMPLE_ROWS_PER_COLUMN * (design->cols + 10));
   return every < LEAST_THINNING ? 1 : every < MOST_THINNING ? every : MOST_THINNING;
 }
 

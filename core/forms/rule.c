@@ -1,5 +1,6 @@
 #include "forms/rule.h"
 #include "base/simd.h"
+#include "forms/joint_rule.h"
 
 enum { CHUNK = 256 };
 /* A cavity's share of the marginal's precision is 0 or less only by rounding, down to these.
@@ -153,9 +154,10 @@ static void apply_to_chunk(const gkl_pass *pass, const chunk *at, gkl_totals *to
     gkl_add_totals(totals, &term, 1);
     return;
   }
-  /* A family that has such a term at all has it in a row with no events. */
+  /* A family that has such a term at all has it in a row with no events, or with one. */
   const bool has_exponential =
-      pass->rule == GKL_RULE_EXPECTED && gkl_site_exponential_sign(at->likelihood, 0, 1) != 0;
+      pass->rule == GKL_RULE_EXPECTED && (gkl_site_exponential_sign(at->likelihood, 0, 1) != 0 ||
+                                          gkl_site_exponential_sign(at->likelihood, 1, 1) != 0);
   if (pass->rule == GKL_RULE_START)
     start_rule(at);
   else if (has_exponential && pass->parabolas)
@@ -170,9 +172,17 @@ static void apply_to_chunk(const gkl_pass *pass, const chunk *at, gkl_totals *to
   weigh(pass, at, totals);
 }
 
+size_t gkl_rows_per_site(const gkl_block *block) {
+  return block->predictors ? gkl_pair_count(block->predictors->likelihood.count) : 1;
+}
+
 void gkl_apply_rule(const gkl_pass *pass, const gkl_block *block, size_t first, size_t count,
                     double *eta, const double *variance, double *slope, double *curvature,
                     gkl_totals *totals) {
+  if (block->predictors) {
+    gkl_apply_unfolded_rule(pass, block, first, count, eta, variance, slope, curvature, totals);
+    return;
+  }
   if (block->offset)
 #pragma omp simd
     for (size_t i = 0; i < count; i++) eta[i] += block->offset[first + i];

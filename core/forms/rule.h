@@ -60,9 +60,13 @@ void gkl_tilt_rows(const gkl_likelihood *likelihood, gkl_response rows, const do
 bool gkl_rule_needs_variances(gkl_rule rule);
 void gkl_add_totals(gkl_totals *sum, const gkl_totals *term, double scale);
 
+/* The consecutive rows that make one site of the block: see model/predictors.h. */
+size_t gkl_rows_per_site(const gkl_block *block);
+
 /* Applies the rule to `count` rows of a block from `first`. `eta` comes in as h' m and gains the
  * offset; `variance` is h' S h, if the rule needs it. The outputs carry the rows' frequencies, and
- * the value is added to `totals`. Safe in a parallel task unless the likelihood calls the host. */
+ * the value is added to `totals`. Safe in a parallel task unless the likelihood calls the host.
+ * The rows must be whole sites. */
 void gkl_apply_rule(const gkl_pass *pass, const gkl_block *block, size_t first, size_t count,
                     double *eta, const double *variance, double *slope, double *curvature,
                     gkl_totals *totals);

@@ -1,0 +1,215 @@
+/* E f, E f' and -E f'' of joint sites. Rows that share a rule go side by side in vector lanes. */
+#include "quadrature/cubature.h"
+
+enum { LANES = 8, SLICE_DOUBLES = 8192 };
+/* The error of a value at the end of its rule's reach. It falls at least as the fourth power. */
+static const double ERROR_AT_REACH = 1e-4;
+/* A predictor with less of its variance than this left is a combination of those before it. */
+static const double LEAST_SHARE = 1e-12;
+
+GKL_INLINE void factor_lanes(size_t predictors, size_t lanes, size_t stride, double *lower) {
+  for (size_t a = 0; a < predictors; a++)
+    for (size_t b = 0; b <= a; b++) {
+      double *entry = lower + gkl_pair(a, b) * stride, left[LANES];
+      const double *pivot = lower + gkl_pair(b, b) * stride;
+      memcpy(left, entry, lanes * sizeof *left);
+      for (size_t k = 0; k < b; k++)
+#pragma omp simd
+        for (size_t l = 0; l < lanes; l++)
+          left[l] -= lower[l + gkl_pair(a, k) * stride] * lower[l + gkl_pair(b, k) * stride];
+#pragma omp simd
+      for (size_t l = 0; l < lanes; l++)
+        entry[l] = a == b         ? sqrt(left[l] > LEAST_SHARE * entry[l] ? fabs(left[l]) : 0)
+                   : pivot[l] > 0 ? left[l] / pivot[l]
+                                  : 0;
+    }
+}
+
+void gkl_factor_row(size_t predictors, gkl_joint_marginals marginals, size_t row, size_t stride,
+                    double *lower) {
+  for (size_t k = 0; k < gkl_pair_count(predictors); k++)
+    lower[k * stride] = marginals.covariance[row + k * marginals.stride];
+  factor_lanes(predictors, 1, stride, lower);
+}
+
+GKL_CLONES static void find_needs(size_t predictors, size_t count, gkl_joint_marginals marginals,
+                                  const double *width, double *need) {
+  gkl_fill(need, count, 0);
+  for (size_t a = 0; a < predictors; a++) {
+    const double *variance = marginals.covariance + gkl_pair(a, a) * marginals.stride;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+      need[i] = gkl_max(sqrt(fabs(variance[i])) / width[i + a * GKL_SITE_BLOCK], need[i]);
+  }
+}
+
+void gkl_joint_needs(const gkl_joint_likelihood *likelihood, gkl_response rows,
+                     gkl_joint_marginals marginals, double *room, double *need) {
+  double *mean = room, *width = room + likelihood->count * GKL_SITE_BLOCK;
+  for (size_t a = 0; a < likelihood->count; a++)
+    memcpy(mean + a * GKL_SITE_BLOCK, marginals.mean + a * marginals.stride,
+           rows.count * sizeof *mean);
+  likelihood->family->widths(likelihood, rows, mean, GKL_SITE_BLOCK, width);
+  find_needs(likelihood->count, rows.count, marginals, width, need);
+}
+
+/* In a slice, node j of lane l is at j * LANES + l. The terms follow each other, and so do their
+ * sums. */
+typedef struct {
+  const gkl_joint_likelihood *likelihood;
+  size_t terms, slice_nodes;
+  double *mean, *lower, *sums, *eta;
+  gkl_joint_terms slice;
+  gkl_response response;
+  /* E (eta - mean)' f', which by Stein's identity is -tr(curvature covariance). */
+  double stein[LANES];
+} workspace;
+
+GKL_INLINE void place_nodes(workspace *work, const gkl_cubature_rule *rule, size_t first,
+                            size_t nodes) {
+  for (size_t a = 0; a < work->likelihood->count; a++)
+    for (size_t j = 0; j < nodes; j++) {
+      double sum[LANES];
+      memcpy(sum, work->mean + a * LANES, sizeof sum);
+      for (size_t b = 0; b <= a; b++) {
+        const double z = rule->node[first + j + b * rule->count];
+        const double *lower = work->lower + gkl_pair(a, b) * LANES;
+#pragma omp simd simdlen(LANES)
+        for (size_t l = 0; l < LANES; l++) sum[l] += lower[l] * z;
+      }
+      memcpy(work->eta + a * work->slice.stride + j * LANES, sum, sizeof sum);
+    }
+}
+
+GKL_INLINE void add_slice(workspace *work, const double *weight, size_t nodes) {
+  const size_t stride = work->slice.stride;
+  for (size_t k = 0; k < work->terms; k++) {
+    const double *term = work->slice.value + k * stride;
+    double sum[LANES];
+    memcpy(sum, work->sums + k * LANES, sizeof sum);
+    for (size_t j = 0; j < nodes; j++)
+#pragma omp simd simdlen(LANES)
+      for (size_t l = 0; l < LANES; l++) sum[l] += weight[j] * term[j * LANES + l];
+    memcpy(work->sums + k * LANES, sum, sizeof sum);
+  }
+}
+
+GKL_INLINE void add_stein(workspace *work, const double *weight, size_t nodes) {
+  const size_t stride = work->slice.stride;
+  for (size_t a = 0; a < work->likelihood->count; a++)
+    for (size_t j = 0; j < nodes; j++) {
+      const double *eta = work->eta + a * stride + j * LANES, *mean = work->mean + a * LANES;
+      const double *slope = work->slice.slope + a * stride + j * LANES;
+#pragma omp simd
+      for (size_t l = 0; l < LANES; l++)
+        work->stein[l] += weight[j] * (eta[l] - mean[l]) * slope[l];
+    }
+}
+
+/* Spare lanes repeat the first row. */
+GKL_INLINE void load_lanes(workspace *work, gkl_response rows, gkl_joint_marginals marginals,
+                           const size_t *row, size_t nodes) {
+  const size_t predictors = work->likelihood->count;
+  for (size_t a = 0; a < predictors; a++)
+    for (size_t l = 0; l < LANES; l++)
+      work->mean[a * LANES + l] = marginals.mean[row[l] + a * marginals.stride];
+  for (size_t k = 0; k < gkl_pair_count(predictors); k++)
+    for (size_t l = 0; l < LANES; l++)
+      work->lower[k * LANES + l] = marginals.covariance[row[l] + k * marginals.stride];
+  factor_lanes(predictors, LANES, LANES, work->lower);
+  double *y = (double *)work->response.y, *weights = (double *)work->response.weights;
+  for (size_t l = 0; l < LANES; l++) y[l] = rows.y[row[l]];
+  for (size_t j = 1; j < nodes; j++) memcpy(y + j * LANES, y, LANES * sizeof *y);
+  for (size_t i = 0; weights && i < nodes * LANES; i++) weights[i] = rows.weights[row[i % LANES]];
+  for (size_t i = 0; rows.censoring && i < nodes * LANES; i++)
+    ((gkl_censoring *)work->response.censoring)[i] = rows.censoring[row[i % LANES]];
+}
+
+GKL_CLONES static void integrate_lanes(workspace *work, const gkl_cubature_rule *rule,
+                                       gkl_response rows, gkl_joint_marginals marginals,
+                                       const size_t *row, bool with_stein) {
+  load_lanes(work, rows, marginals, row,
+             rule->count < work->slice_nodes ? rule->count : work->slice_nodes);
+  memset(work->sums, 0, work->terms * LANES * sizeof(double));
+  memset(work->stein, 0, sizeof work->stein);
+  for (size_t first = 0; first < rule->count; first += work->slice_nodes) {
+    const size_t left = rule->count - first;
+    const size_t nodes = left < work->slice_nodes ? left : work->slice_nodes;
+    place_nodes(work, rule, first, nodes);
+    work->response.count = nodes * LANES;
+    work->likelihood->family->at(work->likelihood, work->response, work->eta, work->slice);
+    add_slice(work, rule->weight + first, nodes);
+    if (with_stein) add_stein(work, rule->weight + first, nodes);
+  }
+}
+
+/* Returns the gap in Stein's identity. */
+static double store_lane(const workspace *work, gkl_joint_marginals marginals, size_t lane,
+                         size_t row, bool with_stein, gkl_joint_terms out) {
+  const size_t predictors = work->likelihood->count;
+  const double *slope = work->sums + LANES + lane, *curvature = slope + predictors * LANES;
+  /* Under negative weights, infinite values may sum to anything. */
+  out.value[row] = work->sums[lane] < INFINITY ? work->sums[lane] : -INFINITY;
+  if (!out.slope) return 0;
+  for (size_t a = 0; a < predictors; a++) out.slope[row + a * out.stride] = slope[a * LANES];
+  for (size_t k = 0; k < gkl_pair_count(predictors); k++)
+    out.curvature[row + k * out.stride] = curvature[k * LANES];
+  double gap = work->stein[lane];
+  for (size_t a = 0; with_stein && a < predictors; a++)
+    for (size_t b = 0; b <= a; b++)
+      gap += (a == b ? 1 : 2) * curvature[gkl_pair(a, b) * LANES] *
+             marginals.covariance[row + gkl_pair(a, b) * marginals.stride];
+  return fabs(gap);
+}
+
+/* From the widest rule to the narrowest. */
+static void sort_rows(const gkl_cubature *cubature, size_t count, const double *need,
+                      size_t *sorted) {
+  size_t place[GKL_MOST_RULES + 1] = {0}, rank[GKL_SITE_BLOCK];
+  const gkl_cubature_rule *last = cubature->rule + cubature->count - 1;
+  for (size_t i = 0; i < count; i++)
+    place[1 + (rank[i] = (size_t)(last - gkl_rule_for(cubature, need[i])))]++;
+  for (size_t k = 1; k < cubature->count; k++) place[k] += place[k - 1];
+  for (size_t i = 0; i < count; i++) sorted[place[rank[i]]++] = i;
+}
+
+static workspace lay_out(const gkl_joint_likelihood *likelihood, bool with_slopes, double *room) {
+  const size_t predictors = likelihood->count, pairs = gkl_pair_count(predictors);
+  const size_t terms = 1 + predictors + pairs, fitting = SLICE_DOUBLES / (terms + predictors);
+  const size_t nodes = (fitting < GKL_SITE_BLOCK ? fitting : GKL_SITE_BLOCK) / LANES;
+  workspace work = {likelihood, with_slopes ? terms : 1, nodes, .mean = room};
+  work.lower = work.mean + predictors * LANES;
+  work.sums = work.lower + pairs * LANES;
+  work.eta = work.sums + terms * LANES;
+  const size_t stride = nodes * LANES;
+  double *value = work.eta + predictors * stride;
+  work.slice = (gkl_joint_terms){stride, value, with_slopes ? value + stride : NULL,
+                                 with_slopes ? value + (1 + predictors) * stride : NULL};
+  return work;
+}
+
+double gkl_joint_expected(const gkl_joint_likelihood *likelihood, const gkl_cubature *cubature,
+                          gkl_response rows, const double *frequency, gkl_joint_marginals marginals,
+                          const double *need, double *room, gkl_joint_terms out) {
+  _Alignas(64) double y[GKL_SITE_BLOCK], weights[GKL_SITE_BLOCK];
+  gkl_censoring censoring[GKL_SITE_BLOCK];
+  workspace work = lay_out(likelihood, out.slope != NULL, room);
+  work.response =
+      (gkl_response){0, y, rows.weights ? weights : NULL, rows.censoring ? censoring : NULL};
+  size_t sorted[GKL_SITE_BLOCK + LANES];
+  sort_rows(cubature, rows.count, need, sorted);
+  double error = 0;
+  for (size_t first = 0; first < rows.count; first += LANES) {
+    for (size_t k = rows.count; k < first + LANES; k++) sorted[k] = sorted[first];
+    const gkl_cubature_rule *rule = gkl_rule_for(cubature, need[sorted[first]]);
+    const bool with_stein = out.slope && (rule > cubature->rule || rule->reach > 0.3);
+    integrate_lanes(&work, rule, rows, marginals, sorted + first, with_stein);
+    for (size_t l = 0; l < LANES && first + l < rows.count; l++) {
+      const size_t row = sorted[first + l];
+      const double gap = store_lane(&work, marginals, l, row, with_stein, out);
+      const double share = gkl_min(need[row] / rule->reach, 1), square = share * share;
+      error += gkl_times(frequency ? frequency[row] : 1, gap + ERROR_AT_REACH * square * square);
+    }
+  }
+  return error;
+}
