@@ -7,12 +7,15 @@ const gkl_value *gkl_op_bound(gkl_context *context, const gkl_value *arguments) 
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   gkl_model *model = gkl_model_of(context, gkl_get(arguments, "fit"), &posterior);
   size_t size = posterior.size;
+  if (posterior.terms.size > 0 || model->hyper_count > (gkl_unknown_aux(&posterior) != NULL))
+    gkl_fail(context, GKL_UNSUPPORTED, "fit",
+             "The bound needs a fit whose only unknown beside the coefficients is `aux`.");
   if ((model->hyper_count > 0) != (gkl_get(arguments, "aux") != NULL))
     gkl_fail(context, GKL_ARGUMENT, "aux",
              model->hyper_count ? "The fit integrated `aux` out, so the bound needs a value of it."
                                 : "`aux` is given, but the fit has no unknown spread.");
   if (model->hyper_count)
-    *model->hyper->value = gkl_read_number(context, arguments, "aux", GKL_POSITIVE, 0);
+    gkl_set_hyper_values(context, model, &(double){gkl_read_number(context, arguments, "aux", GKL_POSITIVE, 0)});
   double *mean =
       gkl_copy(context, gkl_read_vector(context, arguments, "mean", &size, GKL_FINITE), size);
   double *root = gkl_read_cholesky(context, arguments, "cov", size);

@@ -29,11 +29,15 @@ const gkl_value *gkl_op_draws(gkl_context *context, const gkl_value *arguments) 
   if (!of_rows && has_rows)
     gkl_fail(context, GKL_ARGUMENT, "newdata", "Draws of the coefficients take no `newdata`.");
   if (of_rows) read_rows(context, arguments, &posterior, &self);
-  gkl_require_memory(context, (double)self.count * (double)(posterior.size + self.rows.count + 1),
+  const size_t columns = of_rows ? self.rows.count : gkl_population_size(&posterior);
+  const bool with_effects = gkl_read_flag(context, arguments, "effects", false) && !of_rows;
+  const size_t effects = with_effects ? gkl_effect_count(&posterior.terms) : 0;
+  gkl_require_memory(context, (double)self.count * (double)(columns + effects + posterior.hyper_count + 1),
                      "n", "Ask for fewer draws or rows.");
   gkl_value *result = gkl_list(context);
-  self.values = gkl_set_matrix(context, result, "values", self.count,
-                               of_rows ? self.rows.count : posterior.size);
+  self.values = gkl_set_matrix(context, result, "values", self.count, columns);
+  if (with_effects) self.effects = gkl_set_matrix(context, result, "effects", self.count, effects);
+  self.hyper = gkl_set_matrix(context, result, "hyper", self.count, posterior.hyper_count);
   double *aux = gkl_set_vector(context, result, "aux", posterior.aux_name ? self.count : 0);
   if (posterior.aux_name) self.aux = aux;
   gkl_make_draws(context, &posterior, &self);

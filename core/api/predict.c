@@ -47,10 +47,9 @@ const gkl_value *gkl_op_residuals(gkl_context *context, const gkl_value *argumen
           (gkl_prediction){GKL_PREDICT_RESPONSE, .rows = rows.count, .fit = result->real});
   for (const gkl_block *block = rows.blocks; block < rows.blocks + rows.block_count; block++) {
     gkl_likelihood likelihood = block->likelihood;
-    if (likelihood.aux_name && isnan(likelihood.aux)) {
-      const gkl_marginal aux = gkl_hyper_marginal(gkl_unknown_aux(&posterior));
-      likelihood.aux = gkl_marginal_quantile(&aux, 0.5);
-    }
+    const gkl_hyper_posterior *aux = gkl_aux_of(&posterior, block), *shape = gkl_shape_of(&posterior, block);
+    if (aux) likelihood.aux = gkl_hyper_quantile(aux, 0.5);
+    if (shape) likelihood.shape = gkl_hyper_quantile(shape, 0.5);
     gkl_residuals(context, arguments, &likelihood, block->response, block->frequency,
                   result->real + block->first_site);
   }
@@ -75,7 +74,7 @@ const gkl_value *gkl_op_observed(gkl_context *context, const gkl_value *argument
 
 const gkl_value *gkl_op_vcov(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
-  const size_t size = posterior.size;
+  const size_t size = gkl_population_size(&posterior);
   /* The host may copy the result. */
   gkl_require_memory(context, 2 * (double)size * (double)size, "fit",
                      "For this many coefficients, use their sds or draws.");

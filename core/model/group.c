@@ -24,17 +24,19 @@ size_t gkl_group_hyper_count(const gkl_group *group) {
 }
 
 /* Cholesky's recurrence, in which a pivot that rounding has used up counts as that rounding. */
-void gkl_group_root(size_t width, const double *values, double *root) {
+bool gkl_group_root(size_t width, const double *values, double *root) {
   const double *correlation = values + width;
+  bool is_definite = true;
+  memset(root, 0, width * width * sizeof *root);
   for (size_t j = 0; j < width; j++)
-    for (size_t i = 0; i < width; i++) {
-      double left = i < j ? 0 : i == j ? 1 : *correlation++;
-      for (size_t k = 0; i >= j && k < j; k++) left -= root[i + k * width] * root[j + k * width];
-      root[i + j * width] = i < j    ? 0
-                            : i == j ? sqrt(gkl_max(left, DBL_EPSILON))
-                                     : left / root[j + j * width];
+    for (size_t i = j; i < width; i++) {
+      double left = i == j ? 1 : *correlation++;
+      for (size_t k = 0; k < j; k++) left -= root[i + k * width] * root[j + k * width];
+      is_definite = is_definite && (i > j || left > DBL_EPSILON);
+      root[i + j * width] = i == j ? sqrt(gkl_max(left, DBL_EPSILON)) : left / root[j + j * width];
     }
   for (size_t k = 0; k < width * width; k++) root[k] *= values[k % width];
+  return is_definite;
 }
 
 /* tanh(theta) is the partial correlation of effects i and j, given those before j. It takes that

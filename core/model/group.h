@@ -28,7 +28,8 @@ bool gkl_is_intercept(const gkl_group *group);
 size_t gkl_group_hyper_count(const gkl_group *group);
 /* Appends the prior term and its hyperparameters, for which the model must have room. */
 void gkl_add_group(gkl_context *context, gkl_model *model, const gkl_group *group);
-/* The Cholesky factor of one level's covariance, from the values of the hyperparameters. */
-void gkl_group_root(size_t width, const double *values, double *root);
+/* The Cholesky factor of one level's covariance, from the values of the hyperparameters. False if
+ * the correlations are singular to rounding, or worse. */
+bool gkl_group_root(size_t width, const double *values, double *root);
 
 #endif

@@ -19,6 +19,12 @@ void gkl_place_terms(gkl_context *context, gkl_terms *terms, size_t population) 
   terms->size = next - population;
 }
 
+size_t gkl_effect_count(const gkl_terms *terms) {
+  size_t count = terms->size;
+  for (size_t s = 0; s < terms->smooth_count; s++) count -= gkl_smooth_size(&terms->smooths[s]);
+  return count;
+}
+
 size_t gkl_terms_hyper_count(const gkl_terms *terms) {
   size_t count = terms->smooth_count;
   for (size_t g = 0; g < terms->group_count; g++) count += gkl_group_hyper_count(&terms->groups[g]);

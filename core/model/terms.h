@@ -21,6 +21,8 @@ typedef struct {
 
 /* Sets each term's `first`, and `size`. */
 void gkl_place_terms(gkl_context *context, gkl_terms *terms, size_t population);
+/* Of the groups, which are the last coefficients. */
+size_t gkl_effect_count(const gkl_terms *terms);
 size_t gkl_terms_hyper_count(const gkl_terms *terms);
 
 /* The sparse design [X B Z]. A dense X is stored centred and whole; a sparse one keeps its centre

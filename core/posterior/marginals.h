@@ -14,11 +14,13 @@ typedef struct {
   const double *mean, *variance; /* rows by nodes. The means include any offset. */
   /* Of the inverse link, where these stand in for what the normals would give; or NULL. */
   const double *response_mean, *response_variance;
+  const double *shape; /* like `aux` */
 } gkl_marginals;
 
 static inline gkl_likelihood gkl_node_likelihood(const gkl_marginals *marginals, size_t node) {
   gkl_likelihood likelihood = marginals->likelihood;
   if (marginals->aux) likelihood.aux = marginals->aux[node];
+  if (marginals->shape) likelihood.shape = marginals->shape[node];
   return likelihood;
 }
 

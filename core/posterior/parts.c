@@ -78,13 +78,15 @@ gkl_marginals gkl_cut_into_parts(gkl_context *context, const gkl_posterior *post
   for (size_t k = 0; k < nodes->nodes; k++)
     first[k + 1] = first[k] + gkl_part_count(nodes->weight[k]);
   const size_t count = first[nodes->nodes], size = nodes->rows * count;
-  double *share = gkl_doubles(context, count, 3), *weight = share + count, *aux = weight + count;
+  double *share = gkl_doubles(context, count, 4), *weight = share + count, *aux = weight + count;
+  double *shape = aux + count;
   double work = 0;
   for (size_t k = 0; k < nodes->nodes; k++) {
     gkl_part_shares(first[k + 1] - first[k], share + first[k]);
     for (size_t b = first[k]; b < first[k + 1]; b++) {
       weight[b] = nodes->weight[k] * share[b];
       aux[b] = nodes->aux ? nodes->aux[k] : 0;
+      shape[b] = nodes->shape ? nodes->shape[k] : 0;
     }
     work += (double)posterior->sample[k].count * (2 + 0.2 * (double)posterior->sample[k].dimension);
   }
@@ -103,5 +105,5 @@ gkl_marginals gkl_cut_into_parts(gkl_context *context, const gkl_posterior *post
                &cuts);
   return (gkl_marginals){nodes->likelihood,       nodes->rows, count,         weight,
                          nodes->aux ? aux : NULL, cuts.mean,   cuts.variance, cuts.response_mean,
-                         cuts.response_variance};
+                         cuts.response_variance, nodes->shape ? shape : NULL};
 }

@@ -29,10 +29,27 @@ const gkl_factor *gkl_factor_from_square_root(gkl_context *context, size_t size,
   return gkl_new_full_factor(context, size, lower);
 }
 
-const gkl_hyper_posterior *gkl_unknown_aux(const gkl_posterior *posterior) {
-  for (size_t j = 0; j < posterior->hyper_count; j++)
-    if (!*posterior->hyper[j].about.group) return &posterior->hyper[j];
+static const gkl_hyper_posterior *find_hyper(const gkl_posterior *posterior, const char *group,
+                                             const char *name) {
+  for (size_t j = 0; name && j < posterior->hyper_count; j++) {
+    const gkl_hyperparameter *about = &posterior->hyper[j].about;
+    if (strcmp(about->group, group) == 0 && strcmp(about->name, name) == 0)
+      return &posterior->hyper[j];
+  }
   return NULL;
+}
+
+const gkl_hyper_posterior *gkl_unknown_aux(const gkl_posterior *posterior) {
+  return find_hyper(posterior, "", posterior->aux_name);
+}
+
+const gkl_hyper_posterior *gkl_aux_of(const gkl_posterior *posterior, const gkl_block *block) {
+  if (!block->spread && !isnan(block->likelihood.aux)) return NULL;
+  return find_hyper(posterior, block->spread ? block->spread->group : "", block->likelihood.aux_name);
+}
+
+const gkl_hyper_posterior *gkl_shape_of(const gkl_posterior *posterior, const gkl_block *block) {
+  return isnan(block->likelihood.shape) ? find_hyper(posterior, "", block->likelihood.shape_name) : NULL;
 }
 
 const gkl_hyper_posterior *gkl_group_hyper(const gkl_posterior *posterior, size_t group) {

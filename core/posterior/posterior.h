@@ -106,6 +106,9 @@ const gkl_factor *gkl_factor_from_square_root(gkl_context *context, size_t size,
 
 /* The family's `aux`, if it was integrated out; otherwise NULL. */
 const gkl_hyper_posterior *gkl_unknown_aux(const gkl_posterior *posterior);
+/* The same for the `aux` and for the `shape` of a block of rows. */
+const gkl_hyper_posterior *gkl_aux_of(const gkl_posterior *posterior, const gkl_block *block);
+const gkl_hyper_posterior *gkl_shape_of(const gkl_posterior *posterior, const gkl_block *block);
 /* The sds and correlations of a group term. */
 const gkl_hyper_posterior *gkl_group_hyper(const gkl_posterior *posterior, size_t group);
 /* Gives the model's hyperparameters their values at a node, and assembles its prior. */

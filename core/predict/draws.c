@@ -1,108 +1,46 @@
 #include "predict/draws.h"
-#include "linalg/blas.h"
+#include "predict/group_rows.h"
 #include "predict/prediction.h"
 
-#include <gsl/gsl_interp.h>
-#include <gsl/gsl_randist.h>
 #include <math.h>
+#include <string.h>
 
 enum { BATCH = 64, RUN_ROWS = 2048 };
 
 static size_t up_to(size_t most, size_t left) { return left < most ? left : most; }
 
-/* One uniform number picks the node and `aux` together. So `aux` has its continuous posterior, and
- * the node is the one that stands for that part of it. */
-static size_t pick_node(gsl_rng *random, const gkl_posterior *posterior, double *aux) {
-  const double u = gsl_rng_uniform_pos(random);
-  const gkl_hyper_posterior *unknown = gkl_unknown_aux(posterior);
-  if (unknown && aux) {
-    const gkl_marginal marginal = gkl_hyper_marginal(unknown);
-    const bool rises = unknown->at_nodes[0] <= unknown->at_nodes[posterior->count - 1];
-    *aux = gkl_marginal_quantile(&marginal, rises ? u : 1 - u);
-  }
-  size_t node = 0;
-  double below = posterior->weight[0];
-  while (below < u && node + 1 < posterior->count) below += posterior->weight[++node];
-  return node;
+/* Copies `columns` numbers of each draw, which lie `stride` apart, to the rows of a result. */
+static void store(const gkl_draws *self, size_t draws, size_t columns, const double *by_draw,
+                  size_t stride, double *out) {
+  for (size_t first = 0; first < draws; first += BATCH)
+    for (size_t j = 0; j < columns; j++)
+      for (size_t d = first; d < up_to(first + BATCH, draws); d++)
+        out[d + j * self->count] = by_draw[j + d * stride];
 }
 
-/* A sampled node has `directions` = F Q, for an orthonormal Q. A standard normal z with its part in
- * Q replaced by one of the points is then a draw of F^-1 (w - m). */
-typedef struct {
-  const gkl_node_sample *sample;
-  const double *basis, *cdf;
-} point_table;
-
-static point_table tabulate_points(gkl_context *context, const gkl_posterior *posterior,
-                                   size_t node) {
-  const gkl_node_sample *sample = posterior->sample + node;
-  const size_t size = posterior->size;
-  double *basis = gkl_copy(context, sample->directions, size * sample->dimension);
-  gkl_trsm('L', 'T', size, sample->dimension,
-           ((const gkl_full_factor *)posterior->factor[node])->root, size, basis, size);
-  double *cdf = gkl_zeros(context, sample->count + 1, 1);
-  for (size_t i = 0; i < sample->count; i++) cdf[i + 1] = cdf[i] + sample->weight[i];
-  return (point_table){sample, basis, cdf};
+static void store_effects(const gkl_terms *terms, const gkl_draws *self, size_t draws,
+                          const double *w, size_t size, double *out) {
+  for (const gkl_group *at = terms->groups; at < terms->groups + terms->group_count; at++)
+    for (size_t k = 0; k < at->layout.width; k++)
+      for (size_t l = 0; l < at->layout.levels; l++, out += self->count)
+        store(self, draws, 1, w + at->layout.first + l * at->layout.width + k, size, out);
 }
 
-static void insert_point(gsl_rng *random, const point_table *table, size_t size, double *z) {
-  const gkl_node_sample *sample = table->sample;
-  const size_t point = gsl_interp_bsearch(table->cdf, gsl_rng_uniform(random), 0, sample->count);
-  for (size_t j = 0; j < sample->dimension; j++) {
-    const double *axis = table->basis + j * size;
-    gkl_axpy(size, sample->points[point + j * sample->count] - gkl_dot(size, axis, z), axis, z);
-  }
-}
-
-void gkl_draw_coefficients(gkl_context *context, const gkl_posterior *posterior, size_t count,
-                           double *w, double *aux) {
-  const size_t size = posterior->size;
-  gsl_rng *random = gkl_random(context);
-  const gkl_mark mark = gkl_mark_now(context);
-  double *scratch = gkl_doubles(context, size, BATCH);
-  point_table *tables = gkl_alloc(context, posterior->count, sizeof *tables);
-  for (size_t k = 0; posterior->sample && k < posterior->count; k++)
-    tables[k] = tabulate_points(context, posterior, k);
-  for (size_t first = 0; first < count; first += BATCH) {
-    const size_t batch = up_to(BATCH, count - first);
-    size_t node[BATCH] = {0};
-    for (size_t d = 0; (posterior->count > 1 || posterior->hyper_count > 0) && d < batch; d++)
-      node[d] = pick_node(random, posterior, aux ? aux + first + d : NULL);
-    for (size_t k = 0; k < posterior->count; k++) {
-      size_t members = 0;
-      for (size_t d = 0; d < batch; d++) members += node[d] == k;
-      if (members == 0) continue;
-      double *z = scratch;
-      for (size_t j = 0; j < size * members; j++) z[j] = gsl_ran_gaussian_ziggurat(random, 1);
-      for (size_t d = 0; posterior->sample && d < members; d++)
-        insert_point(random, tables + k, size, z + d * size);
-      posterior->factor[k]->multiply(context, posterior->factor[k], members, z);
-      for (size_t d = 0; d < batch; d++)
-        for (size_t j = 0; node[d] == k && j < size; j++)
-          w[j + (first + d) * size] = posterior->mean[j + k * size] + *z++;
-    }
-    gkl_progress(context, "Drawing coefficients");
-  }
-  gkl_release(context, mark);
-}
-
-static void store(const gkl_draws *self, size_t first_draw, size_t draws, size_t first_column,
-                  size_t columns, const double *by_draw) {
-  for (size_t j = 0; j < columns; j++) {
-    double *out = self->values + first_draw + (first_column + j) * self->count;
-    for (size_t d = 0; d < draws; d++) out[d] = by_draw[j + d * columns];
-  }
+static void draw(gkl_context *context, const gkl_posterior *posterior, const gkl_draws *self,
+                 size_t count, double *w, double *hyper) {
+  (self->source ? self->source : gkl_draw_coefficients)(context, posterior, count, w, hyper);
 }
 
 static void store_coefficients(gkl_context *context, const gkl_posterior *posterior,
-                               const gkl_draws *self) {
-  const size_t size = posterior->size;
-  double *w = gkl_doubles(context, size, BATCH);
-  for (size_t first = 0; first < self->count; first += BATCH) {
-    const size_t count = up_to(BATCH, self->count - first);
-    gkl_draw_coefficients(context, posterior, count, w, self->aux ? self->aux + first : NULL);
+                               const gkl_draws *self, double *hyper) {
+  const size_t size = posterior->size, batch = up_to(gkl_draws_at_once(posterior), self->count);
+  double *w = gkl_doubles(context, size, batch);
+  for (size_t first = 0; first < self->count; first += batch) {
+    const size_t count = up_to(batch, self->count - first);
+    draw(context, posterior, self, count, w, hyper + first * posterior->hyper_count);
     gkl_uncentre(posterior, count, w);
-    store(self, first, count, 0, size, w);
+    store(self, count, gkl_population_size(posterior), w, size, self->values + first);
+    if (self->effects) store_effects(&posterior->terms, self, count, w, size, self->effects + first);
   }
 }
 
@@ -119,11 +57,13 @@ static void transform(gkl_context *context, const gkl_draws *self, const gkl_lik
   for (size_t i = 0; i < rows.count; i++) eta[i] += value[i];
 }
 
-static void store_block(gkl_context *context, size_t size, const gkl_draws *self,
-                        const gkl_block *block, const double *weights, const double *w,
-                        double *eta) {
+static void store_block(gkl_context *context, const gkl_posterior *posterior, const gkl_draws *self,
+                        const gkl_block *block, const double *w, const double *hyper) {
+  const double *weights = self->weights ? self->weights + block->first_site : block->response.weights;
+  const size_t size = block->design.cols;
+  double *eta = gkl_doubles(context, RUN_ROWS, BATCH);
   gkl_likelihood likelihood = block->likelihood;
-  const bool varies = likelihood.aux_name && isnan(likelihood.aux);
+  const gkl_hyper_posterior *aux = gkl_aux_of(posterior, block), *shape = gkl_shape_of(posterior, block);
   if (self->type == GKL_DRAW_OBSERVATION) gkl_require_observations(context, &likelihood);
   for (size_t row = 0; row < block->design.rows; row += RUN_ROWS) {
     const gkl_response rows = {up_to(RUN_ROWS, block->design.rows - row),
@@ -134,10 +74,12 @@ static void store_block(gkl_context *context, size_t size, const gkl_draws *self
       const size_t count = up_to(BATCH, self->count - first);
       gkl_linear_predictors(context, block, row, rows.count, count, w + first * size, eta);
       for (size_t d = 0; d < count; d++) {
-        if (varies) likelihood.aux = self->aux[first + d];
+        const double *values = hyper + (first + d) * posterior->hyper_count;
+        if (aux) likelihood.aux = values[aux - posterior->hyper];
+        if (shape) likelihood.shape = values[shape - posterior->hyper];
         transform(context, self, &likelihood, rows, eta + d * rows.count);
       }
-      store(self, first, count, block->first_site + row, rows.count, eta);
+      store(self, count, rows.count, eta, rows.count, self->values + first + (block->first_site + row) * self->count);
       gkl_progress(context, "Row %zu", block->first_site + row + rows.count);
     }
   }
@@ -149,19 +91,33 @@ static void store_block(gkl_context *context, size_t size, const gkl_draws *self
   }
 }
 
+static void store_rows(gkl_context *context, const gkl_posterior *posterior, const gkl_draws *self,
+                       double *hyper) {
+  gkl_rows rows = self->rows;
+  gkl_widened_rows widened = {.levels = NULL};
+  if (rows.groups) {
+    widened = gkl_add_new_levels(context, posterior, rows);
+    rows.blocks = &widened.block;
+  }
+  const size_t size = posterior->size, whole = rows.blocks->design.cols;
+  gkl_require_memory(context, (double)whole * (double)self->count, "n", "Ask for fewer draws.");
+  double *w = gkl_doubles(context, whole, self->count);
+  draw(context, posterior, self, self->count, w, hyper);
+  for (size_t d = self->count; whole > size && d-- > 0;) {
+    memmove(w + d * whole, w + d * size, size * sizeof *w);
+    gkl_draw_new_levels(context, posterior, widened.levels, hyper + d * posterior->hyper_count,
+                        w + d * whole + size);
+  }
+  for (size_t b = 0; b < rows.block_count; b++)
+    store_block(context, posterior, self, rows.blocks + b, w, hyper);
+}
+
 void gkl_make_draws(gkl_context *context, const gkl_posterior *posterior, const gkl_draws *self) {
-  for (size_t d = 0; self->aux && d < self->count; d++) self->aux[d] = posterior->known_aux;
-  if (self->type == GKL_DRAW_COEFFICIENTS) {
-    store_coefficients(context, posterior, self);
-    return;
-  }
-  double *w = gkl_doubles(context, posterior->size, self->count),
-         *eta = gkl_doubles(context, RUN_ROWS, BATCH);
-  gkl_draw_coefficients(context, posterior, self->count, w, self->aux);
-  for (size_t b = 0; b < self->rows.block_count; b++) {
-    const gkl_block *block = self->rows.blocks + b;
-    store_block(context, posterior->size, self, block,
-                self->weights ? self->weights + block->first_site : block->response.weights, w,
-                eta);
-  }
+  const size_t unknowns = posterior->hyper_count;
+  double *hyper = gkl_doubles(context, unknowns, self->count);
+  (self->type == GKL_DRAW_COEFFICIENTS ? store_coefficients : store_rows)(context, posterior, self, hyper);
+  if (self->hyper) store(self, self->count, unknowns, hyper, unknowns, self->hyper);
+  const gkl_hyper_posterior *aux = gkl_unknown_aux(posterior);
+  for (size_t d = 0; self->aux && d < self->count; d++)
+    self->aux[d] = aux ? (hyper + d * unknowns)[aux - posterior->hyper] : posterior->known_aux;
 }

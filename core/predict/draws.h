@@ -3,11 +3,7 @@
 #define GKL_PREDICT_DRAWS_H
 
 #include "predict/rows.h"
-
-/* `count` draws for the centred design, as the columns of `w`. `aux` receives the family's own with
- * each, if that was integrated out. */
-void gkl_draw_coefficients(gkl_context *context, const gkl_posterior *posterior, size_t count,
-                           double *w, double *aux);
+#include "predict/sampling.h"
 
 typedef enum {
   GKL_DRAW_COEFFICIENTS,
@@ -24,6 +20,12 @@ typedef struct {
   const double *weights; /* trials or precisions of the rows; NULL for their own */
   double *values;        /* a row for each draw, and a column for each coefficient or row */
   double *aux;           /* per draw, if the posterior has an `aux_name` */
+  /* Like `values`, or NULL: the hyperparameters, and with the coefficients the group effects, in
+   * the order of their table. */
+  double *hyper, *effects;
+  /* Stands in for gkl_draw_coefficients, unless NULL. */
+  void (*source)(gkl_context *context, const gkl_posterior *posterior, size_t count, double *w,
+                 double *hyper);
 } gkl_draws;
 
 void gkl_make_draws(gkl_context *context, const gkl_posterior *posterior, const gkl_draws *draws);

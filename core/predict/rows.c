@@ -4,6 +4,7 @@
 #include "linalg/blas.h"
 #include "linalg/panel.h"
 #include "posterior/parts.h"
+#include "predict/group_rows.h"
 
 #include <string.h>
 
@@ -118,23 +119,25 @@ void gkl_visit_marginals(gkl_context *context, const gkl_posterior *posterior, g
     double *variance = (with_variances ? gkl_doubles : gkl_zeros)(context, length, nodes);
     const bool copies = with_variances && design->dense && length < design->rows;
     double *room = copies ? gkl_doubles(context, length, design->cols) : NULL;
-    const bool is_spread_block = block->likelihood.aux_name && isnan(block->likelihood.aux);
+    const gkl_hyper_posterior *aux = gkl_aux_of(posterior, block), *shape = gkl_shape_of(posterior, block);
     gkl_marginals marginals = {block->likelihood,
                                0,
                                nodes,
                                posterior->weight,
-                               is_spread_block ? gkl_unknown_aux(posterior)->at_nodes : NULL,
+                               aux ? aux->at_nodes : NULL,
                                mean,
-                               .variance = variance};
+                               .variance = variance, .shape = shape ? shape->at_nodes : NULL};
     for (size_t first = 0; first < design->rows; first += length) {
       const size_t count = design->rows - first < length ? design->rows - first : length;
       marginals.rows = count;
       gkl_linear_predictors(context, block, first, count, nodes, posterior->mean, mean);
+      const gkl_mark before_parts = gkl_mark_now(context);
       if (with_variances) {
         const gkl_design part = slice(design, first, count, room);
         posterior->factor[0]->variances(context, posterior->factor, nodes, &part, variance);
+        gkl_add_corrected_variances(context, posterior, &part, variance);
+        gkl_add_new_level_variances(context, posterior, rows, first, count, variance);
       }
-      const gkl_mark before_parts = gkl_mark_now(context);
       const gkl_marginals shown =
           posterior->sample && with_variances
               ? sampled_marginals(context, posterior, *block, first, &marginals)

@@ -8,6 +8,7 @@
 typedef struct {
   const gkl_block *blocks; /* several only for the own rows of a latent model */
   size_t block_count, count;
+  const gkl_group_rows *groups; /* for each term, if some levels may be new; or NULL */
 } gkl_rows;
 
 /* eta = offset + h' w for `count` rows from `first`, and for `vectors` values of w in turn. */

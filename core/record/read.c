@@ -125,8 +125,8 @@ static void check_means(gkl_context *context, const gkl_posterior *posterior) {
 }
 
 static void read_family(gkl_context *context, const gkl_value *fit, gkl_posterior *posterior) {
-  const gkl_hyper_posterior *aux = gkl_unknown_aux(posterior);
   posterior->aux_name = gkl_read_string(context, fit, "aux_name", NULL);
+  const gkl_hyper_posterior *aux = gkl_unknown_aux(posterior);
   posterior->known_aux = aux ? NAN : gkl_read_number(context, fit, "aux", GKL_POSITIVE, NAN);
   posterior->has_likelihood = gkl_get(fit, "likelihood") != NULL;
   gkl_likelihood *likelihood = &posterior->likelihood;
@@ -136,8 +136,10 @@ static void read_family(gkl_context *context, const gkl_value *fit, gkl_posterio
     *likelihood = gkl_read_likelihood(context, family);
     if (likelihood->aux_name) likelihood->aux = posterior->known_aux;
   }
+  const gkl_block rows = {.likelihood = *likelihood};
   if (!aux != !gkl_get(fit, "prior_spread") ||
-      ((aux || likelihood->aux_name) && !posterior->aux_name))
+      (likelihood->aux_name && isnan(likelihood->aux) && !gkl_aux_of(posterior, &rows)) ||
+      (likelihood->shape_name && isnan(likelihood->shape) && !gkl_shape_of(posterior, &rows)))
     gkl_fail(context, GKL_DOMAIN, "", "`aux_name` or `prior_spread` does not match `posterior`.");
 }
 
@@ -180,6 +182,10 @@ static void read_posterior(gkl_context *context, void *data) {
   read_family(context, fit, posterior);
   check_means(context, posterior);
   if (posterior->settings.control.is_auto) gkl_read_correction(context, fit, posterior);
+  if (!posterior->effect_variance || posterior->uncorrected) return;
+  gkl_posterior *plain = memcpy(gkl_alloc(context, 1, sizeof *plain), posterior, sizeof *plain);
+  plain->effect_variance = plain->effect_skewness = NULL;
+  posterior->uncorrected = plain;
 }
 
 void gkl_check_fit_kind(gkl_context *context, const gkl_value *fit, const char *wanted,
@@ -215,6 +221,17 @@ gkl_design gkl_read_rows(gkl_context *context, const gkl_value *list, const char
   return design;
 }
 
+static void adopt_hyperpriors(gkl_context *context, const gkl_posterior *posterior, gkl_model *model) {
+  bool matches = model->hyper_count == posterior->hyper_count;
+  for (size_t j = 0; matches && j < model->hyper_count; j++) {
+    const gkl_hyperparameter *saved = &posterior->hyper[j].about;
+    gkl_hyperparameter *own = &model->hyper[j];
+    matches = strcmp(saved->group, own->group) == 0 && strcmp(saved->name, own->name) == 0;
+    if (own->power != 0) own->prior = saved->prior;
+  }
+  if (!matches) gkl_fail(context, GKL_DOMAIN, "", "`hyper` does not match the model's unknowns.");
+}
+
 static void read_model(gkl_context *context, void *data) {
   reading *state = data;
   const gkl_posterior *posterior = &state->posterior;
@@ -233,11 +250,7 @@ static void read_model(gkl_context *context, void *data) {
   if (blocks->design.cols != posterior->size)
     gkl_fail(context, GKL_SHAPE, "", "`h` must have %zu columns.", posterior->size);
   state->model = gkl_new_model_with_terms(context, blocks, count, &posterior->prior, terms);
-  if (state->model->hyper_count != posterior->hyper_count)
-    gkl_fail(context, GKL_DOMAIN, "", "`prior_spread` does not match the family.");
-  for (size_t j = 0; j < posterior->hyper_count; j++)
-    if (posterior->hyper[j].about.power != 0)
-      state->model->hyper[j].prior = posterior->hyper[j].about.prior;
+  adopt_hyperpriors(context, posterior, state->model);
   double observations = 0;
   for (size_t b = 0; b < count; b++) observations += gkl_observations(&blocks[b]);
   if (fabs(observations - posterior->observations) > 1e-6 * observations)

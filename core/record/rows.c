@@ -1,6 +1,8 @@
 #include "record/rows.h"
+#include "request/terms.h"
 
 #include <math.h>
+#include <string.h>
 
 gkl_rows gkl_own_rows(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior) {
   const gkl_model *model = gkl_model_of(context, fit, posterior);
@@ -44,7 +46,7 @@ static void read_new_design(gkl_context *context, const gkl_value *arguments,
   reading state = {arguments, posterior, &block->design};
   /* For a model with one column, a row holds one value for each case. */
   const bool is_turned = x->kind != GKL_SPARSE && x->real && x->rows == 1 &&
-                         posterior->size - posterior->adds_intercept == 1;
+                         gkl_population_size(posterior) - posterior->adds_intercept == 1;
   gkl_value *holder = gkl_list(context);
   if (is_turned) x = gkl_view(context, x->real, x->cols, 1);
   gkl_set(context, holder, "newdata", x);
@@ -83,6 +85,39 @@ static gkl_response read_new_response(gkl_context *context, const gkl_value *arg
   return gkl_read_response(context, &likelihood, data, count, NULL);
 }
 
+/* Adds the columns of the smooths and groups in `list` to a block of population-level columns. */
+static gkl_rows with_terms(gkl_context *context, const gkl_value *list, const gkl_terms *terms,
+                           gkl_block *block) {
+  const size_t count = block->design.rows;
+  bool *is_missing = memset(gkl_alloc(context, count, sizeof(bool)), 0, count * sizeof(bool));
+  const gkl_term_rows rows = gkl_read_term_rows(context, list, terms, count, is_missing);
+  block->design = gkl_join_design(context, &block->design, terms, rows);
+  if (memchr(is_missing, true, count)) {
+    double *offset = block->offset ? gkl_copy(context, block->offset, count) : gkl_zeros(context, count, 1);
+    for (size_t i = 0; i < count; i++)
+      if (is_missing[i]) offset[i] = NAN;
+    block->offset = offset;
+  }
+  return (gkl_rows){block, 1, count, terms->group_count ? rows.groups : NULL};
+}
+
+/* The fit's own rows, with the `groups` or the `smooths` that the arguments give in their place. */
+static gkl_rows own_rows_as_asked(gkl_context *context, const gkl_value *arguments,
+                                  const gkl_posterior *posterior) {
+  const gkl_value *fit = gkl_get(arguments, "fit"), *data = gkl_get(fit, "data");
+  const gkl_rows own = gkl_own_rows(context, fit, posterior);
+  const gkl_value *groups = gkl_get(arguments, "groups"), *smooths = gkl_get(arguments, "smooths");
+  if (!groups && !smooths) return own;
+  gkl_value *list = gkl_list(context);
+  gkl_set(context, list, "groups", groups ? groups : gkl_get(data, "groups"));
+  gkl_set(context, list, "smooths", smooths ? smooths : gkl_get(data, "smooths"));
+  gkl_block *block = memcpy(gkl_alloc(context, 1, sizeof *block), own.blocks, sizeof *block);
+  if (posterior->terms.size > 0) block->design = gkl_read_rows(context, data, "x", posterior);
+  block->filled = NULL;
+  const gkl_rows rows = with_terms(context, list, &posterior->terms, block);
+  return posterior->terms.size > 0 ? rows : own;
+}
+
 gkl_rows gkl_asked_rows(gkl_context *context, const gkl_value *arguments,
                         const gkl_posterior *posterior) {
   const gkl_value *fit = gkl_get(arguments, "fit");
@@ -90,7 +125,7 @@ gkl_rows gkl_asked_rows(gkl_context *context, const gkl_value *arguments,
     if (gkl_get(arguments, "offset") || gkl_get(arguments, "y"))
       gkl_fail(context, GKL_ARGUMENT, "newdata",
                "`offset` and `y` describe new rows, so they need `newdata`.");
-    return gkl_own_rows(context, fit, posterior);
+    return own_rows_as_asked(context, arguments, posterior);
   }
   gkl_block *block = gkl_alloc(context, 1, sizeof *block);
   *block =
@@ -103,5 +138,5 @@ gkl_rows gkl_asked_rows(gkl_context *context, const gkl_value *arguments,
     gkl_fail(context, GKL_ARGUMENT, "offset",
              "The fit has an offset, so new rows need their own `offset`. Give 0 for none.");
   if (gkl_get(arguments, "y")) block->response = read_new_response(context, arguments, block);
-  return (gkl_rows){block, 1, count};
+  return with_terms(context, arguments, &posterior->terms, block);
 }
