@@ -45,9 +45,10 @@ void gkl_sum_bordered_rows(gkl_context *context, const gkl_block *block,
   const job work = {block, rows, pass, frame, entries_at, entries_at + entries};
   const size_t size = pass->with_curvature ? work.corner_at + border * border : entries_at;
   const gkl_mark mark = gkl_mark_now(context);
-  const double *found = gkl_run_sweep(
-      context, &(gkl_sweep){&rows->border, sum_strip, &work, size,
-                            .products = block->likelihood.calls_host ? 0 : border + 1});
+  const double *found =
+      gkl_run_sweep(context, &(gkl_sweep){&rows->border, sum_strip, &work, size,
+                                          .products = block->likelihood.calls_host ? 0 : border + 1,
+                                          .multiple = gkl_rows_per_site(block)});
   gkl_add_totals(&sums->totals, (const gkl_totals *)found, 1);
   gkl_axpy(pattern->size, 1, found + TOTALS_SIZE, sums->gradient);
   if (pass->with_curvature) gkl_axpy(entries, 1, found + entries_at, sums->gram);

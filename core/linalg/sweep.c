@@ -52,7 +52,9 @@ double *gkl_run_sweep(gkl_context *context, const gkl_sweep *sweep) {
   const size_t rows = sweep->design->rows, cols = sweep->design->cols;
   if (rows == 0) return gkl_zeros(context, sweep->size, 1);
   const bool expands = sweep->expands || sweep->design->dense;
-  job work = {sweep, .capacity = gkl_panel_capacity(rows, expands ? cols : 1)};
+  const size_t room =
+      sweep->multiple > 1 ? GKL_PANEL_ROWS : gkl_panel_capacity(rows, expands ? cols : 1);
+  job work = {sweep, .capacity = sweep->multiple > 1 ? room - room % sweep->multiple : room};
   work.spacing = work.capacity * (sweep->every > 1 ? sweep->every : 1);
   work.strip_count = (rows + work.spacing - 1) / work.spacing;
   const size_t last = rows - (work.strip_count - 1) * work.spacing;
@@ -69,10 +71,10 @@ double *gkl_run_sweep(gkl_context *context, const gkl_sweep *sweep) {
 
   work.spaces = gkl_alloc(context, (size_t)threads, sizeof *work.spaces);
   for (int t = 0; t < threads; t++)
-    work.spaces[t] = (workspace){
-        expands ? gkl_new_panel(context, work.capacity, cols) : (gkl_panel){0},
-        sweep->scratch_per_row ? gkl_doubles(context, sweep->scratch_per_row, GKL_PANEL_ROWS)
-                               : NULL};
+    work.spaces[t] = (workspace){expands ? gkl_new_panel(context, room, cols) : (gkl_panel){0},
+                                 sweep->scratch_per_row
+                                     ? gkl_doubles(context, sweep->scratch_per_row, GKL_PANEL_ROWS)
+                                     : NULL};
   work.shares = gkl_alloc(context, work.share_count, sizeof(double *));
   for (size_t s = 0; s < work.share_count; s++)
     work.shares[s] = gkl_doubles(context, sweep->size + CACHE_LINE_DOUBLES, 1);
