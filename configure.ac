@@ -34,7 +34,7 @@ AC_ARG_ENABLE([openmp], [AS_HELP_STRING([--disable-openmp], [do not use threads]
 AC_ARG_ENABLE([libmvec], [AS_HELP_STRING([--disable-libmvec], [do not use glibc's vector maths])])
 AC_SUBST([FEATURES], ["GKL_OPENMP=$enable_openmp GKL_LIBMVEC=$enable_libmvec"])
 gkl_probed=`env $FEATURES CC="$CC" CPPFLAGS="$CPPFLAGS" CFLAGS="$CFLAGS" LDFLAGS="$LDFLAGS" \
-  sh "$srcdir/core/probe.sh"` || AC_MSG_ERROR([GSL is required])
+  sh "$srcdir/core/probe.sh"` || AC_MSG_ERROR([GSL and SuiteSparse are required])
 AC_SUBST([GKL_CFLAGS], [`echo "$gkl_probed" | sed -n 1p`])
 AC_SUBST([GKL_LIBS], [`echo "$gkl_probed" | sed -n 2p`])
 AS_CASE([" $GKL_CFLAGS "], [*" -fopenmp "*], [gkl_openmp=yes], [gkl_openmp=no])
@@ -56,7 +56,7 @@ AC_OUTPUT
 
 AC_MSG_NOTICE([gausskl $PACKAGE_VERSION will be built with
 
-  C library       yes, on GSL and $LIBS
+  C library       yes, on GSL, SuiteSparse and $LIBS
   OpenMP          $gkl_openmp
   libmvec         $gkl_libmvec
   R package       $found_r

@@ -54,11 +54,13 @@ stage_cross() {
   cd "$work/cross"
   sh "$root/tools/copy-package.sh" r-package source
   cd source/src
-  # GSL's headers suit any system, but their neighbours do not.
+  # The libraries' headers suit any system, but their neighbours do not.
   mkdir include
-  ln -s "$(gsl-config --prefix)/include/gsl" include
+  ln -s "$(gsl-config --prefix)/include/gsl" /usr/include/suitesparse include
   local name flags="-Iinclude $STRICT_WARNINGS"
-  for name in gsl gslcblas openblas; do import_library $name "$(cc -print-file-name=lib$name.so)"; done
+  for name in gsl gslcblas amd suitesparseconfig openblas; do
+    import_library $name "$(cc -print-file-name=lib$name.so)"
+  done
   import_library R "$(R RHOME)/lib/libR.so"
   make -s -f Makevars.win -f - CC=x86_64-w64-mingw32-gcc-posix SHLIB_OPENMP_CFLAGS=-fopenmp \
     BLAS_LIBS=-lopenblas gausskl.dll <<END

@@ -21,7 +21,8 @@ BENCH_FROM_CRAN='c("fastglm", "speedglm")'
 # For the stage `newest`. Octave's mkoctfile and R both build with conda-forge's own compilers.
 CONDA_PACKAGES=(octave r-base gsl suitesparse c-compiler cxx-compiler pkg-config make
   r-{testthat,mass,matrix,data.table,emmeans,loo,posterior,generics,broom,tibble,rstantools}
-  r-{bayesplot,jsonlite,processx,withr})
+  r-{bayesplot,jsonlite,processx,withr,marginaleffects,collapse,parameters,performance}
+  r-{bayestestr,ggeffects,insight,sandwich,ggplot2,lme4,survival})
 
 apt_get() {
   local as_root=()

@@ -15,5 +15,6 @@ failed=0
 MALLOC_PERTURB_=165 octave-cli -qH "$tests/octave/run_installed.m" "$1" "$tests"/../vignettes/*.m ||
   failed=1
 Rscript "$tests/run.R" r-package/tests/testthat || failed=1
+Rscript "$tests/run.R" "$tests/newest" || failed=1
 OCTAVE_PATH=$(echo "$PWD"/installed/gausskl-*) Rscript "$tests/run.R" parity || failed=1
 exit $failed
