@@ -16,6 +16,7 @@ typedef struct {
   gkl_likelihood likelihood;
   size_t count;
   column y, trials, mean, sd;
+  const gkl_censoring *censoring;
   gkl_site_terms out; /* `curvature` ends as d_sd */
 } job;
 
@@ -27,8 +28,12 @@ static const double *rows_of(column given, size_t first, size_t count, double *s
 
 GKL_CLONES static void evaluate(const job *work, size_t first, size_t count) {
   double scratch[5][TASK_ROWS];
+  gkl_censoring censoring[TASK_ROWS];
+  for (size_t i = 0; work->censoring && i < count; i++)
+    censoring[i] = work->censoring[work->y.length == 1 ? 0 : first + i];
   const gkl_response rows = {count, rows_of(work->y, first, count, scratch[0]),
-                             rows_of(work->trials, first, count, scratch[1]), NULL};
+                             rows_of(work->trials, first, count, scratch[1]),
+                             work->censoring ? censoring : NULL};
   const double *mean = rows_of(work->mean, first, count, scratch[2]);
   const double *sd = rows_of(work->sd, first, count, scratch[3]);
   double *variance = scratch[4], *constants = scratch[4];
@@ -76,10 +81,13 @@ const gkl_value *gkl_op_expected_loglik(gkl_context *context, const gkl_value *a
   if (work.likelihood.aux_name && isnan(work.likelihood.aux))
     gkl_fail(context, GKL_ARGUMENT, "aux", "`aux` is required: the %s of the %s family.",
              work.likelihood.aux_name, work.likelihood.name);
+  if (isnan(work.likelihood.shape))
+    gkl_fail(context, GKL_ARGUMENT, "df", "`df` must be a number here: only a fit can learn it.");
   const gkl_response response =
       gkl_read_response(context, &work.likelihood, arguments, GKL_ANY_LENGTH, NULL);
   work.y = (column){response.y, response.count};
   work.trials = (column){response.weights, response.count};
+  work.censoring = response.censoring;
   work.mean = read_column(context, arguments, "mean", GKL_FINITE);
   work.sd = read_column(context, arguments, "sd", GKL_NON_NEGATIVE);
   work.count = common_length(context, &work);

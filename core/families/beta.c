@@ -2,7 +2,9 @@
  * remainder of Stirling's formula, and KL the divergence between two Bernoulli laws,
  *   f = -aux KL(mu || y) + log(mu (1 - mu)) / 2 - R(a) - R(b),
  * whose terms do not cancel however large `aux` is. */
+#include "families/censored.h"
 #include "families/counts.h"
+#include "families/incomplete.h"
 #include "families/logistic.h"
 #include "families/stirling.h"
 
@@ -141,9 +143,67 @@ static gkl_noise noise(const gkl_likelihood *likelihood) {
 static double deviance(const gkl_likelihood *likelihood, double y, double mu) {
   const double ys[] = {y, y}, eta[] = {log(y / (1 - y)), log(mu / (1 - mu))};
   double value[2];
-  gkl_site_at(likelihood, (gkl_response){2, ys, NULL, NULL}, eta, (gkl_site_terms){value, NULL, NULL});
+  gkl_site_at(likelihood, (gkl_response){2, ys, NULL, NULL}, eta,
+              (gkl_site_terms){value, NULL, NULL});
   return 2 * fabs(value[0] - value[1]);
 }
+
+/* A step as sharp as a probit's on the scale of the sd of logit y, which is at least 2 / sqrt(aux).
+ */
+static gkl_smoothness tail_smoothness(const gkl_likelihood *likelihood) {
+  return (gkl_smoothness){4 / sqrt(4 + likelihood->aux), 4 * likelihood->aux, 0};
+}
+
+static gkl_landmarks tail_landmarks(const gkl_likelihood *likelihood, double y, double weight) {
+  (void)weight;
+  return (gkl_landmarks){peak_of(likelihood->aux, y), 0, GKL_LOGISTIC_WIDTH / 2};
+}
+
+/* The tail beyond y, away from the mean, is the density times y (1 - y) / (a K), where a is the
+ * shape on that side and K a continued fraction. log(a K) is slow and smooth, so five points give
+ * its derivatives. */
+static gkl_log_mass tail_of(const gkl_likelihood *likelihood, double y, double eta) {
+  const double precision = likelihood->aux, step = 0.004 * tail_smoothness(likelihood).width;
+  const bool is_upper = y * (precision + 2) > precision / (1 + exp(-eta)) + 1;
+  double k[5], constant;
+  for (int j = 0; j < 5; j++) {
+    const double odds = exp((is_upper ? 1 : -1) * (eta + (j - 2) * step)),
+                 a = precision / (1 + odds);
+    k[j] = log(a * gkl_beta_fraction(is_upper ? 1 - y : y, a, a * odds));
+  }
+  const gkl_response row = {1, &y, NULL, NULL};
+  gkl_log_mass tail;
+  at(likelihood, row, &eta, (gkl_site_terms){&tail.value, &tail.slope, &tail.curvature});
+  constants(likelihood, row, &constant);
+  tail.value += constant + log(y * (1 - y)) - k[2];
+  tail.slope -= (8 * (k[3] - k[1]) - (k[4] - k[0])) / (12 * step);
+  tail.curvature += (16 * (k[3] + k[1] - 2 * k[2]) - (k[4] + k[0] - 2 * k[2])) / (12 * step * step);
+  return is_upper == (likelihood->tail_side > 0) ? tail : gkl_log_complement(tail);
+}
+
+/* Once a shape is below 1e-4, the tail away from the mean is in proportion to it within 0.1%, and
+ * as a complement it would have no digits left for its derivatives. So it is continued as a line.
+ */
+static void tail_at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                    gkl_site_terms out) {
+  const double limit = log1p(1e4 * gkl_max(1, likelihood->aux));
+  for (size_t i = 0; i < rows.count; i++) {
+    const double inside = gkl_clamp(eta[i], -limit, limit), beyond = eta[i] - inside;
+    gkl_likelihood away = *likelihood;
+    if (beyond != 0) away.tail_side = beyond > 0 ? -1 : 1;
+    gkl_log_mass tail = tail_of(&away, rows.y[i], inside);
+    if (beyond != 0) { /* Its gap from that line decays as the shape does. */
+      const double gap = tail.slope - away.tail_side, left = exp(-fabs(beyond));
+      tail = (gkl_log_mass){tail.value - fabs(beyond) - away.tail_side * gap * (1 - left),
+                            away.tail_side + gap * left, -away.tail_side * gap * left};
+    }
+    if (away.tail_side != likelihood->tail_side) tail = gkl_log_complement(tail);
+    gkl_store_terms(out, i, tail.value, tail.slope, tail.curvature);
+  }
+}
+
+static const gkl_family tail_family = {GKL_BY_QUADRATURE(tail_at), .smoothness = tail_smoothness,
+                                       .landmarks = tail_landmarks};
 
 const gkl_family gkl_beta_family = {
     .traits = {.name = "beta",
@@ -161,6 +221,7 @@ const gkl_family gkl_beta_family = {
     .smoothness = smoothness,
     .landmarks = landmarks,
     .link = &gkl_logit_link,
+    GKL_CENSORED_BY(tail_family),
     .draw = draw,
     .cdf = cdf,
     .noise = noise,

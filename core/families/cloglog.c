@@ -69,8 +69,15 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
 /* The failures have a closed form, and grow too fast for the quadrature's range. */
 GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
                                 const double *mean, const double *variance, gkl_site_terms out) {
-  gkl_expected_by_quadrature(likelihood, (gkl_response){rows.count, rows.y, rows.y, NULL}, mean, variance,
-                             out);
+  double successes = 0;
+#pragma omp simd reduction(+ : successes)
+  for (size_t i = 0; i < rows.count; i++) {
+    successes += rows.y[i];
+    gkl_store_terms(out, i, 0, 0, 0);
+  }
+  if (successes > 0)
+    gkl_expected_by_quadrature(likelihood, (gkl_response){rows.count, rows.y, rows.y, NULL}, mean,
+                               variance, out);
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
     const double rate =

@@ -19,14 +19,15 @@ double gkl_binomial_cdf(const gkl_likelihood *likelihood, double y, double mu, d
 gkl_noise gkl_binomial_noise(const gkl_likelihood *likelihood);
 double gkl_binomial_deviance(const gkl_likelihood *likelihood, double y, double mu);
 
-/* The members that all three links of the binomial have in common. */
-#define GKL_BINOMIAL_MEMBERS(link_name)                                                            \
+/* The members that all links of the binomial have in common. The rest are further traits. */
+#define GKL_BINOMIAL_MEMBERS(link_name) GKL_BINOMIAL_WITH(link_name, .log_concave = true)
+#define GKL_BINOMIAL_WITH(link_name, ...)                                                          \
   .traits = {.name = "binomial",                                                                   \
              .link = (link_name),                                                                  \
              .scales = {.is_bounded = true, .least_sd = 2},                                        \
              .can_separate = true,                                                                 \
              .has_step_sites = true,                                                               \
-             .log_concave = true,                                                                  \
+             __VA_ARGS__,                                                                          \
              .is_discrete = true,                                                                  \
              .has_trials = true},                                                                  \
   .other_names = {"bernoulli"}, .constants = gkl_binomial_constants, .draw = gkl_binomial_draw,    \

@@ -4,6 +4,7 @@
  * coefficients are negligible, the polynomial stands in for f, and gives the terms at any variance
  * up to the probe's own, 0 included. Other rows go to custom_panels.c. */
 #include "families/custom.h"
+#include "families/counts.h"
 #include "quadrature/quadrature.h"
 #include "special/normal.h"
 
@@ -91,15 +92,17 @@ GKL_CLONES static bool judge(probe *best, const double *values, double marginal_
          (growth > 1 || third < 1e-3 * second + 10 * now.error);
 }
 
-static probe *probe_rows(const gkl_likelihood *likelihood, size_t count, const double *y,
-                         const double *mean, const double *variance) {
+static probe *probe_rows(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
+                         const double *variance) {
   gkl_context *context = likelihood->context;
+  size_t count = rows.count;
   if (!transform.rule) fill_transforms();
   probe *probes = gkl_alloc(context, count, sizeof *probes);
   const gkl_mark mark = gkl_mark_now(context);
   size_t *open = gkl_alloc(context, count, sizeof *open);
   double *eta = gkl_doubles(context, count, POINTS), *ys = gkl_doubles(context, count, POINTS);
   double *values = gkl_doubles(context, count, POINTS);
+  double *trials = rows.weights ? gkl_doubles(context, count, POINTS) : NULL;
   for (size_t i = 0; i < count; i++) {
     const double sd = gkl_max(sqrt(variance[i]), gkl_max(USUAL_PROBE, 1e-7 * fabs(mean[i])));
     probes[i] = (probe){.sd = sd, .next_sd = sd};
@@ -111,9 +114,10 @@ static probe *probe_rows(const gkl_likelihood *likelihood, size_t count, const d
       for (size_t j = 0; j < NODES; j++)
         eta[k * POINTS + j] = mean[i] + probes[i].next_sd * transform.rule->node[j];
       eta[k * POINTS + NODES] = mean[i];
-      gkl_fill(ys + k * POINTS, POINTS, y[i]);
+      gkl_fill(ys + k * POINTS, POINTS, rows.y[i]);
+      if (trials) gkl_fill(trials + k * POINTS, POINTS, rows.weights[i]);
     }
-    gkl_call_log_density(likelihood, count * POINTS, eta, ys, values);
+    gkl_call_log_density(likelihood, count * POINTS, eta, ys, trials, values);
     size_t left = 0;
     for (size_t k = 0; k < count; k++)
       if (judge(&probes[open[k]], values + k * POINTS, sqrt(variance[open[k]])))
@@ -163,10 +167,10 @@ GKL_CLONES static bool by_nodes(const probe *own, double power, size_t i, gkl_si
 
 static size_t at_most(size_t count, size_t most) { return count < most ? count : most; }
 
-static void chunk_terms(const gkl_likelihood *likelihood, size_t count, const double *y,
-                        const double *mean, const double *variance, double power,
-                        gkl_site_terms out) {
-  const probe *probes = probe_rows(likelihood, count, y, mean, variance);
+static void chunk_terms(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
+                        const double *variance, double power, gkl_site_terms out) {
+  const size_t count = rows.count;
+  const probe *probes = probe_rows(likelihood, rows, mean, variance);
   for (size_t first = 0; first < count; first += GKL_SITE_BLOCK)
     by_series(at_most(count - first, GKL_SITE_BLOCK), probes + first, variance + first, power,
               gkl_terms_from(out, first));
@@ -182,7 +186,7 @@ static void chunk_terms(const gkl_likelihood *likelihood, size_t count, const do
     else
       gkl_store_terms(out, i, (power > 0 ? power : 1) * probes[i].at_mean, 0, 0);
   }
-  gkl_custom_by_panels(likelihood, hard_count, hard, y, mean, variance, power, out);
+  gkl_custom_by_panels(likelihood, hard_count, hard, rows, mean, variance, power, out);
 }
 
 /* `variance` is NULL for zeros. A power of 0 asks for the expectations. */
@@ -191,9 +195,11 @@ static void terms(const gkl_likelihood *likelihood, gkl_response rows, const dou
   for (size_t first = 0; first < rows.count; first += CHUNK_ROWS) {
     const gkl_mark mark = gkl_mark_now(likelihood->context);
     const size_t count = at_most(rows.count - first, CHUNK_ROWS);
-    chunk_terms(likelihood, count, rows.y + first, mean + first,
-                variance ? variance + first : gkl_zeros(likelihood->context, count, 1), power,
-                gkl_terms_from(out, first));
+    chunk_terms(
+        likelihood,
+        (gkl_response){count, rows.y + first, rows.weights ? rows.weights + first : NULL, NULL},
+        mean + first, variance ? variance + first : gkl_zeros(likelihood->context, count, 1), power,
+        gkl_terms_from(out, first));
     gkl_release(likelihood->context, mark);
   }
 }
@@ -206,7 +212,8 @@ static void at(const gkl_likelihood *likelihood, gkl_response rows, const double
   else
     for (size_t first = 0; first < rows.count; first += chunk)
       gkl_call_log_density(likelihood, at_most(rows.count - first, chunk), eta + first,
-                           rows.y + first, out.value + first);
+                           rows.y + first, rows.weights ? rows.weights + first : NULL,
+                           out.value + first);
 }
 
 static void expected(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
@@ -215,12 +222,15 @@ static void expected(const gkl_likelihood *likelihood, gkl_response rows, const 
 }
 
 static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
-  (void)likelihood;
-  gkl_fill(out, rows.count, 0);
+  if (likelihood->has_trials && !likelihood->callbacks->takes_trials)
+    gkl_binomial_constants(likelihood, rows, out);
+  else
+    gkl_fill(out, rows.count, 0);
 }
 
 /* Tries what a log link would need, then twice that, and then, only while f keeps rising, y itself.
- * The curvature is taken over a tenth of a unit, so that a kink gives a moderate one. */
+ * With trials it tries multiples of the log odds. The curvature is taken over a tenth of a unit, so
+ * that a kink gives a moderate one. */
 static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
                   double *curvature) {
   gkl_context *context = likelihood->context;
@@ -232,7 +242,10 @@ static void start(const gkl_likelihood *likelihood, gkl_response rows, double *e
   for (int step = 1; step <= 3; step++) {
     for (size_t i = 0; i < rows.count; i++) {
       const double y = rows.y[i], unit = y == 0 ? -0.7 : copysign(log1p(fabs(y)), y);
-      tried[i] = step < 3 ? step * unit : eta[i] == 2 * unit ? y : eta[i];
+      if (rows.weights)
+        tried[i] = 0.5 * step * log((y + 0.5) / (rows.weights[i] - y + 0.5));
+      else
+        tried[i] = step < 3 ? step * unit : eta[i] == 2 * unit ? y : eta[i];
     }
     at(likelihood, rows, tried, (gkl_site_terms){value, NULL, NULL});
     for (size_t i = 0; i < rows.count; i++)
@@ -295,4 +308,4 @@ const gkl_family gkl_custom_family = {
     .tilted = terms,
     .constants = constants,
     .start = start,
-    .link = &(const gkl_link){inverse_link, response_moments}};
+    .link = &(const gkl_link){inverse_link, response_moments, NULL}};

@@ -21,7 +21,7 @@ typedef struct {
 } panel;
 
 typedef struct {
-  double y, mean, sd;
+  double y, trials, mean, sd;
   double low, high; /* the range of z covered so far */
   /* The integrand is (f - level) phi(z), or exp(power f - z^2 / 2 - level). */
   double level;
@@ -195,15 +195,17 @@ static void run_round(const gkl_likelihood *likelihood, workspace *work, size_t 
   panel *parts =
       memcpy(gkl_alloc(context, count, sizeof *parts), work->next, count * sizeof *parts);
   double *eta = gkl_doubles(context, count, NODES), *y = gkl_doubles(context, count, NODES);
+  double *trials = likelihood->has_trials ? gkl_doubles(context, count, NODES) : NULL;
   for (size_t k = 0; k < count; k++) {
     const integral *own = &work->rows[parts[k].row];
     for (size_t j = 0; j < NODES; j++) {
       eta[k * NODES + j] = own->mean + own->sd * z_at(work, parts[k], j);
       y[k * NODES + j] = own->y;
+      if (trials) trials[k * NODES + j] = own->trials;
     }
   }
   double *values = gkl_doubles(context, count, NODES);
-  gkl_call_log_density(likelihood, count * NODES, eta, y, values);
+  gkl_call_log_density(likelihood, count * NODES, eta, y, trials, values);
   for (size_t k = 0; k < count; k++) {
     if (work->power > 0)
       raise_level(work, parts[k], values + k * NODES);
@@ -229,8 +231,8 @@ static void write_terms(const integral *own, double power, size_t i, gkl_site_te
 }
 
 void gkl_custom_by_panels(const gkl_likelihood *likelihood, size_t count, const size_t *listed,
-                          const double *y, const double *mean, const double *variance, double power,
-                          gkl_site_terms out) {
+                          gkl_response response, const double *mean, const double *variance,
+                          double power, gkl_site_terms out) {
   gkl_context *context = likelihood->context;
   workspace work = {.power = power};
   if (count > 0) fill_rule(&work);
@@ -242,7 +244,8 @@ void gkl_custom_by_panels(const gkl_likelihood *likelihood, size_t count, const 
     work.next = gkl_alloc(context, work.capacity, sizeof *work.next);
     for (size_t k = 0; k < rows; k++) {
       const size_t i = listed[first + k];
-      work.rows[k] = (integral){.y = y[i],
+      work.rows[k] = (integral){.y = response.y[i],
+                                .trials = response.weights ? response.weights[i] : 1,
                                 .mean = mean[i],
                                 .sd = sqrt(variance[i]),
                                 .low = EDGES[0],

@@ -1,7 +1,9 @@
 /* y ~ Gamma with mean exp(eta) and shape aux times its weight. f is minus half the scaled deviance.
  */
+#include "families/censored.h"
 #include "families/counts.h"
 #include "families/exponential.h"
+#include "families/incomplete.h"
 #include "families/stirling.h"
 #include "quadrature/quadrature.h"
 
@@ -94,6 +96,29 @@ static double deviance(const gkl_likelihood *likelihood, double y, double mu) {
   return gkl_poisson_deviance(1, y / mu);
 }
 
+static void tail_at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                    gkl_site_terms out) {
+  for (size_t i = 0; i < rows.count; i++) {
+    const gkl_log_mass tail = gkl_log_gamma_tail(
+        likelihood->aux * rows.weights[i], log(rows.y[i]) - eta[i], likelihood->tail_side > 0);
+    gkl_store_terms(out, i, tail.value, -tail.slope, tail.curvature);
+  }
+}
+
+/* The cloglog's width at a shape of 1, and the probit's at a large one. */
+static gkl_smoothness tail_smoothness(const gkl_likelihood *likelihood, double y, double weight) {
+  (void)y;
+  return (gkl_smoothness){.width = 2.4 / sqrt(3 + likelihood->aux * weight)};
+}
+
+static gkl_landmarks tail_landmarks(const gkl_likelihood *likelihood, double y, double weight) {
+  const double step = landmarks(likelihood, y, weight).decay_start;
+  return (gkl_landmarks){step, step, tail_smoothness(likelihood, y, weight).width};
+}
+
+static const gkl_family tail_family = {
+    GKL_BY_QUADRATURE(tail_at), .row_smoothness = tail_smoothness, .landmarks = tail_landmarks};
+
 static const char NO_INVERSE_LINK[] =
     "The gamma family's usual `link`, the inverse, needs a positive linear predictor, which a "
     "Gaussian posterior cannot promise. Ask for the log link: Gamma(\"log\") in R, or 'link', "
@@ -124,6 +149,7 @@ const gkl_family gkl_gamma_family = {.traits = {.name = "gamma",
                                      .taylor = taylor,
                                      .width = GKL_EXPONENTIAL_WIDTH,
                                      .landmarks = landmarks,
+                                     GKL_CENSORED_BY(tail_family),
                                      .draw = draw,
                                      .cdf = cdf,
                                      .noise = noise,

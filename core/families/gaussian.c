@@ -1,5 +1,5 @@
 /* y ~ N(eta, aux). */
-#include "sites/family.h"
+#include "families/censored.h"
 #include "special/normal.h"
 
 #include <gsl/gsl_randist.h>
@@ -56,6 +56,10 @@ static double cdf(const gkl_likelihood *likelihood, double y, double mu, double 
   return gkl_normal_cdf((y - mu) / likelihood->aux);
 }
 
+static double expected_cdf(const gkl_likelihood *likelihood, double y, double mean, double sd) {
+  return gkl_normal_cdf((y - mean) / hypot(sd, likelihood->aux));
+}
+
 static gkl_noise noise(const gkl_likelihood *likelihood) {
   return (gkl_noise){.dispersion = likelihood->aux * likelihood->aux, .constant = 1};
 }
@@ -75,6 +79,9 @@ const gkl_family gkl_gaussian_family = {.traits = {.name = "gaussian",
                                         .constants = constants,
                                         .start = start,
                                         .spread_slopes = spread_slopes,
+                                        GKL_CENSORED_BY(gkl_probit_family),
+                                        .is_concave_after_entry = true,
+                                        .expected_cdf = expected_cdf,
                                         .draw = draw,
                                         .cdf = cdf,
                                         .noise = noise,

@@ -1,7 +1,7 @@
 /* The asymmetric Laplace density 2 q (1 - q) / aux exp(f), whose quantile q = `shape` is eta.
  * f falls from 0 at eta = y with one slope on each side, so every rule has a closed form. */
+#include "families/censored.h"
 #include "families/truncated.h"
-#include "sites/family.h"
 
 /* How fast f falls for eta below y, and above it. */
 typedef struct {
@@ -140,6 +140,36 @@ static gkl_noise noise(const gkl_likelihood *likelihood) {
   return (gkl_noise){.shift = up - down, .dispersion = up * up + down * down, .constant = 1};
 }
 
+/* On standardised rows. The tail that lies away from eta is exponential. */
+static void tail_at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                    gkl_site_terms out) {
+  const rates rate = rates_of(likelihood, 1);
+  const double q = likelihood->shape;
+  for (size_t i = 0; i < rows.count; i++) {
+    const bool is_above = eta[i] > 0;
+    const double slope = is_above ? -rate.above : rate.below;
+    gkl_log_mass tail = {log(is_above ? q : 1 - q) + slope * eta[i], slope, 0};
+    if (is_above == (likelihood->tail_side > 0)) tail = gkl_log_complement(tail);
+    gkl_store_terms(out, i, tail.value, tail.slope, tail.curvature);
+  }
+}
+
+static gkl_landmarks tail_landmarks(const gkl_likelihood *likelihood, double y, double weight) {
+  (void)likelihood, (void)y, (void)weight;
+  return (gkl_landmarks){0, 0, 1};
+}
+
+static size_t tail_breaks(const gkl_likelihood *likelihood, double y, double weight,
+                          double *places) {
+  (void)likelihood, (void)y, (void)weight;
+  *places = 0;
+  return 1;
+}
+
+/* Continued past the kink, either piece of f is singular at least 1/2 from it. */
+static const gkl_family tail_family = {GKL_BY_QUADRATURE(tail_at), .width = 0.5,
+                                       .landmarks = tail_landmarks, .breaks = tail_breaks};
+
 const gkl_family gkl_laplace_family = {.traits = {.name = "laplace",
                                                   .link = "identity",
                                                   .aux_name = "scale",
@@ -158,6 +188,7 @@ const gkl_family gkl_laplace_family = {.traits = {.name = "laplace",
                                        .constants = constants,
                                        .start = start,
                                        .spread_slopes = spread_slopes,
+                                       GKL_CENSORED_BY(tail_family),
                                        .draw = draw,
                                        .cdf = cdf,
                                        .noise = noise,

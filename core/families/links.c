@@ -2,6 +2,8 @@
 #include "families/logistic.h"
 #include "special/normal.h"
 
+#include <gsl/gsl_math.h>
+
 extern const gkl_family gkl_logit_family;
 
 GKL_CLONES static void exponentials(const gkl_likelihood *likelihood, size_t count,
@@ -42,6 +44,20 @@ GKL_CLONES static void gumbel_cdfs(const gkl_likelihood *likelihood, size_t coun
   (void)likelihood;
 #pragma omp simd
   for (size_t i = 0; i < count; i++) probability[i] = -expm1(-gkl_exp_finite(gkl_min(4, eta[i])));
+}
+
+GKL_CLONES static void mirrored_gumbel_cdfs(const gkl_likelihood *likelihood, size_t count,
+                                            const double *eta, double *probability) {
+  (void)likelihood;
+#pragma omp simd
+  for (size_t i = 0; i < count; i++)
+    probability[i] = gkl_exp_finite(-gkl_exp_finite(gkl_min(7, -eta[i])));
+}
+
+static void cauchy_cdfs(const gkl_likelihood *likelihood, size_t count, const double *eta,
+                        double *probability) {
+  (void)likelihood;
+  for (size_t i = 0; i < count; i++) probability[i] = atan2(1, -eta[i]) / M_PI;
 }
 
 /* E p and E p^2 are the normalisers of one trial's site, tilted to the powers 1 and 2. Taking the
@@ -120,7 +136,11 @@ static void logistic_moments(const gkl_likelihood *likelihood, size_t count, con
   binary_moments(&logit, count, mean, variance, mu, spread);
 }
 
-const gkl_link gkl_log_link = {exponentials, lognormal_moments};
-const gkl_link gkl_logit_link = {logistics, logistic_moments};
-const gkl_link gkl_probit_link = {normal_cdfs, binary_moments};
-const gkl_link gkl_cloglog_link = {gumbel_cdfs, binary_moments};
+static double logit(double p) { return log(p / (1 - p)); }
+
+const gkl_link gkl_log_link = {exponentials, lognormal_moments, log};
+const gkl_link gkl_logit_link = {logistics, logistic_moments, logit};
+const gkl_link gkl_probit_link = {normal_cdfs, binary_moments, NULL};
+const gkl_link gkl_cloglog_link = {gumbel_cdfs, binary_moments, NULL};
+const gkl_link gkl_loglog_link = {mirrored_gumbel_cdfs, binary_moments, NULL};
+const gkl_link gkl_cauchit_link = {cauchy_cdfs, binary_moments, NULL};

@@ -4,7 +4,8 @@
 
 #include "sites/family.h"
 
-/* The last two serve only the binomial. */
-extern const gkl_link gkl_log_link, gkl_logit_link, gkl_probit_link, gkl_cloglog_link;
+/* The last four serve only the binomial. */
+extern const gkl_link gkl_log_link, gkl_logit_link, gkl_probit_link, gkl_cloglog_link,
+    gkl_loglog_link, gkl_cauchit_link;
 
 #endif

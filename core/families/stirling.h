@@ -53,6 +53,13 @@ GKL_INLINE gkl_stirling_terms gkl_stirling_slopes(double x) {
   return (gkl_stirling_terms){first, second};
 }
 
+/* The log of Student's density at 0. */
+GKL_INLINE double gkl_log_student_peak(double df) {
+  const double half = df / 2;
+  return half * log1p(1 / df) - 0.5 + gkl_stirling_remainder(half + 0.5) -
+         gkl_stirling_remainder(half) - GKL_LOG_SQRT_2PI;
+}
+
 /* log((a + b)! / (a! b!)), for a, b >= 0. */
 GKL_INLINE double gkl_log_choose(double a, double b) {
   const double both = (a > 0) & (b > 0) ? 1 : 0;

@@ -1,5 +1,6 @@
 /* y = eta + aux t, with t on `shape` degrees of freedom. With width = aux sqrt(df) and
  * x = (eta - y) / width, f = -(df + 1) / 2 log(1 + x^2), whose poles are at x = +-i. */
+#include "families/censored.h"
 #include "families/stirling.h"
 #include "quadrature/quadrature.h"
 
@@ -66,10 +67,7 @@ static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, doubl
 }
 
 static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
-  const double half = likelihood->shape / 2;
-  gkl_fill(out, rows.count,
-           half * log1p(0.5 / half) - 0.5 + gkl_stirling_remainder(half + 0.5) -
-               gkl_stirling_remainder(half) - GKL_LOG_SQRT_2PI - log(likelihood->aux));
+  gkl_fill(out, rows.count, gkl_log_student_peak(likelihood->shape) - log(likelihood->aux));
 }
 
 static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
@@ -129,6 +127,7 @@ const gkl_family gkl_student_family = {.traits = {.name = "student",
                                        .taylor = taylor,
                                        .smoothness = smoothness,
                                        .landmarks = landmarks,
+                                       GKL_CENSORED_BY(gkl_cauchit_family),
                                        .draw = draw,
                                        .cdf = cdf,
                                        .noise = noise,

@@ -1,5 +1,6 @@
 /* One method serves every family: the cdf of y given eta is averaged over the marginal by
- * quadrature, and the result is inverted. A continuous y is sought on the scale of its link. */
+ * quadrature, and the result is inverted. A continuous y is sought on the scale of its link, unless
+ * it can leave the link's range. */
 #include "predict/observation.h"
 #include "posterior/quantile.h"
 #include "quadrature/quadrature.h"
@@ -32,11 +33,16 @@ static double inverse_link(const gkl_likelihood *likelihood, double eta) {
   return eta;
 }
 
+static double observation_at(const gkl_likelihood *likelihood, double x) {
+  return likelihood->is_discrete || likelihood->scales.has_noise_of_y ? x
+                                                                      : inverse_link(likelihood, x);
+}
+
 /* What one observation y says about eta. `likelihood` is at the row's precision. */
 static double information(const gkl_likelihood *likelihood, double y, double trials) {
   double eta, curvature;
-  gkl_site_start(likelihood, (gkl_response){1, &y, likelihood->has_trials ? &trials : NULL, NULL}, &eta,
-                 &curvature);
+  gkl_site_start(likelihood, (gkl_response){1, &y, likelihood->has_trials ? &trials : NULL, NULL},
+                 &eta, &curvature);
   return curvature;
 }
 
@@ -67,8 +73,12 @@ static double node_cdf(predictive *self, double allowed) {
   if (family->expected_cdf) return family->expected_cdf(likelihood, self->y, self->mean, self->sd);
   const double trials = likelihood->has_trials ? self->weight : 1;
   const double half_width = family->landmarks(likelihood, self->y, trials).decay_width / 2;
+  /* Noise in the units of y is sharpest, in eta, where the mean is largest. */
+  const double sharpest = likelihood->scales.has_noise_of_y
+                              ? gkl_max(self->y, exp(self->mean + 3 * self->sd))
+                              : self->y;
   const double r =
-      self->sd * sqrt(information(likelihood, self->y, trials) + 1 / (half_width * half_width));
+      self->sd * sqrt(information(likelihood, sharpest, trials) + 1 / (half_width * half_width));
   if (!(r <= EQUAL_STEPS_LIMIT)) return adaptively(self, allowed);
   double total = 0, mass = 0, remainder = 0.25;
   for (size_t count = 1; count <= GKL_LONGEST_SHORT_RULE; count++) {
@@ -100,7 +110,7 @@ static double predictive_cdf(double x, void *data) {
   const gkl_marginals *marginals = self->marginals;
   const gkl_likelihood *likelihood = &marginals->likelihood;
   const gkl_support support = likelihood->family->support;
-  self->y = likelihood->is_discrete ? x : inverse_link(likelihood, x);
+  self->y = observation_at(likelihood, x);
   if (likelihood->has_trials && self->y >= self->weight) return 1;
   if (support.words && (self->y <= support.above || self->y >= support.below))
     return self->y > support.above;
@@ -120,13 +130,20 @@ static void approximate(predictive *self, double *centre, double *sd) {
   choose_node(self, self->marginals->nodes / 2);
   const gkl_likelihood *likelihood = &self->likelihood;
   const double mu = inverse_link(likelihood, eta.mean), trials = self->weight;
+  if (likelihood->scales.has_noise_of_y) {
+    *centre = mu;
+    *sd = hypot(mu * sqrt(eta.variance), likelihood->aux);
+    return;
+  }
   if (!likelihood->is_discrete) {
     *centre = eta.mean;
     *sd = sqrt(eta.variance + 1 / information(likelihood, mu, 1));
     return;
   }
   const double higher = inverse_link(likelihood, eta.mean + sqrt(eta.variance));
-  const double noise = sqrt(trials * gkl_variance_function(gkl_noise_of(likelihood), mu));
+  const gkl_noise law = gkl_noise_of(likelihood);
+  const double noise =
+      sqrt(trials * gkl_variance_function(law, mu) * (1 + (trials - 1) * law.correlation));
   *centre = log1p(trials * mu);
   *sd = hypot(log1p(trials * higher) - *centre, noise / (1 + trials * mu));
   /* Counts change by whole steps, and overflow at a logarithm of 710. */
@@ -158,7 +175,7 @@ void gkl_observation_intervals(const gkl_marginals *marginals, const double *wei
       double scale = run[k] * sd;
       const double x =
           gkl_find_quantile(distribution, probability[k], centre + score[k] * sd, &scale);
-      bounds[k][i] = likelihood->is_discrete ? x : inverse_link(likelihood, x);
+      bounds[k][i] = observation_at(likelihood, x);
       const double found = ((likelihood->is_discrete ? log1p(x) : x) - centre) / sd;
       if (isfinite(found + scale)) score[k] = found, run[k] = scale / sd;
     }

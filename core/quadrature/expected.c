@@ -63,17 +63,20 @@ static void add_panels(workspace *work, size_t row, double mean, double sd) {
           .singularity;
   const bool in_reach = fabs(singularity - mean) < GKL_NORMAL_END * sd;
   const double origin = in_reach ? singularity : mean, centre = mean - origin, beyond = 4 * sd;
-  const gkl_refinement refinements[] = {{centre, 4.5 * sd},
-                                        {singularity - origin, 1.5 * work->width}};
-  double edges[GKL_MOST_PANELS + 1];
+  gkl_refinement refinements[2 + GKL_MOST_BREAKS] = {{centre, 4.5 * sd},
+                                                     {singularity - origin, 1.5 * work->width}};
+  double edges[GKL_MOST_PANELS + 1], places[GKL_MOST_BREAKS];
+  const size_t breaks = gkl_breaks_of(likelihood, work->rows, row, places);
+  for (size_t k = 0; k < breaks; k++)
+    refinements[2 + k] = (gkl_refinement){places[k] - origin, 1.5 * work->width};
   const size_t panels =
-      gkl_graded_panels(refinements, 2, gkl_min(centre - GKL_NORMAL_REACH * sd, -beyond),
+      gkl_broken_panels(refinements, 2, breaks, gkl_min(centre - GKL_NORMAL_REACH * sd, -beyond),
                         gkl_max(centre + GKL_NORMAL_REACH * sd, beyond), edges);
   for (size_t k = 0; k < panels; k++) {
     const size_t lane = work->lanes.count;
     work->centre[lane] = centre;
     work->inverse_sd[lane] = 1 / sd;
-    work->by_parts[lane] = in_reach && !likelihood->log_concave;
+    work->by_parts[lane] = in_reach && (!likelihood->log_concave || likelihood->has_kink);
     work->far_slope[lane] = copysign(work->tail_slope, -centre);
     if (gkl_add_lane(&work->lanes, gkl_panel_rule(), row, origin, edges[k],
                      edges[k + 1] - edges[k]))
@@ -97,12 +100,22 @@ static void integrate_packed(const workspace *work, size_t count, const size_t *
       centre[k] = mean[i];
       spread[k] = sd[i];
     }
-    work->likelihood->family->by_nodes(work->likelihood, (gkl_response){size, y, weights, NULL}, centre,
-                                       spread, rules[first], gkl_terms_in(&terms));
+    work->likelihood->family->by_nodes(work->likelihood, (gkl_response){size, y, weights, NULL},
+                                       centre, spread, rules[first], gkl_terms_in(&terms));
     for (size_t k = 0; k < size && first + k < count; k++)
       gkl_store_terms(work->out, rows[first + k], terms.value[k], terms.slope[k],
                       terms.curvature[k]);
   }
+}
+
+/* No fixed rule is accurate across a kink. */
+static bool spans_kink(const workspace *work, size_t row, double mean, double sd) {
+  double places[GKL_MOST_BREAKS];
+  const size_t breaks =
+      work->likelihood->has_kink ? gkl_breaks_of(work->likelihood, work->rows, row, places) : 0;
+  for (size_t k = 0; k < breaks; k++)
+    if (fabs(places[k] - mean) < GKL_NORMAL_REACH * sd) return true;
+  return false;
 }
 
 static void integrate_the_rest(workspace *work, const double *mean, const double *variance) {
@@ -117,7 +130,7 @@ static void integrate_the_rest(workspace *work, const double *mean, const double
     gkl_store_terms(work->out, i, 0, 0, 0);
     if (!isfinite(mean[i] + sd[i]))
       work->out.value[i] = -INFINITY;
-    else if (need[narrow] <= GKL_TRAPEZOID_REACH)
+    else if (need[narrow] <= GKL_TRAPEZOID_REACH && !spans_kink(work, i, mean[i], sd[i]))
       rows[narrow++] = i;
     else
       add_panels(work, i, mean[i], sd[i]);
@@ -170,7 +183,7 @@ GKL_CLONES static size_t serve_narrow_rows(const gkl_likelihood *likelihood, gkl
 
 void gkl_expected_by_quadrature(const gkl_likelihood *likelihood, gkl_response rows,
                                 const double *mean, const double *variance, gkl_site_terms out) {
-  const gkl_smoothness smoothness = gkl_smoothness_of(likelihood);
+  const gkl_smoothness smoothness = gkl_block_smoothness(likelihood, rows);
   if (serve_narrow_rows(likelihood, rows, mean, variance, smoothness.width, out) == 0) return;
   workspace work = {likelihood, rows, out, smoothness.width, .tail_slope = smoothness.tail_slope};
   integrate_the_rest(&work, mean, variance);

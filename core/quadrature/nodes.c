@@ -8,7 +8,8 @@
 static const struct {
   size_t count;
   double reach, range;
-} LADDER[] = {{8, GKL_SMALLEST_RULE_REACH, 0},
+} LADDER[] = {{4, 0.015, 0},
+              {8, GKL_SMALLEST_RULE_REACH, 0},
               {16, 0.232, 0},
               {24, GKL_HERMITE_REACH, 0},
               {32, 0.44, 7.9},
@@ -67,28 +68,34 @@ void gkl_sort_by_rule(size_t count, const size_t *rows, const double *need, size
     }
 }
 
-const gkl_nodes *gkl_smallest_rule(void) { return &ladder[0]; }
-const gkl_nodes *gkl_hermite_rule_16(void) { return &ladder[1]; }
+const gkl_nodes *gkl_smallest_rule(void) { return &ladder[1]; }
+const gkl_nodes *gkl_hermite_rule_16(void) { return &ladder[2]; }
 const gkl_nodes *gkl_short_hermite_rule(size_t count) { return &short_rules[count - 1]; }
 
 const gkl_nodes *gkl_panel_rule(void) { return &legendre; }
 
 /* A panel is at most twice as long as its distance from each place. Sixteen nodes then integrate
  * a pole at that place, or decay from it at any rate, to rounding. */
-size_t gkl_graded_panels(const gkl_refinement *refinements, size_t count, double from, double to,
-                         double edges[GKL_MOST_PANELS + 1]) {
+size_t gkl_broken_panels(const gkl_refinement *refinements, size_t count, size_t breaks,
+                         double from, double to, double edges[GKL_MOST_PANELS + 1]) {
   const double shortest = 1e-18 * (to - from);
   size_t panels = 0;
   edges[0] = from;
   for (double edge = from; edge < to && panels < GKL_MOST_PANELS;) {
-    double length = INFINITY;
-    for (size_t k = 0; k < count; k++) {
+    double length = INFINITY, stop = to;
+    for (size_t k = 0; k < count + breaks; k++) {
       const double ahead = refinements[k].place - edge;
       length =
           gkl_min(length, gkl_max(refinements[k].length, ahead > 0 ? ahead * 2 / 3 : -2 * ahead));
+      if (k >= count && ahead > 0) stop = gkl_min(stop, refinements[k].place);
     }
-    edge = gkl_min(to, edge + gkl_max(length, gkl_max(shortest, 1e-14 * fabs(edge))));
+    edge = gkl_min(stop, edge + gkl_max(length, gkl_max(shortest, 1e-14 * fabs(edge))));
     edges[++panels] = edge;
   }
   return panels;
+}
+
+size_t gkl_graded_panels(const gkl_refinement *refinements, size_t count, double from, double to,
+                         double edges[GKL_MOST_PANELS + 1]) {
+  return gkl_broken_panels(refinements, count, 0, from, to, edges);
 }

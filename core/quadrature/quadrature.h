@@ -9,10 +9,34 @@
 gkl_expected_rule gkl_expected_by_quadrature;
 gkl_tilted_rule gkl_tilted_by_quadrature;
 
+/* The three rules of a family that has no closed form. */
+#define GKL_BY_QUADRATURE(point_rule)                                                              \
+  .at = (point_rule), .expected = gkl_expected_by_quadrature, .tilted = gkl_tilted_by_quadrature
+
 GKL_INLINE gkl_smoothness gkl_smoothness_of(const gkl_likelihood *likelihood) {
   const gkl_family *family = likelihood->family;
   return family->smoothness ? family->smoothness(likelihood)
                             : (gkl_smoothness){.width = family->width};
+}
+
+/* What holds for all of these rows. */
+GKL_INLINE gkl_smoothness gkl_block_smoothness(const gkl_likelihood *likelihood,
+                                               gkl_response rows) {
+  if (!likelihood->family->row_smoothness) return gkl_smoothness_of(likelihood);
+  gkl_smoothness all = {INFINITY, 0, 0};
+  for (size_t i = 0; i < rows.count; i++) {
+    const gkl_smoothness row =
+        likelihood->family->row_smoothness(likelihood, rows.y[i], rows.weights[i]);
+    all = (gkl_smoothness){gkl_min(all.width, row.width), gkl_max(all.convexity, row.convexity),
+                           row.tail_slope};
+  }
+  return all;
+}
+
+GKL_INLINE size_t gkl_breaks_of(const gkl_likelihood *likelihood, gkl_response rows, size_t row,
+                                double places[GKL_MOST_BREAKS]) {
+  const gkl_family *family = likelihood->family;
+  return family->breaks ? family->breaks(likelihood, rows.y[row], rows.weights[row], places) : 0;
 }
 
 /* ---- Series (series.c) ---- */
@@ -65,6 +89,9 @@ typedef struct {
 /* Writes the edges of panels that cover [from, to], and returns the number of panels. */
 size_t gkl_graded_panels(const gkl_refinement *refinements, size_t count, double from, double to,
                          double edges[GKL_MOST_PANELS + 1]);
+/* The same, with `breaks` further refinements, at each of which a panel ends. */
+size_t gkl_broken_panels(const gkl_refinement *refinements, size_t count, size_t breaks,
+                         double from, double to, double edges[GKL_MOST_PANELS + 1]);
 
 /* Several integrals that share a rule, side by side in vector lanes. Each belongs to a row, and has
  * its nodes at eta = origin + shift + scale * node. */
@@ -121,7 +148,8 @@ GKL_INLINE size_t gkl_evaluate_slice(const gkl_likelihood *likelihood, const gkl
     for (size_t l = 0; l < GKL_LANES; l++)
       slice->eta[j * GKL_LANES + l] = lanes->origin[l] + (lanes->shift[l] + lanes->scale[l] * node);
   }
-  likelihood->family->at(likelihood, (gkl_response){nodes * GKL_LANES, slice->y, slice->weights, NULL},
+  likelihood->family->at(likelihood,
+                         (gkl_response){nodes * GKL_LANES, slice->y, slice->weights, NULL},
                          slice->eta, gkl_terms_in(&slice->terms));
   return nodes;
 }

@@ -216,8 +216,8 @@ static void add_panels(workspace *work, size_t row) {
   const double mean = work->mean[row], sd = sqrt(work->variance[row]);
   const double width = work->smoothness.width;
   /* Every mode lies between the cavity's mean and the site's peak. A site with no peak is flat
-   * within 1500 of its singularity. */
-  const double flat = likelihood->scales.in_units_of_y ? width : 1500;
+   * within 1500 units of its singularity, or too gentle to move the mode by ten sds. */
+  const double flat = 1500 * gkl_max(1, width) + 10 * sd;
   const double low = gkl_min(mean, marks.singularity) - flat,
                high = gkl_max(mean, marks.singularity) + flat;
   peak top = climb(work, row, mean, low, high, marks.singularity), other = top;
@@ -249,12 +249,17 @@ static void add_panels(workspace *work, size_t row) {
     to = gkl_max(to, marks.singularity + 4 * sd);
   }
   const double origin = in_reach && top.sd > width ? marks.singularity : top.eta;
-  const gkl_refinement refinements[] = {{top.eta - origin, 4 * top.sd},
-                                        {other.eta - origin, 4 * other.sd},
-                                        {marks.singularity - origin, width},
-                                        {marks.decay_start - origin, marks.decay_width}};
-  double edges[GKL_MOST_PANELS + 1];
-  const size_t panels = gkl_graded_panels(refinements, 4, from - origin, to - origin, edges);
+  gkl_refinement refinements[4 + GKL_MOST_BREAKS] = {
+      {top.eta - origin, 4 * top.sd},
+      {other.eta - origin, 4 * other.sd},
+      {marks.singularity - origin, width},
+      {marks.decay_start - origin, marks.decay_width}};
+  double edges[GKL_MOST_PANELS + 1], places[GKL_MOST_BREAKS];
+  const size_t breaks = gkl_breaks_of(likelihood, work->rows, row, places);
+  for (size_t k = 0; k < breaks; k++)
+    refinements[4 + k] = (gkl_refinement){places[k] - origin, width};
+  const size_t panels =
+      gkl_broken_panels(refinements, 4, breaks, from - origin, to - origin, edges);
   for (size_t k = 0; k < panels; k++)
     if (gkl_add_lane(&work->lanes, gkl_panel_rule(), row, origin, edges[k],
                      edges[k + 1] - edges[k]))
@@ -283,7 +288,7 @@ static void integrate_the_rest(workspace *work, gkl_site_terms out) {
 void gkl_tilted_by_quadrature(const gkl_likelihood *likelihood, gkl_response rows,
                               const double *mean, const double *variance, double power,
                               gkl_site_terms out) {
-  const gkl_smoothness smoothness = gkl_smoothness_of(likelihood);
+  const gkl_smoothness smoothness = gkl_block_smoothness(likelihood, rows);
   /* Below this variance the tilted distribution is log-concave, with room to spare. */
   const double one_mode = 0.5 / (power * smoothness.convexity);
   const double reach = 1.5 * GKL_SERIES_REACH * smoothness.width;

@@ -1,4 +1,5 @@
 /* Reading a response, and checking it against its family's support. */
+#include "request/censoring.h"
 #include "request/likelihood.h"
 #include "sites/family.h"
 
@@ -85,7 +86,11 @@ static const double *product(gkl_context *context, size_t count, const double *a
 
 static const double *read_known_precisions(gkl_context *context, gkl_likelihood *likelihood,
                                            const gkl_value *arguments, size_t count) {
-  if (!likelihood->is_gaussian)
+  if (likelihood->scales.has_noise_of_y)
+    gkl_fail(context, GKL_ARGUMENT, "se",
+             "`se` needs the identity link. With the log link, give `weights` of 1 / se^2 and an "
+             "`aux` of 1.");
+  if (!likelihood->family->traits.is_gaussian)
     gkl_fail(context, GKL_ARGUMENT, "se",
              "`se` gives the known sds of a gaussian response, so the %s family cannot take it.",
              likelihood->name);
@@ -138,11 +143,19 @@ static void check_support(gkl_context *context, const gkl_likelihood *likelihood
 
 gkl_response gkl_read_response(gkl_context *context, gkl_likelihood *likelihood,
                                const gkl_value *arguments, size_t rows, const double **frequency) {
-  const gkl_value *y = gkl_read_kind(context, arguments, "y", GKL_REAL);
+  const gkl_value *y = gkl_required(context, arguments, "y");
+  const bool is_censored = y->kind == GKL_LIST;
+  if (!is_censored) y = gkl_read_kind(context, arguments, "y", GKL_REAL);
   /* One row of two numbers is a pair of 0-1 responses only where two rows are wanted. */
-  const bool paired = likelihood->has_trials && y->cols == 2 && (y->rows != 1 || rows != 2);
+  const bool has_two_columns =
+      !is_censored && y->cols == 2 &&
+      (y->rows != 1 || (rows != 2 && (likelihood->has_trials || rows == 1)));
+  if (has_two_columns && likelihood->calls_host) likelihood->has_trials = true;
+  const bool paired = likelihood->has_trials && has_two_columns;
   gkl_response response = {rows, NULL, NULL, NULL};
-  if (paired)
+  if (is_censored)
+    response = gkl_read_censored(context, likelihood, y, rows);
+  else if (paired)
     response = read_two_columns(context, arguments, rows);
   else
     response.y = gkl_read_vector(context, arguments, "y", &response.count, GKL_FINITE);

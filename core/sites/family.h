@@ -7,7 +7,7 @@
  * Unless the family calls the host, its functions get at most GKL_SITE_BLOCK rows, and neither
  * `weights` nor any output is NULL. None may allocate or fail. The site rules of a family with
  * y = eta + aux * noise get y = 0, aux = 1 and no precision: rules.c standardises the rows, so that
- * neither a large y nor its units cost any digits. */
+ * neither a large y nor its units cost any digits. So do those with log y = eta + aux * noise. */
 #ifndef GKL_SITES_FAMILY_H
 #define GKL_SITES_FAMILY_H
 
@@ -59,7 +59,10 @@ typedef struct {
   void (*inverse)(const gkl_likelihood *likelihood, size_t count, const double *eta, double *mu);
   void (*moments)(const gkl_likelihood *likelihood, size_t count, const double *mean,
                   const double *variance, double *mu, double *spread);
+  double (*forward)(double mu); /* the link itself; NULL in one that only the binomial has */
 } gkl_link;
+
+enum { GKL_MOST_BREAKS = 3 };
 
 struct gkl_nodes;
 
@@ -72,7 +75,8 @@ struct gkl_family {
   const char *usual_link, *usual_link_refusal;
   bool shape_is_probability; /* otherwise it is any positive number */
   gkl_support support;
-  double exponential_sign; /* as in likelihood.h; of a binomial row, only if it has failures */
+  double exponential_sign; /* as in likelihood.h; of a binomial row, only if it has failures, or if
+                              negative, successes */
 
   /* As their namesakes in likelihood.h. */
   gkl_point_rule *at;
@@ -96,6 +100,18 @@ struct gkl_family {
   double width; /* all the smoothness of a concave f; any other has the function instead */
   gkl_smoothness (*smoothness)(const gkl_likelihood *likelihood);
   gkl_landmarks (*landmarks)(const gkl_likelihood *likelihood, double y, double weight);
+  /* In place of `smoothness`, where that depends on the row. */
+  gkl_smoothness (*row_smoothness)(const gkl_likelihood *likelihood, double y, double weight);
+  /* May be NULL. Writes up to GKL_MOST_BREAKS further values of eta near which f changes quickly,
+   * and returns their number. If the likelihood `has_kink`, f is not analytic at them. */
+  size_t (*breaks)(const gkl_likelihood *likelihood, double y, double weight, double *places);
+
+  /* Set by GKL_CENSORED_BY in a continuous family. `tail` has the site rules of
+   * gkl_tail_likelihood. Where rows are standardised it is a binomial family, whose success is Y >
+   * y and whose inverse link is the cdf of minus the noise. `censored` puts those sites together.
+   */
+  const gkl_family *tail, *censored;
+  bool is_concave_after_entry; /* f stays concave when divided by an upper tail */
 
   const gkl_link *link; /* NULL for the identity; families/links.h has others */
 
@@ -104,6 +120,7 @@ struct gkl_family {
   double (*draw)(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials);
   double (*cdf)(const gkl_likelihood *likelihood, double y, double mu, double trials);
   gkl_noise (*noise)(const gkl_likelihood *likelihood);
+  /* NULL leaves it to a search for the highest f. */
   double (*deviance)(const gkl_likelihood *likelihood, double y, double mu);
   /* The mean of `cdf` when eta is normal, for a positive sd. NULL leaves it to quadrature, which
    * needs `landmarks`. */
@@ -115,6 +132,19 @@ gkl_likelihood gkl_new_likelihood(gkl_context *context, const gkl_family *family
 
 /* The `at` of a family whose expectations have a closed form. */
 gkl_point_rule gkl_at_zero_variance;
+
+/* For one block: each row's share of gkl_site_spread_slopes. */
+void gkl_block_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
+                             const double *mean, const double *variance, double *first,
+                             double *second);
+/* The same without the constants, by central differences. */
+void gkl_spread_slopes_by_differences(const gkl_likelihood *likelihood, gkl_response rows,
+                                      const double *mean, const double *variance, double *first,
+                                      double *second);
+
+GKL_INLINE bool gkl_is_standardised(const gkl_likelihood *likelihood) {
+  return likelihood->scales.in_units_of_y || likelihood->scales.in_units_of_log_y;
+}
 
 /* The deviance of any family in the units of y. */
 double gkl_squared_error(const gkl_likelihood *likelihood, double y, double mu);

@@ -9,7 +9,9 @@ typedef struct gkl_family gkl_family;
 
 /* What a family says of the size of eta and of its spread, for default priors and starts. */
 typedef struct {
-  bool in_units_of_y;  /* y = eta + aux noise, so the data set both scales; else both are near 1 */
+  bool in_units_of_y; /* y = eta + aux noise, so the data set both scales; else both are near 1 */
+  bool in_units_of_log_y; /* log y = eta + aux noise */
+  bool has_noise_of_y;    /* y = the inverse link + aux noise, so the data set the spread's scale */
   bool is_log_rate;    /* eta is centred on the log of the mean of y; else on 0, or on that mean */
   bool is_bounded;     /* the inverse link is flat, or vast, once |eta| is a few tens */
   double least_sd;     /* of eta over the rows, however alike their responses; 0 in units of y */
@@ -20,9 +22,11 @@ typedef struct {
 typedef struct gkl_callbacks gkl_callbacks;
 struct gkl_callbacks {
   void (*log_density)(const gkl_callbacks *self, size_t count, const double *eta, const double *y,
-                      double *out);
+                      const double *trials, double *out); /* `trials` is NULL if all are 1 */
   /* NULL if there is none. `out` may be `eta`. */
   void (*inverse_link)(const gkl_callbacks *self, size_t count, const double *eta, double *out);
+  bool
+      takes_trials; /* else the log density is that of one trial, and has no binomial coefficient */
 };
 
 /* A family with its settings. It is plain data: copy it and change `aux` freely. */
@@ -44,7 +48,10 @@ typedef struct {
   bool calls_host;     /* a custom family: evaluate it from the calling thread only */
   double spread_power; /* aux = spread^spread_power: 1, or -2 for a size or a shape */
   double aux;          /* NaN while unknown */
-  double shape;        /* a setting that the user fixes, such as Student's df */
+  double shape;        /* a setting such as Student's df; NaN while unknown */
+  int tail_side;       /* 0 but in gkl_tail_likelihood */
+  bool
+      mixes_tails; /* some rows are censored from above, so the family's term in exp(eta) is gone */
   const gkl_callbacks *callbacks; /* of a custom family */
   gkl_context *context;
 } gkl_likelihood;
@@ -83,6 +90,16 @@ gkl_likelihood gkl_named_likelihood(gkl_context *context, const char *name, doub
 /* Makes a Gaussian likelihood one of rows with known sds. */
 void gkl_fix_sd(gkl_likelihood *likelihood);
 
+/* Whether the family is continuous with a known cdf, so that its rows may be censored. */
+bool gkl_can_be_censored(const gkl_likelihood *likelihood);
+/* Makes the likelihood's traits those of these censored rows. */
+void gkl_adapt_to_censoring(gkl_likelihood *likelihood, gkl_response rows);
+/* The likelihood whose site is P(Y > y) if `side` is 1, or P(Y <= y) if it is -1. It serves only
+ * the three site rules, and has no constant. */
+gkl_likelihood gkl_tail_likelihood(const gkl_likelihood *likelihood, int side);
+/* The distance in eta over which a site of weight 1 changes: `aux` or 1. */
+double gkl_site_unit(const gkl_likelihood *likelihood);
+
 /* The binomial trials of the rows, or NULL if all are 1 or the family has none. */
 const double *gkl_trials(const gkl_likelihood *likelihood, gkl_response rows);
 /* The likelihood under which a row of weight 1 is distributed as one of this precision. */
@@ -115,7 +132,7 @@ void gkl_site_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
                             const double *frequency, const double *mean, const double *variance,
                             double slopes[2]);
 
-/* 1 or -1 if this row's f has a term in -exp(sign eta), and otherwise 0. */
+/* The `sign`, if this row's f has a term in -exp(sign eta), and otherwise 0. */
 double gkl_site_exponential_sign(const gkl_likelihood *likelihood, double y, double weight);
 
 /* A start for the iteration: for each row, an eta that suits its y, and a positive curvature. */
@@ -133,10 +150,11 @@ void gkl_response_moments(const gkl_likelihood *likelihood, size_t count, const 
 bool gkl_has_response_scale(const gkl_likelihood *likelihood);
 bool gkl_has_distribution(const gkl_likelihood *likelihood);
 
-/* Given the inverse link mu, an observation of weight 1 has the mean mu + shift, and the variance
- * dispersion * (constant + linear mu + square mu^2), which is Inf where it does not exist. */
+/* Given the inverse link mu, an observation of weight 1 has the mean (1 + excess) mu + shift, and
+ * the variance dispersion * (constant + linear mu + square mu^2), which is Inf where it does not
+ * exist. The trials of one row have this `correlation`. */
 typedef struct {
-  double shift, dispersion, constant, linear, square;
+  double shift, dispersion, constant, linear, square, excess, correlation;
 } gkl_noise;
 gkl_noise gkl_noise_of(const gkl_likelihood *likelihood);
 

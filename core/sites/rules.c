@@ -14,7 +14,7 @@ static gkl_response block_at(gkl_response rows, size_t first) {
   const size_t left = rows.count - first;
   return (gkl_response){left < GKL_SITE_BLOCK ? left : GKL_SITE_BLOCK, rows.y + first,
                         rows.weights ? rows.weights + first : ones,
- rows.censoring ? rows.censoring + first : NULL};
+                        rows.censoring ? rows.censoring + first : NULL};
 }
 
 /* Runs the statement that follows for each `block` of the rows, which starts at row `first`. */
@@ -39,16 +39,23 @@ GKL_CLONES static void load_block(const gkl_likelihood *likelihood, gkl_response
   at->rows = block;
   at->mean = mean + first;
   at->variance = variance ? variance + first : gkl_block_of_zeros;
-  if (!likelihood->scales.in_units_of_y) return;
-  const double unit = 1 / likelihood->aux;
+  if (!gkl_is_standardised(likelihood)) return;
+  const double unit = 1 / likelihood->aux, *y = block.y;
+  if (likelihood->scales.in_units_of_log_y) {
+#pragma omp simd
+    for (size_t i = 0; i < block.count; i++) at->gap[i] = gkl_log(block.y[i]);
+    y = at->gap;
+  }
 #pragma omp simd
   for (size_t i = 0; i < block.count; i++) {
     at->root[i] = sqrt(block.weights[i]) * unit;
-    at->gap[i] = (at->mean[i] - block.y[i]) * at->root[i];
+    at->gap[i] = (at->mean[i] - y[i]) * at->root[i];
     at->spread[i] = at->variance[i] * at->root[i] * at->root[i];
   }
   at->likelihood.aux = 1;
-  at->rows = (gkl_response){block.count, gkl_block_of_zeros, ones, NULL};
+  at->likelihood.scales = (gkl_default_scales){.in_units_of_y = true};
+  at->rows = (gkl_response){block.count, likelihood->tail_side > 0 ? ones : gkl_block_of_zeros,
+                            ones, NULL};
   at->mean = at->gap;
   at->variance = at->spread;
 }
@@ -64,12 +71,13 @@ GKL_CLONES static void restore_units(const marginal_block *at, gkl_site_terms ou
 /* The rule at a point if there is no variance; else the expectations, or with a power the tilt. */
 static void call_rule(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
                       const double *variance, double power, gkl_site_terms out) {
+  const gkl_family *rules = rows.censoring ? likelihood->family->censored : likelihood->family;
   if (!variance)
-    likelihood->family->at(likelihood, rows, mean, out);
+    rules->at(likelihood, rows, mean, out);
   else if (isnan(power))
-    likelihood->family->expected(likelihood, rows, mean, variance, out);
+    rules->expected(likelihood, rows, mean, variance, out);
   else
-    likelihood->family->tilted(likelihood, rows, mean, variance, power, out);
+    rules->tilted(likelihood, rows, mean, variance, power, out);
 }
 
 static void apply_rule(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
@@ -84,9 +92,13 @@ static void apply_rule(const gkl_likelihood *likelihood, gkl_response rows, cons
     const gkl_site_terms terms =
         out.slope ? gkl_terms_from(out, first)
                   : (gkl_site_terms){out.value + first, unused.slope, unused.curvature};
+    if (block.censoring) { /* Its parts come back here, and are standardised then. */
+      call_rule(likelihood, block, mean + first, variance ? variance + first : NULL, power, terms);
+      continue;
+    }
     load_block(likelihood, block, first, mean, variance, &at);
     call_rule(&at.likelihood, at.rows, at.mean, variance ? at.variance : NULL, power, terms);
-    if (likelihood->scales.in_units_of_y) restore_units(&at, terms);
+    if (gkl_is_standardised(likelihood)) restore_units(&at, terms);
   }
 }
 
@@ -117,7 +129,7 @@ void gkl_site_start(const gkl_likelihood *likelihood, gkl_response rows, double 
     return;
   }
   EACH_BLOCK(rows) { likelihood->family->start(likelihood, block, eta + first, curvature + first); }
-  if (rows.weights && likelihood->scales.in_units_of_y)
+  if (rows.weights && gkl_is_standardised(likelihood))
     for (size_t i = 0; i < rows.count; i++) curvature[i] *= rows.weights[i];
 }
 
@@ -128,8 +140,10 @@ GKL_CLONES static void add_jacobians(gkl_response rows, double *constants) {
 
 void gkl_site_constants(const gkl_likelihood *likelihood, gkl_response rows, double *constants) {
   EACH_BLOCK(rows) { likelihood->family->constants(likelihood, block, constants + first); }
-  if (rows.weights && rows.weights != ones && likelihood->scales.in_units_of_y)
+  if (rows.weights && rows.weights != ones && gkl_is_standardised(likelihood))
     add_jacobians(rows, constants);
+  for (size_t i = 0; rows.censoring && i < rows.count; i++)
+    constants[i] = rows.censoring[i].lower == rows.censoring[i].upper ? constants[i] : 0;
 }
 
 GKL_CLONES static double weighted_sum(size_t count, const double *weights, const double *terms) {
@@ -149,24 +163,59 @@ double gkl_site_constant_sum(const gkl_likelihood *likelihood, gkl_response rows
   return sum;
 }
 
+void gkl_block_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
+                             const double *mean, const double *variance, double *first,
+                             double *second) {
+  if (rows.censoring) {
+    likelihood->family->censored->spread_slopes(likelihood, rows, mean, variance, first, second);
+    return;
+  }
+  marginal_block at;
+  load_block(likelihood, rows, 0, mean, variance, &at);
+  likelihood->family->spread_slopes(&at.likelihood, at.rows, at.mean, at.variance, first, second);
+}
+
+/* The step leaves an error near 1e-6 a row in the first, and lets a quadrature's 1e-9 reach 1e-3 in
+ * the second. */
+void gkl_spread_slopes_by_differences(const gkl_likelihood *likelihood, gkl_response rows,
+                                      const double *mean, const double *variance, double *first,
+                                      double *second) {
+  const double step = 0x1p-9;
+  gkl_block_terms at[3];
+  for (int k = 0; k < 3; k++) {
+    gkl_likelihood moved = *likelihood;
+    moved.aux *= exp(moved.spread_power * step * (k - 1));
+    gkl_site_expected(&moved, rows, mean, variance, gkl_terms_in(&at[k]));
+  }
+  for (size_t i = 0; i < rows.count; i++) {
+    first[i] = (at[2].value[i] - at[0].value[i]) * (0.5 / step);
+    second[i] = (at[2].value[i] - 2 * at[1].value[i] + at[0].value[i]) * (1 / (step * step));
+  }
+}
+
 void gkl_site_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
                             const double *frequency, const double *mean, const double *variance,
                             double slopes[2]) {
   double terms[2][GKL_SITE_BLOCK];
   slopes[0] = slopes[1] = 0;
   if (!likelihood->family->spread_slopes) return;
-  marginal_block at;
   EACH_BLOCK(rows) {
-    load_block(likelihood, block, first, mean, variance, &at);
-    likelihood->family->spread_slopes(&at.likelihood, at.rows, at.mean, at.variance, terms[0],
-                                      terms[1]);
+    gkl_block_spread_slopes(likelihood, block, mean + first,
+                            variance ? variance + first : gkl_block_of_zeros, terms[0], terms[1]);
     for (size_t k = 0; k < 2; k++)
       slopes[k] += weighted_sum(block.count, frequency ? frequency + first : ones, terms[k]);
   }
 }
 
 double gkl_site_exponential_sign(const gkl_likelihood *likelihood, double y, double weight) {
-  return likelihood->has_trials && y >= weight ? 0 : likelihood->family->exponential_sign;
+  const double sign = likelihood->family->exponential_sign;
+  if (likelihood->mixes_tails || (likelihood->has_trials && (sign > 0 ? y >= weight : y == 0)))
+    return 0;
+  return likelihood->scales.in_units_of_log_y ? sign / likelihood->aux : sign;
+}
+
+double gkl_site_unit(const gkl_likelihood *likelihood) {
+  return gkl_is_standardised(likelihood) ? likelihood->aux : 1;
 }
 
 void gkl_fix_sd(gkl_likelihood *likelihood) {

@@ -4,7 +4,32 @@ family_negbin <- function() new_family("negbin", "log")
 
 family_beta <- function() new_family("beta", "logit")
 
-family_student <- function(df = 4) new_family("student", "identity", df = df)
+family_betabinomial <- function() new_family("betabinomial", "logit")
+
+family_weibull <- function() new_family("weibull", "log")
+
+family_lognormal <- function() new_family("lognormal", "log")
+
+family_loglogistic <- function() new_family("loglogistic", "log")
+
+# stats::binomial() has no loglog link of its own.
+family_binomial <- function(link = "logit") {
+  known <- call_core("family", list(family = "binomial", link = link))
+  stats::binomial(if (known$link == "loglog") loglog_link() else known$link)
+}
+
+loglog_link <- function() {
+  mirror <- stats::make.link("cloglog")
+  structure(class = "link-glm", list(
+    linkfun = function(mu) -log(-log(mu)),
+    linkinv = function(eta) 1 - mirror$linkinv(-eta),
+    mu.eta = function(eta) mirror$mu.eta(-eta), valideta = mirror$valideta, name = "loglog"
+  ))
+}
+
+family_student <- function(df = 4) {
+  new_family("student", "identity", df = if (is.null(df)) "unknown" else df)
+}
 
 family_laplace <- function(quantile = 0.5) new_family("laplace", "identity", quantile = quantile)
 
@@ -29,8 +54,13 @@ new_family <- function(name, link, ...) {
   family
 }
 
-# The object for a built-in family, from its constructor in this package or else in stats.
+# The object for a family, from its constructor in this package or else in stats.
 family_from_record <- function(record) {
+  if (is.function(record$family)) {
+    family <- family_custom(record$family, record[["linkinv"]])
+    family$has_trials <- record[["has_trials"]]
+    return(family)
+  }
   known <- call_core("family", list(family = record))
   own <- get0(paste0("family_", known$name), topenv(), inherits = FALSE)
   if (!is.null(own)) {
@@ -43,6 +73,12 @@ family_from_record <- function(record) {
 is_log_density <- function(x) {
   arguments <- if (is.function(x)) names(formals(args(x)))
   length(arguments) >= 2 || "..." %in% arguments
+}
+
+# A third argument without a default is for the trials.
+takes_trials <- function(log_density) {
+  third <- formals(args(log_density))[-(1:2)][1]
+  !is.null(names(third)) && !names(third) %in% c("...", NA) && identical(as.character(third), "")
 }
 
 print.gkl_family <- function(x, ...) {
@@ -73,6 +109,8 @@ core_family <- function(family) {
     record <- list(family = family[["log_density"]])
     # A family saved by the first release holds an identity that its user never gave.
     if (identical(family[["link"]], "custom")) record$linkinv <- family[["linkinv"]]
+    if (takes_trials(record$family)) record$takes_trials <- TRUE
+    if (isTRUE(family[["has_trials"]])) record$has_trials <- TRUE
     return(record)
   }
   record <- unclass(family)[match(c("family", "link", "df", "quantile"), names(family), 0)]
@@ -109,6 +147,9 @@ core_response <- function(y, family) {
   if (is.null(attributes(y))) {
     return(y)
   }
+  if (inherits(y, "Surv")) {
+    return(censored_response(y))
+  }
   if (is.data.frame(y)) y <- if (ncol(y) == 1) y[[1]] else core_matrix(y, "y")
   y <- plain_values(y)
   if (!is.factor(y) && !(is.matrix(y) && ncol(y) == 2)) {
@@ -125,5 +166,33 @@ core_response <- function(y, family) {
     }
     return(as.integer(y) != 1L)
   }
-  if (binomial && (is.numeric(y) || is.logical(y))) cbind(y[, 1], y[, 1] + as.double(y[, 2])) else y
+  has_trials <- binomial || is.function(core_family(family)[["family"]])
+  if (has_trials && (is.numeric(y) || is.logical(y))) cbind(y[, 1], y[, 1] + as.double(y[, 2])) else y
+}
+
+# The ends of each row of a survival::Surv object. An interval's status is 0 for right-censored, 1
+# for observed, 2 for left-censored and 3 for between its two times.
+censored_response <- function(y) {
+  type <- attr(y, "type")
+  columns <- c(right = 2, left = 2, counting = 3, interval = 3)
+  if (!is.character(type) || length(type) != 1 || !isTRUE(columns[type] == ncol(y))) {
+    abort("unsupported", "y", paste(
+      "`y` must be a Surv object with one kind of event. For competing risks, fit each cause with",
+      "the others censored."
+    ))
+  }
+  y <- unname(unclass(y))
+  if (anyNA(y)) {
+    row <- which(rowSums(is.na(y)) > 0)[1]
+    abort("domain", "y", paste0("`y` must not be missing, but row ", row, " is."))
+  }
+  switch(type,
+    right = list(time = y[, 1], event = y[, 2]),
+    counting = list(time = y[, 2], event = y[, 3], entry = y[, 1]),
+    left = list(lower = ifelse(y[, 2] == 1, y[, 1], -Inf), upper = y[, 1]),
+    interval = list(
+      lower = ifelse(y[, 3] == 2, -Inf, y[, 1]),
+      upper = ifelse(y[, 3] == 0, Inf, ifelse(y[, 3] == 3, y[, 2], y[, 1]))
+    )
+  )
 }

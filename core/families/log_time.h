@@ -1,0 +1,44 @@
+/* What the families with log y = eta + aux * noise share: the accelerated failure time models. */
+#ifndef GKL_FAMILIES_LOG_TIME_H
+#define GKL_FAMILIES_LOG_TIME_H
+
+#include "families/censored.h"
+#include "families/links.h"
+
+#define GKL_LOG_TIME_MEMBERS(family_name)                                                          \
+  .traits = {.name = (family_name),                                                                \
+             .link = "log",                                                                        \
+             .aux_name = "scale",                                                                  \
+             .scales = {.in_units_of_log_y = true,                                                 \
+                        .is_log_rate = true,                                                       \
+                        .is_bounded = true,                                                        \
+                        .least_sd = 0.5,                                                           \
+                        .least_spread = 1e-9},                                                     \
+             .log_concave = true,                                                                  \
+             .spread_power = 1},                                                                   \
+  .support = {0, INFINITY, "positive"}, .link = &gkl_log_link
+
+/* The density is that of y itself, so it has the Jacobian 1 / y, and compares with any other
+ * family's. */
+GKL_INLINE void gkl_log_time_constants(const gkl_likelihood *likelihood, gkl_response rows,
+                                       double of_noise, double *out) {
+  const double shared = of_noise - log(likelihood->aux);
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) out[i] = shared - gkl_log(rows.y[i]);
+}
+
+GKL_INLINE void gkl_start_at_log_time(const gkl_likelihood *likelihood, gkl_response rows,
+                                      double information, double *eta, double *curvature) {
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) eta[i] = gkl_log(rows.y[i]);
+  gkl_fill(curvature, rows.count, information / (likelihood->aux * likelihood->aux));
+}
+
+/* From the first two moments of exp(aux * noise), either of which may be Inf. */
+GKL_INLINE gkl_noise gkl_log_time_noise(double first, double second) {
+  return (gkl_noise){.excess = first - 1,
+                     .dispersion = isinf(second) ? second : gkl_max(0, second - first * first),
+                     .square = 1};
+}
+
+#endif
