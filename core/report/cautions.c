@@ -1,4 +1,5 @@
 #include "report/cautions.h"
+#include "api/operations.h"
 #include "linalg/blas.h"
 #include "predict/covariance.h"
 #include "predict/goodness.h"
@@ -15,33 +16,62 @@ static const double LEAST_PRIOR_SHARE = 0.95;
 /* With more coefficients, each is judged alone, as their covariance would slow the summary. */
 enum { MOST_JUDGED_JOINTLY = 300 };
 
-/* Against the gamma distribution that has the statistic's mean and variance. */
-static bool is_overdispersed(gkl_pearson pearson, double df) {
+/* Under the gamma distribution that has the statistic's mean and variance. */
+static double chance_of_more(gkl_pearson pearson, double df) {
   const double scale = pearson.variance / pearson.count;
-  return pearson.statistic > LEAST_RATIO * df &&
-         gsl_cdf_gamma_Q(pearson.statistic, df / scale, scale) < MOST_CHANCE;
+  return gsl_cdf_gamma_Q(pearson.statistic, df / scale, scale);
 }
 
-static bool has_fixed_dispersion(const gkl_likelihood *likelihood) {
-  return strcmp(likelihood->name, "poisson") == 0 || strcmp(likelihood->name, "binomial") == 0;
+static bool is_overdispersed(gkl_pearson pearson, double df) {
+  return pearson.statistic > LEAST_RATIO * df && chance_of_more(pearson, df) < MOST_CHANCE;
+}
+
+static bool has_fixed_dispersion(const gkl_value *fit, const gkl_likelihood *likelihood) {
+  return (strcmp(likelihood->name, "poisson") == 0 || strcmp(likelihood->name, "binomial") == 0) &&
+         !gkl_get(fit, "predictors");
+}
+
+/* The rows that the statistic counts bear their share of the parameters. The number of columns
+ * bounds the effective number, which costs a pass for the variances. */
+static double pearson_df(gkl_context *context, const gkl_fitted *fitted, gkl_pearson pearson,
+                         bool is_bound) {
+  const double all = gkl_observations(fitted->rows.blocks);
+  double parameters = fitted->gp ? all : (double)fitted->posterior->size;
+  if (!is_bound && gkl_has_influence(fitted)) parameters = gkl_find_influence(context, fitted).edf;
+  return pearson.count * (1 - parameters / all);
+}
+
+const gkl_value *gkl_op_dispersion(gkl_context *context, const gkl_value *arguments) {
+  const gkl_fitted fitted = gkl_read_fitted(context, arguments);
+  const gkl_block *block = fitted.rows.blocks;
+  gkl_pearson pearson = {0, 0, 0};
+  if (fitted.rows.block_count == 1 && has_fixed_dispersion(fitted.fit, &block->likelihood))
+    pearson = gkl_pearson_statistic(block, gkl_fitted_eta(context, &fitted));
+  const double df = pearson.count > 0 ? pearson_df(context, &fitted, pearson, false) : 0;
+  if (!(df >= 1))
+    gkl_fail(context, GKL_UNSUPPORTED, "fit",
+             "Overdispersion can be tested only for Poisson counts, or binomial counts of several "
+             "trials, with more rows than parameters. For `fit`, plot its residuals.");
+  gkl_value *result = gkl_list(context);
+  gkl_set_number(context, result, "statistic", pearson.statistic);
+  gkl_set_number(context, result, "df", df);
+  gkl_set_number(context, result, "ratio", pearson.statistic / df);
+  gkl_set_number(context, result, "p", chance_of_more(pearson, df));
+  return result;
 }
 
 const char *gkl_overdispersion_note(gkl_context *context, const gkl_value *arguments,
                                     const gkl_likelihood *likelihood, double *ratio) {
   const gkl_value *fit = gkl_get(arguments, "fit");
-  if (!has_fixed_dispersion(likelihood) || gkl_get(fit, "predictors") || !gkl_get(gkl_get(fit, "data"), "x") ||
+  if (!has_fixed_dispersion(fit, likelihood) || !gkl_get(gkl_get(fit, "data"), "x") ||
       (likelihood->has_trials && !gkl_read_flag(context, fit, "has_weights", false)))
     return NULL;
   const gkl_fitted fitted = gkl_read_fitted(context, arguments);
-  const gkl_block *block = fitted.rows.blocks;
-  const gkl_pearson pearson = gkl_pearson_statistic(block, gkl_fitted_eta(context, &fitted));
-  /* The number of columns bounds the effective number, which costs a pass for the variances. */
-  const double columns = fitted.gp ? pearson.count : (double)fitted.posterior->size;
-  const double share = pearson.count / gkl_observations(block);
-  double df = pearson.count - share * columns;
+  const gkl_pearson pearson =
+      gkl_pearson_statistic(fitted.rows.blocks, gkl_fitted_eta(context, &fitted));
+  double df = pearson_df(context, &fitted, pearson, true);
   if (pearson.count == 0 || (df >= 1 && !is_overdispersed(pearson, df))) return NULL;
-  if (gkl_has_influence(&fitted))
-    df = pearson.count - share * gkl_find_influence(context, &fitted).edf;
+  df = pearson_df(context, &fitted, pearson, false);
   if (!(df >= 1 && is_overdispersed(pearson, df))) return NULL;
   *ratio = pearson.statistic / df;
   return gkl_format(context,

@@ -27,17 +27,15 @@ const gkl_value *gkl_op_loglik(gkl_context *context, const gkl_value *arguments)
   const double *eta = gkl_fitted_eta(context, &fitted);
   double value = 0, count = 0;
   for (size_t b = 0; b < fitted.rows.block_count; b++) {
-    const gkl_block block = gkl_fitted_block(context, &fitted, b);
-    const bool is_free =
-        fitted.has_unknown_aux && (fitted.gp || isnan(fitted.rows.blocks[b].likelihood.aux));
-    value += gkl_log_likelihood(context, &block, eta + block.first_site,
-                                is_free && block.likelihood.aux_name);
+    const gkl_block block = gkl_fitted_block(&fitted, b);
+    const bool is_free = fitted.gp ? fitted.family_unknowns > 0
+                                   : gkl_aux_of(fitted.posterior, fitted.rows.blocks + b) != NULL;
+    value += gkl_log_likelihood(context, &block, eta + block.first_site, is_free);
     count += gkl_observations(&block);
   }
   const double edf = gkl_has_influence(&fitted) ? gkl_find_influence(context, &fitted).edf
                                                 : fmin((double)fitted.posterior->size, count);
-  const double df = edf + fitted.has_unknown_aux;
-  const bool learns_prior = fitted.gp || fitted.posterior->hyper_count > fitted.has_unknown_aux;
+  const double df = edf + (double)fitted.family_unknowns;
   gkl_value *result = gkl_list(context);
   gkl_set_number(context, result, "loglik", value);
   gkl_set_number(context, result, "df", df);
@@ -45,7 +43,7 @@ const gkl_value *gkl_op_loglik(gkl_context *context, const gkl_value *arguments)
   gkl_set_number(context, result, "nobs", count);
   gkl_set_number(context, result, "aic", 2 * (df - value));
   gkl_set_number(context, result, "bic",
-                 learns_prior ? gkl_missing() : df * log(count) - 2 * value);
+                 gkl_learns_prior(&fitted) ? gkl_missing() : df * log(count) - 2 * value);
   return result;
 }
 

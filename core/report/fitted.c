@@ -27,19 +27,31 @@ gkl_fitted gkl_read_fitted(gkl_context *context, const gkl_value *arguments) {
   if (kind && kind->kind == GKL_TEXT && kind->rows == 1 && strcmp(kind->text[0], "gp") == 0) {
     gkl_gp *gp = gkl_alloc(context, 1, sizeof *gp);
     *gp = gkl_read_gp(context, arguments);
-    return (gkl_fitted){fit, NULL, gp, (gkl_rows){&gp->data, 1, gp->data.design.rows},
+    return (gkl_fitted){fit, NULL, gp, (gkl_rows){&gp->data, 1, .count = gp->data.design.rows},
                         gp->data.likelihood.aux_name && learned_aux(context, fit)};
   }
   gkl_posterior *posterior = gkl_alloc(context, 1, sizeof *posterior);
   *posterior = gkl_read_posterior(context, arguments);
-  return (gkl_fitted){fit, posterior, NULL, gkl_own_rows(context, fit, posterior),
-                      gkl_unknown_aux(posterior) != NULL};
+  gkl_fitted self = {fit, posterior, NULL, gkl_own_rows(context, fit, posterior), 0};
+  for (size_t b = 0; b < self.rows.block_count; b++) {
+    if (gkl_aux_of(posterior, self.rows.blocks + b)) self.family_unknowns++;
+    if (gkl_shape_of(posterior, self.rows.blocks + b)) self.family_unknowns++;
+  }
+  return self;
 }
 
-gkl_block gkl_fitted_block(gkl_context *context, const gkl_fitted *fitted, size_t index) {
-  gkl_block block = fitted->rows.blocks[index];
-  if (block.likelihood.aux_name && isnan(block.likelihood.aux))
-    block.likelihood.aux = gkl_read_number(context, fitted->fit, "aux", GKL_POSITIVE, NAN);
+bool gkl_learns_prior(const gkl_fitted *fitted) {
+  return fitted->gp || fitted->posterior->hyper_count > fitted->family_unknowns;
+}
+
+gkl_block gkl_fitted_block(const gkl_fitted *fitted, size_t index) {
+  const gkl_block *own = fitted->rows.blocks + index;
+  gkl_block block = *own;
+  if (fitted->gp) return block;
+  const gkl_hyper_posterior *aux = gkl_aux_of(fitted->posterior, own);
+  const gkl_hyper_posterior *shape = gkl_shape_of(fitted->posterior, own);
+  if (aux) block.likelihood.aux = gkl_hyper_quantile(aux, 0.5);
+  if (shape) block.likelihood.shape = gkl_hyper_quantile(shape, 0.5);
   return block;
 }
 

@@ -11,14 +11,17 @@ typedef struct {
   const gkl_posterior *posterior; /* one of these two is NULL */
   const gkl_gp *gp;
   gkl_rows rows;
-  bool has_unknown_aux;
+  size_t family_unknowns; /* the hyperparameters of the rows, such as `aux` */
 } gkl_fitted;
 
 /* From the argument `fit`. */
 gkl_fitted gkl_read_fitted(gkl_context *context, const gkl_value *arguments);
 
-/* A block of the rows, with an unknown `aux` at its median. */
-gkl_block gkl_fitted_block(gkl_context *context, const gkl_fitted *fitted, size_t index);
+/* Whether it has other hyperparameters, as group terms, smooths and kernels do. */
+bool gkl_learns_prior(const gkl_fitted *fitted);
+
+/* A block of the rows, with its unknowns at their medians. */
+gkl_block gkl_fitted_block(const gkl_fitted *fitted, size_t index);
 
 /* For each row: the posterior mean of eta, that of the response, and a residual about the latter.
  */

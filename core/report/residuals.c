@@ -34,7 +34,7 @@ const gkl_value *gkl_op_standard_residuals(gkl_context *context, const gkl_value
   const double *leverage = gkl_find_influence(context, &fitted).leverage;
   const gkl_value *result = gkl_vector(context, fitted.rows.count);
   for (size_t b = 0; b < fitted.rows.block_count; b++) {
-    const gkl_block block = gkl_fitted_block(context, &fitted, b);
+    const gkl_block block = gkl_fitted_block(&fitted, b);
     const double dispersion = gkl_noise_of(&block.likelihood).dispersion;
     if (!isfinite(dispersion))
       gkl_fail(context, GKL_UNSUPPORTED, "fit",
@@ -47,7 +47,7 @@ const gkl_value *gkl_op_standard_residuals(gkl_context *context, const gkl_value
 }
 
 static gkl_block block_with_cdf(gkl_context *context, const gkl_fitted *fitted, size_t index) {
-  const gkl_block block = gkl_fitted_block(context, fitted, index);
+  const gkl_block block = gkl_fitted_block(fitted, index);
   if (!gkl_has_distribution(&block.likelihood))
     gkl_fail(context, GKL_UNSUPPORTED, "type",
              "A custom family has no cdf, and so no quantile residuals. Ask for residuals of the "

@@ -7,7 +7,7 @@
 #include <gsl/gsl_statistics_double.h>
 
 typedef struct {
-  double aux;
+  gkl_likelihood likelihood;
   bool is_at_mean;
   gkl_site_terms terms;
 } row_slopes;
@@ -15,15 +15,13 @@ typedef struct {
 static void find_slopes(gkl_context *context, void *data, const gkl_block *block, size_t first,
                         const gkl_marginals *marginals) {
   const row_slopes *self = data;
-  gkl_likelihood likelihood = block->likelihood;
-  likelihood.aux = self->aux;
   const gkl_response rows = gkl_response_rows(block->response, first, marginals->rows);
   const gkl_site_terms out = {self->terms.value + first, self->terms.slope + first,
                               self->terms.curvature + first};
   if (self->is_at_mean)
-    gkl_site_at(&likelihood, rows, marginals->mean, out);
+    gkl_site_at(&self->likelihood, rows, marginals->mean, out);
   else
-    gkl_site_expected(&likelihood, rows, marginals->mean, marginals->variance, out);
+    gkl_site_expected(&self->likelihood, rows, marginals->mean, marginals->variance, out);
   for (size_t i = 0; block->frequency && i < rows.count; i++) {
     const double copies = block->frequency[first + i];
     out.slope[i] = copies > 0 ? copies * out.slope[i] : 0;
@@ -36,11 +34,9 @@ static void find_slopes(gkl_context *context, void *data, const gkl_block *block
 const gkl_value *gkl_op_scores(gkl_context *context, const gkl_value *arguments) {
   static const double WHOLE = 1;
   const gkl_fitted fitted = gkl_read_fitted(context, arguments);
-  if (fitted.gp || fitted.rows.block_count > 1 || !gkl_has_influence(&fitted) ||
-      fitted.posterior->hyper_count > fitted.has_unknown_aux)
+  if (gkl_learns_prior(&fitted) || fitted.rows.block_count > 1 || fitted.rows.blocks->predictors || !gkl_has_influence(&fitted))
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
-             "A sandwich covariance needs a regression with a full `covariance`, and no group "
-             "terms, smooths or learned priors. Use the posterior's own intervals.");
+             "A sandwich covariance needs one linear predictor, a full `covariance`, and no group terms, smooths or learned priors. Use the posterior's own intervals.");
   gkl_posterior node = *gkl_uncorrected(fitted.posterior);
   const size_t k = gsl_stats_max_index(node.weight, 1, node.count);
   const size_t size = node.size, rows = fitted.rows.count;
@@ -48,11 +44,13 @@ const gkl_value *gkl_op_scores(gkl_context *context, const gkl_value *arguments)
                      "Its scores are a dense matrix the size of its design.");
   const gkl_block *block = fitted.rows.blocks;
   gkl_value *result = gkl_list(context);
-  row_slopes slopes = {fitted.has_unknown_aux ? gkl_unknown_aux(&node)->at_nodes[k]
-                                              : block->likelihood.aux,
+  row_slopes slopes = {block->likelihood,
                        node.settings.control.method == GKL_METHOD_LAPLACE,
                        {gkl_doubles(context, rows, 1), gkl_doubles(context, rows, 1),
                         gkl_set_vector(context, result, "curvature", rows)}};
+  const gkl_hyper_posterior *aux = gkl_aux_of(&node, block), *shape = gkl_shape_of(&node, block);
+  if (aux) slopes.likelihood.aux = aux->at_nodes[k];
+  if (shape) slopes.likelihood.shape = shape->at_nodes[k];
   node.count = 1;
   node.weight = &WHOLE;
   node.mean += k * size;

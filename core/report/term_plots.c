@@ -1,14 +1,13 @@
 /* The numbers behind the plots of group effects and of smooths. Each is a list of panels. */
 #include "api/operations.h"
-#include "predict/rows.h"
+#include "posterior/marginal.h"
 #include "record/record.h"
 #include "request/prediction.h"
 
 #include <gsl/gsl_sort.h>
-#include <math.h>
 #include <string.h>
 
-enum { MOST_PANELS = 9, CURVE_POINTS = 201 };
+enum { MOST_PANELS = 9 };
 
 /* Which of `count` terms are in `which`, by name or by number from 1. By default all are. */
 static const bool *read_terms(gkl_context *context, const gkl_value *arguments,
@@ -82,32 +81,6 @@ const gkl_value *gkl_op_plot_effects(gkl_context *context, const gkl_value *argu
   return panels;
 }
 
-/* Rows that read one smooth alone. */
-static gkl_design basis_design(gkl_context *context, const gkl_smooth *smooth, size_t size,
-                               const double *grid) {
-  const gkl_basis *basis = gkl_new_basis(context, smooth);
-  size_t *start = gkl_alloc(context, CURVE_POINTS + 1, sizeof *start);
-  int *column = gkl_alloc(context, CURVE_POINTS * smooth->k, sizeof *column);
-  double *value = gkl_doubles(context, CURVE_POINTS, smooth->k);
-  start[0] = 0;
-  for (size_t i = 0; i < CURVE_POINTS; i++)
-    start[i + 1] = start[i] + gkl_basis_row(basis, grid[i], 1, column + start[i], value + start[i]);
-  return (gkl_design){CURVE_POINTS, size, .row_start = start, .col_index = column,
-                      .nonzero = value};
-}
-
-typedef struct {
-  double tail, *mean, *bounds;
-} smooth_curve;
-
-static void summarise_curve(gkl_context *context, void *data, const gkl_block *block, size_t first,
-                            const gkl_marginals *marginals) {
-  const smooth_curve *self = data;
-  gkl_row_moments(marginals, self->mean + first, gkl_doubles(context, marginals->rows, 1));
-  gkl_row_intervals(marginals, self->tail, self->bounds + first,
-                    self->bounds + first + block->design.rows);
-}
-
 /* The values of the smooth's variable in the rows that it bears on, if the fit holds them. */
 static void write_rug(gkl_context *context, const gkl_value *fit, size_t index, gkl_value *panel) {
   const gkl_value *all = gkl_get(gkl_get(fit, "data"), "smooths");
@@ -133,17 +106,17 @@ const gkl_value *gkl_op_plot_smooths(gkl_context *context, const gkl_value *argu
   for (size_t s = 0; s < terms->smooth_count && panels->rows < MOST_PANELS; s++) {
     const gkl_smooth *smooth = terms->smooths + s;
     if (!is_chosen[s]) continue;
-    gkl_value *panel = gkl_list(context);
+    gkl_value *request = gkl_list(context), *panel = gkl_list(context);
+    gkl_set(context, request, "fit", gkl_get(arguments, "fit"));
+    gkl_set(context, request, "level", gkl_get(arguments, "level"));
+    gkl_set_number(context, request, "which", (double)s + 1);
+    const gkl_value *curve = gkl_op_smooth(context, request), *grid = gkl_get(curve, "x");
     gkl_set_string(context, panel, "name", smooth->name);
-    double *grid = gkl_set_vector(context, panel, "grid", CURVE_POINTS);
-    for (size_t i = 0; i < CURVE_POINTS; i++)
-      grid[i] = smooth->lower + (smooth->upper - smooth->lower) * (double)i / (CURVE_POINTS - 1);
-    smooth_curve curve = {tail, gkl_set_vector(context, panel, "mean", CURVE_POINTS),
-                          gkl_set_matrix(context, panel, "credible", CURVE_POINTS, 2)};
-    const gkl_block block = {basis_design(context, smooth, posterior.size, grid),
-                             .likelihood = gkl_named_likelihood(context, "gaussian", NAN, 1)};
-    gkl_visit_marginals(context, &posterior, (gkl_rows){.blocks = &block, 1, CURVE_POINTS}, true,
-                        summarise_curve, &curve);
+    gkl_set(context, panel, "grid", grid);
+    gkl_set(context, panel, "mean", gkl_get(curve, "mean"));
+    double *bounds = gkl_set_matrix(context, panel, "credible", grid->rows, 2);
+    memcpy(bounds, gkl_get(curve, "lower")->real, grid->rows * sizeof *bounds);
+    memcpy(bounds + grid->rows, gkl_get(curve, "upper")->real, grid->rows * sizeof *bounds);
     write_rug(context, gkl_get(arguments, "fit"), s, panel);
     gkl_set_string(context, panel, "label",
                    gkl_format(context, "%s (%g%%)", smooth->name, 100 * (1 - 2 * tail)));

@@ -120,6 +120,18 @@ model_performance.gkl_fit <- function(model, metrics = "all", verbose = TRUE, ..
   structure(list2DF(measures), class = c("performance_model", "data.frame"))
 }
 
+check_overdispersion.gkl_fit <- function(x, ...) {
+  found <- call_core("dispersion", list(fit = x))
+  structure(
+    list(
+      chisq_statistic = found$statistic, dispersion_ratio = found$ratio, residual_df = found$df,
+      p_value = found$p
+    ),
+    class = "check_overdisp"
+  )
+}
+
+check_overdispersion.gkl_gp <- check_overdispersion.gkl_fit
 r2.gkl_gp <- r2.gkl_fit
 r2_posterior.gkl_gp <- r2_posterior.gkl_fit
 model_performance.gkl_gp <- model_performance.gkl_fit

@@ -109,20 +109,41 @@ augment.gkl_glm <- function(x, data = model.frame(x), newdata = NULL, type.predi
 
 # ---- posterior, rstantools, loo and bayesplot ----
 
-as_draws.gkl_fit <- function(x, ndraws = 4000, ...) posterior::as_draws_matrix(gkl_draws(x, ndraws))
+# The core's draws of the coefficients, the hyperparameters and any effects, named as brms does.
+named_draws <- function(fit, draws) {
+  effects <- if (!is.null(draws[["effects"]])) call_core("effects", list(fit = fit, intervals = FALSE))
+  values <- cbind(draws$values, draws$hyper, draws[["effects"]])
+  colnames(values) <- make.unique(c(
+    fit[["names"]], hyper_names(call_core("hyper", list(fit = fit))),
+    sprintf("r_%s[%s,%s]", effects$group, effects$level, effects$term)
+  ))
+  values
+}
 
-as.matrix.gkl_fit <- function(x, ndraws = 4000, ...) gkl_draws(x, ndraws)
+hyper_names <- function(hyper) {
+  terms <- ifelse(nzchar(hyper$term), paste0("__", sub(", ", "__", hyper$term, fixed = TRUE)), "")
+  own <- ifelse(hyper$parameter == "df", "df", "aux")
+  ifelse(nzchar(hyper$group), paste0(hyper$parameter, "_", hyper$group, terms), own)
+}
+
+as.matrix.gkl_fit <- function(x, ndraws = 4000, ..., effects = FALSE, prior = FALSE) {
+  gkl_draws(x, ndraws, effects = effects, prior = prior)
+}
+
+as_draws.gkl_fit <- function(x, ndraws = 4000, ...) {
+  posterior::as_draws_matrix(as.matrix.gkl_fit(x, ndraws, ...))
+}
 
 # As one chain, which is what bayesplot's mcmc_ functions read.
 as.array.gkl_fit <- function(x, ndraws = 4000, ...) {
-  draws <- as.matrix.gkl_fit(x, ndraws)
+  draws <- as.matrix.gkl_fit(x, ndraws, ...)
   array(draws, c(nrow(draws), 1, ncol(draws)), list(
     iterations = NULL, chains = "chain:1", parameters = colnames(draws)
   ))
 }
 
 as.data.frame.gkl_fit <- function(x, row.names = NULL, optional = FALSE, ndraws = 4000, ...) {
-  as.data.frame(as.matrix.gkl_fit(x, ndraws))
+  as.data.frame(as.matrix.gkl_fit(x, ndraws, ...))
 }
 
 # rstanarm calls the number of draws `draws`, and brms `ndraws`.
@@ -159,12 +180,6 @@ posterior_interval.gkl_fit <- function(object, prob = 0.9, ...) {
   )
   colnames(bounds) <- paste0(tail_percentages(prob), "%")
   bounds
-}
-
-# The names that draws give to the rows of gkl_hyper().
-hyper_names <- function(hyper) {
-  labels <- paste0(hyper$parameter, "[", hyper$group, ifelse(nzchar(hyper$term), ",", ""), hyper$term, "]")
-  ifelse(nzchar(hyper$group), labels, ifelse(hyper$parameter == "df", "df", "aux"))
 }
 
 predictive_interval.gkl_fit <- function(object, prob = 0.9, newdata = NULL, ...) {
@@ -230,7 +245,10 @@ loo.gkl_fit <- function(x, ndraws = 4000, ...) {
   structure(loo::loo(values, r_eff = rep(1, length(copies)), ...), yhash = observed$y[copies])
 }
 
-pp_check.gkl_fit <- function(object, fun = "dens_overlay", ndraws = 50, ...) {
+pp_check.gkl_fit <- function(object, fun = "dens_overlay", ndraws = 50, ..., prior = FALSE) {
+  if (is_flag(prior, "prior") && inherits(object, "gkl_gp")) {
+    abort("unsupported", "prior", "Draws from the prior are offered only for linear models.")
+  }
   if (is.character(fun)) fun <- sub("^(ppc_)?", "ppc_", fun)
   fun <- as_function(fun, "fun", asNamespace("bayesplot"))
   observed <- call_core("observed", list(fit = object))
@@ -241,19 +259,24 @@ pp_check.gkl_fit <- function(object, fun = "dens_overlay", ndraws = 50, ...) {
     ))
   }
   copies <- row_copies(observed)
-  replicates <- if (identical(copies, seq_along(observed$y)) || is.null(object[["likelihood"]])) {
-    gkl_draws(object, ndraws, "observation")[, copies, drop = FALSE]
+  request <- list(fit = check_fit(object), n = ndraws, type = "observation")
+  request$prior <- if (prior) TRUE
+  is_expanded <- !identical(copies, seq_along(observed$y)) && !is.null(object[["likelihood"]])
+  if (is_expanded) request <- c(request, copied_rows(object, copies, observed[["weights"]]))
+  replicates <- if (inherits(object, "gkl_gp")) {
+    call_core("gp_draws", request)
   } else {
-    draw_copies(object, ndraws, copies, observed[["weights"]])
+    call_core("draws", request)$values
   }
+  if (!is_expanded) replicates <- replicates[, copies, drop = FALSE]
   fun(observed$y[copies], replicates, ...)
 }
 
 # Each copy of a row gets a response of its own.
-draw_copies <- function(object, n, copies, weights) {
+copied_rows <- function(object, copies, weights) {
   data <- object[["data"]]
   request <- list(
-    fit = object, n = n, type = "observation", newdata = cbind(data[["x"]])[copies, , drop = FALSE],
+    newdata = cbind(data[["x"]])[copies, , drop = FALSE],
     offset = if (!is.null(data[["offset"]])) rep_len(data[["offset"]], length(weights))[copies]
   )
   if (any(weights != 1) || isTRUE(object[["has_weights"]])) {
@@ -268,7 +291,7 @@ draw_copies <- function(object, n, copies, weights) {
   for (name in intersect(c("zi", "disp"), names(data))) {
     request[[name]] <- of_copies(data[[name]], c("x", "offset"))
   }
-  if (inherits(object, "gkl_gp")) call_core("gp_draws", request) else call_core("draws", request)$values
+  request
 }
 
 glance.gkl_gp <- glance.gkl_fit

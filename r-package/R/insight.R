@@ -54,8 +54,9 @@ response_variables <- function(code, frame) {
 }
 
 unchanged_data <- function(fit, held) {
-  name <- fit[["call"]][["data"]]
-  data <- if (is.name(name)) get0(as.character(name), environment(fit[["terms"]]))
+  code <- fit[["call"]][["data"]]
+  if (!is.name(code) && call_name(code) != "::") return(NULL)
+  data <- tryCatch(eval(code, environment(fit[["terms"]])), error = function(error) NULL)
   if (!is.data.frame(data)) return(NULL)
   data <- as.data.frame(data)
   rows <- match(row.names(held), row.names(data))
@@ -75,7 +76,7 @@ find_parameters.gkl_fit <- function(x, flatten = FALSE, ...) {
 }
 
 get_parameters.gkl_fit <- function(x, ...) {
-  data.frame(Parameter = names(coef(x)), Estimate = unname(coef(x)))
+  data.frame(Parameter = names(coef(x)), Estimate = unname(get_coef.gkl_glm(x)))
 }
 
 get_loglikelihood.gkl_fit <- function(x, ...) logLik(x)
@@ -84,6 +85,13 @@ is_converged.gkl_fit <- function(x, ...) checked_fit(x)[["converged"]]
 
 get_df.gkl_fit <- function(x, type = "residual", ...) {
   switch(tolower(type[1]), residual = , analytical = df.residual(x), model = attr(logLik(x), "df"), Inf)
+}
+
+get_variance.gkl_fit <- function(x, ...) {
+  abort("unsupported", "x", paste(
+    "The variances of a fit are in VarCorr() and gkl_hyper(). For a ratio of them, such as the",
+    "intraclass correlation, use the draws of as.data.frame()."
+  ))
 }
 
 link_inverse.gkl_fit <- function(x, ...) link_part(x, "linkinv")

@@ -101,7 +101,9 @@ get_predict.gkl_glm <- function(model, newdata = insight::get_data(model), type 
                                 ndraws = 4000, seed = 1, re.form = NULL, allow.new.levels = FALSE,
                                 ...) {
   newdata <- as.data.frame(newdata)
-  if (identical(type, "prediction")) type <- "observation"
+  # ggeffects asks in the words of pscl.
+  synonyms <- c(prediction = "observation", count = "conditional")
+  if (isTRUE(type %in% names(synonyms))) type <- synonyms[[type]]
   rows <- rows_for(model, newdata, list(), needs_of(type), na.pass, re.form, allow.new.levels)$arguments
   ids <- if (is.null(newdata[["rowid"]])) seq_len(nrow(newdata)) else newdata$rowid
   if (!is.null(model[["plugged_in"]])) {
