@@ -23,14 +23,13 @@ static const gkl_value *read_labels(gkl_context *context, const gkl_value *argum
   return labels;
 }
 
-static size_t read_budget(gkl_context *context, const gkl_value *arguments, size_t features,
-                          size_t classes) {
-  const size_t usual = (classes > 5 ? 200000 * classes : 1000000) * (features > 25 ? 4 : 1);
-  return gkl_read_count(context, arguments, "rows", 100000 * classes, 1000000000, usual);
-}
+/* An unseen peak fills under about 1e-4 of the box, or the first batch would have met it. Being no
+ * higher than 1, it then holds a tenth of a class only if the class's share is below this. */
+static const double TINY_SHARE = 1e-3;
 
-static void write_inversion(gkl_context *context, const gkl_inversion *out, size_t d,
-                            size_t classes, gkl_value *result) {
+static void write_inversion(gkl_context *context, const gkl_inversion *out,
+                            const gkl_region *region, size_t classes, gkl_value *result) {
+  const size_t d = region->features;
   gkl_set_view(context, result, "share", out->share, classes);
   gkl_set_matrix_view(context, result, "mean", out->mean, d, classes);
   gkl_set_matrix_view(context, result, "sd", out->sd, d, classes);
@@ -47,8 +46,11 @@ static void write_inversion(gkl_context *context, const gkl_inversion *out, size
   gkl_set_matrix_view(context, result, "grid", out->grid, GKL_BINS, d * classes);
   gkl_set_matrix_view(context, result, "density", out->density, GKL_BINS, d * classes);
   gkl_set_matrix_view(context, result, "draws", out->draws, out->pool_rows * classes, d);
-  if (out->prior_cut)
-    gkl_set_matrix_view(context, result, "prior_cut", out->prior_cut, GKL_CUT_LENGTH, d);
+  if (region->levels) {
+    gkl_set_matrix_view(context, result, "level_share", out->level_share, region->levels, classes);
+    gkl_set_matrix_view(context, result, "level_share_se", out->level_share_se, region->levels,
+                        classes);
+  }
   gkl_set_flag(context, result, "converged", out->converged);
   gkl_set_number(context, result, "error", out->error);
 }
@@ -65,19 +67,28 @@ const gkl_value *gkl_op_invert(gkl_context *context, const gkl_value *arguments)
           names && !gkl_get(arguments, "features")
               ? names
               : read_labels(context, arguments, "features", "x", 1, d));
-  const gkl_region region = gkl_read_region(context, arguments, gkl_get(result, "features"));
+  const gkl_value *data = gkl_record_region(context, arguments, result);
+  const gkl_region region = gkl_read_region(context, result);
 
   gkl_sampler *sampler = gkl_new_sampler(context, &region, &classifier);
-  const size_t classes = classifier.classes, budget = read_budget(context, arguments, d, classes);
+  const size_t classes = classifier.classes;
+  const size_t budget = gkl_read_count(context, arguments, "rows", 100000 * classes, 1000000000,
+                                       gkl_usual_budget(d, classes));
   const size_t first_class = gkl_get(arguments, "classifier")->kind == GKL_FUNCTION ? 1 : 0;
   gkl_set(context, result, "classes",
           read_labels(context, arguments, "classes", "", first_class, classes));
-  const gkl_inversion out = gkl_invert(context, sampler, &region, &classifier, budget, tolerance);
-  write_inversion(context, &out, d, classes, result);
+  const size_t starts = data ? gkl_start_from(sampler, data->rows, data->real) : 0;
+  const gkl_inversion out =
+      gkl_invert(context, sampler, &region, &classifier, budget + starts, tolerance);
+  write_inversion(context, &out, &region, classes, result);
+  if (classifier.log_excess > 0) gkl_set_view(context, result, "integral", out.share, 1);
   gkl_set_number(context, result, "rows", (double)classifier.rows);
-  gkl_set(context, result, "lower", gkl_view(context, gkl_get(arguments, "lower")->real, d, 1));
-  gkl_set(context, result, "upper", gkl_view(context, gkl_get(arguments, "upper")->real, d, 1));
-  gkl_set(context, result, "prior", gkl_get(arguments, "prior"));
+  gkl_value *may_hide = gkl_view(context, gkl_doubles(context, classes, 1), classes, 1);
+  may_hide->kind = GKL_LOGICAL;
+  for (size_t c = 0; c < classes; c++)
+    may_hide->real[c] =
+        !starts && out.ess[c] > 0 && out.log_share[c] - classifier.log_excess < log(TINY_SHARE);
+  gkl_set(context, result, "may_hide_peak", may_hide);
   return result;
 }
 

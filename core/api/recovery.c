@@ -5,19 +5,15 @@
 #include "request/region.h"
 
 #include <math.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Beside a class's index, a row can have these. */
-static const size_t UNLABELLED = SIZE_MAX, OTHER_CLASS = SIZE_MAX - 1;
 
 /* ---- Matching the labels ---- */
 
 static void match_names(const gkl_value *labels, const gkl_value *classes, size_t *index) {
   for (size_t i = 0; i < labels->rows; i++) {
-    index[i] = *labels->text[i] ? OTHER_CLASS : UNLABELLED;
-    for (size_t c = 0; c < classes->rows && index[i] == OTHER_CLASS; c++)
+    index[i] = *labels->text[i] ? GKL_OTHER_CLASS : GKL_UNLABELLED;
+    for (size_t c = 0; c < classes->rows && index[i] == GKL_OTHER_CLASS; c++)
       if (strcmp(labels->text[i], classes->text[c]) == 0) index[i] = c;
   }
 }
@@ -27,10 +23,10 @@ static bool match_numbers(const double *labels, size_t rows, const double *numbe
                           size_t *index) {
   bool all = true;
   for (size_t i = 0; i < rows; i++) {
-    index[i] = isnan(labels[i]) ? UNLABELLED : OTHER_CLASS;
-    for (size_t c = 0; c < classes && index[i] == OTHER_CLASS; c++)
+    index[i] = isnan(labels[i]) ? GKL_UNLABELLED : GKL_OTHER_CLASS;
+    for (size_t c = 0; c < classes && index[i] == GKL_OTHER_CLASS; c++)
       if (labels[i] == numbers[c]) index[i] = c;
-    all = all && index[i] != OTHER_CLASS;
+    all = all && index[i] != GKL_OTHER_CLASS;
   }
   return all;
 }
@@ -69,7 +65,7 @@ static size_t *read_classes(gkl_context *context, const gkl_value *arguments, si
   }
   for (size_t i = rows; i-- > 0;) {
     matched += index[i] < classes->rows;
-    if (index[i] == OTHER_CLASS) stray = i;
+    if (index[i] == GKL_OTHER_CLASS) stray = i;
   }
   /* A lone class is one against the rest, so other labels are expected. */
   if (stray < rows && (classes->rows > 1 || matched == 0))
@@ -89,65 +85,61 @@ static size_t *read_classes(gkl_context *context, const gkl_value *arguments, si
 enum { COLUMNS = 10 };
 
 typedef struct {
-  const gkl_value *record, *features, *classes;
+  const gkl_value *record, *classes;
   gkl_region region;
-  const double *mean, *sd, *lik_mean, *lik_sd;
+  gkl_inversion found;
 } saved_inversion;
+
+static double *read_table(gkl_context *context, const saved_inversion *saved, const char *name,
+                          size_t rows) {
+  return gkl_read_matrix(context, saved->record, name, rows, saved->classes->rows, GKL_ANY_NUMBER)
+      ->real;
+}
 
 static void read_saved(gkl_context *context, void *data) {
   saved_inversion *saved = data;
-  const gkl_value *record = saved->record;
-  saved->classes = gkl_read_kind(context, record, "classes", GKL_TEXT);
-  saved->features = gkl_read_kind(context, record, "features", GKL_TEXT);
-  saved->region = gkl_read_region(context, record, saved->features);
-  const size_t d = saved->region.features, classes = saved->classes->rows;
-  if (saved->features->rows != d || classes == 0)
-    gkl_fail(context, GKL_SHAPE, "", "`features` or `classes` has the wrong length.");
-  saved->mean = gkl_read_matrix(context, record, "mean", d, classes, GKL_ANY_NUMBER)->real;
-  saved->sd = gkl_read_matrix(context, record, "sd", d, classes, GKL_ANY_NUMBER)->real;
-  saved->lik_mean = gkl_read_matrix(context, record, "lik_mean", d, classes, GKL_ANY_NUMBER)->real;
-  saved->lik_sd = gkl_read_matrix(context, record, "lik_sd", d, classes, GKL_ANY_NUMBER)->real;
+  saved->classes = gkl_read_kind(context, saved->record, "classes", GKL_TEXT);
+  if (saved->classes->rows == 0) gkl_fail(context, GKL_SHAPE, "", "`classes` is empty.");
+  saved->region = gkl_read_region(context, saved->record);
+  const size_t d = saved->region.features, levels = saved->region.levels;
+  saved->found.mean = read_table(context, saved, "mean", d);
+  saved->found.sd = read_table(context, saved, "sd", d);
+  saved->found.lik_mean = read_table(context, saved, "lik_mean", d);
+  saved->found.lik_sd = read_table(context, saved, "lik_sd", d);
+  if (levels) saved->found.level_share = read_table(context, saved, "level_share", levels);
 }
 
 const gkl_value *gkl_op_recovery(gkl_context *context, const gkl_value *arguments) {
   saved_inversion saved = {.record = gkl_required(context, arguments, "inversion")};
   gkl_read_checked(context, "inversion", read_saved, &saved);
-  const size_t d = saved.region.features, classes = saved.classes->rows;
-  const gkl_value *x = gkl_read_kind(context, arguments, "x", GKL_REAL);
-  if (d > 1 || x->rows > 1)
-    gkl_read_matrix(context, arguments, "x", GKL_ANY_LENGTH, d, GKL_ANY_NUMBER);
-  const size_t rows = x->rows * x->cols / d;
-  const size_t *index = read_classes(context, arguments, rows, saved.classes);
+  const gkl_value *x = gkl_read_points(context, arguments, "x", saved.record);
+  const gkl_labelled_rows data = {x->rows, saved.classes->rows, x->real,
+                                  read_classes(context, arguments, x->rows, saved.classes)};
   const double threshold = gkl_read_number(context, arguments, "threshold", GKL_POSITIVE, 0.5);
+  const char *const *features = gkl_get(saved.record, "features")->text;
+  size_t count;
+  const gkl_recovery_row *rows =
+      gkl_recover(context, &saved.region, features, &saved.found, &data, threshold, &count);
 
   gkl_value *table = gkl_list(context);
-  gkl_value *class_names = gkl_strings(context, d * classes);
-  gkl_value *feature_names = gkl_strings(context, d * classes);
+  gkl_value *class_names = gkl_strings(context, count),
+            *feature_names = gkl_strings(context, count);
   gkl_set_string(context, table, "kind", "recovery");
   gkl_set(context, table, "class", class_names);
   gkl_set(context, table, "feature", feature_names);
   double *columns[COLUMNS];
   for (size_t k = 0; k < COLUMNS; k++)
-    columns[k] = gkl_set_vector(context, table, gkl_word_at(context, COLUMN_NAMES, k), d * classes);
-
-  gkl_recovery_row *found = gkl_alloc(context, classes, sizeof *found);
-  for (size_t j = 0; j < d; j++) {
-    const gkl_recovered recovered = {
-        classes, d, saved.mean + j, saved.sd + j, saved.lik_mean + j, saved.lik_sd + j};
-    if (!gkl_recover(context, &saved.region.axis[j], &recovered, rows, x->real + j * rows, index,
-                     threshold, found))
-      gkl_fail(context, GKL_DOMAIN, "x",
-               "Feature \"%.60s\" of `x` cannot be standardised: it must be finite, and must vary.",
-               saved.features->text[j]);
-    for (size_t c = 0, at = j; c < classes; c++, at += d) {
-      const gkl_recovery_row row = found[c];
-      const double cell[COLUMNS] = {row.n,  row.data_mean, row.data_sd, row.mean, row.sd,
-                                    row.kl, row.alpha,     row.beta,    row.fp,   row.fn};
-      for (size_t k = 0; k < COLUMNS; k++)
-        columns[k][at] = isnan(cell[k]) ? gkl_missing() : cell[k];
-      class_names->text[at] = saved.classes->text[c];
-      feature_names->text[at] = saved.features->text[j];
-    }
+    columns[k] = gkl_set_vector(context, table, gkl_word_at(context, COLUMN_NAMES, k), count);
+  for (size_t at = 0; at < count; at++) {
+    const gkl_recovery_row row = rows[at];
+    const double cell[COLUMNS] = {row.n,  row.data_mean, row.data_sd, row.mean, row.sd,
+                                  row.kl, row.alpha,     row.beta,    row.fp,   row.fn};
+    for (size_t k = 0; k < COLUMNS; k++) columns[k][at] = isnan(cell[k]) ? gkl_missing() : cell[k];
+    class_names->text[at] = saved.classes->text[row.class_index];
+    feature_names->text[at] = features[row.feature];
+    if (saved.region.axis[row.feature].levels)
+      feature_names->text[at] = gkl_format(context, "%s:%s", features[row.feature],
+                                           gkl_get(saved.record, "levels")->text[row.level]);
   }
   return table;
 }

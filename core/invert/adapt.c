@@ -138,8 +138,7 @@ static void fit_marginal(const adaptation *job, const piece *part, double outer_
   gkl_midpoints((from - mean) / sd, (to - mean) / sd, GKL_CELLS, z);
   gkl_match_tilt(z, level, (gkl_tilt){0, 1}, mass);
   follow_histogram(part, rows, job->batch->t + j * rows, from, to, mass);
-  for (size_t k = 0; k < GKL_CELLS; k++) edges[k] = from + (to - from) * (double)k / GKL_CELLS;
-  edges[GKL_CELLS] = to;
+  gkl_equal_edges(from, to, edges);
   gkl_set_marginal(component, j, edges, mass);
 }
 

@@ -38,18 +38,24 @@ static void check_shape(gkl_context *context, gkl_classifier *classifier, gkl_sc
   classifier->classes = classes;
 }
 
-/* Adds each row's probability to its sum, which becomes NaN if the score is out of range. */
-GKL_CLONES static void add_probabilities(size_t count, const double *scores, bool logs,
+/* Adds each row's probability to its sum, which becomes NaN if the score is negative or missing, or
+ * is above `most`. */
+GKL_CLONES static void add_probabilities(size_t count, const double *scores, bool logs, double most,
                                          double *sums) {
   if (logs) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
-      sums[i] += exp(gkl_min(1, gkl_max(scores[i], -50))) + (scores[i] <= ROUNDING ? 0 : NAN);
+      sums[i] += exp(gkl_min(1, gkl_max(scores[i], -50))) + (scores[i] <= most ? 0 : NAN);
     return;
   }
 #pragma omp simd
   for (size_t i = 0; i < count; i++)
-    sums[i] += (scores[i] >= -ROUNDING) & (scores[i] <= 1 + ROUNDING) ? scores[i] : NAN;
+    sums[i] += (scores[i] >= -ROUNDING) & (scores[i] <= most) ? scores[i] : NAN;
+}
+
+/* A lone column may be any likelihood, such as a density. */
+static double greatest_allowed(const gkl_classifier *classifier) {
+  return classifier->classes == 1 ? DBL_MAX : (classifier->gives_logs ? 0 : 1) + ROUNDING;
 }
 
 static _Noreturn void refuse_row(gkl_context *context, const gkl_classifier *classifier,
@@ -57,15 +63,17 @@ static _Noreturn void refuse_row(gkl_context *context, const gkl_classifier *cla
                                  double sum) {
   const char *point = describe_point(context, batch, classifier->features, row);
   const bool logs = classifier->gives_logs;
+  const char *wanted =
+      logs ? "log probabilities, which are at most 0" : "probabilities, from 0 to 1";
+  if (classifier->classes == 1)
+    wanted = logs ? "log likelihoods below Inf" : "likelihoods that are finite and not negative";
   for (size_t c = 0; c < classifier->classes; c++) {
     const double score = scores[row + c * batch->rows];
     double alone = 0;
-    add_probabilities(1, &score, logs, &alone);
+    add_probabilities(1, &score, logs, greatest_allowed(classifier), &alone);
     if (isnan(alone))
       gkl_fail(context, GKL_CALLBACK, "classifier",
-               "`classifier` must return %s, but at %s it gave %s.%s",
-               logs ? "log probabilities, which are at most 0" : "probabilities, from 0 to 1",
-               point,
+               "`classifier` must return %s, but at %s it gave %s.%s", wanted, point,
                isnan(score) ? "a missing value (NA or NaN)" : gkl_format(context, "%g", score),
                score < 0 ? " For log probabilities, set `log` to true." : "");
   }
@@ -78,17 +86,22 @@ const double *gkl_classify(gkl_context *context, gkl_classifier *classifier,
   const size_t rows = batch->rows;
   const gkl_scores scores = classifier->score(context, classifier->data, rows, batch->x);
   check_shape(context, classifier, scores, rows);
-  double *sums = gkl_zeros(context, rows, 1);
+  classifier->rows += rows;
+  if (classifier->is_trusted) return scores.value;
+  const bool logs = classifier->gives_logs, is_lone = classifier->classes == 1;
+  double *sums = gkl_zeros(context, rows, 1), greatest = -INFINITY;
   for (size_t c = 0; c < classifier->classes; c++)
-    add_probabilities(rows, scores.value + c * rows, classifier->gives_logs, sums);
-  bool exhaustive = classifier->exhaustive;
+    add_probabilities(rows, scores.value + c * rows, logs, greatest_allowed(classifier), sums);
+  bool exhaustive = classifier->exhaustive && !is_lone;
   for (size_t i = 0; i < rows; i++) {
-    if (!(sums[i] <= 1 + SUM_SLACK))
+    if (!(sums[i] <= (is_lone ? INFINITY : 1 + SUM_SLACK)))
       refuse_row(context, classifier, batch, scores.value, i, sums[i]);
     exhaustive &= sums[i] >= 1 - SUM_SLACK;
+    greatest = gkl_max(greatest, scores.value[i]);
   }
-  classifier->exhaustive = exhaustive && classifier->classes > 1;
-  classifier->rows += rows;
+  classifier->exhaustive = exhaustive;
+  if (!logs) greatest = log(greatest);
+  if (greatest > ROUNDING) classifier->log_excess = fmax(classifier->log_excess, greatest);
   return scores.value;
 }
 

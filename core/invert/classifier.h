@@ -16,9 +16,11 @@ typedef struct {
   const void *data;
   size_t features;
   bool gives_logs;
-  size_t classes;  /* 0 until the first call */
-  bool exhaustive; /* every row so far has summed to 1 */
-  size_t rows;     /* scored so far */
+  bool is_trusted;   /* the core's own, whose scores need no check */
+  size_t classes;    /* 0 until the first call */
+  bool exhaustive;   /* every row so far has summed to 1 */
+  double log_excess; /* of the greatest score so far, if a lone likelihood has exceeded 1; else 0 */
+  size_t rows;       /* scored so far */
 } gkl_classifier;
 
 /* The batch's checked scores, a column for each class. They last until the next call or release. */

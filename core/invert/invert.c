@@ -13,7 +13,12 @@ static double *missing(gkl_context *context, size_t rows, size_t cols) {
   return real;
 }
 
-static gkl_inversion lay_out(gkl_context *context, size_t d, size_t classes) {
+size_t gkl_usual_budget(size_t features, size_t classes) {
+  return (classes > 5 ? 200000 * classes : 1000000) * (features > 25 ? 4 : 1);
+}
+
+static gkl_inversion lay_out(gkl_context *context, const gkl_region *region, size_t classes) {
+  const size_t d = region->features;
   /* Two arrays of covariances, and the caller's copies. */
   gkl_require_memory(context, 4 * (double)(d * d) * (double)classes, "classifier",
                      "Return fewer classes at a time.");
@@ -31,6 +36,8 @@ static gkl_inversion lay_out(gkl_context *context, size_t d, size_t classes) {
                          .share_se = missing(context, classes, 1),
                          .log_share = missing(context, classes, 1),
                          .ess = missing(context, classes, 1),
+                         .level_share = missing(context, region->levels, classes),
+                         .level_share_se = missing(context, region->levels, classes),
                          .grid = missing(context, GKL_BINS, d * classes),
                          .density = missing(context, GKL_BINS, d * classes),
                          .draws = missing(context, pool_rows * classes, d),
@@ -48,6 +55,7 @@ static void record_feature(const gkl_region *region, const gkl_tally *tally, siz
   out->sd[at] = axis->unit * sd.value;
   out->sd_se[at] = axis->unit * sd.error;
   for (size_t i = 0; i < d; i++) {
+    if (region->axis[i].levels) continue;
     const gkl_estimate cov = gkl_tally_cov(tally, i, j);
     out->cov[i + at * d] = axis->unit * region->axis[i].unit * cov.value;
     out->cov_se[i + at * d] = axis->unit * region->axis[i].unit * cov.error;
@@ -75,22 +83,32 @@ static void record_class(const gkl_region *region, const gkl_tally *tally, size_
   out->share_se[c] = mass.error;
   out->ess[c] = gkl_tally_ess(tally);
   for (size_t j = 0; j < region->features; j++)
-    if (found)
+    if (region->axis[j].levels)
+      out->reason[j + c * region->features] = "a factor";
+    else if (found)
       record_feature(region, tally, c, j, out);
     else
       out->reason[j + c * region->features] = "class never found";
+  for (size_t k = 0; found && k < region->levels; k++) {
+    const gkl_estimate share = gkl_tally_level(tally, k);
+    out->level_share[k + c * region->levels] = share.value;
+    out->level_share_se[k + c * region->levels] = share.error;
+  }
 }
 
 /* Classes that exhaust the prior's mass divide by their own total, so that the shares sum to 1. */
-static void divide_masses(const gkl_inversion *out, size_t classes, bool exhaustive,
+static void divide_masses(const gkl_inversion *out, const gkl_classifier *classifier,
                           gkl_estimate whole) {
+  const size_t classes = classifier->classes;
+  const bool exhaustive = classifier->exhaustive;
   for (size_t c = 0; c < classes; c++) out->share[c] = out->log_share[c];
   const double log_total = gkl_normalise_logs(classes, out->share);
-  double variance = whole.error * whole.error;
+  double variance = exhaustive ? 0 : whole.error * whole.error;
   for (size_t c = 0; exhaustive && c < classes; c++)
     variance += pow(out->share[c] * out->share_se[c], 2);
   for (size_t c = 0; c < classes; c++) {
-    out->log_share[c] = fmin(0, out->log_share[c] - (exhaustive ? log_total : whole.value));
+    out->log_share[c] =
+        fmin(classifier->log_excess, out->log_share[c] - (exhaustive ? log_total : whole.value));
     const double share = out->share[c] = exp(out->log_share[c]);
     const double own = pow(out->share_se[c], 2) * (exhaustive ? 1 - 2 * share : 1);
     out->share_se[c] = share * sqrt(fmax(0, own + variance));
@@ -100,10 +118,11 @@ static void divide_masses(const gkl_inversion *out, size_t classes, bool exhaust
 /* The prior's mass in the box; and, where correlation makes it matter, what the box does to each
  * feature's marginal. */
 static gkl_estimate measure_prior(gkl_context *context, gkl_sampler *sampler,
-                                  const gkl_region *region, gkl_tally *tally, gkl_inversion *out) {
+                                  const gkl_region *region, gkl_tally *tally) {
   bool is_cut = false;
   for (size_t j = 0; region->correlation && j < region->features; j++) {
     const gkl_axis *axis = &region->axis[j];
+    if (axis->levels) continue;
     is_cut = is_cut || fmin(axis->z0 + axis->rate * axis->upper,
                             -axis->z0 - axis->rate * axis->lower) < UNCUT;
   }
@@ -112,7 +131,7 @@ static gkl_estimate measure_prior(gkl_context *context, gkl_sampler *sampler,
   if (!isfinite(mass.value))
     gkl_fail(context, GKL_NUMERIC, "prior", "`prior` has next to no mass in the box.");
   if (!is_cut) return mass;
-  double *cut = out->prior_cut = gkl_doubles(context, GKL_CUT_LENGTH, region->features);
+  double *cut = gkl_doubles(context, GKL_CUT_LENGTH, region->features);
   for (size_t j = 0; j < region->features; j++, cut += GKL_CUT_LENGTH) {
     gkl_measure_cut(&region->axis[j], tally, j, cut);
     region->axis[j].cut = cut;
@@ -122,17 +141,18 @@ static gkl_estimate measure_prior(gkl_context *context, gkl_sampler *sampler,
 
 gkl_inversion gkl_invert(gkl_context *context, gkl_sampler *sampler, const gkl_region *region,
                          const gkl_classifier *classifier, size_t budget, double tolerance) {
-  const size_t d = region->features, classes = classifier->classes;
-  gkl_inversion out = lay_out(context, d, classes);
-  gkl_tally tally = gkl_new_tally(context, d);
-  const gkl_estimate prior_mass = measure_prior(context, sampler, region, &tally, &out);
+  const size_t classes = classifier->classes;
+  gkl_inversion out = lay_out(context, region, classes);
+  gkl_tally tally = gkl_new_tally(context, region);
+  const gkl_estimate prior_mass = measure_prior(context, sampler, region, &tally);
   tally.pool_rows = out.pool_rows;
   tally.pool_stride = out.pool_rows * classes;
-  size_t found = 0, unseen = 0, roughest = 0;
+  size_t found = 0, unseen = 0, roughest = 0, unsearched = classes;
   double worst = 0;
   for (size_t c = 0; c < classes; c++) {
     tally.pool = out.draws + c * out.pool_rows;
-    gkl_sample_class(sampler, c, (budget - classifier->rows) / (classes - c), tolerance, &tally);
+    const size_t rows = (budget - classifier->rows) / (classes - c);
+    if (!gkl_sample_class(sampler, c, rows, tolerance, &tally)) unsearched = c;
     record_class(region, &tally, c, &out);
     if (tally.w == 0) {
       unseen = c;
@@ -166,8 +186,14 @@ gkl_inversion gkl_invert(gkl_context *context, gkl_sampler *sampler, const gkl_r
         "The Monte Carlo error of the class in column %zu is %.2g sd, or more, after %zu rows. "
         "Try more `rows`, or a smaller box.",
         roughest + 1, worst, classifier->rows);
+  if (unsearched < classes) {
+    out.converged = false;
+    gkl_warn(context, "not_converged",
+             "Rows of `data` lie on more separate peaks of the class in column %zu than could be "
+             "searched, so part of it may be missing. Try more `rows`, or a smaller box.",
+             unsearched + 1);
+  }
 
-  divide_masses(&out, classes, classifier->exhaustive,
-                classifier->exhaustive ? (gkl_estimate){0, 0} : prior_mass);
+  divide_masses(&out, classifier, prior_mass);
   return out;
 }

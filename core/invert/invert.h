@@ -11,13 +11,16 @@
 typedef struct {
   double *mean, *sd, *cov, *mean_se, *sd_se, *cov_se, *lik_mean, *lik_sd;
   double *share, *share_se, *log_share, *ess, *grid, *density;
+  double *level_share, *level_share_se; /* a row for each level of each factor */
   const char **reason;
   double *draws; /* `pool_rows` rows for each class in turn */
   size_t pool_rows;
-  double *prior_cut; /* each axis's `cut`, or NULL */
   double error;
   bool converged;
 } gkl_inversion;
+
+/* The most rows to score, by default. */
+size_t gkl_usual_budget(size_t features, size_t classes);
 
 /* For a new sampler of this region and classifier, which may score `budget` rows in all. */
 gkl_inversion gkl_invert(gkl_context *context, gkl_sampler *sampler, const gkl_region *region,

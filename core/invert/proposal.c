@@ -2,15 +2,16 @@
 #include "base/threads.h"
 #include "linalg/blas.h"
 #include "special/normal.h"
+#include "special/sobol.h"
 
 #include <float.h>
 #include <gsl/gsl_cdf.h>
-#include <gsl/gsl_qrng.h>
+#include <gsl/gsl_interp.h>
 #include <gsl/gsl_randist.h>
 
 /* The maps have equal segments on [-REACH, REACH]. A draw beyond that gets no weight. */
 enum { SEGMENTS = 128, KNOTS = SEGMENTS + 1, COARSE = 16, REACH = 6 };
-enum { BLOCK = 256, SOBOL_DIMENSIONS = 40, MOST_SPREADS = 5, EXACT_STRATA = 16 };
+enum { BLOCK = 256, MOST_SPREADS = 5, EXACT_STRATA = 16 };
 static const double SEGMENT_WIDTH = 2.0 * REACH / SEGMENTS;
 
 gkl_component gkl_new_component(gkl_context *context, size_t features) {
@@ -84,22 +85,17 @@ GKL_CLONES static void map_forward(const double *knots, size_t count, double cen
   }
 }
 
-static void free_sobol(void *sobol) { gsl_qrng_free(sobol); }
-
 /* Sobol's first coordinate orders the rows, and picks their component. Features beyond his last
  * coordinate form a Latin hypercube. */
 const uint16_t *gkl_new_net(gkl_context *context, size_t features) {
   uint16_t *net = gkl_alloc(context, GKL_REPLICATE * features, sizeof *net);
-  const size_t covered = features < SOBOL_DIMENSIONS ? features : SOBOL_DIMENSIONS - 1;
-  gsl_qrng *sobol =
-      gkl_own(context, gsl_qrng_alloc(gsl_qrng_sobol, (unsigned)covered + 1), free_sobol);
-  double point[SOBOL_DIMENSIONS] = {0}; /* GSL skips the origin, which completes the net */
-  for (size_t i = 0; i < GKL_REPLICATE; i++) {
+  const size_t covered = features < GKL_SOBOL_DIMENSIONS ? features : GKL_SOBOL_DIMENSIONS - 1;
+  const double *point = gkl_sobol_points(context, covered + 1, GKL_REPLICATE);
+  for (size_t i = 0; i < GKL_REPLICATE; i++, point += covered + 1) {
     const size_t row = (size_t)(point[0] * GKL_REPLICATE);
     for (size_t j = 0; j < features; j++)
       net[row + j * GKL_REPLICATE] =
           j < covered ? (uint16_t)(point[j + 1] * GKL_REPLICATE) : (uint16_t)row;
-    gsl_qrng_get(sobol, point);
   }
   for (size_t j = covered; j < features; j++)
     gsl_ran_shuffle(gkl_random(context), net + j * GKL_REPLICATE, GKL_REPLICATE, sizeof *net);
@@ -127,7 +123,7 @@ static spreads spreads_of(const gkl_component *part, size_t features) {
 
 typedef struct {
   const gkl_region *region;
-  const uint16_t *net;
+  const uint16_t *net; /* NULL if the points are given */
   const gkl_copulas *proposal;
   const gkl_scored_points *batch;
   const double *quantiles; /* of the standard normal, at the strata's edges */
@@ -230,27 +226,45 @@ GKL_CLONES static void finish_rows(const draw_job *job, size_t first, const doub
       x[i] = gkl_min(axis.most, gkl_max(axis.least, axis.origin + axis.unit * t[i]));
       log_ratio[i] += (t[i] >= axis.lower) & (t[i] <= axis.upper) ? 0 : -INFINITY;
     }
+    for (size_t i = 0; axis.levels && i < BLOCK; i++)
+      x[i] = 1 + (double)gsl_interp_bsearch(axis.level_ends, x[i], 0, axis.levels);
   }
 }
 
 static void draw_block(void *data, size_t block, int worker) {
   const draw_job *job = data;
   const size_t d = job->region->features, first = block * BLOCK, stride = job->batch->rows;
-  const uint32_t *keys = job->keys + first / GKL_REPLICATE * (d + 1);
   const double *t = job->batch->t + first;
   double *scratch = job->scratch + (size_t)worker * BLOCK * d, top[BLOCK], total[BLOCK];
   for (size_t i = 0; i < BLOCK; i++) {
     job->batch->log_ratio[first + i] = total[i] = 0;
     top[i] = -DBL_MAX;
   }
-  for (size_t j = 0; j < d; j++)
-    fill_normals(job->net + first % GKL_REPLICATE + j * GKL_REPLICATE, keys[j], job->quantiles,
-                 scratch + j * BLOCK);
-  place_rows(job, first, jitter(0, keys[d]), scratch);
+  if (job->net) {
+    const uint32_t *keys = job->keys + first / GKL_REPLICATE * (d + 1);
+    for (size_t j = 0; j < d; j++)
+      fill_normals(job->net + first % GKL_REPLICATE + j * GKL_REPLICATE, keys[j], job->quantiles,
+                   scratch + j * BLOCK);
+    place_rows(job, first, jitter(0, keys[d]), scratch);
+  }
   for (size_t m = 0; m < job->proposal->count; m++)
     add_density(&job->proposal->part[m], d, t, stride, scratch, top, total);
   gkl_add_joint_prior(job->region, BLOCK, t, stride, scratch, job->batch->log_ratio + first);
   finish_rows(job, first, top, total);
+}
+
+static void run_blocks(gkl_context *context, draw_job job) {
+  const gkl_mark mark = gkl_mark_now(context);
+  const size_t d = job.region->features, rows = job.batch->rows;
+  const int threads = gkl_threads_for(6 * (double)(rows * d * (job.proposal->count + 1)));
+  job.scratch = gkl_doubles(context, BLOCK * d, (size_t)threads);
+  gkl_parallel(rows / BLOCK, threads, draw_block, &job);
+  gkl_release(context, mark);
+}
+
+void gkl_complete_batch(gkl_context *context, const gkl_region *region, const gkl_copulas *proposal,
+                        gkl_scored_points *batch) {
+  run_blocks(context, (draw_job){.region = region, .proposal = proposal, .batch = batch});
 }
 
 void gkl_draw_batch(gkl_context *context, const gkl_region *region, const uint16_t *net,
@@ -264,9 +278,6 @@ void gkl_draw_batch(gkl_context *context, const gkl_region *region, const uint16
     quantiles[k] = gsl_cdf_ugaussian_Pinv((double)k / GKL_REPLICATE);
     quantiles[GKL_REPLICATE - k] = -quantiles[k];
   }
-  const int threads = gkl_threads_for(6 * (double)(batch->rows * d * (proposal->count + 1)));
-  double *scratch = gkl_doubles(context, BLOCK * d, (size_t)threads);
-  draw_job job = {region, net, proposal, batch, quantiles, keys, scratch};
-  gkl_parallel(batch->rows / BLOCK, threads, draw_block, &job);
+  run_blocks(context, (draw_job){region, net, proposal, batch, quantiles, keys, NULL});
   gkl_release(context, mark);
 }

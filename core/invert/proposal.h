@@ -13,7 +13,8 @@ enum {
   GKL_REPLICATE = 4096, /* rows in one randomised copy of the point set */
   GKL_MOST_REPLICATES = 8,
   GKL_SPLIT_DEPTH = 4,
-  GKL_MOST_COMPONENTS = (1 << GKL_SPLIT_DEPTH) + 1
+  GKL_MOST_FITTED = 1 << GKL_SPLIT_DEPTH, /* components from one fit */
+  GKL_MOST_COMPONENTS = 8 * GKL_MOST_FITTED
 };
 
 typedef struct {
@@ -30,8 +31,8 @@ typedef struct {
 } gkl_copulas;
 
 typedef struct {
-  size_t rows;       /* a multiple of GKL_REPLICATE, and the leading dimension of t and x */
-  double *t, *x;     /* the points, in the sampler's units and in the user's */
+  size_t rows;   /* a multiple of GKL_REPLICATE, and the leading dimension of t and x */
+  double *t, *x; /* the points, in the sampler's units and in the user's; a level counts from 1 */
   double *log_ratio; /* of the prior's density to the proposal's */
 } gkl_scored_points;
 
@@ -52,9 +53,12 @@ gkl_scored_points gkl_new_batch(gkl_context *context, size_t features, size_t ro
 /* Fills `batch->rows` rows. Each replicate alone gives unbiased estimates. */
 void gkl_draw_batch(gkl_context *context, const gkl_region *region, const uint16_t *net,
                     const gkl_copulas *proposal, gkl_scored_points *batch);
+/* The same for points t that are given. The ratio is 0 where the proposal does not reach. */
+void gkl_complete_batch(gkl_context *context, const gkl_region *region, const gkl_copulas *proposal,
+                        gkl_scored_points *batch);
 
-/* Refits the components of `proposal`, which all have their memory, to the batch under weights that
- * sum to 1. Leaves room for one more. */
+/* Refits `proposal`, of which GKL_MOST_FITTED components have their memory, to the batch under
+ * weights that sum to 1. */
 void gkl_fit_copulas(gkl_context *context, const gkl_region *region, const gkl_scored_points *batch,
                      const double *weights, gkl_copulas *proposal);
 

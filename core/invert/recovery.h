@@ -1,29 +1,24 @@
-/* An inversion against real data, one class and feature at a time.
+/* An inversion against real data.
  *
- * Features are standardised by all the rows, so the true prior is N(0, 1). Dividing it out of a
- * class's Gaussian leaves the true likelihood. Under the assumed prior, that likelihood would give
- * a mean that is off by alpha; the rest of the recovered mean's error, beta, is the classifier's.
- */
+ * The data imply a classifier of their own (reference.h). Inverted under the same prior and box, it
+ * gives a mean that is off by alpha; the rest of the recovered mean's error, beta, is the fault of
+ * the classifier in hand. */
 #ifndef GKL_INVERT_RECOVERY_H
 #define GKL_INVERT_RECOVERY_H
 
-#include "invert/region.h"
-
-/* What an inversion found along one feature. The classes' entries lie `stride` apart. */
-typedef struct {
-  size_t classes, stride;
-  const double *mean, *sd, *lik_mean, *lik_sd;
-} gkl_recovered;
+#include "invert/invert.h"
+#include "invert/reference.h"
 
 /* The columns that docs/inversion.md describes; NaN where one has no value. */
 typedef struct {
+  size_t class_index, feature, level; /* the level counts over all factors, if the feature is one */
   double n, data_mean, data_sd, mean, sd, kl, alpha, beta, fp, fn;
 } gkl_recovery_row;
 
-/* Writes a row for each class. `index` has the class of each x, or a larger number for none. False
- * if x cannot be standardised. */
-bool gkl_recover(gkl_context *context, const gkl_axis *axis, const gkl_recovered *recovered,
-                 size_t rows, const double *x, const size_t *index, double threshold,
-                 gkl_recovery_row *out);
+/* For each class, a row for each number and each level of a factor. Of `recovered` it reads the
+ * means and sds, the bumps and the levels' shares. */
+gkl_recovery_row *gkl_recover(gkl_context *context, const gkl_region *region,
+                              const char *const *names, const gkl_inversion *recovered,
+                              const gkl_labelled_rows *data, double threshold, size_t *count);
 
 #endif

@@ -59,6 +59,17 @@ gkl_region gkl_new_region(gkl_context *context, const gkl_prior *prior, size_t d
   return region;
 }
 
+void gkl_make_factor(gkl_context *context, gkl_region *region, size_t j, size_t levels,
+                     const double *share) {
+  double *ends = gkl_zeros(context, levels + 1, 1);
+  for (size_t k = 0; k < levels; k++) ends[k + 1] = ends[k] + share[k];
+  for (size_t k = 1; k <= levels; k++) ends[k] /= ends[levels];
+  region->axis[j].levels = levels;
+  region->axis[j].first_level = region->levels;
+  region->axis[j].level_ends = ends;
+  region->levels += levels;
+}
+
 GKL_CLONES static void add_axis_prior(const gkl_axis *axis, size_t count, const double *t,
                                       double *sum) {
   const double z0 = axis->z0, rate = axis->rate, df = axis->df;
@@ -103,6 +114,11 @@ void gkl_add_joint_prior(const gkl_region *region, size_t count, const double *t
   for (size_t j = 0; j < d; j++)
     add_axis_prior(&(gkl_axis){.kind = GKL_PRIOR_NORMAL, .rate = 1}, count, scratch + j * count,
                    sum);
+}
+
+void gkl_equal_edges(double from, double to, double *edges) {
+  for (size_t k = 0; k < GKL_CELLS; k++) edges[k] = from + (to - from) * (double)k / GKL_CELLS;
+  edges[GKL_CELLS] = to;
 }
 
 void gkl_midpoints(double from, double to, size_t count, double *middles) {

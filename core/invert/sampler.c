@@ -1,14 +1,16 @@
 /* A class is sampled in two stages. First the proposal follows prior * p^power as the power rises
- * from 0 to 1. Then it is held fixed, and only those later rows enter the estimates. */
+ * from 0 to 1, and gains components for any peaks that rows of data reveal. Then it is held fixed,
+ * and only those later rows enter the estimates. */
 #include "invert/sampler.h"
 #include "base/simd.h"
+#include "invert/starts.h"
 #include "linalg/blas.h"
 
 #include <float.h>
 #include <gsl/gsl_roots.h>
 
 enum { PRIOR_ROWS = 500000 };
-enum { LEAST_REPLICATES = 16, TALLY_ROWS = 4 * GKL_REPLICATE, MOST_WAITS = 3 };
+enum { LEAST_REPLICATES = 16, TALLY_ROWS = 4 * GKL_REPLICATE, MOST_WAITS = 3, SEARCH_BATCHES = 12 };
 static const size_t PRIOR_ALONE = SIZE_MAX; /* the class whose probability is 1 everywhere */
 /* Round choices, which change the Monte Carlo error and not what is estimated. */
 static const double PRIOR_SHARE = 0.0625; /* of every batch, to find what the proposal misses */
@@ -16,7 +18,12 @@ static const double ADAPTING_SHARE = 0.6; /* of the budget, at most */
 static const double ESS_KEPT = 0.2;       /* by each rise of the power */
 static const double MOST_KEPT = 0.7;      /* of the effective rows, so that tempering moves on */
 static const double GOOD_SHARE = 0.5, USEFUL_GAIN = 1.2; /* of effective rows, to stop adapting */
-static const double LEAST_INSIDE = 0.02; /* of a correlated prior, for it to be drawn uncut */
+static const double LEAST_INSIDE = 0.02;   /* of a correlated prior, for it to be drawn uncut */
+static const double SEARCHING_SHARE = 0.8; /* of the budget, for adapting and searching together */
+static const double LEAST_SHARE = 0.02;    /* of the proposal, for what a search finds */
+/* Weights, as multiples of their mean. A peak whose weights are below MISSED gets a draw among the
+ * fewest that are ever tallied, 65,536, if it holds 0.3% of the class. */
+static const double MISSED = 200, COVERED = 10;
 
 struct gkl_sampler {
   gkl_context *context;
@@ -28,6 +35,9 @@ struct gkl_sampler {
   gkl_copulas search, fitted;
   gkl_scored_points probe, batch;
   double *probe_logs; /* a column for each class */
+  size_t start_batches;
+  gkl_scored_points *starts;
+  double *start_logs; /* the same for each batch of starts in turn */
 
   /* The class in hand. */
   size_t class_index, used;
@@ -35,6 +45,9 @@ struct gkl_sampler {
   const gkl_scored_points *latest;
   const double *log_p;
   double *batch_logs, *weights;
+  /* During a search, the target is only the mass that this proposal leaves out. */
+  const gkl_copulas *covering;
+  double log_mass; /* of the class, as far as it is known */
 };
 
 static bool is_normal(const gkl_axis *axis) {
@@ -90,8 +103,7 @@ gkl_sampler *gkl_new_sampler(gkl_context *context, const gkl_region *region,
                         .batch = gkl_new_batch(context, d, most_rows),
                         .batch_logs = gkl_doubles(context, most_rows, 1),
                         .weights = gkl_doubles(context, most_rows, 1)};
-  for (size_t m = 0; m + 1 < GKL_MOST_COMPONENTS; m++)
-    self->fitted.part[m] = gkl_new_component(context, d);
+  for (size_t m = 0; m < GKL_MOST_FITTED; m++) self->fitted.part[m] = gkl_new_component(context, d);
   make_search(self);
   gkl_draw_batch(context, region, self->net, &self->search, &self->probe);
   const double *scores = gkl_classify(context, classifier, &self->probe);
@@ -100,21 +112,64 @@ gkl_sampler *gkl_new_sampler(gkl_context *context, const gkl_region *region,
   return self;
 }
 
-static void draw(gkl_sampler *self, size_t rows) {
+size_t gkl_start_from(gkl_sampler *self, size_t rows, const double *x) {
+  gkl_context *context = self->context;
+  const size_t each = GKL_REPLICATE * self->classifier->classes;
+  self->starts = gkl_start_batches(context, self->region, rows, x, &self->start_batches);
+  self->start_logs = gkl_doubles(context, each, self->start_batches);
+  for (size_t b = 0; b < self->start_batches; b++) {
+    const gkl_mark mark = gkl_mark_now(context);
+    gkl_complete_batch(context, self->region, &self->search, &self->starts[b]);
+    gkl_log_scores(self->classifier, each,
+                   gkl_classify(context, self->classifier, &self->starts[b]),
+                   self->start_logs + b * each);
+    gkl_release(context, mark);
+    gkl_progress(context, "Scoring the data: %zu rows", (b + 1) * GKL_REPLICATE);
+  }
+  return self->start_batches * GKL_REPLICATE;
+}
+
+/* The logs of the weights that `proposal` would give these points. They last until the next weigh.
+ */
+static const double *weights_under(const gkl_sampler *self, const gkl_copulas *proposal,
+                                   gkl_scored_points points, const double *log_p) {
+  points.log_ratio = self->weights;
+  gkl_complete_batch(self->context, self->region, proposal, &points);
+  /* The far tails of a correlated prior are never drawn. They count as drawn from the prior. */
+  const double *factor = self->region->correlation;
+  const double unreached = self->log_prior_mass - log(PRIOR_SHARE) +
+                           (factor ? gkl_log_determinant(self->region->features, factor) / 2 : 0);
+  for (size_t i = 0; i < points.rows; i++)
+    self->weights[i] = log_p[i] + (self->weights[i] > -INFINITY ? self->weights[i] : unreached);
+  return self->weights;
+}
+
+static void score(gkl_sampler *self) {
   const gkl_mark mark = gkl_mark_now(self->context);
-  self->batch.rows = rows;
-  gkl_draw_batch(self->context, self->region, self->net, &self->proposal, &self->batch);
+  const size_t rows = self->batch.rows;
   if (self->class_index == PRIOR_ALONE) {
     for (size_t i = 0; i < rows; i++) self->batch_logs[i] = 0;
   } else {
     const double *scores = gkl_classify(self->context, self->classifier, &self->batch);
     gkl_log_scores(self->classifier, rows, scores + self->class_index * rows, self->batch_logs);
   }
+  if (self->covering) {
+    const double *logs = weights_under(self, self->covering, self->batch, self->batch_logs);
+    const double bar = self->log_mass + log(COVERED);
+    for (size_t i = 0; i < rows; i++)
+      if (logs[i] < bar) self->batch_logs[i] = -INFINITY;
+  }
   self->latest = &self->batch;
   self->log_p = self->batch_logs;
   self->used += rows;
   gkl_release(self->context, mark);
   gkl_progress(self->context, "Inverting the classifier: %zu rows scored", self->classifier->rows);
+}
+
+static void draw(gkl_sampler *self, size_t rows) {
+  self->batch.rows = rows;
+  gkl_draw_batch(self->context, self->region, self->net, &self->proposal, &self->batch);
+  score(self);
 }
 
 /* Sets the weights to (ratio * p^power)^damping, normalised, and returns their effective number. */
@@ -165,15 +220,19 @@ static double raise_until(const gkl_sampler *self, bool in_power, double power, 
   return exp(low);
 }
 
+static gkl_copulas with_prior(const gkl_sampler *self, gkl_copulas mixture) {
+  for (size_t m = 0; m < mixture.count; m++) mixture.part[m].share *= 1 - PRIOR_SHARE;
+  mixture.part[mixture.count++] = self->prior;
+  return mixture;
+}
+
 /* Fits the proposal to the latest batch. Weights that a few rows dominate are damped first, so that
  * it moves towards those rows without collapsing on them. */
 static void refit(gkl_sampler *self, double power, double enough) {
   const double least = 1e-12, found = weigh(self, power, least, NULL);
   weigh(self, power, raise_until(self, false, power, least, fmin(enough, MOST_KEPT * found)), NULL);
   gkl_fit_copulas(self->context, self->region, self->latest, self->weights, &self->fitted);
-  self->proposal = self->fitted;
-  for (size_t m = 0; m < self->proposal.count; m++) self->proposal.part[m].share *= 1 - PRIOR_SHARE;
-  self->proposal.part[self->proposal.count++] = self->prior;
+  self->proposal = with_prior(self, self->fitted);
 }
 
 /* Adapts, starting from the latest batch, until that stops paying. Returns the share of rows that
@@ -202,11 +261,122 @@ static double adapt(gkl_sampler *self, double power, size_t limit) {
   return efficiency;
 }
 
-void gkl_sample_class(gkl_sampler *self, size_t class_index, size_t budget, double tolerance,
+/* ---- Searching from rows of data ---- */
+
+static double latest_log_mass(const gkl_sampler *self) {
+  double log_total;
+  weigh(self, 1, 1, &log_total);
+  return log_total - log((double)self->latest->rows);
+}
+
+/* The start, of those not yet tried, to which the proposal would give the heaviest weight; or
+ * SIZE_MAX if none is MISSED. A row counts as tried once its log probability is NaN. */
+static size_t most_missed_start(gkl_sampler *self) {
+  const size_t each = GKL_REPLICATE * self->classifier->classes;
+  double *log_p = self->start_logs + self->class_index * GKL_REPLICATE;
+  double heaviest = self->log_mass + log(MISSED);
+  size_t found = SIZE_MAX;
+  for (size_t b = 0; b < self->start_batches; b++) {
+    const double *logs = weights_under(self, &self->proposal, self->starts[b], log_p + b * each);
+    for (size_t i = 0; i < GKL_REPLICATE; i++) {
+      if (!(logs[i] > heaviest)) continue;
+      heaviest = logs[i];
+      found = b * GKL_REPLICATE + i;
+    }
+  }
+  return found;
+}
+
+/* Marks a start as tried, and with it every row that repeats it. */
+static void mark_tried(gkl_sampler *self, const gkl_scored_points *batch, size_t row) {
+  const size_t d = self->region->features, classes = self->classifier->classes;
+  for (size_t b = 0; b < self->start_batches; b++)
+    for (size_t i = 0; i < GKL_REPLICATE; i++) {
+      size_t at = 0;
+      while (at < d * GKL_REPLICATE && self->starts[b].t[i + at] == batch->t[row + at])
+        at += GKL_REPLICATE;
+      if (at == d * GKL_REPLICATE)
+        self->start_logs[i + (b * classes + self->class_index) * GKL_REPLICATE] = NAN;
+    }
+}
+
+/* Fits components to the mass around a start that the proposal leaves out, and returns its log. The
+ * first of them has the shapes that show on lines through the start. */
+static double search_from(gkl_sampler *self, size_t start, size_t limit) {
+  const gkl_mark mark = gkl_mark_now(self->context);
+  const gkl_region *region = self->region;
+  const gkl_scored_points *starts = &self->starts[start / GKL_REPLICATE];
+  const size_t rows = self->batch.rows = self->probe.rows;
+  const gkl_copulas covering = self->proposal;
+  self->covering = &covering;
+  mark_tried(self, starts, start % GKL_REPLICATE);
+  gkl_lay_lines(region, starts, start % GKL_REPLICATE, &self->batch);
+  gkl_complete_batch(self->context, region, &self->search, &self->batch);
+  score(self);
+  gkl_add_joint_prior(region, rows, self->batch.t, rows,
+                      gkl_doubles(self->context, rows, region->features), self->batch_logs);
+  gkl_component first = gkl_new_component(self->context, region->features);
+  gkl_follow_lines(region, &self->batch, self->batch_logs, &first);
+  first.share = 1;
+  first.searching = true;
+  self->proposal = (gkl_copulas){1, {first}};
+  /* The lines understate an oblique peak, so go on for as long as more of it comes to light. */
+  double log_mass = -INFINITY, before;
+  do {
+    before = log_mass;
+    draw(self, rows);
+    adapt(self, 1, limit);
+    log_mass = latest_log_mass(self);
+  } while (log_mass > before + log(USEFUL_GAIN) && self->used + rows <= limit);
+  self->covering = NULL;
+  gkl_release(self->context, mark);
+  return log_mass;
+}
+
+/* Moves the fitted components, whose mass is e^log_mass, into the mixture `kept`. */
+static void keep_fitted(gkl_sampler *self, double log_mass, gkl_copulas *kept) {
+  double shares[2] = {self->log_mass, log_mass};
+  self->log_mass = gkl_normalise_logs(2, shares);
+  const double share = kept->count ? fmin(1 - LEAST_SHARE, fmax(LEAST_SHARE, shares[1])) : 1;
+  for (size_t m = 0; self->fitted.count && m < kept->count; m++) kept->part[m].share *= 1 - share;
+  for (size_t m = 0; m < self->fitted.count; m++) {
+    self->fitted.part[m].share *= share;
+    kept->part[kept->count++] = self->fitted.part[m];
+    self->fitted.part[m] = gkl_new_component(self->context, self->region->features);
+  }
+  self->fitted.count = 0;
+  self->proposal = with_prior(self, *kept);
+}
+
+/* Extends the proposal until it misses no start. False if `limit` comes first. A proposal that was
+ * extended must not be refitted, so `expected` efficiency then becomes next to nothing. */
+static bool cover_starts(gkl_sampler *self, size_t limit, double *expected) {
+  if (self->class_index == PRIOR_ALONE || self->start_batches == 0) return true;
+  gkl_copulas kept = {0};
+  self->log_mass = latest_log_mass(self);
+  size_t start = most_missed_start(self);
+  if (start == SIZE_MAX) return true;
+  keep_fitted(self, -INFINITY, &kept);
+  for (; start != SIZE_MAX; start = most_missed_start(self)) {
+    if (self->used + 2 * self->probe.rows > limit ||
+        kept.count + GKL_MOST_FITTED >= GKL_MOST_COMPONENTS)
+      break;
+    const size_t enough = self->used + SEARCH_BATCHES * self->probe.rows;
+    keep_fitted(self, search_from(self, start, enough < limit ? enough : limit), &kept);
+  }
+  *expected = kept.count ? DBL_MIN : 0;
+  return start == SIZE_MAX;
+}
+
+/* ---- One class ---- */
+
+bool gkl_sample_class(gkl_sampler *self, size_t class_index, size_t budget, double tolerance,
                       gkl_tally *tally) {
   const size_t limit = (size_t)(ADAPTING_SHARE * (double)budget);
+  const size_t search_limit =
+      (size_t)fmax(0, fmin(SEARCHING_SHARE * (double)budget, (double)budget - TALLY_ROWS));
   self->class_index = class_index;
-  self->used = 0;
+  self->used = self->fitted.count = 0;
   self->proposal = self->search;
   if (class_index == PRIOR_ALONE) {
     draw(self, self->probe.rows);
@@ -215,7 +385,10 @@ void gkl_sample_class(gkl_sampler *self, size_t class_index, size_t budget, doub
     self->log_p = self->probe_logs + class_index * self->probe.rows;
   }
   gkl_clear_tally(tally);
-  double expected = adapt(self, DBL_MIN, limit);
+  /* Rows of data are a better lead than blind draws to a class that the first batch missed. */
+  const bool is_blind = self->start_batches && latest_log_mass(self) == -INFINITY;
+  double expected = adapt(self, DBL_MIN, is_blind ? limit / 2 : limit);
+  bool covered = cover_starts(self, search_limit, &expected);
   while (expected > 0 && self->used + TALLY_ROWS <= budget) {
     draw(self, TALLY_ROWS);
     double log_total;
@@ -224,11 +397,13 @@ void gkl_sample_class(gkl_sampler *self, size_t class_index, size_t budget, doub
       /* Heavy weights have shown mass that the proposal missed. */
       gkl_clear_tally(tally);
       expected = adapt(self, 1, limit);
+      covered = cover_starts(self, search_limit, &expected);
       continue;
     }
     gkl_add_to_tally(self->context, self->region, &self->batch, self->weights, log_total, tally);
     if (tally->replicates >= LEAST_REPLICATES && gkl_tally_worst_error(tally) < tolerance) break;
   }
+  return covered;
 }
 
 gkl_estimate gkl_prior_log_mass(gkl_sampler *self, double tolerance, gkl_tally *scratch) {

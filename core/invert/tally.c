@@ -6,8 +6,11 @@
 
 static const double HISTOGRAM_REACH = 4.5; /* in sds; a normal has 7e-6 of its mass beyond */
 
-gkl_tally gkl_new_tally(gkl_context *context, size_t features) {
+gkl_tally gkl_new_tally(gkl_context *context, const gkl_region *region) {
+  const size_t features = region->features;
   return (gkl_tally){.features = features,
+                     .levels = region->levels,
+                     .level = gkl_alloc(context, region->levels, sizeof(gkl_ratio_sums)),
                      .pivot = gkl_doubles(context, features, 1),
                      .first = gkl_alloc(context, features, sizeof(gkl_ratio_sums)),
                      .second = gkl_alloc(context, features * features, sizeof(gkl_ratio_sums)),
@@ -18,6 +21,7 @@ void gkl_clear_tally(gkl_tally *tally) {
   const size_t d = tally->features;
   tally->replicates = 0;
   tally->w = tally->ww = tally->row_squares = 0;
+  for (size_t k = 0; k < tally->levels; k++) tally->level[k] = (gkl_ratio_sums){0, 0, 0};
   memset(tally->first, 0, d * sizeof *tally->first);
   memset(tally->second, 0, d * d * sizeof *tally->second);
 }
@@ -28,9 +32,9 @@ static void add_ratio(gkl_ratio_sums *sums, double w, double mean) {
   sums->bb += w * w * mean * mean;
 }
 
-static void add_replicate(gkl_context *context, const gkl_scored_points *batch, size_t first,
-                          const double *shares, double scale, double *mean, double *cov,
-                          gkl_tally *tally) {
+static void add_replicate(gkl_context *context, const gkl_region *region,
+                          const gkl_scored_points *batch, size_t first, const double *shares,
+                          double scale, double *mean, double *cov, gkl_tally *tally) {
   const size_t d = tally->features;
   double w = 0;
 #pragma omp simd reduction(+ : w)
@@ -45,6 +49,11 @@ static void add_replicate(gkl_context *context, const gkl_scored_points *batch, 
   for (size_t j = 0; j < d; j++)
     for (size_t i = 0; i < d; i++)
       add_ratio(&tally->second[i + j * d], w, cov[i + j * d] + mean[i] * mean[j]);
+  double *level = gkl_zeros(context, tally->levels, 1);
+  for (size_t j = 0; j < d; j++)
+    for (size_t i = first; region->axis[j].levels && i < first + GKL_REPLICATE; i++)
+      level[region->axis[j].first_level + (size_t)batch->x[i + j * batch->rows] - 1] += shares[i];
+  for (size_t k = 0; k < tally->levels; k++) add_ratio(&tally->level[k], w, level[k] * scale / w);
 }
 
 static void add_histogram(size_t rows, const double *t, const double *shares, double scale,
@@ -102,7 +111,7 @@ void gkl_add_to_tally(gkl_context *context, const gkl_region *region,
   }
   const double scale = exp(fmin(log_total - tally->log_unit, 200));
   for (size_t first = 0; first < rows; first += GKL_REPLICATE)
-    add_replicate(context, batch, first, shares, scale, mean, cov, tally);
+    add_replicate(context, region, batch, first, shares, scale, mean, cov, tally);
   for (size_t j = 0; j < d; j++)
     add_histogram(rows, batch->t + j * rows, shares, scale, &tally->histogram[j]);
   if (tally->pool) refresh_pool(context, batch, shares, scale / tally->w, tally);
@@ -144,6 +153,10 @@ gkl_estimate gkl_tally_sd(const gkl_tally *tally, size_t j) {
   return (gkl_estimate){sd, variance.error / (2 * sd)};
 }
 
+gkl_estimate gkl_tally_level(const gkl_tally *tally, size_t k) {
+  return ratio_estimate(tally, tally->level[k]);
+}
+
 double gkl_tally_worst_error(const gkl_tally *tally) {
   if (tally->w == 0) return INFINITY;
   double worst = gkl_tally_log_mass(tally).error;
@@ -151,5 +164,6 @@ double gkl_tally_worst_error(const gkl_tally *tally) {
     const gkl_estimate sd = gkl_tally_sd(tally, j);
     worst = fmax(worst, fmax(gkl_tally_mean(tally, j).error, sd.error) / sd.value);
   }
+  for (size_t k = 0; k < tally->levels; k++) worst = fmax(worst, gkl_tally_level(tally, k).error);
   return worst;
 }

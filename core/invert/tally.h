@@ -18,17 +18,18 @@ typedef struct {
 } gkl_ratio_sums;
 
 typedef struct {
-  size_t features, replicates;
+  size_t features, levels, replicates;
   double log_unit;                /* of the weights */
   double w, ww, row_squares;      /* ww sums the squares of the replicates' weights */
   double *pivot;                  /* the first batch's mean */
   gkl_ratio_sums *first, *second; /* moments about the pivot */
+  gkl_ratio_sums *level;          /* the share of each level of each factor */
   gkl_histogram *histogram;       /* one per feature */
   double *pool;                   /* an unweighted sample, for the caller to supply, or NULL */
   size_t pool_rows, pool_stride;
 } gkl_tally;
 
-gkl_tally gkl_new_tally(gkl_context *context, size_t features);
+gkl_tally gkl_new_tally(gkl_context *context, const gkl_region *region);
 void gkl_clear_tally(gkl_tally *tally);
 /* The batch's weights are e^log_total times `shares`, which sum to 1 or are all 0. */
 void gkl_add_to_tally(gkl_context *context, const gkl_region *region,
@@ -40,7 +41,9 @@ gkl_estimate gkl_tally_log_mass(const gkl_tally *tally);
 gkl_estimate gkl_tally_mean(const gkl_tally *tally, size_t j);
 gkl_estimate gkl_tally_cov(const gkl_tally *tally, size_t i, size_t j);
 gkl_estimate gkl_tally_sd(const gkl_tally *tally, size_t j);
-/* The largest standard error of a mean or an sd, in sds, or of the log of the mass. */
+gkl_estimate gkl_tally_level(const gkl_tally *tally, size_t k);
+/* The largest standard error of a mean or an sd, in sds, of a level's share, or of the log of the
+ * mass. */
 double gkl_tally_worst_error(const gkl_tally *tally);
 
 /* Fills an axis's `cut` from a tally of the prior alone. */

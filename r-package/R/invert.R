@@ -1,101 +1,88 @@
 # The data that a classifier implies.
 
-gkl_invert <- function(classifier, lower, upper, prior, log = FALSE, rows = NULL,
-                       tolerance = NULL) {
-  require_arguments(c(
-    classifier = missing(classifier), lower = missing(lower), upper = missing(upper)
-  ))
+gkl_invert <- function(classifier, lower = NULL, upper = NULL, prior = NULL, log = FALSE,
+                       rows = NULL, tolerance = NULL, data = NULL, predict = NULL,
+                       prior_levels = NULL) {
+  require_arguments(c(classifier = missing(classifier)))
+  if (is.data.frame(lower) && nrow(lower) > 1) {
+    abort("type", "lower", "`lower` is a data frame of many rows. Name the argument `data`.")
+  }
   if (is.list(lower)) lower <- unlist(lower)
   if (is.list(upper)) upper <- unlist(upper)
-  features <- if (is.null(names(lower))) names(upper) else names(lower)
-  upper <- in_order(upper, features)
+  known_names <- c(names(lower), names(upper), names(data), colnames(data))
+  model <- as_classifier(classifier, predict, known_names)
+  if (isTRUE(model$is_trained) && !isFALSE(log)) {
+    abort("argument", "log", "`log` is for a function, but `classifier` is a trained model.")
+  }
+  if (is.null(data) && (is.null(lower) || is.null(upper))) {
+    name <- if (is.null(lower)) "lower" else "upper"
+    abort("argument", name, paste0("`", name, "` is required, unless `data` gives the box."))
+  }
+  features <- if (is.null(data)) {
+    features_from_box(lower, upper, model)
+  } else {
+    features_from_data(data, lower, upper, model)
+  }
+  if (is.null(model$score)) features <- in_fitted_order(features, classifier)
+  if (is.null(features$names) && is.function(classifier) && inherits(prior, "gkl_prior")) {
+    count <- if (is.null(data)) length(lower) else ncol(features$codes)
+    features$names <- if (length(prior[["names"]]) == count) prior[["names"]]
+  }
   classes <- NULL
-  if (is.list(classifier) && inherits(classifier[["terms"]], "terms")) {
-    features <- formula_features(classifier, features, length(lower))
-    classifier <- formula_classifier(classifier)
-  } else if (is.list(classifier) && !is.null(features)) {
-    wanted <- intersect(classifier[["names"]], features)
-    if (length(wanted) == length(features) && length(lower) == length(upper)) {
-      lower <- lower[match(wanted, features)]
-      upper <- upper[match(wanted, features)]
-      features <- wanted
-    }
-  }
-  if (missing(prior)) prior <- NULL
-  if (is.null(features) && is.function(classifier) && inherits(prior, "gkl_prior")) {
-    features <- if (length(prior[["names"]]) == length(lower)) prior[["names"]]
-  }
   score <- function(x) {
-    colnames(x) <- features
-    scores <- base_matrix(classifier(x))
+    scores <- if (is.list(data) || isTRUE(model$is_trained)) {
+      score_frame(model$score, x, features)
+    } else {
+      base_matrix(model$score(`colnames<-`(x, features$names)))
+    }
     if (is.matrix(scores) && nrow(scores) > 1) classes <<- colnames(scores)
     scores
   }
+  values <- features$values
   inversion <- call_core("invert", list(
-    classifier = if (is.function(classifier)) score else classifier, lower = lower, upper = upper,
-    prior = prior, log = log, rows = rows, tolerance = tolerance,
-    features = features
+    classifier = if (is.null(model$score)) classifier else score, lower = features$lower,
+    upper = features$upper, prior = prior, log = log, rows = rows, tolerance = tolerance,
+    features = features$names, data = features$codes,
+    levels = unlist(lapply(values, as.character), use.names = FALSE),
+    level_count = if (length(values) > 0) lengths(values[features$names], use.names = FALSE),
+    prior_levels = ordered_shares(prior_levels, values)
   ))
   named <- !is.na(classes) & nzchar(classes)
   inversion$classes[named] <- classes[named]
+  if (length(values) > 0) inversion$values <- values
   label_inversion(inversion)
 }
 
-in_order <- function(bounds, features) {
-  if (is.null(names(bounds)) || identical(names(bounds), features)) {
-    return(bounds)
+# A list like that of `read_model()`. It has no `score` for what the core reads itself.
+as_classifier <- function(classifier, predict, known_names) {
+  if (!is.null(predict)) {
+    predict <- as_function(predict, "predict")
+    terms <- tryCatch(stats::terms(classifier), error = function(error) NULL)
+    return(list(
+      score = function(points) predict(classifier, points),
+      response = if (length(terms) == 3) all.vars(terms[[2]])
+    ))
   }
-  if (!setequal(names(bounds), features) || anyDuplicated(features)) {
-    abort("argument", "upper", "`lower` and `upper` must name the same features.")
+  if (is.function(classifier)) {
+    return(list(score = classifier))
   }
-  bounds[features]
+  if (is.list(classifier) && is.null(classifier[["terms"]]) && !is.null(classifier[["likelihood"]])) {
+    return(list(columns = classifier[["names"]]))
+  }
+  c(read_model(classifier, known_names), is_trained = TRUE)
 }
 
-# The variables of a formula fit, in the order in which the bounds name them, if they do.
-formula_features <- function(fit, named, count) {
-  terms <- stats::delete.response(fit[["terms"]])
-  kinds <- attr(fit[["terms"]], "dataClasses")[-1]
-  discrete <- names(kinds)[kinds %in% c("factor", "ordered", "character", "logical")]
-  variables <- all.vars(terms)
-  if (any(discrete %in% variables) || length(fit[["xlevels"]]) > 0) {
-    abort("unsupported", "classifier", paste0(
-      "A box holds only numbers, but `classifier` uses `",
-      c(names(fit[["xlevels"]]), intersect(discrete, variables))[1],
-      "`. Give a function that fixes its value and calls predict()."
-    ))
+# The core reads a matrix fit's features by position.
+in_fitted_order <- function(features, fit) {
+  order <- match(intersect(fit[["names"]], features$names), features$names)
+  if (length(order) == 0 || length(order) < length(features$names)) {
+    return(features)
   }
-  # A single number in the formula's environment is a setting, such as a polynomial's degree.
-  is_setting <- vapply(variables, function(name) {
-    value <- get0(name, environment(terms))
-    is.numeric(value) && length(value) == 1 &&
-      !name %in% c(named, names(kinds), fit[["columns"]], names(fit[["data"]]))
-  }, NA)
-  variables <- variables[!is_setting]
-  if (count != length(variables) || !is.null(named) && !setequal(named, variables)) {
-    abort("shape", "lower", paste0(
-      "`lower` and `upper` must have an entry for each of the fit's variables: ",
-      toString(variables, width = 300), "."
-    ))
+  for (field in c("lower", "upper", "names")) {
+    if (length(features[[field]]) == length(order)) features[[field]] <- features[[field]][order]
   }
-  if (is.null(named)) variables else named
-}
-
-formula_classifier <- function(fit) {
-  family <- fit[[if (inherits(fit, "glm")) "family" else "likelihood"]][["family"]]
-  if (!any(family %in% c("binomial", "quasibinomial"))) {
-    abort("type", "classifier", paste(
-      "`classifier` must be a binomial fit, or a function from a matrix of points to",
-      "probabilities. For another model, write one that calls predict()."
-    ))
-  }
-  response <- fit[["model"]][[1]]
-  levels <- if (is.factor(response) || is.character(response)) levels(as.factor(response))
-  function(x) {
-    event <- as.vector(predict(fit, as.data.frame(x), type = "response"))
-    scores <- cbind(1 - event, event)
-    colnames(scores) <- if (length(levels) == 2) levels else c("0", "1")
-    scores
-  }
+  features$codes <- features$codes[, order, drop = FALSE]
+  features
 }
 
 label_inversion <- function(inversion) {
@@ -109,8 +96,14 @@ label_inversion <- function(inversion) {
   inversion[c("cov", "cov_se")] <- shape(c("cov", "cov_se"), features, features, classes)
   curves <- c("grid", "density")
   inversion[curves] <- shape(curves, seq_len(nrow(inversion$grid)), features, classes)
-  totals <- c("share", "share_se", "log_share", "ess")
+  totals <- c("share", "share_se", "log_share", "ess", "may_hide_peak")
   inversion[totals] <- lapply(inversion[totals], stats::setNames, classes)
+  if (!is.null(inversion[["levels"]])) {
+    levels <- paste0(rep(features, inversion$level_count), ":", inversion$levels)
+    shares <- c("level_share", "level_share_se")
+    inversion[shares] <- shape(shares, levels, classes)
+    names(inversion$level_prior) <- levels
+  }
   colnames(inversion$draws) <- features
   structure(inversion, class = "gkl_inversion")
 }
@@ -120,22 +113,37 @@ print.gkl_inversion <- function(x, digits = 3, ...) {
   check_result(x, "inversion")
   report <- call_core("inversion_report", list(inversion = x))
   print_lines(report$heading)
+  is_factor <- lengths(level_rows(x)) > 0
   for (k in seq_along(x$classes)) {
     cat("\n", report$classes[k], "\n", sep = "")
     if (x$ess[k] == 0) next
-    table <- data.frame(x$mean[, k], x$sd[, k], x$lik_mean[, k], x$lik_sd[, k])
-    # Each feature has its own units, so its row is rounded to suit its sd.
-    places <- floor(digits) - 1 - floor(log10(abs(x$sd[, k])))
-    places <- pmin(15, pmax(0, places, na.rm = TRUE))
-    table <- matrix(sprintf("%.*f", places, unlist(table)), ncol = 4)
-    reasons <- format(c(if (anyNA(x$lik_mean[, k])) "why no bump" else "", x$reason[, k]))
-    table <- cbind(table, reasons[-1])
-    dimnames(table) <- list(x$features, c("mean", "sd", "lik_mean", "lik_sd", reasons[1]))
-    print(table, quote = FALSE, right = TRUE)
+    if (!all(is_factor)) print_moments(x, which(!is_factor), k, digits)
+    if (any(is_factor)) {
+      print(round(cbind(share = x$level_share[, k], prior = x$level_prior), floor(digits)))
+    }
   }
   cat("\n")
   print_lines(report$footing)
   invisible(x)
+}
+
+print_moments <- function(x, rows, k, digits) {
+  table <- data.frame(x$mean[rows, k], x$sd[rows, k], x$lik_mean[rows, k], x$lik_sd[rows, k])
+  # Each feature has its own units, so its row is rounded to suit its sd.
+  places <- floor(digits) - 1 - floor(log10(abs(x$sd[rows, k])))
+  places <- pmin(15, pmax(0, places, na.rm = TRUE))
+  table <- matrix(sprintf("%.*f", places, unlist(table)), ncol = 4)
+  reasons <- format(c(if (anyNA(x$lik_mean[rows, k])) "why no bump" else "", x$reason[rows, k]))
+  table <- cbind(table, reasons[-1])
+  dimnames(table) <- list(x$features[rows], c("mean", "sd", "lik_mean", "lik_sd", reasons[1]))
+  print(table, quote = FALSE, right = TRUE)
+}
+
+# For each feature, the positions of its levels in `levels` and `level_share`.
+level_rows <- function(inversion) {
+  feature <- factor(seq_along(inversion$features))
+  counts <- if (is.null(inversion[["level_count"]])) integer(length(feature)) else inversion$level_count
+  split(seq_len(sum(counts)), rep(feature, counts))
 }
 
 plot.gkl_inversion <- function(x, features = NULL, classes = NULL, ...) {
@@ -149,6 +157,14 @@ plot.gkl_inversion <- function(x, features = NULL, classes = NULL, ...) {
   )
   on.exit(graphics::par(before))
   for (j in features) {
+    rows <- level_rows(x)[[j]]
+    if (length(rows) > 0) {
+      do.call(graphics::barplot, quote = TRUE, utils::modifyList(list(
+        height = t(x$level_share[rows, classes, drop = FALSE]), beside = TRUE, col = style$col,
+        border = NA, ylim = range(0, 1.08 * x$level_share[rows, classes]), names.arg = x$levels[rows], xlab = x$features[j], ylab = "Implied share"
+      ), list(...)[intersect(...names(), c("main", "xlab", "ylab", "ylim", "col", "las"))]))
+      next
+    }
     density <- x$density[, j, classes]
     do.call(graphics::matplot, quote = TRUE, utils::modifyList(c(style, list(
       x = x$grid[, j, classes], y = density, type = "l", ylim = range(0, density, finite = TRUE),
@@ -164,7 +180,10 @@ simulate.gkl_inversion <- function(object, nsim = 1000, seed = NULL, ...) {
   refuse_dots(...)
   with_seed(seed, {
     draws <- call_core("inversion_draws", list(inversion = object, n = nsim))
-    data <- data.frame(draws$x, factor(draws$class, seq_along(object$classes), object$classes))
-    stats::setNames(data, make.unique(c(object$features, "class")))
+    data <- c(
+      points_frame(draws$x, object$features, object[["values"]]),
+      list(factor(draws$class, seq_along(object$classes), object$classes))
+    )
+    list2DF(stats::setNames(data, make.unique(c(object$features, "class"))))
   })
 }

@@ -14,11 +14,28 @@ gkl_recovery <- function(inversion, x, class, threshold = 0.5) {
   }
   if (is.data.frame(class) && ncol(class) == 1) class <- class[[1]]
   table <- call_core("recovery", list(
-    inversion = inversion, x = core_dense(core_matrix(x, "x")),
+    inversion = inversion, x = core_dense(core_matrix(with_level_codes(x, inversion), "x")),
     class = class_labels(class, inversion$classes), threshold = threshold
   ))
   table <- list2DF(table[names(table) != "kind"])
   structure(table, class = c("gkl_recovery", "data.frame"))
+}
+
+with_level_codes <- function(x, inversion) {
+  rows <- level_rows(inversion)
+  if (any(lengths(rows) > 0) && NCOL(x) == length(rows)) x <- as.data.frame(x)
+  for (j in if (is.data.frame(x) && ncol(x) == length(rows)) which(lengths(rows) > 0)) {
+    labels <- as.character(plain_values(x[[j]]))
+    x[[j]] <- match(labels, inversion$levels[rows[[j]]])
+    unknown <- labels[is.na(x[[j]]) & !is.na(labels)]
+    if (length(unknown) > 0) {
+      abort("domain", "x", paste0(
+        "`", inversion$features[j], "` in `x` has the level \"", unknown[1],
+        "\", which the inversion has not seen."
+      ))
+    }
+  }
+  x
 }
 
 # A factor's levels are matched by name if they can be. Unnamed classes take them in order, and a
@@ -66,7 +83,8 @@ plot.gkl_recovery <- function(x, rows = NULL, ...) {
   spreads <- cbind(shown$data_sd, shown$sd)
   do.call(graphics::plot, quote = TRUE, utils::modifyList(list(
     x = range(0, ends, ends - spreads, ends + spreads, finite = TRUE), y = range(at) + c(-0.5, 0.5),
-    type = "n", yaxt = "n", xlab = "Mean and one sd, in sds of all the data", ylab = ""
+    type = "n", yaxt = "n", ylab = "",
+    xlab = paste0("Mean and one sd, in sds of all the data", if (any(rowSums(is.na(spreads)) == 2)) "; or share")
   ), list(...)))
   graphics::axis(2, at, labels[rows], las = 1, tick = FALSE)
   graphics::abline(v = 0, h = at[-1] + 0.5, col = "grey85")

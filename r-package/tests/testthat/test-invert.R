@@ -167,7 +167,7 @@ test_that("a binomial fit is a classifier of two classes", {
   expect_grid(gkl_invert(fit, c(bmi = 18, glu = 50), c(50, 200), prior_flat()), p)
 
   refused <- function(fit) gkl_invert(fit, 0, 1, prior_flat())
-  expect_error(refused(gkl_glm(type ~ factor(npreg > 2), binomial, pima)), "npreg")
+  expect_error(refused(gkl_glm(type ~ factor(npreg), binomial, pima)), "npreg")
   expect_error(refused(gkl_glm(bmi ~ glu, data = pima)), "binomial")
   expect_error(refused(gkl_fit(pima$glu, pima$npreg, poisson, prior_flat())), "another family")
 })
@@ -217,9 +217,9 @@ test_that("scores that are not probabilities, and bad boxes, are errors", {
   refused <- function(classifier, pattern, ...) {
     expect_error(in_cube(classifier, 2, ...), pattern, class = "gausskl_error_callback")
   }
-  refused(function(x) exp(x[, 1]), "from 0 to 1")
+  refused(function(x) cbind(exp(x[, 1]), 0), "from 0 to 1")
   refused(function(x) -x[, 1]^2, "set `log`")
-  refused(function(x) plogis(x[, 1]), "at most 0", log = TRUE)
+  refused(function(x) plogis(x), "at most 0", log = TRUE)
   refused(function(x) ifelse(x[, 1] > 2, NA, 0.5), "missing value")
   refused(function(x) plogis(x), "sum to")
   refused(function(x) 0.5, "a row for each")
