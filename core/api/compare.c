@@ -15,6 +15,7 @@ static void read_responses(gkl_context *context, const gkl_value *fit, gkl_candi
              self->name);
   if (gkl_get(data, "sites")) {
     self->blocks = gkl_read_sites(context, data, &self->block_count);
+    while (self->blocks[self->block_count - 1].penalty) self->block_count--;
   } else {
     gkl_value *family = gkl_list(context);
     gkl_set(context, family, "family", gkl_required(context, fit, "likelihood"));

@@ -2,6 +2,7 @@
 #include "request/fit.h"
 #include "api/operations.h"
 #include "correct/correct.h"
+#include "linalg/rank.h"
 #include "record/record.h"
 #include "record/terms.h"
 
@@ -59,14 +60,45 @@ const gkl_value *gkl_op_glm(gkl_context *context, const gkl_value *arguments) {
                          arguments);
 }
 
+static double find_rank(gkl_context *context, const gkl_block *block) {
+  bool is_exact;
+  const size_t rank = gkl_rank(context, &block->design, block->frequency, &is_exact);
+  if (!is_exact)
+    gkl_warn(context, "rank",
+             "The rank of `h` would take long to find, so it is taken as %zu, which may be too "
+             "high. Give gkl_penalty its `rank`.",
+             rank);
+  return (double)rank;
+}
+
 /* Checks a block of sites, and returns it under the names that gkl_read_sites expects. */
-const gkl_value *gkl_op_site(gkl_context *context, const gkl_value *arguments) {
-  gkl_read_site(context, arguments);
+static gkl_value *write_site(gkl_context *context, const gkl_value *arguments, bool is_penalty) {
+  const gkl_block block = gkl_read_site(context, arguments);
   gkl_value *site = gkl_row_record(context, arguments);
   gkl_set(context, site, "h", gkl_get(arguments, "h"));
   gkl_set(context, site, "aux", gkl_get(arguments, "aux"));
   const gkl_likelihood likelihood = gkl_read_likelihood(context, arguments);
   gkl_set(context, site, "family", gkl_likelihood_record(context, &likelihood));
+  const gkl_value *y = gkl_get(arguments, "y");
+  if (is_penalty || (y->kind != GKL_LIST && y->rows * y->cols == 1 && block.design.rows > 1))
+    gkl_set_number(context, site, "rank", block.penalty ? block.penalty->rank : find_rank(context, &block));
+  return site;
+}
+
+const gkl_value *gkl_op_site(gkl_context *context, const gkl_value *arguments) {
+  return write_site(context, arguments, false);
+}
+
+const gkl_value *gkl_op_penalty(gkl_context *context, const gkl_value *arguments) {
+  gkl_value *request = gkl_list(context);
+  for (size_t k = 0; k < arguments->rows; k++)
+    gkl_set(context, request, arguments->names[k], arguments->items[k]);
+  gkl_set_number(context, request, "y", 0);
+  if (!gkl_get(request, "family")) gkl_set_string(context, request, "family", "gaussian");
+  gkl_value *site = write_site(context, request, true);
+  if (gkl_get(request, "prior_spread"))
+    gkl_set(context, site, "prior_spread", gkl_get(request, "prior_spread"));
+  gkl_read_site(context, site);
   return site;
 }
 

@@ -42,22 +42,35 @@ static gkl_value *named(gkl_context *context, gkl_value *record, const gkl_value
   return record;
 }
 
+/* An argument that is there, but empty. */
+static bool is_left_unknown(const gkl_value *arguments, const char *name) {
+  for (size_t k = 0; k < arguments->rows; k++)
+    if (gkl_find_word(name, arguments->names[k]) == 0) return arguments->items[k]->kind == GKL_NULL;
+  return false;
+}
+
 static gkl_value *scaled(gkl_context *context, const char *distribution, const gkl_value *arguments,
                          size_t *size) {
   const bool is_normal = strcmp(distribution, "normal") == 0;
   const char *name = is_normal ? "sd" : "scale";
   gkl_value *record =
       located(context, distribution, arguments, is_normal ? "mean" : "location", size);
+  if (is_left_unknown(arguments, name) && strcmp(distribution, "student") != 0) {
+    gkl_set_number(context, record, "unknown_scale", 1);
+    return record;
+  }
   const gkl_value *scale = copy_field(context, record, "scale", arguments, name, GKL_NOT_NAN, size);
   gkl_check_scales(context, name, scale->real, scale->rows, is_normal);
   return record;
 }
 
 const gkl_value *gkl_op_prior_normal(gkl_context *context, const gkl_value *arguments) {
-  if (!gkl_get(arguments, "sd") == !gkl_get(arguments, "cov"))
-    gkl_fail(context, GKL_ARGUMENT, "sd", "Give either `sd` or `cov`.");
+  const bool has_cov = gkl_get(arguments, "cov") != NULL;
+  if (gkl_get(arguments, "sd") ? has_cov : !has_cov && !is_left_unknown(arguments, "sd"))
+    gkl_fail(context, GKL_ARGUMENT, "sd",
+             "Give either `sd` or `cov`. An `sd` that is given empty is learned from the data.");
   size_t size = 1;
-  if (gkl_get(arguments, "sd")) {
+  if (!has_cov) {
     gkl_value *record = scaled(context, "normal", arguments, &size);
     return named(context, record, arguments, size);
   }

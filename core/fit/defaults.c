@@ -93,16 +93,31 @@ static double row_length(const gkl_design *design) {
   return or_one(sqrt(gkl_dot(entries, x, x) / (double)design->rows));
 }
 
+/* The size of a coefficient under these sites that moves the linear predictor by one unit, along a
+ * typical one of their columns. A constant column counts by its size. */
+static gkl_y_scale coefficient_scale(gkl_context *context, const gkl_block *data,
+                                     const gkl_block *sites) {
+  double *mean = gkl_doubles(context, data->design.cols, 2), *sd = mean + data->design.cols;
+  gkl_column_moments(context, &data->design, gkl_row_counts(context, data), mean, sd);
+  double squares = 0;
+  for (size_t k = 0; k < sites->design.rows; k++) {
+    const int j = sites->design.col_index[k];
+    squares += sd[j] > 0 && isfinite(sd[j]) ? sd[j] * sd[j] : mean[j] * mean[j];
+  }
+  const double typical = or_one(sqrt(squares / (double)sites->design.rows));
+  return (gkl_y_scale){.unit = gkl_response_scale(context, data).unit / typical};
+}
+
 /* Sites with one y for all their rows, such as the steps of a random walk, have no scale of their
  * own. They take that of the coefficients, as the other sites' responses show it. */
-gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model) {
-  const gkl_block *own = gkl_spread_block(model);
+gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model, const gkl_block *own) {
+  if (own->is_prior) return coefficient_scale(context, model->blocks, own);
   gkl_y_scale scale = gkl_response_scale(context, own);
   if (scale.squares > 0 || !own->likelihood.scales.in_units_of_y) return scale;
   double unit = 0;
   for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count;
        block++) {
-    if (block == own || block->is_prior || block->design.rows == 0) continue;
+    if (block == own || !gkl_is_observed(block) || block->design.rows == 0) continue;
     const gkl_y_scale other = gkl_response_scale(context, block);
     unit = gkl_max(unit, other.unit / row_length(&block->design));
   }

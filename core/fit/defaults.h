@@ -2,7 +2,7 @@
 #ifndef GKL_FIT_DEFAULTS_H
 #define GKL_FIT_DEFAULTS_H
 
-#include "model/model.h"
+#include "model/penalty.h"
 #include "model/prior.h"
 
 /* Where the linear predictor lies, and how far it ranges. */
@@ -17,8 +17,8 @@ typedef struct {
 gkl_y_scale gkl_response_scale(gkl_context *context, const gkl_block *block);
 /* The scale of two sets of rows together. */
 gkl_y_scale gkl_pool_scales(gkl_y_scale a, gkl_y_scale b);
-/* The scale of the model's block of sites whose spread is unknown. */
-gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model);
+/* The scale of one of the model's blocks, whose spread is unknown. */
+gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model, const gkl_block *own);
 
 /* Each row's frequency times its trials or its precision; NULL if all are 1. */
 const double *gkl_row_weights(gkl_context *context, const gkl_block *block);

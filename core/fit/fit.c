@@ -4,27 +4,68 @@
 #include "fit/term_scales.h"
 #include "hyper/fitter.h"
 #include "hyper/mixture.h"
+#include "posterior/marginal.h"
 
 #include <math.h>
 
 static void describe_data(const gkl_model *model, gkl_posterior *posterior) {
   const gkl_block *first = model->blocks, *spread = gkl_spread_block(model);
+  if (spread && spread->is_prior) spread = NULL;
   posterior->adds_intercept = first->design.adds_intercept;
   posterior->aux_name = (spread ? spread : first)->likelihood.aux_name;
   posterior->known_aux = spread ? NAN : first->likelihood.aux;
   posterior->has_offset = first->offset != NULL;
   posterior->has_weights = first->response.weights != NULL;
   for (const gkl_block *block = first; block < first + model->block_count; block++)
-    if (!block->is_prior) posterior->observations += gkl_observations(block);
+    if (gkl_is_observed(block)) posterior->observations += gkl_observations(block);
 }
 
 /* With n rows and k flat coefficients, the evidence falls as spread^-(|power| (n - k)). Other
  * blocks of data may pin those coefficients, so then only the integral can tell. */
-static void require_spare_rows(gkl_context *context, const gkl_model *model) {
-  double spare = gkl_observations(gkl_spread_block(model));
+static void require_spare_rows(gkl_context *context, const gkl_model *model, const gkl_block *block) {
+  double spare = block->penalty ? block->penalty->rank : gkl_observations(block);
   const bool is_alone = model->block_count == 1 || model->blocks[1].is_prior;
   for (size_t j = 0; is_alone && model->is_flat && j < model->size; j++) spare -= model->is_flat[j];
-  if (fabs(model->hyper->power) * spare <= 1) gkl_refuse_flat_spread(context, model->hyper);
+  if (fabs(block->spread->power) * spare <= 1) gkl_refuse_flat_spread(context, block->spread);
+}
+
+/* `prior_spread` is for the fit's own `aux`. A penalty may have a prior of its own. */
+static void set_spread_priors(gkl_context *context, const gkl_model *model,
+                              const gkl_fit_request *request) {
+  gkl_hyperprior unused = request->prior_spread;
+  for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count; block++) {
+    if (!block->spread) continue;
+    gkl_hyperprior given = block->penalty ? block->penalty->prior_spread : (gkl_hyperprior){.rate = NAN};
+    if (isnan(given.rate) && !*block->spread->group) given = unused, unused.rate = NAN;
+    const bool has_scale = request->scale && block == model->blocks;
+    gkl_set_spread_prior(block, given, has_scale ? *request->scale : gkl_spread_scale(context, model, block));
+    if (given.kind == GKL_CUT_FLAT) require_spare_rows(context, model, block);
+  }
+  if (!isnan(unused.rate))
+    gkl_fail(context, GKL_ARGUMENT, "prior_spread",
+             "`prior_spread` is given, but the model has no unknown spread that lacks a prior.");
+}
+
+/* With k levels, the evidence falls as sd^-k at best, and as sd^-(k - 1) beside a flat intercept. */
+static void refuse_flat_scales(gkl_context *context, const gkl_model *model, const gkl_terms *terms) {
+  for (const gkl_group *at = terms->groups; at < terms->groups + terms->group_count; at++)
+    if (at->prior.kind == GKL_CUT_FLAT && at->layout.levels <= at->layout.width + (model->is_flat != NULL))
+      gkl_fail(context, GKL_IMPROPER, "prior_group",
+               "With %zu levels of %.100s, a flat `prior_group` leaves the posterior improper. Use a "
+               "proper one.",
+               at->layout.levels, at->name);
+}
+
+/* For summaries and plots of the prior. */
+static void record_learned_scales(gkl_context *context, const gkl_model *model, gkl_posterior *posterior) {
+  gkl_prior *prior = &posterior->prior;
+  if (!prior->unknown_scale) return;
+  prior->scale = gkl_copy(context, prior->scale, prior->size);
+  for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count; block++) {
+    if (!block->is_prior || !block->spread) continue;
+    const double median = gkl_hyper_quantile(gkl_aux_of(posterior, block), 0.5);
+    for (size_t k = 0; k < block->design.rows; k++) prior->scale[block->design.col_index[k]] = median;
+  }
 }
 
 /* The terms' coefficients have proper priors, so the population's decide whether the posterior is
@@ -36,10 +77,6 @@ static gkl_model *proper_model(gkl_context *context, const gkl_fit_request *requ
   gkl_block block = *request->blocks;
   block.design = gkl_join_design(context, &block.design, &request->terms, request->term_rows);
   block.gram = NULL;
-  if (gkl_is_structured(&request->settings, block.design.cols))
-    gkl_fail(context, GKL_UNSUPPORTED, "covariance",
-             "A model with groups or smooths is held in a sparse form that is exact. Leave "
-             "`covariance` out.");
   return gkl_new_model_with_terms(context, &block, 1, &request->prior, &request->terms);
 }
 
@@ -47,15 +84,8 @@ gkl_posterior gkl_fit(gkl_context *context, const gkl_fit_request *request) {
   const gkl_settings *settings = &request->settings;
   gkl_require_form(context, request->blocks, request->block_count, settings);
   gkl_model *model = proper_model(context, request);
-  gkl_block *spread = gkl_spread_block(model);
-  if (spread)
-    gkl_set_spread_prior(spread, request->prior_spread,
-                         request->scale ? *request->scale : gkl_spread_scale(context, model));
-  else if (!isnan(request->prior_spread.rate))
-    gkl_fail(context, GKL_ARGUMENT, "prior_spread",
-             "`prior_spread` is given, but the model has no unknown spread.");
-  const bool has_flat_spread = request->prior_spread.kind == GKL_CUT_FLAT;
-  if (has_flat_spread) require_spare_rows(context, model);
+  set_spread_priors(context, model, request);
+  refuse_flat_scales(context, model, &request->terms);
 
   gkl_posterior posterior = {.size = model->size,
                              .model = model,
@@ -74,6 +104,7 @@ gkl_posterior gkl_fit(gkl_context *context, const gkl_fit_request *request) {
     is_flat = is_flat || model->hyper[j].prior.kind == GKL_CUT_FLAT;
   if (is_flat) posterior.log_evidence = gkl_missing();
   describe_data(model, &posterior);
+  record_learned_scales(context, model, &posterior);
   gkl_find_overall_moments(context, &posterior);
   return posterior;
 }

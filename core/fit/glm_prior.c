@@ -108,7 +108,7 @@ static void place_root(gkl_glm_prior *self, const double *root) {
   whole->root = given_root ? given_root : gkl_zeros(context, size, size);
   if (!whole->cov) whole->cov = gkl_zeros(context, size, size);
   for (size_t j = 0; j < size; j++) {
-    const double sd = whole->kind[j] == GKL_PRIOR_NORMAL ? whole->scale[j] : 1;
+    const double sd = gkl_is_fixed_normal(whole, j) ? whole->scale[j] : 1;
     whole->cov[j + j * size] = sd * sd;
     if (whole->root[j + j * size] == 0) whole->root[j + j * size] = 1 / sd;
   }

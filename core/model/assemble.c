@@ -13,13 +13,13 @@
 static const double MEAN_DF = 30, START_DF = 8, LEAST_DF = 0.3, MOST_DF = 2000;
 
 static bool is_site_prior(const gkl_prior *prior, size_t j) {
-  return prior->kind[j] == GKL_PRIOR_LAPLACE || prior->kind[j] == GKL_PRIOR_STUDENT;
+  return (prior->kind[j] == GKL_PRIOR_LAPLACE || prior->kind[j] == GKL_PRIOR_STUDENT) && !gkl_has_unknown_scale(prior, j);
 }
 
 static size_t run_end(const gkl_prior *prior, size_t first) {
   size_t end = first + 1;
   while (end < prior->size && prior->kind[end] == prior->kind[first] &&
-         prior->df[end] == prior->df[first])
+         prior->df[end] == prior->df[first] && is_site_prior(prior, end) == is_site_prior(prior, first))
     end++;
   return end;
 }
@@ -34,7 +34,7 @@ typedef struct {
 static void assemble_normals(gkl_context *context, gkl_prior_term *term, gkl_model *model) {
   const source *from = term->data;
   for (size_t j = term->first; j < term->end; j++)
-    from->sd[j] = from->prior.kind[j] == GKL_PRIOR_NORMAL ? from->prior.scale[j] : INFINITY;
+    from->sd[j] = gkl_is_fixed_normal(&from->prior, j) ? from->prior.scale[j] : INFINITY;
   model->prior_root = gkl_prior_root(context, &from->prior);
 }
 
@@ -45,7 +45,7 @@ static void assemble_precision(gkl_context *context, gkl_prior_term *term, gkl_m
   double *root = gkl_prior_root(context, &from->prior), *value;
   for (size_t j = 0; j < size; j++) {
     from->sd[j] = INFINITY;
-    if (from->prior.kind[j] == GKL_PRIOR_NORMAL)
+    if (gkl_is_fixed_normal(&from->prior, j))
       term->log_scale += log(root[j + j * size]) - GKL_LOG_SQRT_2PI;
   }
   gkl_triangle_square(size, root);
@@ -94,16 +94,39 @@ static void add_prior(gkl_context *context, gkl_model *model, const gkl_prior *p
   }
 }
 
-static void add_spread(gkl_context *context, gkl_model *model, gkl_block *block) {
-  if (model->hyper_count > 0)
-    gkl_fail(context, GKL_UNSUPPORTED, "aux",
-             "Only one block of sites may leave `aux` unknown. Give it for the others.");
+static void add_unknown_scale(gkl_context *context, gkl_model *model, const gkl_prior *prior,
+                              size_t number) {
+  double *location = gkl_doubles(context, prior->size, 2), *ones = location + prior->size;
+  int *columns = gkl_alloc(context, prior->size, sizeof *columns);
+  size_t count = 0;
+  for (size_t j = 0; j < prior->size; j++) {
+    if (prior->unknown_scale[j] != (double)number) continue;
+    location[count] = prior->location[j], ones[count] = 1;
+    columns[count++] = (int)j;
+  }
+  if (count == 0) return;
+  const bool is_normal = prior->kind[*columns] == GKL_PRIOR_NORMAL;
+  gkl_likelihood likelihood = gkl_named_likelihood(context, is_normal ? "gaussian" : "laplace", 0.5, NAN);
+  likelihood.aux_name = is_normal ? "sd" : "scale";
+  gkl_block *block = &model->blocks[model->block_count++];
+  *block = gkl_prior_sites(context, likelihood, model->size, location, ones, 0, count);
+  block->design.col_index = columns;
+  block->name = number == 1 ? "prior" : gkl_format(context, "prior %zu", number);
+}
+
+/* The first unknown `aux` of the sites is the fit's own. The others go by their blocks' names. */
+static void add_spread(gkl_model *model, gkl_block *block) {
+  const bool is_first = !block->is_prior && !gkl_spread_block(model);
   block->spread = &model->hyper[model->hyper_count++];
-  *block->spread = gkl_new_hyperparameter("", block->likelihood.aux_name,
+  *block->spread = gkl_new_hyperparameter(is_first ? "" : block->name, block->likelihood.aux_name,
                                           block->likelihood.spread_power, &block->likelihood.aux);
 }
 
-static void add_df(gkl_model *model, gkl_block *block) {
+static void add_df(gkl_context *context, gkl_model *model, gkl_block *block) {
+  for (size_t j = 0; j < model->hyper_count; j++)
+    if (strcmp(model->hyper[j].name, block->likelihood.shape_name) == 0)
+      gkl_fail(context, GKL_UNSUPPORTED, "df",
+               "Only one block of sites may leave `df` unknown. Give it for the others.");
   gkl_hyperparameter *df = &model->hyper[model->hyper_count++];
   *df = gkl_new_hyperparameter("", block->likelihood.shape_name, 1, &block->likelihood.shape);
   df->prior = (gkl_hyperprior){.rate = 1 / MEAN_DF};
@@ -119,9 +142,10 @@ static void finish_block(gkl_context *context, gkl_model *model, gkl_block *bloc
   }
   block->first_site = model->site_count;
   model->site_count += block->design.rows;
-  block->spread = NULL;
-  if (block->likelihood.aux_name && isnan(block->likelihood.aux)) add_spread(context, model, block);
-  if (block->likelihood.shape_name && isnan(block->likelihood.shape)) add_df(model, block);
+  const size_t first = model->hyper_count;
+  if (gkl_has_unknown_spread(block)) add_spread(model, block);
+  if (block->likelihood.shape_name && isnan(block->likelihood.shape)) add_df(context, model, block);
+  if (block->penalty) gkl_add_penalty(model, block, first);
 }
 
 static void add_terms(gkl_context *context, gkl_model *model, const gkl_terms *terms) {
@@ -139,7 +163,7 @@ gkl_model *gkl_new_model_with_terms(gkl_context *context, const gkl_block *data,
                                     const gkl_prior *prior, const gkl_terms *terms) {
   size_t runs = 0;
   for (size_t j = 0; j < prior->size; j = run_end(prior, j)) runs += is_site_prior(prior, j);
-  const size_t blocks = data_count + runs;
+  const size_t blocks = data_count + runs + gkl_unknown_scale_count(prior);
   gkl_model *model = gkl_alloc(context, 1, sizeof *model);
   *model = (gkl_model){
       prior->size + terms->size, .blocks = gkl_alloc(context, blocks, sizeof *data),
@@ -148,9 +172,12 @@ gkl_model *gkl_new_model_with_terms(gkl_context *context, const gkl_block *data,
       .terms = gkl_alloc(context, 1 + blocks + terms->smooth_count + terms->group_count,
                          sizeof *model->terms)};
   memcpy(model->blocks, data, data_count * sizeof *data);
+  for (size_t b = 0; b < data_count; b++) model->blocks[b].spread = NULL;
   add_prior(context, model, prior, runs);
+  for (size_t k = 1; k <= gkl_unknown_scale_count(prior); k++)
+    add_unknown_scale(context, model, prior, k);
   gkl_set_hyper_values(context, model, NULL);
-  for (size_t b = 0; b < blocks; b++) finish_block(context, model, &model->blocks[b]);
+  for (size_t b = 0; b < model->block_count; b++) finish_block(context, model, &model->blocks[b]);
   add_terms(context, model, terms);
   gkl_set_hyper_values(context, model, NULL);
   return model;

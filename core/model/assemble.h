@@ -2,10 +2,12 @@
 #ifndef GKL_MODEL_ASSEMBLE_H
 #define GKL_MODEL_ASSEMBLE_H
 
+#include "model/penalty.h"
 #include "model/prior.h"
 #include "model/terms.h"
 
-/* Appends a block of sites for each run of coefficients with one non-Gaussian prior. Site k of
+/* Appends a block of sites for each run of coefficients with one non-Gaussian prior, and then
+ * for each unknown scale, which is that block's `aux`. Site k of
  * such a block is (w_j - location) / scale, for the j in its design's col_index[k]. */
 gkl_model *gkl_new_model(gkl_context *context, const gkl_block *data, size_t data_count,
                          const gkl_prior *prior);

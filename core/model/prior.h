@@ -29,7 +29,20 @@ typedef struct {
   double *cov;
   /* Lower triangular, with root' root = cov^-1; or NULL. It keeps digits that `cov` loses. */
   double *root;
+  /* Coefficients that share a number above 0 share a scale that is unknown. Their `scale` only
+   * stands in for it: 1 before the fit, and its median after. NULL if there are none. */
+  double *unknown_scale;
 } gkl_prior;
+
+static inline bool gkl_has_unknown_scale(const gkl_prior *prior, size_t j) {
+  return prior->unknown_scale && prior->unknown_scale[j] > 0;
+}
+/* Whether the coefficient is in the model's Gaussian factor, and not under sites or flat. */
+static inline bool gkl_is_fixed_normal(const gkl_prior *prior, size_t j) {
+  return prior->kind[j] == GKL_PRIOR_NORMAL && !gkl_has_unknown_scale(prior, j);
+}
+/* The largest of those numbers. */
+size_t gkl_unknown_scale_count(const gkl_prior *prior);
 
 /* Flat on every coefficient. */
 gkl_prior gkl_new_prior(gkl_context *context, size_t size);

@@ -25,13 +25,27 @@ static void add_square(size_t size, size_t count, double weight, const double *s
   gkl_syrk('N', end - top, count, weight, strip + top, size, 1, cov + top + top * size, size);
 }
 
+/* cov += weight U S U', where S is the factor's corner and U turns coefficients into the users'. */
+static void add_corner(gkl_context *context, const gkl_posterior *posterior, size_t node, double *cov) {
+  const size_t size = gkl_population_size(posterior);
+  const gkl_mark mark = gkl_mark_now(context);
+  double *corner = gkl_doubles(context, size, size);
+  posterior->factor[node]->corner(context, posterior->factor[node], size, corner);
+  for (size_t j = 0; j < size; j++) gkl_uncentre(posterior, 1, corner + j * size);
+  for (size_t i = 1; i < size; i++) corner[i] = corner[i * size];
+  gkl_uncentre(posterior, 1, corner);
+  gkl_axpy(size * size, posterior->weight[node], corner, cov);
+  gkl_release(context, mark);
+}
+
 void gkl_coefficient_covariance(gkl_context *context, const gkl_posterior *posterior, double *cov) {
-  const size_t size = posterior->size;
+  const size_t size = gkl_population_size(posterior);
   memset(cov, 0, size * size * sizeof *cov);
   double *strip = gkl_doubles(context, size, size < STRIP ? size : STRIP);
   const double *mean = gkl_mixture_mean(context, posterior);
   for (size_t k = 0; k < posterior->count; k++) {
-    for (size_t first = 0; first < size; first += STRIP) {
+    if (posterior->factor[k]->corner) add_corner(context, posterior, k, cov);
+    for (size_t first = 0; !posterior->factor[k]->corner && first < size; first += STRIP) {
       const size_t count = size - first < STRIP ? size - first : STRIP;
       memset(strip, 0, size * count * sizeof *strip);
       for (size_t j = 0; j < count; j++) strip[first + j + j * size] = 1;
@@ -40,7 +54,7 @@ void gkl_coefficient_covariance(gkl_context *context, const gkl_posterior *poste
       add_square(size, count, posterior->weight[k], strip, cov);
       gkl_progress(context, "Column %zu of %zu", first + count, size);
     }
-    for (size_t j = 0; j < size; j++) strip[j] = posterior->mean[j + k * size] - mean[j];
+    for (size_t j = 0; j < size; j++) strip[j] = posterior->mean[j + k * posterior->size] - mean[j];
     gkl_uncentre(posterior, 1, strip);
     add_square(size, 1, posterior->weight[k], strip, cov);
   }

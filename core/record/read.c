@@ -94,6 +94,8 @@ static void read_mixture(gkl_context *context, const gkl_value *record, gkl_post
   posterior->mean =
       gkl_read_matrix(context, record, "mean", posterior->size, count, GKL_FINITE)->real;
   posterior->factor = gkl_read_factors(context, record, count, posterior->size);
+  if (posterior->terms.size > 0 && !posterior->factor[0]->corner)
+    gkl_fail(context, GKL_DOMAIN, "", "A fit with `groups` or `smooths` must have a sparse factor.");
   posterior->effect_variance =
       read_corrected(context, record, "effect_variance", posterior, GKL_NON_NEGATIVE);
   posterior->effect_skewness =
@@ -252,7 +254,7 @@ static void read_model(gkl_context *context, void *data) {
   state->model = gkl_new_model_with_terms(context, blocks, count, &posterior->prior, terms);
   adopt_hyperpriors(context, posterior, state->model);
   double observations = 0;
-  for (size_t b = 0; b < count; b++) observations += gkl_observations(&blocks[b]);
+  for (size_t b = 0; b < count && gkl_is_observed(&blocks[b]); b++) observations += gkl_observations(&blocks[b]);
   if (fabs(observations - posterior->observations) > 1e-6 * observations)
     gkl_fail(context, GKL_SHAPE, "", "`nobs` does not match the rows and frequencies of `data`.");
 }

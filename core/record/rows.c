@@ -8,7 +8,7 @@ gkl_rows gkl_own_rows(gkl_context *context, const gkl_value *fit, const gkl_post
   const gkl_model *model = gkl_model_of(context, fit, posterior);
   gkl_rows rows = {.blocks = model->blocks};
   for (; rows.block_count < model->block_count; rows.block_count++) {
-    if (model->blocks[rows.block_count].is_prior) break;
+    if (!gkl_is_observed(&model->blocks[rows.block_count])) break;
     rows.count += model->blocks[rows.block_count].design.rows;
   }
   return rows;

@@ -2,7 +2,7 @@
 #ifndef GKL_REQUEST_BLOCKS_H
 #define GKL_REQUEST_BLOCKS_H
 
-#include "model/model.h"
+#include "model/penalty.h"
 #include "request/likelihood.h"
 #include "request/matrices.h"
 
@@ -13,9 +13,10 @@ gkl_block gkl_read_block(gkl_context *context, const gkl_value *data, gkl_design
 gkl_value *gkl_row_record(gkl_context *context, const gkl_value *arguments);
 /* Notes what new rows will have to bring: an offset, and trials or precisions. */
 void gkl_record_row_inputs(gkl_context *context, bool has_offset, bool has_weights, gkl_value *fit);
-/* Reads the arguments of gkl_site. */
+/* Reads the arguments of gkl_site. With a `rank` they are a penalty. */
 gkl_block gkl_read_site(gkl_context *context, const gkl_value *site);
-/* Reads the list `sites`, each from gkl_site. All have the same number of columns. */
+/* Reads the list `sites`, each from gkl_site. All have the same number of columns. The penalties
+ * are put last. */
 gkl_block *gkl_read_sites(gkl_context *context, const gkl_value *arguments, size_t *count);
 
 #endif

@@ -49,15 +49,21 @@ static void read_fields(gkl_context *context, void *data) {
       gkl_read_cholesky(context, record, "cov", size);
     prior->cov = gkl_read_matrix(context, record, "cov", size, size, GKL_FINITE)->real;
   }
+  const double *unknown = gkl_read_recycled(context, record, "unknown_scale", size, GKL_NON_NEGATIVE);
+  if (unknown) prior->unknown_scale = gkl_copy(context, unknown, size);
   for (size_t j = 0; j < size; j++) {
     const char *name = names->text[names->rows == 1 ? 0 : j];
     const int kind = gkl_find_word(GKL_PRIOR_NAMES, name);
     if (kind < 0)
       gkl_fail(context, GKL_DOMAIN, "", "\"%.60s\" is not a prior for coefficients.", name);
+    const bool is_unknown = gkl_has_unknown_scale(prior, j);
+    if (is_unknown && (kind > GKL_PRIOR_LAPLACE || unknown[j] != floor(unknown[j]) || unknown[j] > 2 * (double)size))
+      gkl_fail(context, GKL_DOMAIN, "", "`unknown_scale` must number normal or Laplace priors.");
     if (kind == GKL_PRIOR_FLAT) continue;
-    const bool is_normal = kind == GKL_PRIOR_NORMAL;
+    const bool is_normal = kind == GKL_PRIOR_NORMAL && !is_unknown;
     prior->scale[j] = is_normal && prior->cov ? sqrt(prior->cov[j + j * size])
                       : scale                 ? scale[j]
+                      : is_unknown            ? 1
                                               : NAN;
     gkl_check_scales(context, "scale", prior->scale + j, 1, is_normal);
     if (isinf(prior->scale[j])) continue;
@@ -67,6 +73,13 @@ static void read_fields(gkl_context *context, void *data) {
     prior->df[j] = df ? df[j] : NAN;
     gkl_check_range(context, "df", prior->df + j, 1, GKL_POSITIVE);
   }
+}
+
+void gkl_refuse_unknown_scale(gkl_context *context, const gkl_value *record, const char *name) {
+  if (gkl_get(record, "unknown_scale"))
+    gkl_fail(context, GKL_UNSUPPORTED, name,
+             "Only the `prior` of the coefficients in gkl_glm, gkl_fit and gkl_latent may leave its "
+             "scale unknown. Give the scale.");
 }
 
 gkl_prior gkl_read_prior(gkl_context *context, const gkl_value *list, const char *name,
@@ -131,6 +144,7 @@ const gkl_value *gkl_prior_record(gkl_context *context, const gkl_prior *prior) 
   gkl_set(context, record, "location", gkl_view(context, prior->location, size, 1));
   gkl_set(context, record, "scale", gkl_view(context, prior->scale, size, 1));
   gkl_set(context, record, "df", gkl_view(context, prior->df, size, 1));
+  if (prior->unknown_scale) gkl_set_view(context, record, "unknown_scale", prior->unknown_scale, size);
   if (prior->cov) gkl_set(context, record, "cov", gkl_view(context, prior->cov, size, size));
   if (prior->root) gkl_set(context, record, "root", gkl_view(context, prior->root, size, size));
   return record;
@@ -140,6 +154,7 @@ static void read_hyperprior_fields(gkl_context *context, void *data) {
   const gkl_value *record = ((reading *)data)->record;
   const char *name = gkl_read_string(context, record, "distribution", "");
   if (strcmp(name, "exponential") != 0) {
+    gkl_refuse_unknown_scale(context, record, "");
     read_fields(context, data);
     return;
   }

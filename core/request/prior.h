@@ -1,7 +1,7 @@
 /* Priors as values.
  *
- * A prior is a list of `distribution`, `location`, `scale` and, where they apply, `df`, `cov` and
- * `root`. Each holds one entry for all the coefficients, or one for each. With `names`, the entries
+ * A prior is a list of `distribution`, `location`, `scale` and, where they apply, `df`, `cov`,
+ * `root` and `unknown_scale`. Each holds one entry for all the coefficients, or one for each. With `names`, the entries
  * belong to the coefficients of those names. */
 #ifndef GKL_REQUEST_PRIOR_H
 #define GKL_REQUEST_PRIOR_H
@@ -13,6 +13,7 @@
 void gkl_check_scales(gkl_context *context, const char *name, const double *scale, size_t count,
                       bool may_be_flat);
 bool gkl_is_prior(const gkl_value *value);
+void gkl_refuse_unknown_scale(gkl_context *context, const gkl_value *record, const char *name);
 /* The required item of that name, spread over `size` coefficients. */
 gkl_prior gkl_read_prior(gkl_context *context, const gkl_value *list, const char *name,
                          size_t size);

@@ -28,10 +28,24 @@ gkl_site <- function(h, y, family, weights = NULL, offset = NULL, aux = NULL, fr
   site
 }
 
+gkl_penalty <- function(h, family = gaussian(), aux = NULL, prior_spread = NULL, rank = NULL) {
+  require_arguments(c(h = missing(h)))
+  site <- call_core("penalty", list(
+    h = own_copy(core_matrix(h, "h")), family = fitted_family(family), aux = own_copy(aux),
+    prior_spread = prior_spread, rank = rank
+  ))
+  class(site) <- "gkl_site"
+  site
+}
+
 print.gkl_site <- function(x, ...) {
   check_fields(x, list(family = is.list))
   family <- if (is.character(x$family$family)) x$family$family else "custom"
-  cat("Sites: ", NROW(x$h), " ", family, ", on ", NCOL(x$h), " coefficients\n", sep = "")
+  is_penalty <- is.numeric(x[["rank"]])
+  cat(if (is_penalty) "Penalty: " else "Sites: ", NROW(x$h), " ", family, ", on ", NCOL(x$h),
+    " coefficients", if (is_penalty) paste(", of rank", x$rank[1]), "\n",
+    sep = ""
+  )
   invisible(x)
 }
 

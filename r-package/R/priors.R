@@ -1,11 +1,13 @@
 # Priors. The core checks them and gives them their form.
 
 prior_normal <- function(mean = 0, sd = NULL, cov = NULL) {
-  new_prior("prior_normal", list(mean = mean, sd = sd, cov = if (!is.null(cov)) core_dense(cov)))
+  new_prior("prior_normal", c(
+    list(mean = mean, cov = if (!is.null(cov)) core_dense(cov)), if (!missing(sd)) list(sd = sd)
+  ))
 }
 
 prior_laplace <- function(location = 0, scale = NULL) {
-  new_prior("prior_laplace", list(location = location, scale = scale))
+  new_prior("prior_laplace", c(list(location = location), if (!missing(scale)) list(scale = scale)))
 }
 
 prior_student <- function(df, location = 0, scale = NULL) {
@@ -62,13 +64,17 @@ print.gkl_prior <- function(x, ...) {
   settings <- unclass(x)[!names(x) %in% c("distribution", "names")]
   check_fields(x, c(distribution = is.character, lapply(settings, function(value) is.numeric)))
   if (identical(x$distribution, "normal")) {
-    names(settings) <- c(location = "mean", scale = "sd", cov = "cov")[names(settings)]
+    names(settings) <- sub("location", "mean", sub("scale", "sd", names(settings)))
   }
   cat("Prior: ", toString(unique(x$distribution)), "\n", sep = "")
   if (is.character(x[["names"]])) cat("  for: ", toString(x$names, width = 70), "\n", sep = "")
   for (name in names(settings)) {
     value <- settings[[name]]
     shown <- if (is.matrix(value)) paste(dim(value), collapse = " by ") else signif(value, 4)
+    if (startsWith(name, "unknown_") && length(value) == 1) {
+      name <- sub("unknown_", "", name)
+      shown <- "unknown"
+    }
     cat("  ", name, ": ", toString(shown, width = 70), "\n", sep = "")
   }
   invisible(x)
