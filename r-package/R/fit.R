@@ -74,6 +74,8 @@ gkl_bound <- function(fit, mean, cov, aux = NULL) {
 new_fit <- function(fit, call, subclass = NULL) {
   names(fit$mean) <- names(fit$sd) <- fit$names
   fit$call <- call
+  # ggeffects drops a list that holds a NULL from the arguments that it passes on.
+  fit <- fit[!vapply(fit, is.null, NA)]
   class(fit) <- c(subclass, "gkl_fit")
   fit
 }
