@@ -157,6 +157,8 @@ static void full_fits(void) {
   RUN("plot_densities", fit);
   RUN("plot_band", fit);
   RUN("plot_signal", fit);
+  RUN("draws", fit, N(3), S("prior"), N(1));
+  RUN("dispersion", FIT(x, S("poisson"), S("prior"), prior));
   RUN("prior_summary", fit);
   RUN("scores", fit);
   diagnose(fit);
