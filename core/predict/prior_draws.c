@@ -34,8 +34,8 @@ static double draw_theta(gkl_context *context, const gkl_hyperparameter *about) 
   return log(gkl_max(prior.location + prior.scale * z, GKL_LEAST_SCALE));
 }
 
-/* `factor` is that of the covariance of a correlated prior, or NULL. */
-static void draw_population(gsl_rng *random, const gkl_prior *prior, const double *factor,
+/* `factor` is that of the covariance of a correlated prior, or NULL. `scales` are the unknown ones. */
+static void draw_population(gsl_rng *random, const gkl_prior *prior, const double *factor, const double *scales,
                             double *w) {
   const size_t size = prior->size;
   for (size_t j = 0; j < size; j++)
@@ -44,8 +44,9 @@ static void draw_population(gsl_rng *random, const gkl_prior *prior, const doubl
                                                  : gsl_ran_tdist(random, prior->df[j]);
   if (factor) gkl_trmm('L', 'N', size, 1, factor, size, w, size);
   for (size_t j = 0; j < size; j++) {
-    const bool is_scaled = factor && prior->kind[j] == GKL_PRIOR_NORMAL;
-    w[j] = prior->location[j] + (is_scaled ? 1 : prior->scale[j]) * w[j];
+    double scale = factor && gkl_is_fixed_normal(prior, j) ? 1 : prior->scale[j];
+    if (gkl_has_unknown_scale(prior, j)) scale = scales[(size_t)prior->unknown_scale[j] - 1];
+    w[j] = prior->location[j] + scale * w[j];
   }
 }
 
@@ -95,12 +96,15 @@ void gkl_draw_prior(gkl_context *context, const gkl_posterior *posterior, size_t
   gkl_model *model =
       gkl_new_model_with_terms(context, &(gkl_block){0}, 0, &no_prior, &posterior->terms);
   const size_t others = posterior->hyper_count - model->hyper_count;
+  const size_t scales = gkl_unknown_scale_count(prior);
+  if (model->hyper_count + scales > posterior->hyper_count)
+    gkl_fail(context, GKL_DOMAIN, "fit", "`fit` is damaged: `prior` does not match `posterior`.");
   for (size_t d = 0; d < count; d++, w += posterior->size, hyper += posterior->hyper_count) {
     for (size_t j = 0; j < others; j++) {
       const gkl_hyperparameter *about = &posterior->hyper[j].about;
       hyper[j] = exp(about->power * draw_theta(context, about));
     }
-    draw_population(random, prior, factor, w);
+    draw_population(random, prior, factor, hyper + others - scales, w);
     if (model->hyper_count > 0) draw_terms(context, &posterior->terms, model, w, hyper + others);
     gkl_progress(context, "Drawing from the prior");
   }

@@ -85,7 +85,8 @@ const char *gkl_overdispersion_note(gkl_context *context, const gkl_value *argum
 static double prior_precision(gkl_context *context, const gkl_prior *prior, size_t j, double mean,
                               double variance) {
   const double precision = 1 / gsl_pow_2(prior->scale[j]);
-  if (!(precision > 0)) return 0;
+  /* A scale that was learned is itself the data's verdict. */
+  if (!(precision > 0) || gkl_has_unknown_scale(prior, j)) return 0;
   if (prior->kind[j] == GKL_PRIOR_NORMAL) return precision;
   const bool is_student = prior->kind[j] == GKL_PRIOR_STUDENT;
   const gkl_likelihood site = gkl_named_likelihood(context, is_student ? "student" : "laplace",

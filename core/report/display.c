@@ -9,6 +9,8 @@ static const double ROUNDING = 1e-9;
 const char *gkl_family_label(gkl_context *context, const gkl_likelihood *family) {
   const char *label = gkl_format(context, "Family: %s", family->name);
   if (family->has_known_sd) return gkl_format(context, "%s, with known sds", label);
+  if (family->shape_name && isnan(family->shape))
+    return gkl_format(context, "%s, %s unknown", label, family->shape_name);
   if (family->shape_name)
     return gkl_format(context, "%s, %s %g", label, family->shape_name, family->shape);
   return family->link ? gkl_format(context, "%s, %s link", label, family->link) : label;
@@ -17,6 +19,8 @@ const char *gkl_family_label(gkl_context *context, const gkl_likelihood *family)
 const char *gkl_ratio_name(const gkl_posterior *posterior) {
   const gkl_likelihood *family = &posterior->likelihood;
   if (!posterior->has_likelihood || !family->link) return "ratio";
+  if (family->scales.is_log_rate && strstr("weibull lognormal loglogistic", family->name))
+    return "time ratio";
   if (strcmp(family->link, "logit") == 0) return "odds ratio";
   if (strcmp(family->link, "cloglog") == 0) return "hazard ratio";
   return strcmp(family->link, "log") == 0 && family->is_discrete ? "rate ratio" : "ratio";

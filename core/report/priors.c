@@ -7,6 +7,8 @@
 static const char *prior_label(gkl_context *context, const gkl_prior *prior, size_t j) {
   const char *kind = gkl_word_at(context, GKL_PRIOR_NAMES, prior->kind[j]);
   if (prior->kind[j] == GKL_PRIOR_FLAT) return kind;
+  if (gkl_has_unknown_scale(prior, j))
+    return gkl_format(context, "%s(%.4g, learned)", kind, prior->location[j]);
   const char *df =
       prior->kind[j] == GKL_PRIOR_STUDENT ? gkl_format(context, "%g, ", prior->df[j]) : "";
   return gkl_format(context, "%s(%s%.4g, %.4g)", kind, df, prior->location[j], prior->scale[j]);
@@ -15,7 +17,7 @@ static const char *prior_label(gkl_context *context, const gkl_prior *prior, siz
 const gkl_value *gkl_prior_labels(gkl_context *context, const gkl_prior *prior) {
   gkl_value *labels = gkl_strings(context, prior->size);
   for (size_t j = 0; j < prior->size; j++) {
-    const bool repeats = j > 0 && prior->kind[j] == prior->kind[j - 1] &&
+    const bool repeats = j > 0 && !prior->unknown_scale && prior->kind[j] == prior->kind[j - 1] &&
                          prior->location[j] == prior->location[j - 1] &&
                          prior->scale[j] == prior->scale[j - 1] && prior->df[j] == prior->df[j - 1];
     labels->text[j] = repeats ? labels->text[j - 1] : prior_label(context, prior, j);
@@ -57,6 +59,17 @@ void gkl_add_prior_notes(gkl_context *context, const gkl_posterior *posterior, g
     lines->text[lines->rows++] = "The intercept's prior applies at the columns' means.";
   if (posterior->prior.cov)
     lines->text[lines->rows++] = "The priors are correlated; their marginals are shown.";
+}
+
+void gkl_require_drawable_prior(gkl_context *context, const gkl_value *fit,
+                                const gkl_posterior *posterior) {
+  if (posterior->has_likelihood) return;
+  const gkl_model *model = gkl_model_of(context, fit, posterior);
+  for (size_t b = 0; b < model->block_count; b++)
+    if (model->blocks[b].penalty)
+      gkl_fail(context, GKL_UNSUPPORTED, "prior",
+               "A prior with a penalty has no direct draws. For a curve whose prior can be drawn "
+               "from, use s() in gkl_glm.");
 }
 
 /* A `table` with a row for each coefficient and hyperparameter, and `notes`. */

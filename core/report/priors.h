@@ -14,4 +14,8 @@ const char *gkl_hyper_prior_label(gkl_context *context, const gkl_posterior *pos
 /* Appends up to three lines on how to read the coefficients' priors. */
 void gkl_add_prior_notes(gkl_context *context, const gkl_posterior *posterior, gkl_value *lines);
 
+/* Refuses a fit whose prior has parts that gkl_draw_prior does not see. */
+void gkl_require_drawable_prior(gkl_context *context, const gkl_value *fit,
+                                const gkl_posterior *posterior);
+
 #endif

@@ -1,7 +1,7 @@
 /* The table and the wording of a fit's summary. */
 #include "api/operations.h"
 #include "base/simd.h"
-#include "record/record.h"
+#include "record/rows.h"
 #include "report/cautions.h"
 #include "report/display.h"
 #include "report/priors.h"
@@ -78,6 +78,23 @@ static const char *describe_nodes(gkl_context *context, const gkl_posterior *pos
                     posterior->count, posterior->count == 1 ? "" : "s");
 }
 
+static void write_censoring(gkl_context *context, const gkl_value *fit,
+                            const gkl_posterior *posterior, gkl_value *lines) {
+  const gkl_value *data = gkl_get(fit, "data"), *y = gkl_get(data, "y");
+  if (!y || y->kind != GKL_LIST || !gkl_get(data, "x")) return;
+  const gkl_block *block = gkl_own_rows(context, fit, posterior).blocks;
+  double censored = 0, delayed = 0;
+  for (size_t i = 0; block->response.censoring && i < block->response.count; i++) {
+    const gkl_censoring row = block->response.censoring[i];
+    const double copies = block->frequency ? block->frequency[i] : 1;
+    censored += row.lower < row.upper ? copies : 0;
+    delayed += row.entry > -INFINITY ? copies : 0;
+  }
+  add_line(lines,
+           gkl_format(context, "Censored: %.10g%s", censored,
+                      delayed > 0 ? gkl_format(context, "; with delayed entry: %.10g", delayed) : ""));
+}
+
 static void write_heading(gkl_context *context, const gkl_value *fit,
                           const gkl_posterior *posterior, gkl_value *lines) {
   static const char *const methods[] = {"KL minimisation", "expectation propagation",
@@ -92,6 +109,7 @@ static void write_heading(gkl_context *context, const gkl_value *fit,
                              lost ? gkl_format(context, " (%zu %s with missing values dropped)",
                                                lost, lost > 1 ? "rows" : "row")
                                   : ""));
+  write_censoring(context, fit, posterior, lines);
   write_terms(context, &posterior->terms, lines);
   add_line(
       lines,

@@ -20,18 +20,20 @@ model_parameters.gkl_fit <- function(model, ci = 0.95, exponentiate = FALSE, eff
     Parameter = row.names(table), Coefficient = table$mean, SE = table$sd, CI = ci,
     CI_low = table$lower, CI_high = table$upper, pd = table$p_sign
   )
-  if (effects == "random" || effects == "all" && length(model[["parts"]][["groups"]]) > 0) {
+  if (effects == "random" || effects == "all" && any(nzchar(gkl_hyper(model)$group))) {
     table <- rbind(
       if (effects == "all") cbind(table, Effects = "fixed", Group = ""), random_parameters(model, ci)
     )
   }
   if (!is.null(keep)) table <- table[grepl(paste(keep, collapse = "|"), table$Parameter), ]
   if (!is.null(drop)) table <- table[!grepl(paste(drop, collapse = "|"), table$Parameter), ]
+  # The family's and the groups' unknowns are given by their medians.
+  plain <- if (is.null(table[["Effects"]])) "Mean" else "Coefficient"
   ratio <- call_core("summary", list(fit = model, exponentiate = TRUE, cautions = FALSE))$ratio_name
   structure(table,
     class = c("parameters_model", "see_parameters_model", "data.frame"), ci = ci, digits = digits,
     pretty_names = stats::setNames(nm = table$Parameter), exponentiate = exponentiate,
-    coefficient_name = if (exponentiate) tools::toTitleCase(ratio) else "Mean",
+    coefficient_name = if (exponentiate) tools::toTitleCase(ratio) else plain,
     model_class = class(model), ci_method = if (is.null(vcov)) "eti" else "normal",
     effects = effects, verbose = FALSE, object_name = deparse1(substitute(model))
   )
@@ -63,11 +65,12 @@ with_covariance <- function(table, model, vcov, vcov_args, level) {
 random_parameters <- function(model, level) {
   hyper <- gkl_hyper(model, level)
   is_own <- !nzchar(hyper$group)
-  name <- c(sd = "SD", cor = "Cor")[hyper$parameter]
+  name <- c(sd = "SD", cor = "Cor", scale = "Scale")[hyper$parameter]
+  terms <- gsub("(Intercept)", "Intercept", hyper$term, fixed = TRUE)
   data.frame(
     Parameter = ifelse(is_own,
       ifelse(hyper$parameter == "sd", "SD (Observations)", hyper$parameter),
-      paste0(name, " (", gsub("(Intercept)", "Intercept", hyper$term, fixed = TRUE), ")")
+      paste0(name, " (", ifelse(nzchar(terms), terms, hyper$group), ")")
     ),
     Coefficient = hyper$median, SE = hyper$sd, CI = rep(level, nrow(hyper)), CI_low = hyper$lower,
     CI_high = hyper$upper, pd = rep(NA_real_, nrow(hyper)), Effects = rep("random", nrow(hyper)),

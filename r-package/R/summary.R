@@ -104,8 +104,5 @@ model.matrix.gkl_fit <- function(object, ...) {
 family.gkl_fit <- function(object, ...) {
   record <- checked_fit(object)[["likelihood"]]
   if (is.null(record)) abort("unsupported", "object", "A latent model has a family for each site.")
-  if (is.function(record$family)) {
-    return(family_custom(record$family, record[["linkinv"]]))
-  }
   family_from_record(record)
 }
