@@ -86,7 +86,8 @@ static void refactor(sparse_form *self) {
   self->is_factored = gkl_factor_system(&self->system, self->precision) &&
                       self->system.cholesky.inflation < GKL_USELESS_INFLATION;
   form->log_volume = gkl_prior_volume(form->model) - 0.5 * self->system.log_determinant;
-  form->noise = 4 * DBL_EPSILON * self->system.cholesky.inflation * (double)form->mean_size;
+  form->inflation = self->system.cholesky.inflation;
+  form->noise = 4 * DBL_EPSILON * form->inflation * (double)form->mean_size;
 }
 
 static bool factor(gkl_form *form, const double *curvature) {

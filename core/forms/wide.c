@@ -73,7 +73,7 @@ static const gkl_factor *result(gkl_form *form, const double *mean, double *coef
                              (gkl_wide_factor){.columns = *g, curvature, root, variance, at_rows});
 }
 
-static double trial_aux(gkl_context *context, const gkl_block *block) {
+double gkl_trial_aux(gkl_context *context, const gkl_block *block) {
   if (!block->likelihood.scales.in_units_of_y) return 1 / gkl_mean_precision(block);
   double mean, sd;
   gkl_column_moments(context, &(gkl_design){block->response.count, 1, .dense = block->response.y},
@@ -91,7 +91,7 @@ static bool is_accurate(wide_form *self, double limit) {
   double *mean = gkl_zeros(form->context, size, 5), *gradient = mean + 2 * size;
   double *curvature = gradient + 2 * size, worst = 1;
   const double aux = likelihood->aux;
-  if (form->model->blocks->spread) likelihood->aux = trial_aux(form->context, form->model->blocks);
+  if (form->model->blocks->spread) likelihood->aux = gkl_trial_aux(form->context, form->model->blocks);
   form->pass(form, &(gkl_pass){GKL_RULE_START, mean, .with_curvature = true}, gradient, curvature);
   likelihood->aux = aux;
   if (!form->factor(form, curvature) || dual->system.jitter > 0) return false;

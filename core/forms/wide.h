@@ -10,4 +10,7 @@
 /* NULL if the full form suits the model better. */
 gkl_form *gkl_new_wide_form(gkl_context *context, gkl_model *model);
 
+/* An unknown `aux` at which to judge, before a fit, whether a form will be accurate. */
+double gkl_trial_aux(gkl_context *context, const gkl_block *block);
+
 #endif
