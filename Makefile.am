@@ -8,7 +8,8 @@ $(srcdir)/build-aux/sources.am: always
 	@cd $(srcdir) && $(SHELL) tools/list-sources.sh
 
 EXTRA_DIST = $(R_FILES) $(OCTAVE_FILES) $(OTHER_FILES)
-SYMLINKS = r-package/src/core r-package/vignettes octave/src/core octave/COPYING
+SYMLINKS = r-package/src/core r-package/vignettes octave/src/core octave/COPYING \
+  octave/inst/examples/octave_tour.m
 
 dist-hook:
 	cd $(srcdir) && tar cf - $(SYMLINKS) | (cd $(abspath $(distdir)) && tar xf -)
