@@ -103,6 +103,12 @@ static void measure_response(scan *self) {
   }
   unit = is_linked ? gkl_max(unit, likelihood.scales.least_sd) : or_one(unit);
   self->spread_unit = is_linked ? 1 : unit;
+  double most_spread = 0; /* noise in the units of y, which are not those of eta */
+  if (likelihood.scales.has_noise_of_y) {
+    gkl_column_moments(process->context, &(gkl_design){rows, 1, .dense = block->response.y},
+                       block->frequency, spare, &most_spread);
+    self->spread_unit = or_one(most_spread);
+  }
   const double room = likelihood.scales.is_bounded ? MOST_LINKED_MEAN : INFINITY;
   if (is_free(process, at)) self->base[at] = centre;
   process->model.hyper[at].least = centre - room;
@@ -115,7 +121,7 @@ static void measure_response(scan *self) {
     self->base[process->spread_at] =
         gkl_max(self->base[process->spread_at], log(LEAST_SEARCH_NOISE * spread));
   guess(self, process->spread_at, spread, LEAST_SPREAD * spread,
-        MOST_SPREAD * root_precision * process->unit);
+        MOST_SPREAD * root_precision * gkl_max(process->unit, most_spread));
 }
 
 /* The size of one input of a term, or of them all, for hyperparameter d of `count`. */

@@ -156,6 +156,12 @@ static void full_fits(void) {
   RUN("plot_intervals", fit);
   RUN("plot_densities", fit);
   RUN("plot_band", fit);
+  gkl_value *times = gkl_list(lasting);
+  gkl_set(lasting, times, "time", y);
+  gkl_set(lasting, times, "event", y);
+  value censored = converged(RUN("fit", x, times, S("gaussian"), S("prior"), prior, S("aux"), N(1)));
+  RUN("survival", censored, x, S("times"), N(1));
+  RUN("survival_check", censored);
   RUN("plot_signal", fit);
   RUN("draws", fit, N(3), S("prior"), N(1));
   RUN("dispersion", FIT(x, S("poisson"), S("prior"), prior));
