@@ -7,18 +7,17 @@ gkl_draws.default <- function(fit, ...) refuse_other_object()
 gkl_draws.gkl_fit <- function(fit, n = 4000, type = NULL, newdata = NULL, offset = NULL,
                               trials = NULL, y = NULL, weights = NULL,
                               re.form = NULL, # nolint: object_name_linter.
-                              allow.new.levels = FALSE, ...) { # nolint: object_name_linter.
+                              allow.new.levels = FALSE, # nolint: object_name_linter.
+                              effects = FALSE, prior = FALSE, ...) {
   refuse_dots(...)
   if (is.null(type)) type <- if (is.null(newdata)) "coefficients" else "response"
   is_type <- function(name) is.character(type) && identical(tolower(type), name)
   given <- list(offset = offset, trials = trials, weights = weights, y = y)
   rows <- rows_for(fit, newdata, given, needs_of(type), na.pass, re.form, allow.new.levels)
-  draws <- call_core("draws", c(rows$arguments, list(n = n, type = type)))
-  colnames(draws$values) <- if (is_type("coefficients")) fit[["names"]] else rows$names
-  if (is_type("coefficients") && !is.null(fit[["prior_spread"]])) {
-    draws$values <- cbind(draws$values, draws$aux)
-    colnames(draws$values) <- make.unique(c(fit[["names"]], "aux"))
-  }
+  request <- list(n = n, type = type, effects = effects, prior = prior)
+  draws <- call_core("draws", c(rows$arguments, request))
+  if (is_type("coefficients")) return(named_draws(fit, draws))
+  colnames(draws$values) <- rows$names
   draws$values
 }
 

@@ -6,18 +6,25 @@ predict.gkl_fit <- function(object, newdata = NULL, type = NULL,
                             na.action = na.pass, # nolint: object_name_linter.
                             weights = NULL,
                             re.form = NULL, allow.new.levels = FALSE, # nolint: object_name_linter.
-                            ...) {
+                            times = NULL, p = NULL, ...) {
   refuse_dots(...)
   request <- prediction_request(type, interval, level, se.fit)
+  of_time <- isTRUE(request$type %in% c("survival", "quantile"))
+  if (!of_time && !is.null(c(times, p))) {
+    abort("argument", "type", "`times` and `p` need the `type` \"survival\" or \"quantile\".")
+  }
   given <- list(offset = offset, trials = trials, weights = weights)
-  needs <- needs_of(request$type, request$interval)
+  needs <- if (of_time) "noise" else needs_of(request$type, request$interval)
   rows <- rows_for(object, newdata, given, needs, na.action, re.form, allow.new.levels)
+  if (of_time) {
+    return(predict_survival(rows, request, times, p))
+  }
   as_prediction(call_core("predict", c(rows$arguments, request)), rows$names, rows$omitted)
 }
 
 prediction_request <- function(type, interval, level, se) {
   list(
-    type = in_full(type, c("link", "response", "observation")),
+    type = in_full(type, c("link", "response", "observation", "survival", "quantile")),
     interval = in_full(interval, c("none", "credible", "confidence", "prediction")),
     level = level, se = is_flag(se, "se.fit")
   )

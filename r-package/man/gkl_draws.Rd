@@ -12,7 +12,7 @@
 gkl_draws(fit, ...)
 \method{gkl_draws}{gkl_fit}(fit, n = 4000, type = NULL, newdata = NULL, offset = NULL,
           trials = NULL, y = NULL, weights = NULL, re.form = NULL,
-          allow.new.levels = FALSE, ...)
+          allow.new.levels = FALSE, effects = FALSE, prior = FALSE, ...)
 \method{as.matrix}{gkl_fit}(x, ndraws = 4000, ...)
 \method{simulate}{gkl_fit}(object, nsim = 1, seed = NULL, newdata = NULL, re.form = NULL,
          allow.new.levels = FALSE, ...)
@@ -30,12 +30,16 @@ gkl_draws(fit, ...)
     draw, which its rows share. In \code{simulate}, as in \pkg{lme4}, the terms that \code{re.form}
     leaves out are drawn anew and not set to zero, so \code{re.form = NA} repeats the study with new
     groups. That is \pkg{lme4}'s default; here the default keeps the fitted groups.}
+  \item{effects}{Whether draws of the coefficients also hold the group effects, with names such as
+    \code{r_Subject[308,Days]}.}
+  \item{prior}{Whether to draw from the prior instead, for a prior predictive check.}
   \item{seed}{As for \code{\link{simulate}}.}
   \item{...}{Not used.}
 }
 \value{
-  A matrix with a row for each draw. Draws of the coefficients end with a column \code{aux} if the
-  spread was unknown. \code{simulate} gives a data frame of responses in the form of the data, each
+  A matrix with a row for each draw. Draws of the coefficients have a further column for each row of
+  \code{\link{gkl_hyper}}, such as \code{aux}, \code{df}, \code{sd_Subject__Days} and
+  \code{cor_Subject__(Intercept)__Days}. \code{simulate} gives a data frame of responses in the form of the data, each
   column under a new draw of the coefficients.
 }
 \examples{

@@ -11,7 +11,7 @@
 \method{predict}{gkl_fit}(object, newdata = NULL, type = NULL, se.fit = FALSE,
         interval = "none", level = 0.95, offset = NULL, trials = NULL,
         na.action = na.pass, weights = NULL, re.form = NULL,
-        allow.new.levels = FALSE, ...)
+        allow.new.levels = FALSE, times = NULL, p = NULL, ...)
 \method{fitted}{gkl_fit}(object, re.form = NULL, ...)
 \method{residuals}{gkl_fit}(object, type = "deviance", ...)
 }
@@ -48,6 +48,9 @@
   \item{allow.new.levels}{Whether \code{newdata} may have groups that the fit has not seen. Their
     effects come from the population of groups, which widens the intervals. A row whose group is
     missing is then in a new group of its own; otherwise it gives \code{NA}.}
+  \item{times, p}{For \code{type = "survival"}, the times at which to give the probability of
+    surviving; for \code{"quantile"}, the probabilities of the quantiles of time. See
+    \code{\link{gkl_survival}}.}
   \item{...}{Not used.}
 }
 \value{

@@ -178,7 +178,6 @@ test_that("smooths agree with mgcv", {
 })
 
 test_that("a smooth predicts one fitted row alone, in a new process", {
-  skip_on_cran()
   fit <- gkl_glm(log(Ozone) ~ s(scale(Temp), k = 8) + (1 | Month), data = airquality)
   files <- c(tempfile(), tempfile())
   on.exit(unlink(files))
