@@ -192,6 +192,7 @@ static void chunk_terms(const gkl_likelihood *likelihood, gkl_response rows, con
 /* `variance` is NULL for zeros. A power of 0 asks for the expectations. */
 static void terms(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
                   const double *variance, double power, gkl_site_terms out) {
+  rows.weights = gkl_trials(likelihood, rows);
   for (size_t first = 0; first < rows.count; first += CHUNK_ROWS) {
     const gkl_mark mark = gkl_mark_now(likelihood->context);
     const size_t count = at_most(rows.count - first, CHUNK_ROWS);
@@ -207,6 +208,7 @@ static void terms(const gkl_likelihood *likelihood, gkl_response rows, const dou
 static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
                gkl_site_terms out) {
   const size_t chunk = (size_t)CHUNK_ROWS * POINTS;
+  rows.weights = gkl_trials(likelihood, rows);
   if (out.slope)
     terms(likelihood, rows, eta, NULL, 0, out);
   else
@@ -242,7 +244,7 @@ static void start(const gkl_likelihood *likelihood, gkl_response rows, double *e
   for (int step = 1; step <= 3; step++) {
     for (size_t i = 0; i < rows.count; i++) {
       const double y = rows.y[i], unit = y == 0 ? -0.7 : copysign(log1p(fabs(y)), y);
-      if (rows.weights)
+      if (gkl_trials(likelihood, rows))
         tried[i] = 0.5 * step * log((y + 0.5) / (rows.weights[i] - y + 0.5));
       else
         tried[i] = step < 3 ? step * unit : eta[i] == 2 * unit ? y : eta[i];

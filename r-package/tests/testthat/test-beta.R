@@ -14,7 +14,7 @@ test_that("a beta response must lie strictly inside (0, 1)", {
     "strictly between 0 and 1 for the beta family, but row 2 is 1"
   )
   expect_error(expected_loglik(0.5, 0, 1, "beta"), "the precision of the beta family")
-  expect_error(expected_loglik(0.5, 0, 1, "zeta"), "laplace, beta or a log density")
+  expect_error(expected_loglik(0.5, 0, 1, "zeta"), "laplace, beta, .* or a log density")
 })
 
 test_that("the beta's expected log-likelihood is that of dbeta", {
