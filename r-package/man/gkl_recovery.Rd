@@ -27,21 +27,24 @@ rows that are \code{TRUE}, 1, or the second of two levels.}
 \item{...}{For \code{print.data.frame} or \code{plot}.}
 }
 \details{
-Features are standardised by all the rows of \code{x}, so units change nothing and the true prior
-is N(0, 1). Dividing that out of a class's Gaussian leaves the true likelihood. Under the assumed
-prior, the true likelihood would give a mean that is off by \code{alpha}. The rest of the recovered
-mean's error is \code{beta}, which also takes up any departure of the data from a Gaussian.
+Features are standardised by all the rows of \code{x}, so units change nothing. The data imply a
+classifier of their own, in which each class is a Gaussian with its correlations. Inverted under the
+same prior and box, it gives a mean that is off by \code{alpha}. The rest of the recovered mean's
+error is \code{beta}, which also takes up sampling error and any departure of a class from a
+Gaussian. The result does not depend on the seed.
 }
 \value{
-A data frame with a row for each class and feature.
+A data frame with a row for each class and numeric feature, and for each level of a factor. A level's
+row holds shares in place of means, and has no sds.
 \item{class, feature, n}{The names, and the number of rows of data.}
 \item{data_mean, data_sd, mean, sd}{The data's Gaussian and the recovered one, standardised.}
 \item{kl}{KL(data, recovered), in nats.}
 \item{alpha, beta}{The signed parts of \code{mean - data_mean} that are due to the assumed prior and
 to the classifier.}
-\item{fp, fn}{\code{error_rates} of the classifier's bump against the true likelihood; \code{NA}
+\item{fp, fn}{\code{error_rates} of the classifier's bump against that of the data's own; \code{NA}
 unless both are bumps.}
-A class with fewer than two distinct values of a feature has no Gaussian, and gets \code{NA}.
+A class with fewer than two distinct values of a feature has no Gaussian, and gets \code{NA}. The split
+needs more complete rows in the class than features, and no feature that the others determine.
 }
 \examples{
 x <- rnorm(2000)
