@@ -95,9 +95,16 @@ model_parameters.gkl_gp <- function(model, ...) refuse_process("model")
 
 r2.gkl_fit <- function(model, ci = NULL, ...) {
   if (!is.null(ci)) abort("unsupported", "ci", "For an interval use r2_bayes().")
+  if (length(model[["parts"]][["groups"]]) == 0) {
+    return(structure(list(R2 = c(R2 = call_core("r2", list(fit = model))$r2)), class = "r2_generic"))
+  }
+  found <- call_core("variances", list(fit = model))
   structure(
-    list(R2 = c(R2 = call_core("r2", list(fit = model))$r2)),
-    class = "r2_generic"
+    list(
+      R2_conditional = c(`Conditional R2` = found$r2_conditional),
+      R2_marginal = c(`Marginal R2` = found$r2_marginal)
+    ),
+    class = c("r2_nakagawa", "list")
   )
 }
 
@@ -111,9 +118,12 @@ model_performance.gkl_fit <- function(model, metrics = "all", verbose = TRUE, ..
   if_offered <- function(code) tryCatch(code, gausskl_error_unsupported = function(error) NULL)
   loo <- if_offered(gkl_loo(model))
   r2 <- if_offered(call_core("r2", list(fit = model)))
+  shares <- if_offered(call_core("variances", list(fit = model)))
   measures <- list(
     ELPD = loo$elpd, ELPD_SE = loo$se, LOOIC = -2 * loo$elpd, LOOIC_SE = 2 * loo$se,
-    Log_evidence = if (!is.na(evidence)) evidence, R2 = r2$r2, RMSE = r2$rmse,
+    Log_evidence = if (!is.na(evidence)) evidence, R2 = if (is.null(shares)) r2$r2,
+    R2_conditional = shares$r2_conditional, R2_marginal = shares$r2_marginal, ICC = shares$icc,
+    RMSE = r2$rmse,
     Sigma = if (isTRUE(model[["aux_name"]] %in% c("sd", "scale"))) sigma(model)
   )
   measures <- measures[lengths(measures) > 0]

@@ -87,11 +87,20 @@ get_df.gkl_fit <- function(x, type = "residual", ...) {
   switch(tolower(type[1]), residual = , analytical = df.residual(x), model = attr(logLik(x), "df"), Inf)
 }
 
-get_variance.gkl_fit <- function(x, ...) {
-  abort("unsupported", "x", paste(
-    "The variances of a fit are in VarCorr() and gkl_hyper(). For a ratio of them, such as the",
-    "intraclass correlation, use the draws of as.data.frame()."
-  ))
+get_variance.gkl_fit <- function(x, component = "all", ...) {
+  found <- call_core("variances", list(fit = x))
+  groups <- check_fit(x)[["parts"]][["groups"]]
+  is_intercept <- vapply(groups, function(group) identical(group$columns, "(Intercept)"), NA)
+  parts <- list(
+    var.fixed = found$fixed, var.random = found$random, var.residual = found$residual,
+    var.distribution = found$residual, var.dispersion = 0
+  )
+  if (all(is_intercept)) {
+    parts$var.intercept <- stats::setNames(found$groups, vapply(groups, lme4_name, ""))
+  }
+  choices <- c("all", sub("var.", "", names(parts), fixed = TRUE))
+  component <- pick_option(component, choices, "component")
+  if (component == "all") parts else parts[paste0("var.", component)]
 }
 
 link_inverse.gkl_fit <- function(x, ...) link_part(x, "linkinv")

@@ -1,0 +1,61 @@
+# marginaleffects, which Debian lacks. The stage `newest` runs this in conda-forge's R.
+
+library(marginaleffects)
+
+births <- transform(MASS::birthwt, race = factor(race))
+model <- low ~ age + race + smoke
+fit <- gkl_glm(model, binomial, births)
+
+test_that("contrasts come from the same posterior draws on both sides", {
+  found <- avg_comparisons(fit, variables = "smoke")
+  set.seed(2)
+  both <- rbind(transform(births, smoke = 1), transform(births, smoke = 0))
+  risks <- gkl_draws(fit, 4000, "response", both)
+  gaps <- rowMeans(risks[, 1:189] - risks[, -(1:189)])
+  expected <- quantile(gaps, c(0.5, 0.025, 0.975))
+  expect_lt(max(abs(c(found$estimate, found$conf.low, found$conf.high) - expected)), 0.2 * sd(gaps))
+})
+
+test_that("slopes are near glm's, and leave the user's random numbers alone", {
+  set.seed(1)
+  before <- .Random.seed
+  found <- avg_slopes(fit)
+  expect_identical(.Random.seed, before)
+  expected <- avg_slopes(glm(model, binomial, births))
+  expect_lt(max(abs(found$estimate - expected$estimate) / expected$std.error), 0.1)
+})
+
+test_that("a sandwich covariance gives glm's delta method", {
+  weights <- 1 + births$ftv / 2
+  flat <- gkl_glm(model, binomial, births, weights,
+    prior = prior_flat(), prior_intercept = prior_flat(), method = "laplace"
+  )
+  reference <- glm(model, quasibinomial, births, weights, control = glm.control(1e-13))
+  found <- lapply(list(flat, reference), function(object) {
+    table <- avg_comparisons(object, newdata = births, vcov = "HC3", wts = weights)
+    cbind(table$estimate, table$std.error)
+  })
+  expect_equal(found[[1]], found[[2]], tolerance = 1e-4)
+})
+
+test_that("hypotheses read the posterior mean and covariance", {
+  found <- hypotheses(fit, "race2 - race3 = 0")
+  contrast <- c(0, 0, 1, -1, 0)
+  expect_equal(found$std.error^2, c(contrast %*% vcov(fit) %*% contrast), tolerance = 1e-5)
+})
+
+test_that("a multilevel fit predicts for its groups or for the population", {
+  sleep <- gkl_glm(Reaction ~ Days + (Days | Subject), data = lme4::sleepstudy)
+  rows <- lme4::sleepstudy[c(1, 20), ]
+  for (re_form in list(NULL, NA)) {
+    found <- suppressWarnings(predictions(sleep, rows, re.form = re_form))
+    expected <- predict(sleep, rows, se.fit = TRUE, re.form = re_form)
+    expect_lt(max(abs(found$estimate - expected$fit) / expected$se.fit), 0.1)
+  }
+  expect_error(avg_slopes(sleep, vcov = "HC3"), class = "gausskl_error_unsupported")
+})
+
+test_that("ggeffects averages over the data through marginaleffects", {
+  found <- ggeffects::predict_response(fit, "smoke", margin = "empirical")
+  expect_equal(found$predicted, avg_predictions(fit, variables = "smoke")$estimate)
+})
