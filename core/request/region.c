@@ -139,6 +139,7 @@ const gkl_value *gkl_record_region(gkl_context *context, const gkl_value *argume
     gkl_fail(context, GKL_ARGUMENT, "prior",
              "`prior` is required, because it decides the answer. Use prior_flat() for a uniform "
              "prior on the box, or prior_normal().");
+  gkl_refuse_unknown_scale(context, gkl_get(arguments, "prior"), "prior");
   gkl_set(context, record, "prior", gkl_get(arguments, "prior"));
   if (gkl_get(arguments, "level_count")) {
     gkl_required(context, arguments, "data");
