@@ -5,6 +5,7 @@
 #include "record/record.h"
 
 #include <math.h>
+#include <string.h>
 
 static void read_responses(gkl_context *context, const gkl_value *fit, gkl_candidate *self) {
   const gkl_value *data = gkl_get(fit, "data");
@@ -78,6 +79,14 @@ const gkl_value *gkl_op_comparable(gkl_context *context, const gkl_value *argume
                   read_candidates(context, arguments, &count)->settings.covariance == GKL_FULL);
 }
 
+static bool have_same_levels(const gkl_value *loo, const gkl_value *other) {
+  const gkl_value *a = gkl_get(loo, "levels"), *b = gkl_get(other, "levels");
+  if (!a || !b) return a == b;
+  bool are_same = a->kind == GKL_TEXT && b->kind == GKL_TEXT && a->rows == b->rows;
+  for (size_t l = 0; are_same && l < a->rows; l++) are_same = strcmp(a->text[l], b->text[l]) == 0;
+  return are_same;
+}
+
 /* Returns a note on the estimates' reliability, or NULL. */
 static const char *compare_loo(gkl_context *context, const gkl_value *loos,
                                const gkl_candidate *all, size_t count, gkl_value *table) {
@@ -86,13 +95,15 @@ static const char *compare_loo(gkl_context *context, const gkl_value *loos,
   double *gap = gkl_set_vector(context, table, "elpd_diff", count);
   double *error = gkl_set_vector(context, table, "se_diff", count);
   double *parameters = gkl_set_vector(context, table, "p_loo", count);
-  size_t best = 0, rows = all->rows;
+  size_t best = 0, rows = gkl_get(loos->items[0], "levels") ? GKL_ANY_LENGTH : all->rows;
   const char *doubtful = NULL;
   for (size_t k = 0; k < count; k++) {
     const gkl_value *loo = loos->items[k], *unreliable = gkl_get(loo, "unreliable");
     elpd[k] = gkl_read_number(context, loo, "elpd", GKL_ANY_NUMBER, NAN);
     parameters[k] = gkl_read_number(context, loo, "p_loo", GKL_ANY_NUMBER, NAN);
     if (elpd[k] > elpd[best]) best = k;
+    if (!have_same_levels(loo, loos->items[0]))
+      gkl_fail(context, GKL_DOMAIN, "group", "The fits must have the same levels of `group`, in the same order.");
     if (unreliable && unreliable->rows > 0)
       doubtful = doubtful ? gkl_format(context, "%s, %s", doubtful, all[k].name) : all[k].name;
   }
@@ -129,10 +140,11 @@ const gkl_value *gkl_op_compare(gkl_context *context, const gkl_value *arguments
   notes->text[2] = "A structured covariance has no leave-one-out estimate.";
   notes->text[3] = NULL;
   if (gkl_get(arguments, "loos")) {
-    notes->text[2] =
-        "elpd is by leave-one-out. An elpd_diff within twice its se_diff is not clear.";
-    notes->text[3] = compare_loo(context, gkl_read_kind(context, arguments, "loos", GKL_LIST), all,
-                                 count, table);
+    const gkl_value *loos = gkl_read_kind(context, arguments, "loos", GKL_LIST);
+    notes->text[3] = compare_loo(context, loos, all, count, table);
+    const char *group = gkl_read_string(context, loos->items[0], "group", NULL);
+    notes->text[2] = gkl_format(context, "elpd is by %s%s. An elpd_diff within twice its se_diff is not clear.",
+                                group ? "leaving out each level of " : "leave-one-out", group ? group : "");
   }
   notes->rows = notes->text[3] ? 4 : 3;
   gkl_set(context, result, "names", names);

@@ -1,12 +1,14 @@
 /* Predictions, residuals and other numbers of a saved fit. */
 #include "api/operations.h"
 #include "predict/covariance.h"
+#include "predict/group_loo.h"
 #include "record/rows.h"
 #include "report/fitted.h"
 #include "report/loo.h"
 #include "request/prediction.h"
 
 #include <math.h>
+#include <string.h>
 
 static void predict_run(gkl_context *context, void *data, const gkl_block *block, size_t first,
                         const gkl_marginals *marginals) {
@@ -89,6 +91,23 @@ static void leave_run_out(gkl_context *context, void *loo, const gkl_block *bloc
                block->frequency ? block->frequency + first : NULL, block->first_site + first);
 }
 
+static const gkl_value *leave_groups_out(gkl_context *context, const gkl_posterior *posterior,
+                                         const gkl_block *block, const char *name) {
+  const gkl_terms *terms = &posterior->terms;
+  const char *known = "";
+  for (size_t g = 0; g < terms->group_count; g++) {
+    const gkl_group *group = &terms->groups[g];
+    if (strcmp(group->name, name) == 0) {
+      const gkl_loo loo = gkl_group_loo(context, posterior, block, g);
+      return gkl_group_loo_result(context, &loo, group);
+    }
+    if (g == 0 || strcmp(group->name, group[-1].name) != 0)
+      known = gkl_format(context, "%s%s%.60s", known, g ? ", " : "", group->name);
+  }
+  gkl_fail(context, GKL_DOMAIN, "group", "`group` names \"%.100s\", but the fit has %s%s.", name,
+           *known ? "only these groups: " : "no group term", known);
+}
+
 const gkl_value *gkl_op_loo(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   const gkl_value *fit = gkl_get(arguments, "fit");
@@ -96,6 +115,8 @@ const gkl_value *gkl_op_loo(gkl_context *context, const gkl_value *arguments) {
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "Leave-one-out needs a full `covariance`: a structured one has no cavities to read.");
   const gkl_rows rows = gkl_own_rows(context, fit, &posterior);
+  const char *group = gkl_read_string(context, arguments, "group", NULL);
+  if (group) return leave_groups_out(context, gkl_uncorrected(&posterior), rows.blocks, group);
   gkl_loo loo =
       gkl_new_loo(context, rows.count, posterior.settings.control.method, posterior.ep_power);
   gkl_visit_marginals(context, gkl_uncorrected(&posterior), rows, true, leave_run_out, &loo);

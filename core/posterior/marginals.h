@@ -15,6 +15,7 @@ typedef struct {
   /* Of the inverse link, where these stand in for what the normals would give; or NULL. */
   const double *response_mean, *response_variance;
   const double *shape; /* like `aux` */
+  const bool *is_outer; /* as from gkl_outer_nodes; NULL stands for the first and the last */
 } gkl_marginals;
 
 static inline gkl_likelihood gkl_node_likelihood(const gkl_marginals *marginals, size_t node) {

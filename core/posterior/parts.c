@@ -105,5 +105,5 @@ gkl_marginals gkl_cut_into_parts(gkl_context *context, const gkl_posterior *post
                &cuts);
   return (gkl_marginals){nodes->likelihood,       nodes->rows, count,         weight,
                          nodes->aux ? aux : NULL, cuts.mean,   cuts.variance, cuts.response_mean,
-                         cuts.response_variance, nodes->shape ? shape : NULL};
+                         cuts.response_variance, .shape = nodes->shape ? shape : NULL};
 }

@@ -1,6 +1,7 @@
 #include "posterior/posterior.h"
 #include "linalg/blas.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <string.h>
 
@@ -57,6 +58,26 @@ const gkl_hyper_posterior *gkl_group_hyper(const gkl_posterior *posterior, size_
   for (size_t g = group; g < posterior->terms.group_count; g++)
     hyper -= gkl_group_hyper_count(&posterior->terms.groups[g]);
   return hyper;
+}
+
+void gkl_node_group_root(const gkl_posterior *posterior, size_t group, size_t node, double *root) {
+  const gkl_group *term = &posterior->terms.groups[group];
+  const gkl_hyper_posterior *hyper = gkl_group_hyper(posterior, group);
+  double values[GKL_MOST_GROUP_WIDTH * (GKL_MOST_GROUP_WIDTH + 1) / 2];
+  for (size_t j = 0; j < gkl_group_hyper_count(term); j++) values[j] = hyper[j].at_nodes[node];
+  gkl_group_root(term->layout.width, values, root);
+}
+
+const bool *gkl_outer_nodes(gkl_context *context, const gkl_posterior *posterior) {
+  const size_t count = posterior->count;
+  bool *is_outer = memset(gkl_alloc(context, count, sizeof(bool)), 0, count * sizeof(bool));
+  for (size_t j = 0; j < posterior->hyper_count; j++) {
+    const double *value = posterior->hyper[j].at_nodes;
+    double least, most;
+    gsl_stats_minmax(&least, &most, value, 1, count);
+    for (size_t k = 0; k < count; k++) is_outer[k] = is_outer[k] || value[k] == least || value[k] == most;
+  }
+  return is_outer;
 }
 
 void gkl_move_to_node(const gkl_posterior *posterior, size_t node, gkl_model *model) {

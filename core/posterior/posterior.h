@@ -1,6 +1,6 @@
 /* A fitted linear model: a mixture of Gaussians, one for each node of the hyperparameters and each
- * mode, over the coefficients of the centred design. The nodes are in rising theta, whatever their
- * modes, so their cumulated weights follow a lone hyperparameter's marginal. */
+ * mode, over the coefficients of the centred design. With one hyperparameter the nodes are in
+ * rising theta, whatever their modes; with more they have no order. */
 #ifndef GKL_POSTERIOR_POSTERIOR_H
 #define GKL_POSTERIOR_POSTERIOR_H
 
@@ -111,6 +111,10 @@ const gkl_hyper_posterior *gkl_aux_of(const gkl_posterior *posterior, const gkl_
 const gkl_hyper_posterior *gkl_shape_of(const gkl_posterior *posterior, const gkl_block *block);
 /* The sds and correlations of a group term. */
 const gkl_hyper_posterior *gkl_group_hyper(const gkl_posterior *posterior, size_t group);
+/* The Cholesky factor of its covariance at a node. */
+void gkl_node_group_root(const gkl_posterior *posterior, size_t group, size_t node, double *root);
+/* Flags each node at which some hyperparameter is at its least or its most. */
+const bool *gkl_outer_nodes(gkl_context *context, const gkl_posterior *posterior);
 /* Gives the model's hyperparameters their values at a node, and assembles its prior. */
 void gkl_move_to_node(const gkl_posterior *posterior, size_t node, gkl_model *model);
 

@@ -20,11 +20,9 @@ void gkl_add_new_level_variances(gkl_context *context, const gkl_posterior *post
   for (size_t g = 0; rows.groups && g < posterior->terms.group_count; g++) {
     const gkl_group *group = &posterior->terms.groups[g];
     const size_t width = group->layout.width;
-    double *values = gkl_doubles(context, width * width, 2), *root = values + width * width;
+    double *root = gkl_doubles(context, width, width);
     for (size_t node = 0; node < posterior->count; node++) {
-      for (size_t j = 0; j < gkl_group_hyper_count(group); j++)
-        values[j] = gkl_group_hyper(posterior, g)[j].at_nodes[node];
-      gkl_group_root(width, values, root);
+      gkl_node_group_root(posterior, g, node, root);
       for (size_t i = 0; i < count; i++)
         for (size_t j = 0; is_new(group, rows.groups[g].level[first + i]) && j < width; j++) {
           double part = 0;

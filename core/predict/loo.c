@@ -12,7 +12,7 @@ static const double LEAST_CAVITY_SHARE = 1e-10;
  * holding once a row supplies this much of the precision, or moves eta by this many of the cavity's
  * sds. Against refits of small data sets, a tenth of the rows at that shift are off by over 0.3. */
 static const double MOST_LEVERAGE = 0.98, MOST_SHIFT = 1;
-/* The nodes of `aux` no longer cover its posterior if an outer one gains this much weight. */
+/* Of an outer node's weight, beyond a doubling. */
 static const double MOST_EDGE_GAIN = 0.2;
 
 gkl_loo gkl_new_loo(gkl_context *context, size_t rows, gkl_method method, double ep_power) {
@@ -77,6 +77,19 @@ static void recover_parabolas(const gkl_loo *loo, const gkl_block *block, const 
   for (size_t i = 0; i < count; i++) slope[i] -= curvature[i] * mean[i];
 }
 
+void gkl_recover_parabolas(const gkl_loo *loo, const gkl_likelihood *likelihood,
+                           gkl_response response, const double *mean, const double *variance,
+                           double *slope, double *curvature) {
+  for (size_t i = 0; i < response.count; i += BLOCK) {
+    const size_t left = response.count - i;
+    const gkl_block block = {.likelihood = *likelihood,
+                             .response = gkl_response_rows(response, i, left < BLOCK ? left : BLOCK)};
+    recover_parabolas(loo, &block, mean + i, variance + i, slope + i, curvature + i);
+  }
+}
+
+bool gkl_has_run_to_edge(double before, double after) { return after > 2 * before + MOST_EDGE_GAIN; }
+
 GKL_CLONES static void find_cavities(const job *work, size_t row, size_t count, size_t node,
                                      const double *removed, cavities *out) {
   const gkl_marginals *marginals = work->marginals;
@@ -136,8 +149,8 @@ static void mix_nodes(const job *work, const cavities *nodes, size_t i, size_t a
     moments[1] += weight * (nodes[k].variance[i] + gap * gap);
     moments[2] += weight * nodes[k].leverage[i];
     moments[3] += weight * nodes[k].shift[i];
-    if (k == 0 || k + 1 == count)
-      is_at_edge = is_at_edge || weight > 2 * work->marginals->weight[k] + MOST_EDGE_GAIN;
+    if (work->marginals->is_outer ? work->marginals->is_outer[k] : k == 0 || k + 1 == count)
+      is_at_edge = is_at_edge || gkl_has_run_to_edge(work->marginals->weight[k], weight);
   }
   loo->elpd[at] = count > 1 ? top[1] - top[0] + log(sum[1] / sum[0]) : nodes->left_out[i];
   loo->fitted_density[at] = count > 1 ? top[2] + log(sum[2]) : nodes->kept[i];

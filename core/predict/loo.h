@@ -20,6 +20,13 @@ gkl_loo gkl_new_loo(gkl_context *context, size_t rows, gkl_method method, double
 void gkl_loo_rows(gkl_context *context, const gkl_loo *loo, const gkl_marginals *marginals,
                   gkl_response response, const double *frequency, size_t first);
 
+/* The slope at the marginal mean, and the curvature, of the parabola of one copy of each row. */
+void gkl_recover_parabolas(const gkl_loo *loo, const gkl_likelihood *likelihood,
+                           gkl_response response, const double *mean, const double *variance,
+                           double *slope, double *curvature);
+/* Whether the nodes no longer cover the hyperparameters, when an outer one's weight so changes. */
+bool gkl_has_run_to_edge(double before, double after);
+
 /* The weighted sum of `terms`, and its standard error if the observations are independent. */
 void gkl_total_and_error(size_t rows, const double *terms, const double *weights, double *total,
                          double *error);

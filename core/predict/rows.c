@@ -126,7 +126,7 @@ void gkl_visit_marginals(gkl_context *context, const gkl_posterior *posterior, g
                                posterior->weight,
                                aux ? aux->at_nodes : NULL,
                                mean,
-                               .variance = variance, .shape = shape ? shape->at_nodes : NULL};
+                               .variance = variance, .shape = shape ? shape->at_nodes : NULL, gkl_outer_nodes(context, posterior)};
     for (size_t first = 0; first < design->rows; first += length) {
       const size_t count = design->rows - first < length ? design->rows - first : length;
       marginals.rows = count;

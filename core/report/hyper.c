@@ -11,18 +11,14 @@
  * before. The last sixteenth then gives over 6%; a moment is withheld at half of that. */
 static const double LAST_PART = 1.0 / 16, MOST_IN_LAST_PART = 0.03;
 
-/* E (value - centre)^order, for an order of 1 or 2. */
-static double moment(const gkl_hyper_posterior *hyper, double centre, int order) {
+/* Whether the last part of the table gives too much of `whole`, which is E (value - centre)^order.
+ */
+static bool rests_on_tail(const gkl_hyper_posterior *hyper, double centre, int order, double whole) {
   const gkl_cdf_table table = hyper->marginal;
-  double sum = 0, last = 0;
-  for (size_t k = 1; k < table.count; k++) {
-    const double mass = table.cdf[k] - table.cdf[k - 1];
-    const double term = mass * pow(0.5 * (table.value[k - 1] + table.value[k]) - centre, order);
-    sum += term;
-    if ((double)k < (1 - LAST_PART) * (double)table.count) continue;
-    last += term;
-  }
-  return hyper->about.power > 0 && last > MOST_IN_LAST_PART * sum ? gkl_missing() : sum;
+  double last = 0;
+  for (size_t k = (size_t)ceil((1 - LAST_PART) * (double)table.count); k < table.count; k++)
+    last += (table.cdf[k] - table.cdf[k - 1]) * pow(0.5 * (table.value[k - 1] + table.value[k]) - centre, order);
+  return hyper->about.power > 0 && !(last <= MOST_IN_LAST_PART * whole);
 }
 
 const gkl_value *gkl_hyper_table(gkl_context *context, const gkl_hyper_posterior *hyper,
@@ -44,9 +40,12 @@ const gkl_value *gkl_hyper_table(gkl_context *context, const gkl_hyper_posterior
     term->text[j] = at->about.term;
     /* The prior of a size or a shape has no mean, and no table reaches far enough to show whether
      * the data have given it one. They never do for a size. */
-    mean[j] = at->about.power < 0 ? gkl_missing() : moment(at, 0, 1);
-    const double variance = isnan(mean[j]) ? NAN : moment(at, mean[j], 2);
-    sd[j] = isnan(variance) ? gkl_missing() : sqrt(variance);
+    const gkl_marginal marginal = gkl_hyper_marginal(at);
+    const gkl_marginal_moments moments = gkl_moments_of(&marginal);
+    const bool has_mean = at->about.power >= 0 && !rests_on_tail(at, 0, 1, moments.mean);
+    const bool has_sd = has_mean && !rests_on_tail(at, moments.mean, 2, moments.variance);
+    mean[j] = has_mean ? moments.mean : gkl_missing();
+    sd[j] = has_sd ? sqrt(moments.variance) : gkl_missing();
     median[j] = gkl_hyper_quantile(at, 0.5);
     lower[j] = gkl_hyper_quantile(at, tail);
     upper[j] = gkl_hyper_quantile(at, 1 - tail);

@@ -8,10 +8,11 @@ refuse_other_object <- function() {
   abort("type", "fit", "`fit` must come from gkl_glm, gkl_fit, gkl_latent or gkl_gp.")
 }
 
-gkl_loo.gkl_fit <- function(fit, ...) {
+gkl_loo.gkl_fit <- function(fit, group = NULL, ...) {
   refuse_dots(...)
   check_fit(fit)
-  new_loo(call_core("loo", list(fit = fit)), own_row_names(fit))
+  estimate <- call_core("loo", list(fit = fit, group = group))
+  new_loo(estimate, if (is.null(group)) own_row_names(fit) else estimate$levels)
 }
 
 new_loo <- function(estimate, rows = NULL) {
@@ -25,11 +26,13 @@ print.gkl_loo <- function(x, ...) {
   check_result(x, "loo")
   print_lines(x$report)
   labels <- names(x$unreliable)
-  if (any(labels != x$unreliable)) print_lines(paste("Their names:", toString(labels, width = 200)))
+  if (is.null(x[["group"]]) && any(labels != x$unreliable)) {
+    print_lines(paste("Their names:", toString(labels, width = 200)))
+  }
   invisible(x)
 }
 
-gkl_compare <- function(...) {
+gkl_compare <- function(..., group = NULL) {
   fits <- list(...)
   labels <- vapply(as.list(substitute(list(...)))[-1], function(given) {
     if (is.language(given)) deparse1(given) else ""
@@ -41,7 +44,8 @@ gkl_compare <- function(...) {
   if (!is.null(names(fits))) labels <- ifelse(nzchar(names(fits)), names(fits), labels)
   arguments <- list(fits = unname(fits), names = unname(labels))
   has_loo <- call_core("comparable", arguments)
-  result <- call_core("compare", c(arguments, if (has_loo) list(loos = lapply(fits, gkl_loo))))
+  estimate <- function(fit) if (is.null(group)) gkl_loo(fit) else gkl_loo(fit, group = group)
+  result <- call_core("compare", c(arguments, if (has_loo) list(loos = lapply(fits, estimate))))
   table <- as.data.frame(result$table, row.names = make.unique(result$names))
   structure(table, notes = result$notes, class = c("gkl_compare", "data.frame"))
 }
