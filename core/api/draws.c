@@ -3,6 +3,7 @@
 #include "api/operations.h"
 #include "predict/prior_draws.h"
 #include "record/rows.h"
+#include "report/priors.h"
 #include "request/prediction.h"
 
 enum { MOST_DRAWS = 1000000000 };
@@ -41,7 +42,10 @@ const gkl_value *gkl_op_draws(gkl_context *context, const gkl_value *arguments) 
   self.hyper = gkl_set_matrix(context, result, "hyper", self.count, posterior.hyper_count);
   double *aux = gkl_set_vector(context, result, "aux", posterior.aux_name ? self.count : 0);
   if (posterior.aux_name) self.aux = aux;
-  if (gkl_read_flag(context, arguments, "prior", false)) self.source = gkl_draw_prior;
+  if (gkl_read_flag(context, arguments, "prior", false)) {
+    gkl_require_drawable_prior(context, gkl_get(arguments, "fit"), &posterior);
+    self.source = gkl_draw_prior;
+  }
   gkl_make_draws(context, &posterior, &self);
   return result;
 }

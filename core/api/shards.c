@@ -143,6 +143,9 @@ const gkl_value *gkl_op_fit_shards(gkl_context *context, const gkl_value *argume
       gather(&self, &block.likelihood, gkl_list(context), false).summary;
   self.base.remote.count = survey.observations;
   if (survey.known_sds > 0) gkl_fix_sd(&block.likelihood);
+  block.likelihood.has_trials = survey.trials > 0;
+  block.likelihood.log_concave = survey.not_concave == 0;
+  if (survey.censored > 0) gkl_adapt_to_censoring(&block.likelihood, block.response);
   block.design = (gkl_design){0, self.names->rows, .dense = gkl_doubles(context, 1, 1)};
   const gkl_value *names = gkl_get(arguments, "names")
                                ? gkl_read_names(context, arguments, block.design.cols, false)

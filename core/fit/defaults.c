@@ -54,11 +54,11 @@ gkl_y_scale gkl_response_scale(gkl_context *context, const gkl_block *block) {
   gkl_y_scale scale = {.unit = 1, .count = count, .weight = count * gkl_mean_precision(block)};
   const gkl_mark mark = gkl_mark_now(context);
   const double *weights = gkl_row_weights(context, block);
-  if (block->likelihood.scales.is_log_rate) scale.centre = log_rate(block, weights);
-  if (block->likelihood.scales.in_units_of_y) {
+  const bool is_linear = block->likelihood.scales.in_units_of_y;
+  if (is_linear || block->likelihood.scales.has_noise_of_y) {
     double *left = gkl_copy(context, y, rows), sd;
     for (size_t i = 0; i < rows; i++) {
-      if (block->offset) left[i] -= block->offset[i];
+      if (block->offset && is_linear) left[i] -= block->offset[i];
       if (!weights || weights[i] > 0) scale.largest = gkl_max(scale.largest, fabs(y[i]));
     }
     gkl_column_moments(context, &(gkl_design){rows, 1, .dense = left}, weights, &scale.centre, &sd);
@@ -66,8 +66,9 @@ gkl_y_scale gkl_response_scale(gkl_context *context, const gkl_block *block) {
       scale.squares +=
           (weights ? weights[i] : 1) * (left[i] - scale.centre) * (left[i] - scale.centre);
     scale.known_sd = isnan(block->likelihood.aux) ? 0 : block->likelihood.aux;
-    scale.unit = unit_of(scale);
+    if (is_linear) scale.unit = unit_of(scale);
   }
+  if (block->likelihood.scales.is_log_rate) scale.centre = log_rate(block, weights);
   gkl_release(context, mark);
   return scale;
 }
@@ -126,7 +127,9 @@ gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model, const
 }
 
 void gkl_set_spread_prior(const gkl_block *block, gkl_hyperprior given, gkl_y_scale scale) {
-  const bool is_linked = !block->likelihood.scales.in_units_of_y;
+  if (block->likelihood.scales.has_noise_of_y) scale.unit = unit_of(scale);
+  const bool is_linked =
+      !block->likelihood.scales.in_units_of_y && !block->likelihood.scales.has_noise_of_y;
   const double root_precision = sqrt(mean_precision(scale));
   const double usual = root_precision * (is_linked ? 1 : scale.unit);
   gkl_hyperparameter *spread = block->spread;

@@ -19,6 +19,9 @@ void gkl_add_shard_sums(gkl_shard_sums *sum, const gkl_shard_summary *summary,
   sum->summary.offsets += summary->offsets;
   sum->summary.weights += summary->weights;
   sum->summary.known_sds += summary->known_sds;
+  sum->summary.trials += summary->trials;
+  sum->summary.censored += summary->censored;
+  sum->summary.not_concave += summary->not_concave;
   sum->summary.scale = gkl_pool_scales(sum->summary.scale, summary->scale);
   gkl_add_totals(&sum->summary.totals, &summary->totals, 1);
   gkl_axpy(sum->size, 1, gradient, sum->gradient);
@@ -30,6 +33,9 @@ void gkl_describe_shard(const gkl_block *block, gkl_shard_summary *summary) {
   summary->offsets = block->offset != NULL;
   summary->weights = block->response.weights != NULL;
   summary->known_sds = block->likelihood.has_known_sd;
+  summary->trials = block->likelihood.has_trials;
+  summary->censored = block->response.censoring != NULL;
+  summary->not_concave = !block->likelihood.log_concave;
 }
 
 void gkl_sum_shard(gkl_context *context, const gkl_block *block, const gkl_pass *pass,

@@ -10,6 +10,7 @@
 typedef struct {
   double observations, constant;
   double offsets, weights, known_sds; /* how many shards have each */
+  double trials, censored, not_concave;
   gkl_y_scale scale;
   gkl_totals totals;
 } gkl_shard_summary;

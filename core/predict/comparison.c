@@ -11,6 +11,15 @@ static bool same_numbers(size_t count, const double *a, const double *b) {
   return true;
 }
 
+static bool same_censoring(gkl_response a, gkl_response b) {
+  if (!a.censoring || !b.censoring) return a.censoring == b.censoring;
+  bool are_same = true;
+  for (size_t i = 0; i < a.count; i++)
+    are_same = are_same && a.censoring[i].lower == b.censoring[i].lower &&
+               a.censoring[i].upper == b.censoring[i].upper && a.censoring[i].entry == b.censoring[i].entry;
+  return are_same;
+}
+
 static bool dropped_other_rows(const gkl_candidate *a, const gkl_candidate *b) {
   return a->dropped && b->dropped && a->dropped_count == b->dropped_count &&
          !same_numbers(a->dropped_count, a->dropped, b->dropped);
@@ -25,7 +34,7 @@ static const char *difference(gkl_context *context, const gkl_candidate *a,
   for (size_t k = 0; k < a->block_count; k++) {
     const gkl_response first = a->blocks[k].response, second = b->blocks[k].response;
     if (first.count != second.count) return "rows";
-    if (!same_numbers(first.count, first.y, second.y) ||
+    if (!same_numbers(first.count, first.y, second.y) || !same_censoring(first, second) ||
         !same_numbers(first.count, gkl_trials(&a->blocks[k].likelihood, first),
                       gkl_trials(&b->blocks[k].likelihood, second)))
       return "responses";

@@ -1,6 +1,7 @@
 #include "predict/prediction.h"
 #include "base/threads.h"
 #include "predict/observation.h"
+#include "predict/site_residuals.h"
 #include "special/extremes.h"
 
 #include <string.h>
@@ -79,10 +80,11 @@ GKL_INLINE void add_noise(const block *at, const gkl_likelihood *likelihood, dou
 #pragma omp simd
   for (size_t i = 0; i < at->count; i++) {
     const double n = at->weights[i], mu = mean[i], scale = is_average > 0 ? 1 / n : 1;
-    const double within = noise.dispersion * gkl_variance_function(noise, mu);
-    const double between = (n + gkl_scale(noise.square, noise.dispersion)) * variance[i];
+    const double dispersion = noise.dispersion * (1 + (n - 1) * noise.correlation);
+    const double within = dispersion * gkl_variance_function(noise, mu), gain = 1 + noise.excess;
+    const double between = (n * gain * gain + gkl_scale(noise.square, dispersion)) * variance[i];
     variance[i] = has_variance > 0 ? scale * n * scale * (within + between) : 0;
-    mean[i] = scale * n * (mu + noise.shift * sqrt(scale));
+    mean[i] = scale * n * (gain * mu + noise.shift * sqrt(scale));
   }
 }
 
@@ -220,6 +222,7 @@ void gkl_find_residuals(gkl_context *context, gkl_residual_type type,
   if (!gkl_has_distribution(likelihood) && type != GKL_RESPONSE_RESIDUAL)
     gkl_fail(context, GKL_UNSUPPORTED, "type",
              "A custom family has no deviance and no variance. Ask for the `type` \"response\".");
+  if (gkl_find_site_residuals(context, type, likelihood, response, frequency, residual)) return;
   for (size_t i = 0; i < response.count; i++) {
     const double weight = response.weights ? response.weights[i] : 1;
     const double trials = likelihood->has_trials ? weight : 1;
