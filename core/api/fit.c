@@ -9,6 +9,10 @@
 static gkl_block read_data(gkl_context *context, const gkl_value *arguments, bool adds_intercept) {
   const gkl_design design =
       gkl_read_design(context, arguments, "x", GKL_ANY_LENGTH, adds_intercept);
+  if (design.cols == 0 && (gkl_get(arguments, "groups") || gkl_get(arguments, "smooths")))
+    gkl_fail(context, GKL_SHAPE, "x",
+             "Groups and smooths need a population-level column beside them, such as an intercept. "
+             "To hold that near 0, give it a narrow prior.");
   if (design.rows == 0 || design.cols == 0)
     gkl_fail(context, GKL_SHAPE, "x", "`x` has no %s.", design.rows ? "columns" : "rows");
   return gkl_read_block(context, arguments, design, gkl_read_likelihood(context, arguments));

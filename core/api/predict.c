@@ -98,6 +98,8 @@ static const gkl_value *leave_groups_out(gkl_context *context, const gkl_posteri
   for (size_t g = 0; g < terms->group_count; g++) {
     const gkl_group *group = &terms->groups[g];
     if (strcmp(group->name, name) == 0) {
+      if (!posterior->factor[0]->solve)
+        gkl_fail(context, GKL_DOMAIN, "fit", "`fit` is damaged: its groups lack a sparse factor.");
       const gkl_loo loo = gkl_group_loo(context, posterior, block, g);
       return gkl_group_loo_result(context, &loo, group);
     }

@@ -38,23 +38,35 @@ static void add_corner(gkl_context *context, const gkl_posterior *posterior, siz
   gkl_release(context, mark);
 }
 
+/* The same from the columns of F, a strip at a time. */
+static void add_by_strips(gkl_context *context, const gkl_posterior *posterior, size_t node,
+                          double *strip, double *cov) {
+  const size_t whole = posterior->size, size = gkl_population_size(posterior);
+  for (size_t first = 0; first < whole; first += STRIP) {
+    const size_t count = whole - first < STRIP ? whole - first : STRIP;
+    memset(strip, 0, whole * count * sizeof *strip);
+    for (size_t j = 0; j < count; j++) strip[first + j + j * whole] = 1;
+    posterior->factor[node]->multiply(context, posterior->factor[node], count, strip);
+    gkl_uncentre(posterior, count, strip);
+    for (size_t j = 1; size < whole && j < count; j++)
+      memmove(strip + j * size, strip + j * whole, size * sizeof *strip);
+    add_square(size, count, posterior->weight[node], strip, cov);
+    gkl_progress(context, "Column %zu of %zu", first + count, whole);
+  }
+}
+
 void gkl_coefficient_covariance(gkl_context *context, const gkl_posterior *posterior, double *cov) {
-  const size_t size = gkl_population_size(posterior);
+  const size_t whole = posterior->size, size = gkl_population_size(posterior);
+  const bool has_corner = posterior->factor[0]->corner != NULL;
   memset(cov, 0, size * size * sizeof *cov);
-  double *strip = gkl_doubles(context, size, size < STRIP ? size : STRIP);
+  double *strip = gkl_doubles(context, whole, has_corner ? 1 : whole < STRIP ? whole : STRIP);
   const double *mean = gkl_mixture_mean(context, posterior);
   for (size_t k = 0; k < posterior->count; k++) {
-    if (posterior->factor[k]->corner) add_corner(context, posterior, k, cov);
-    for (size_t first = 0; !posterior->factor[k]->corner && first < size; first += STRIP) {
-      const size_t count = size - first < STRIP ? size - first : STRIP;
-      memset(strip, 0, size * count * sizeof *strip);
-      for (size_t j = 0; j < count; j++) strip[first + j + j * size] = 1;
-      posterior->factor[k]->multiply(context, posterior->factor[k], count, strip);
-      gkl_uncentre(posterior, count, strip);
-      add_square(size, count, posterior->weight[k], strip, cov);
-      gkl_progress(context, "Column %zu of %zu", first + count, size);
-    }
-    for (size_t j = 0; j < size; j++) strip[j] = posterior->mean[j + k * posterior->size] - mean[j];
+    if (has_corner)
+      add_corner(context, posterior, k, cov);
+    else
+      add_by_strips(context, posterior, k, strip, cov);
+    for (size_t j = 0; j < size; j++) strip[j] = posterior->mean[j + k * whole] - mean[j];
     gkl_uncentre(posterior, 1, strip);
     add_square(size, 1, posterior->weight[k], strip, cov);
   }

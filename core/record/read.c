@@ -94,8 +94,6 @@ static void read_mixture(gkl_context *context, const gkl_value *record, gkl_post
   posterior->mean =
       gkl_read_matrix(context, record, "mean", posterior->size, count, GKL_FINITE)->real;
   posterior->factor = gkl_read_factors(context, record, count, posterior->size);
-  if (posterior->terms.size > 0 && !posterior->factor[0]->corner)
-    gkl_fail(context, GKL_DOMAIN, "", "A fit with `groups` or `smooths` must have a sparse factor.");
   posterior->effect_variance =
       read_corrected(context, record, "effect_variance", posterior, GKL_NON_NEGATIVE);
   posterior->effect_skewness =
