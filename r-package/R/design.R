@@ -1,10 +1,28 @@
 # From a model frame to a design, dense or sparse.
 
 design_matrix <- function(terms, frame, contrasts = NULL, sparse = FALSE) {
-  if (sparse && nrow(frame) > 1 && length(attr(terms, "factors")) > 0) {
-    return(sparse_design(terms, frame, contrasts))
+  withCallingHandlers(
+    if (sparse && nrow(frame) > 1 && length(attr(terms, "factors")) > 0) {
+      sparse_design(terms, frame, contrasts)
+    } else {
+      stats::model.matrix(terms, frame, contrasts)
+    },
+    error = function(error) name_constant_factor(terms, frame)
+  )
+}
+
+# R's own error does not say which factor it is.
+name_constant_factor <- function(terms, frame) {
+  labels <- labels_of(variables_of(terms))
+  for (label in labels[seq_along(labels) != attr(terms, "response")]) {
+    values <- frame[[label]]
+    if ((is.factor(values) || is.character(values)) && nlevels(as.factor(values)) == 1) {
+      abort("domain", "data", paste0(
+        "`", label, "` has only the level \"", levels(as.factor(values)),
+        "\" in the rows that are fitted, so it has no effect to estimate."
+      ))
+    }
   }
-  stats::model.matrix(terms, frame, contrasts)
 }
 
 # By default a design is sparse if factors give it 300 columns, nine tenths of them zero in a row.

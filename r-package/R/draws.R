@@ -40,6 +40,9 @@ simulate.gkl_fit <- function(object, nsim = 1, seed = NULL, newdata = NULL,
   refuse_dots(...)
   groups <- chosen_groups(check_fit(object), re.form)
   is_redrawn <- !is.null(re.form) && length(groups) > 0
+  if (!is.null(newdata)) {
+    refuse_absent_groups(object, new_table(newdata), groups, "It tells which rows share an effect.")
+  }
   # A group that is drawn anew need not be one that the fit has seen.
   allow_new <- is_flag(allow.new.levels, "allow.new.levels") ||
     is_redrawn && length(wanted_groups(groups)) == 0

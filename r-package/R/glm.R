@@ -37,7 +37,10 @@ gkl_glm <- function(formula, family = gaussian(), data, weights, subset,
       terms = c("(Intercept)", attr(terms, "term.labels"))[attr(x, "assign") + 1],
       intercept = if (attr(terms, "intercept") == 1) "first" else "none"
     ))),
-    gausskl_error_domain = function(error) name_unusable_variable(frame, call)
+    gausskl_error_domain = function(error) {
+      name_unusable_variable(frame, call)
+      name_row_at_fault(error, frame)
+    }
   )
   fit$data$x <- x
   fit <- c(fit, formula_fields(model, frame, parts), list(
@@ -119,6 +122,20 @@ name_unusable_variable <- function(frame, call) {
         argument = "data", class = c("gausskl_error_domain", "gausskl_error"), call = call
       ))
     }
+  }
+}
+
+# The core counts the rows that were kept, and the user those of the data.
+name_row_at_fault <- function(error, frame) {
+  place <- regexpr("(?<=\\brow )[0-9]+", error$message, perl = TRUE)
+  if (place < 0 || !isTRUE(error$argument %in% c("y", row_arguments))) {
+    return()
+  }
+  number <- regmatches(error$message, place)
+  label <- row.names(frame)[as.integer(number)]
+  if (!is.na(label) && label != number) {
+    regmatches(error$message, place) <- if (grepl("^[0-9]+$", label)) label else dQuote(label, FALSE)
+    stop(error)
   }
 }
 

@@ -55,14 +55,11 @@ asked_columns <- function(asked, frame, groups) {
 
 wanted_groups <- function(groups) Filter(function(group) any(group$wanted), groups)
 
-refuse_absent_groups <- function(object, newdata, groups) {
+refuse_absent_groups <- function(object, newdata, groups, advice) {
   for (group in groups) {
     absent <- absent_columns(object, newdata, as.expression(fitted_codes(object)[group$labels]))
     if (length(absent) > 0) {
-      abort("argument", "newdata", paste0(
-        "`newdata` has no column `", absent[1], "`. To predict without the effects of `",
-        group$name, "`, leave them out of `re.form`: `re.form = NA` leaves out all groups."
-      ))
+      abort("argument", "newdata", paste0("`newdata` has no column `", absent[1], "`. ", advice))
     }
   }
 }

@@ -43,7 +43,7 @@ new_parts <- function(object, frame, groups, allow_new) {
 formula_rows <- function(object, newdata, given, needs, na_action, groups) {
   reads_response <- needs == "response" && is.null(given[["y"]])
   groups <- wanted_groups(groups)
-  refuse_absent_groups(object, newdata, groups)
+  refuse_absent_groups(object, newdata, groups, "To predict without groups, set `re.form = NA`.")
   extra <- c(design_labels(object[["parts"]], groups), unlist(lapply(groups, `[[`, "labels")))
   frame <- new_frame(object, newdata, reads_response, is.null(given[["offset"]]), extra)
   count <- nrow(frame)

@@ -150,7 +150,10 @@ test_that("formulas that cannot be meant say what to write", {
   refused(y ~ s(x, by = "f"), "without quotes")
   refused(y ~ x, "one-sided", ziformula = y ~ x)
   refused(y ~ x, "`dispformula`", dispformula = ~ (1 | a))
+  refused(y ~ (factor(w > 0) | a), "`factor(w > 0)` has only the level \"TRUE\"")
   study$a[4] <- NA
+  study$count <- replace(rep(1, 240), 9, -1)
+  refused(count ~ a, "row 9", family = poisson)
   refused(y ~ (1 | a), "`a` is missing in row 4", na.action = na.pass)
   expect_error(gkl_glmer(y ~ (1 | a), study, REML = FALSE), "Leave it out", class = "gausskl_error")
   expect_error(gkl_glmer(y ~ (1 | a), gaussian(), study), class = "gausskl_error_type")
