@@ -4,9 +4,9 @@ family.gkl_gp <- function(object, ...) family.gkl_fit(object)
 
 sigma.gkl_gp <- function(object, ...) sigma.gkl_fit(object)
 
-formula.gkl_gp <- function(x, ...) formula(with_formula(x, "x")[["terms"]])
+formula.gkl_gp <- function(x, ...) formula.gkl_fit(x)
 
-model.frame.gkl_gp <- function(formula, ...) with_formula(formula, "formula")[["model"]]
+model.frame.gkl_gp <- function(formula, ...) model.frame.gkl_fit(formula)
 
 model.matrix.gkl_gp <- function(object, ...) model.matrix.gkl_fit(object)
 
@@ -55,3 +55,12 @@ log_lik.gkl_gp <- function(object, ...) {
 }
 
 loo.gkl_gp <- function(x, ...) log_lik.gkl_gp(x)
+
+posterior_interval.gkl_gp <- function(object, ...) refuse_process("object")
+
+prior_summary.gkl_gp <- function(object, ...) {
+  abort("unsupported", "object", paste(
+    "The prior of a Gaussian process is its kernel. summary() gives that, and ?gkl_gp the priors",
+    "of its parameters."
+  ))
+}

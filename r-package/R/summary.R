@@ -106,3 +106,7 @@ family.gkl_fit <- function(object, ...) {
   if (is.null(record)) abort("unsupported", "object", "A latent model has a family for each site.")
   family_from_record(record)
 }
+
+formula.gkl_fit <- function(x, ...) formula(with_formula(x, "x")[["terms"]])
+
+model.frame.gkl_fit <- function(formula, ...) with_formula(formula, "formula")[["model"]]

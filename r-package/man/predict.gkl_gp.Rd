@@ -17,7 +17,7 @@ Predictions with intervals, joint draws, a plot over one or two inputs, and the 
 \method{residuals}{gkl_gp}(object, type = "deviance", ...)
 \method{gkl_draws}{gkl_gp}(fit, n = 4000, type = "link", newdata = NULL, offset = NULL,
           trials = NULL, weights = NULL, ...)
-\method{plot}{gkl_gp}(x, which = NULL, level = 0.95, ...)
+\method{plot}{gkl_gp}(x, which = NULL, level = 0.95, type = "prediction", ...)
 \method{coef}{gkl_gp}(object, ...)
 \method{summary}{gkl_gp}(object, ...)
 }
@@ -27,7 +27,8 @@ Predictions with intervals, joint draws, a plot over one or two inputs, and the 
   missing value gives \code{NA}.}
 \item{type}{\code{"link"} for the function plus the offset (the default), \code{"response"} for the
   mean response, or \code{"observation"} for a new response. For residuals, \code{"deviance"},
-  \code{"pearson"} or \code{"response"}.}
+  \code{"pearson"}, \code{"response"} or \code{"quantile"}. For \code{plot}, \code{"prediction"} or
+  \code{"residuals"}, as in \code{\link{plot.gkl_fit}}.}
 \item{se.fit}{Whether to give the posterior sds too.}
 \item{interval}{\code{"none"}, \code{"credible"} for the mean, or \code{"prediction"} for a new
   response.}
@@ -36,7 +37,7 @@ Predictions with intervals, joint draws, a plot over one or two inputs, and the 
 \item{trials, weights}{Of new observations, as for \code{\link{predict.gkl_fit}}.}
 \item{n}{The number of draws.}
 \item{which}{The names or positions of one or two inputs; by default the first two. The others, and
-  any offset, are held at their means.}
+  any offset, are held at their means, and the data are adjusted to match.}
 \item{...}{For \code{plot}, graphical parameters.}
 }
 \details{
