@@ -31,21 +31,24 @@ GKL_INLINE rising rising_at(double a, double k, double total) {
 
 GKL_INLINE double held(double eta) { return gkl_clamp(eta, -LINEAR_FROM, LINEAR_FROM); }
 
+/* Where every trial had the outcome that is all but certain, the terms of f cancel, and it is of
+ * first order in the chance of the other. */
 GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
                           gkl_site_terms out) {
-  const double precision = likelihood->aux;
+  const double precision = likelihood->aux, least = exp(-LINEAR_FROM);
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
-    const gkl_logistic mu = gkl_logistic_at(held(eta[i]), 0, 0);
-    const double trials = rows.weights[i], total = precision + trials;
-    const rising a = rising_at(precision * mu.p, rows.y[i], total),
-                 b = rising_at(precision * mu.q, trials - rows.y[i], total);
-    const double slope = a.first * mu.q - b.first * mu.p;
+    const gkl_logistic mu = gkl_logistic_at(eta[i], 0, 0);
+    const double y = rows.y[i], trials = rows.weights[i], total = precision + trials;
+    const rising a = rising_at(precision * gkl_max(least, mu.p), y, total),
+                 b = rising_at(precision * gkl_max(least, mu.q), trials - y, total),
+                 whole = rising_at(precision, trials, total);
+    const double value = a.value + b.value - whole.value - fabs(eta[i] - held(eta[i])),
+                 rare = gkl_min(mu.p, mu.q);
+    const bool is_certain = (rare < 1e-8) & ((eta[i] > 0 ? trials - y : y) == 0);
     gkl_store_terms(
-        out, i,
-        a.value + b.value - rising_at(precision, trials, total).value +
-            slope * (eta[i] - held(eta[i])),
-        slope, (a.first + b.first) * mu.p * mu.q - a.second * mu.q * mu.q - b.second * mu.p * mu.p);
+        out, i, is_certain ? -rare * whole.first : value, a.first * mu.q - b.first * mu.p,
+        (a.first + b.first) * mu.p * mu.q - a.second * mu.q * mu.q - b.second * mu.p * mu.p);
   }
 }
 
@@ -53,7 +56,7 @@ GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, c
  * logarithm. */
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood, double y, double trials) {
   (void)y;
-  return (gkl_smoothness){2.4, gkl_min(trials, 4 * likelihood->aux), 0};
+  return (gkl_smoothness){2.4, gkl_min(trials, 4 * likelihood->aux), NAN};
 }
 
 /* The zeros of (a)_y lie pi from the real line, all the way from a = 1 to a = y, and so for b. */

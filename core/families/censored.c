@@ -204,12 +204,20 @@ static gkl_smoothness joint_smoothness(const gkl_likelihood *as_site, double num
 }
 
 static gkl_landmarks joint_landmarks(const gkl_likelihood *as_site, double number, double weight) {
-  const request *all = ((const joint *)as_site)->all;
+  const joint *self = (const joint *)as_site;
+  const request *all = self->all;
   const size_t i = (size_t)number;
   double places[GKL_MOST_BREAKS] = {0};
-  joint_breaks(as_site, number, weight, places);
+  const size_t count = joint_breaks(as_site, number, weight, places);
   const step middle = step_at(all->likelihood, all->rows.y[i], weight);
-  return (gkl_landmarks){*places, middle.place, middle.smoothness.width};
+  /* An exponential hazard takes hold further out, the shorter the row was at risk. */
+  double delay = 0;
+  if (all->likelihood->family->exponential_sign != 0 && self->with_entry &&
+      all->rows.censoring[i].entry > -INFINITY) {
+    const double at_risk = (*places - places[count - 1]) / gkl_site_unit(all->likelihood);
+    if (at_risk > 0 && at_risk < 1) delay = log(at_risk) * gkl_site_unit(all->likelihood);
+  }
+  return (gkl_landmarks){*places, middle.place + delay, middle.smoothness.width};
 }
 
 static void integrate_jointly(const request *all, const selection *chosen, gkl_site_terms out) {
@@ -283,36 +291,25 @@ static void tilted(const gkl_likelihood *likelihood, gkl_response rows, const do
   apply(&(request){likelihood, rows, mean, variance, power}, out);
 }
 
-/* Observed rows have the family's own slopes, and every probability takes differences. */
+/* A plain row has the family's own slopes, and any other takes differences. */
 static void spread_slopes(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
                           const double *variance, double *first, double *second) {
   const request all = {likelihood, rows, mean, variance, NAN};
-  selection observed = {0}, others = {0}, entered = {0};
-  for (size_t i = 0; i < rows.count; i++) {
-    const bool is_observed = kind_of(rows.censoring[i]) == OBSERVED;
-    choose(is_observed ? &observed : &others, i, true);
-    choose(&entered, i, is_observed && rows.censoring[i].entry > -INFINITY);
-    first[i] = second[i] = 0;
-  }
-  const gkl_likelihood tail = gkl_tail_likelihood(likelihood, 1);
-  const struct {
-    const selection *chosen;
-    place where;
-  } parts[] = {{&observed, AT_Y}, {&others, WHOLE}, {&entered, AT_ENTRY}};
-  for (size_t p = 0; p < sizeof parts / sizeof *parts; p++) {
-    const selection *chosen = parts[p].chosen;
-    const place where = parts[p].where;
+  selection parts[2] = {{0}};
+  for (size_t i = 0; i < rows.count; i++)
+    choose(&parts[kind_of(rows.censoring[i]) == OBSERVED && rows.censoring[i].entry == -INFINITY],
+           i, true);
+  for (int is_plain = 0; is_plain < 2; is_plain++) {
+    const selection *chosen = &parts[is_plain];
     if (chosen->count == 0) continue;
     packed room;
     double slopes[2][GKL_SITE_BLOCK];
-    const request part = pack(&all, chosen, where, &room);
-    (where == AT_Y ? gkl_block_spread_slopes : gkl_spread_slopes_by_differences)(
-        where == AT_ENTRY ? &tail : likelihood, part.rows, part.mean, part.variance, slopes[0],
-        slopes[1]);
-    const double sign = where == AT_ENTRY ? -1 : 1;
+    const request part = pack(&all, chosen, is_plain ? AT_Y : WHOLE, &room);
+    (is_plain ? gkl_block_spread_slopes : gkl_spread_slopes_by_differences)(
+        likelihood, part.rows, part.mean, part.variance, slopes[0], slopes[1]);
     for (size_t k = 0; k < chosen->count; k++) {
-      first[chosen->row[k]] += sign * slopes[0][k];
-      second[chosen->row[k]] += sign * slopes[1][k];
+      first[chosen->row[k]] = slopes[0][k];
+      second[chosen->row[k]] = slopes[1][k];
     }
   }
 }

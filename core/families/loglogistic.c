@@ -35,8 +35,10 @@ GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows
 
 static void spread_slopes(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
                           const double *variance, double *first, double *second) {
-  gkl_spread_slopes_by_differences(likelihood, rows, mean, variance, first, second);
-  for (size_t i = 0; i < rows.count; i++) first[i] -= 1;
+  gkl_likelihood of_times = *likelihood; /* in which a standardised row has the time 1 */
+  of_times.scales = likelihood->family->traits.scales;
+  rows.y = gkl_block_of_ones();
+  gkl_spread_slopes_by_differences(&of_times, rows, mean, variance, first, second);
 }
 
 static double draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials) {

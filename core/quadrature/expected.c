@@ -53,6 +53,14 @@ GKL_INLINE void integrate_lanes(workspace *work, bool panels) {
 GKL_CLONES static void integrate_rules(workspace *work) { integrate_lanes(work, false); }
 GKL_CLONES static void integrate_panels(workspace *work) { integrate_lanes(work, true); }
 
+static double slope_at(const workspace *work, size_t row, double eta) {
+  double value, slope, curvature;
+  work->likelihood->family->at(
+      work->likelihood, (gkl_response){1, work->rows.y + row, work->rows.weights + row, NULL}, &eta,
+      (gkl_site_terms){&value, &slope, &curvature});
+  return slope;
+}
+
 /* The panels reach out to the singularity even where the normal is tiny, since the slope and
  * curvature may have all their weight there. They are laid out from the singularity, to keep its
  * digits. */
@@ -69,15 +77,21 @@ static void add_panels(workspace *work, size_t row, double mean, double sd) {
   const size_t breaks = gkl_breaks_of(likelihood, work->rows, row, places);
   for (size_t k = 0; k < breaks; k++)
     refinements[2 + k] = (gkl_refinement){places[k] - origin, 1.5 * work->width};
-  const size_t panels =
-      gkl_broken_panels(refinements, 2, breaks, gkl_min(centre - GKL_NORMAL_REACH * sd, -beyond),
-                        gkl_max(centre + GKL_NORMAL_REACH * sd, beyond), edges);
+  /* The log of a tail can grow exponentially, which moves the integrand's peak out by about sd /
+   * width. */
+  const bool may_grow = likelihood->tail_side != 0 || breaks > 0;
+  const double reach = sd * (GKL_NORMAL_REACH + (may_grow ? gkl_min(sd / work->width, 20) : 0));
+  const size_t panels = gkl_broken_panels(refinements, 2, breaks, gkl_min(centre - reach, -beyond),
+                                          gkl_max(centre + reach, beyond), edges);
+  const double far_slope = isnan(work->tail_slope)
+                               ? slope_at(work, row, origin + copysign(1e3, centre))
+                               : copysign(work->tail_slope, -centre);
   for (size_t k = 0; k < panels; k++) {
     const size_t lane = work->lanes.count;
     work->centre[lane] = centre;
     work->inverse_sd[lane] = 1 / sd;
     work->by_parts[lane] = in_reach && (!likelihood->log_concave || likelihood->has_kink);
-    work->far_slope[lane] = copysign(work->tail_slope, -centre);
+    work->far_slope[lane] = far_slope;
     if (gkl_add_lane(&work->lanes, gkl_panel_rule(), row, origin, edges[k],
                      edges[k + 1] - edges[k]))
       integrate_panels(work);

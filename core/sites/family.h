@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
   double width;      /* f is analytic, and of moderate growth, this far from the real line */
   double convexity;  /* the largest f'' */
-  double tail_slope; /* unless f is concave: the limit of |f'| on both sides */
+  double tail_slope; /* unless f is concave: the limit of |f'| on both sides; NaN if it varies */
 } gkl_smoothness;
 
 typedef void gkl_point_rule(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
@@ -137,7 +137,7 @@ gkl_point_rule gkl_at_zero_variance;
 void gkl_block_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
                              const double *mean, const double *variance, double *first,
                              double *second);
-/* The same without the constants, by central differences. */
+/* The same, by central differences. */
 void gkl_spread_slopes_by_differences(const gkl_likelihood *likelihood, gkl_response rows,
                                       const double *mean, const double *variance, double *first,
                                       double *second);

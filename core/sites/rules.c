@@ -186,6 +186,8 @@ void gkl_spread_slopes_by_differences(const gkl_likelihood *likelihood, gkl_resp
     gkl_likelihood moved = *likelihood;
     moved.aux *= exp(moved.spread_power * step * (k - 1));
     gkl_site_expected(&moved, rows, mean, variance, gkl_terms_in(&at[k]));
+    gkl_site_constants(&moved, rows, first);
+    for (size_t i = 0; i < rows.count; i++) at[k].value[i] += first[i];
   }
   for (size_t i = 0; i < rows.count; i++) {
     first[i] = (at[2].value[i] - at[0].value[i]) * (0.5 / step);

@@ -21,7 +21,8 @@ static double cdf(const gkl_likelihood *likelihood, double y, double eta, double
 
 static double variance_at(const gkl_likelihood *likelihood, double eta, double trials) {
   const gkl_noise noise = gkl_noise_of(likelihood);
-  return trials * noise.dispersion * gkl_variance_function(noise, mean_at(likelihood, eta));
+  return trials * noise.dispersion * gkl_variance_function(noise, mean_at(likelihood, eta)) *
+         (1 + (trials - 1) * noise.correlation);
 }
 
 static double density(const gkl_likelihood *likelihood, double y, double eta, double trials) {
@@ -63,7 +64,7 @@ static void check_draws(const gkl_likelihood *likelihood, double eta, double tri
 }
 
 typedef struct {
-  double y[ROWS], mean[ROWS], variance[ROWS], weights[ROWS];
+  double y[ROWS], trials[ROWS], mean[ROWS], variance[ROWS], weights[ROWS];
   double terms[3][ROWS];
 } sample;
 
@@ -72,7 +73,7 @@ static gkl_site_terms terms_of(sample *s) {
 }
 
 static double total(gkl_likelihood likelihood, sample *s, double log_step) {
-  const gkl_response rows = {ROWS, s->y, NULL, NULL};
+  const gkl_response rows = {ROWS, s->y, s->trials, NULL};
   likelihood.aux *= exp(likelihood.spread_power * log_step);
   gkl_site_expected(&likelihood, rows, s->mean, s->variance, terms_of(s));
   double sum = gkl_site_constant_sum(&likelihood, rows, s->weights);
@@ -82,8 +83,8 @@ static double total(gkl_likelihood likelihood, sample *s, double log_step) {
 
 static void check_spread_slopes(const gkl_likelihood *likelihood, sample *s) {
   double slopes[2];
-  gkl_site_spread_slopes(likelihood, (gkl_response){ROWS, s->y, NULL, NULL}, s->weights, s->mean,
-                         s->variance, slopes);
+  gkl_site_spread_slopes(likelihood, (gkl_response){ROWS, s->y, s->trials, NULL}, s->weights,
+                         s->mean, s->variance, slopes);
   const double h = 1e-3, up = total(*likelihood, s, h), down = total(*likelihood, s, -h);
   CHECK_CLOSE(slopes[0], (up - down) / (2 * h), 1e-4);
   CHECK_CLOSE(slopes[1], (up + down - 2 * total(*likelihood, s, 0)) / (h * h), 1e-4);
@@ -96,7 +97,7 @@ static void check_rows_alone(const gkl_likelihood *likelihood, sample *s) {
     for (size_t i = 0; i <= ROWS; i++) {
       const size_t first = i == 0 ? 0 : i - 1;
       double one[3];
-      const gkl_response rows = {i == 0 ? ROWS : 1, s->y + first, NULL, NULL};
+      const gkl_response rows = {i == 0 ? ROWS : 1, s->y + first, s->trials + first, NULL};
       const gkl_site_terms out = i == 0 ? terms_of(s) : (gkl_site_terms){one, one + 1, one + 2};
       if (tilted)
         gkl_site_tilted(likelihood, rows, s->mean + first, s->variance + first, 1, out);
@@ -155,13 +156,15 @@ static void check_family(gkl_likelihood likelihood) {
   const bool binary = likelihood.has_trials;
   const bool is_share = likelihood.family->support.below == 1;
   const double far = binary || is_share ? -0.3 : 15;
-  likelihood.aux = is_share ? 9 : 2.5;
-  likelihood.shape = likelihood.has_kink ? 0.3 : 9;
+  likelihood.aux = is_share ? 9 : likelihood.scales.in_units_of_log_y ? 0.15 : 2.5;
+  if (likelihood.shape_name) likelihood.shape = likelihood.has_kink ? 0.3 : 9;
   static sample s;
   for (size_t i = 0; i < ROWS; i++) {
     s.mean[i] = gsl_ran_flat(generator, -2, 3);
-    s.y[i] = gkl_site_draw(&likelihood, generator, s.mean[i], 1);
+    s.trials[i] = binary ? (double)(1 + i % 7) : 1;
+    s.y[i] = gkl_site_draw(&likelihood, generator, s.mean[i], s.trials[i]);
     s.variance[i] = exp(gsl_ran_flat(generator, -8, likelihood.scales.is_log_rate ? 3 : 7));
+    if (likelihood.scales.in_units_of_log_y) s.variance[i] *= 0.01;
     s.weights[i] = (double)(i % 3);
   }
   check_rows_alone(&likelihood, &s);
@@ -176,8 +179,8 @@ static void check_family(gkl_likelihood likelihood) {
   check_extremes(&likelihood, likelihood.is_discrete ? 0 : is_share ? 1e-9 : 1e6);
   for (int k = 0; k < 3 && likelihood.spread_power < 0; k++) {
     likelihood.aux = 3e3 * pow(300, k);
-    check_cdf(&likelihood, 1, 1, 1e-4);
-    check_cdf(&likelihood, far, 1, 1e-4);
+    check_cdf(&likelihood, 1, binary ? 50 : 1, 1e-4);
+    check_cdf(&likelihood, far, binary ? 50 : 1, 1e-4);
   }
 }
 

@@ -45,6 +45,12 @@ static jet log_gumbel_cdf(wide x) {
   return (jet){u < 1 ? logl(-expm1l(-u)) : log1pl(-expl(-u)), g, g * (1 - u - g)};
 }
 
+static jet log_cauchy_cdf(wide x) {
+  const wide pi = acosl(-1), angle = atan2l(1, -x), g = 1 / ((1 + x * x) * angle);
+  return (jet){x < 0 ? logl(angle / pi) : log1pl(-atan2l(1, x) / pi), g,
+               -g * (g + 2 * x / (1 + x * x))};
+}
+
 static jet mix(wide a, jet up, wide b, jet down) {
   if (b == 0) down = (jet){0, 0, 0};
   return (jet){a * up.f + b * down.f, a * up.g - b * down.g, a * up.h + b * down.h};
@@ -71,8 +77,35 @@ static jet beta_half(wide precision, wide log_y, wide t) {
                second * p.g * p.g + (first + 1) * p.h};
 }
 
+/* log(a (a + 1) ... (a + count - 1)), where a = precision / (1 + exp(-t)). */
+static jet rising_half(wide precision, wide count, wide t) {
+  if (count == 0) return (jet){0, 0, 0};
+  const jet p = log_logistic(t);
+  const wide a = precision * expl(p.f), share = a > 0 ? a / (a + count - 1) : 0;
+  const jet top = log_factorial(a + count - 1), bottom = log_factorial(a);
+  const wide first = count == 1 ? 0 : share * top.g - bottom.g;
+  const wide second = count == 1 ? 0 : first + share * share * top.h - bottom.h; /* in log a */
+  return (jet){top.f - bottom.f + logl(precision) + p.f, (first + 1) * p.g,
+               second * p.g * p.g + (first + 1) * p.h};
+}
+
 static bool is(const site *s, const char *word) {
   return strcmp(s->likelihood.name, word) == 0 || strcmp(s->likelihood.link, word) == 0;
+}
+
+static bool is_of_log_time(const site *s) { return s->likelihood.scales.in_units_of_log_y; }
+
+/* The scale of eta. */
+static double unit_of(const site *s) {
+  return is(s, "identity") || is_of_log_time(s) ? s->likelihood.aux : 1;
+}
+
+static jet log_time_density(const site *s, wide t) {
+  const wide aux = s->likelihood.aux, z = t / aux, v = expl(fminl(-z, 5000));
+  const jet at = is(s, "weibull")     ? (jet){1 - z - v, v - 1, -v}
+                 : is(s, "lognormal") ? (jet){-z * z / 2, -z, -1}
+                                      : mix(1, log_logistic(z), 1, log_logistic(-z));
+  return (jet){at.f, at.g / aux, at.h / (aux * aux)};
 }
 
 /* Where the density bends. The reference works in t = eta - origin. */
@@ -88,11 +121,26 @@ static jet density(const site *s, wide t) {
     both.f += (aux + 1) * logl(aux) - aux + 2 * LOG_ROOT_2PI;
     return both;
   }
+  if (is(s, "betabinomial")) {
+    jet both = mix(1, rising_half(aux, y, t), 1, rising_half(aux, rest, -t));
+    both.f -= lgammal(aux + s->trials) - lgammal(aux);
+    if (fabsl(t) > 18 && (t > 0 ? rest : y) == 0)
+      both.f = -fabsl(both.g); /* it decays as exp(-|t|) */
+    return both;
+  }
+  if (is_of_log_time(s)) return log_time_density(s, t);
+  if (is(s, "cauchit")) return mix(y, log_cauchy_cdf(t), rest, log_cauchy_cdf(-t));
   if (is(s, "logit")) return mix(y, log_logistic(t), rest, log_logistic(-t));
   if (is(s, "negbin")) return mix(y, log_logistic(t), aux, log_logistic(-t));
   if (is(s, "probit")) return mix(y, log_normal_cdf(t), rest, log_normal_cdf(-t));
   const wide u = expl(fminl(t, 5000)), v = expl(fminl(-t, 5000));
   if (is(s, "cloglog")) return mix(y, log_gumbel_cdf(t), rest, (jet){-u, u, -u});
+  if (is(s, "loglog"))
+    return mix(y, y > 0 ? (jet){-v, v, -v} : (jet){0, 0, 0}, rest, log_gumbel_cdf(-t));
+  if (is(s, "gaussian") && is(s, "log")) {
+    const wide mu = (y > 0 ? y : 1) * expl(fminl(t, 2000)) / aux, gap = y / aux - mu;
+    return (jet){-gap * gap / 2, gap * mu, (gap - mu) * mu};
+  }
   if (is(s, "poisson"))
     return y > 0 ? (jet){y * (t + 1 - u), y * (1 - u), -y * u} : (jet){-u, -u, -u};
   if (is(s, "gamma")) return (jet){aux * (1 - t - v), aux * (v - 1), -aux * v};
@@ -157,7 +205,7 @@ typedef struct {
 static reference by_brute_force(const site *s, wide power) {
   static mesh grid;
   const wide centre = s->mean - origin_of(s), sd = s->sd, v = sd * sd;
-  const wide fine = (is(s, "identity") ? s->likelihood.aux : 1) / 8, far = fabsl(centre) + 45 * sd;
+  const wide fine = unit_of(s) / 8, far = fabsl(centre) + 45 * sd;
   grid.count = 0;
   for (int k = -40; k <= 40; k++) grid.edge[grid.count++] = centre + k * sd;
   refine(&grid, 0, fminl(fine, sd), far + 30 * fine);

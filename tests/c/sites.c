@@ -19,12 +19,20 @@ static bool chance(double p) { return uniform(0, 1) < p; }
 static site random_site(gkl_likelihood likelihood, const double sds[2], double most) {
   site s = {likelihood, 0, 1, 0, log_uniform(sds[0], sds[1])};
   double unit = 1;
-  if (is(&s, "binomial")) {
+  if (likelihood.has_trials) {
+    s.likelihood.aux = log_uniform(0.1, most / 10);
     s.trials = chance(0.5) ? 1 : round(log_uniform(1, most));
     s.y = round(s.trials * fmin(1, fmax(0, uniform(-0.5, 1.5))));
   } else if (is(&s, "beta")) {
     s.likelihood.aux = log_uniform(0.1, most / 10);
     s.y = 1 / (1 + exp(chance(0.7) ? uniform(-3, 3) : uniform(-20, 20)));
+  } else if (is_of_log_time(&s)) {
+    unit = s.likelihood.aux = log_uniform(0.02, 5);
+    s.y = log_uniform(1e-3, 1e3);
+    s.sd *= unit;
+  } else if (is(&s, "gaussian") && is(&s, "log")) {
+    s.likelihood.aux = log_uniform(0.1, 10);
+    s.y = s.likelihood.aux * (chance(0.5) ? uniform(-3, 5) : log_uniform(1, 300));
   } else if (is(&s, "log")) {
     s.likelihood.aux = log_uniform(1e-2, most / 10);
     s.y = chance(0.3) ? 0 : round(log_uniform(1, chance(0.5) ? 20 : 10 * most));
@@ -57,8 +65,7 @@ static const gkl_value *call_current(void *data, gkl_context *context, const gkl
  * terms also carry the rounding error of f itself. */
 static double error_of(const site *s, const gkl_likelihood *rule, double power, double least) {
   const reference wanted = by_brute_force(s, power);
-  const double variance = s->sd * s->sd,
-               unit = fmax(s->sd, is(s, "identity") ? s->likelihood.aux : 1);
+  const double variance = s->sd * s->sd, unit = fmax(s->sd, unit_of(s));
   double found[3], worst = 0;
   const gkl_response rows = {1, &s->y, &s->trials, NULL};
   const gkl_site_terms out = {found, found + 1, found + 2};
@@ -80,8 +87,10 @@ static double error_of(const site *s, const gkl_likelihood *rule, double power, 
 
 /* The expectation of exp(eta) has a closed form, which the reference cannot follow this far. */
 static bool overflows(const site *s) {
-  const bool grows = is(s, "poisson") || is(s, "gamma") || (is(s, "cloglog") && s->y < s->trials);
-  return grows && (s->sd > 15 || fabs(s->mean) > 300);
+  const bool grows = is(s, "poisson") || is(s, "gamma") || (is(s, "cloglog") && s->y < s->trials) ||
+                     (is(s, "loglog") && s->y > 0) || is(s, "weibull");
+  if (is(s, "gaussian") && is(s, "log")) return s->sd > 7 || fabs(s->mean) > 100;
+  return grows && (s->sd > 15 * unit_of(s) || fabs(s->mean) > 300 * unit_of(s));
 }
 
 static double worst_built_in(gkl_likelihood likelihood, bool tilted, long cases) {
@@ -121,7 +130,7 @@ static void compare(gkl_context *context, void *data) {
     const bool passed =
         CHECK(errors[0] < 3e-9 && errors[1] < 5e-8 && errors[2] < 1e-5 && errors[3] < 1e-5);
     if (asked > 0 || !passed)
-      printf("%-8s %-8s expected %.0e, tilted %.0e; as custom %.0e, %.0e\n", likelihood.name,
+      printf("%-12s %-8s expected %.0e, tilted %.0e; as custom %.0e, %.0e\n", likelihood.name,
              likelihood.link, errors[0], errors[1], errors[2], errors[3]);
   }
 }
