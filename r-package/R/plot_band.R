@@ -263,7 +263,7 @@ describe_held <- function(fit, variables, is_discrete, by) {
   groups <- setdiff(vapply(fit[["parts"]][["groups"]], `[[`, "", "name"), by)
   parts <- c(
     values, if (isTRUE(fit[["has_offset"]])) "the mean offset",
-    if (length(groups) > 0) paste("no effect of", paste(groups, collapse = " or "))
+    if (length(groups) > 0) paste(paste(groups, collapse = " and "), "effects = 0")
   )
   if (length(parts) == 0) "" else paste("At", toString(parts))
 }

@@ -23,6 +23,11 @@ make_examples <- function() {
   wide <- gkl_fit(matrix(rnorm(404), 4), y[1:4], "binomial", prior)
   latent <- gkl_latent(list(site, site), prior_laplace(0, 1))
   sharded <- gkl_fit_shards(1:2, read, binomial(), prior)
+  mixed <- gkl_glm(y ~ a + s(b, k = 5) + (1 + a | g), poisson(), frame)
+  ridge <- gkl_glm(z ~ a + b, family_student(NULL), frame, prior = prior_normal(0, NULL))
+  timed <- gkl_glm(survival::Surv(t, y) ~ a, family_weibull(), frame)
+  penalty <- gkl_penalty(diff(diag(2)))
+  penalised <- gkl_latent(list(site, penalty), prior)
   gp <- gkl_gp(x, y, binomial(), kernel)
   curve <- gkl_gp(z ~ a, frame, kernel = kernel_matern(1.5, 1, 1))
   inversion <- gkl_invert(bump, c(a = -3, b = -3), c(3, 3), prior, tolerance = 0.05)
@@ -33,6 +38,12 @@ make_examples <- function() {
   comparison <- gkl_compare(fit, fit)
   fit_summary <- summary(model)
   gp_summary <- summary(gp)
+  effects <- ranef(mixed)
+  variances <- VarCorr(mixed)
+  priors <- rstantools::prior_summary(mixed)
+  mixed_summary <- summary(mixed)
+  # These are left undamaged, for the methods that only call others.
+  sound <- list(model, curve, mixed, gkl_glm(y ~ a, poisson(), frame), gkl_gp(y ~ a, frame, poisson()))
   student <- family_student(3)
   cov <- matrix(c(2, 1, 1, 2), 2)
   as.list(environment())
@@ -40,7 +51,8 @@ make_examples <- function() {
 
 examples <- make_examples()
 linear_fits <- c(
-  "fit", "model", "counts", "precise", "measured", "custom", "banded", "wide", "latent", "sharded"
+  "fit", "model", "counts", "precise", "measured", "custom", "banded", "wide", "latent", "sharded",
+  "mixed", "ridge", "timed", "penalised"
 )
 
 example_calls <- expression(
@@ -98,7 +110,50 @@ example_calls <- expression(
   rstantools::posterior_predict(fit, ndraws = 5), rstantools::posterior_interval(fit),
   rstantools::log_lik(fit, ndraws = 5), loo::loo(fit, 500),
   bayesplot::pp_check(fit, function(y, replicates) replicates, 5), emmeans::recover_data(model),
-  emmeans::emm_basis(model, delete.response(terms(z ~ a + b + g)), list(), frame)
+  emmeans::emm_basis(model, delete.response(terms(z ~ a + b + g)), list(), frame),
+  gkl_glmer(y ~ a + (1 | g), frame, poisson()), prior_lkj(2), gkl_penalty(x, gaussian(), 1),
+  gkl_glm(z ~ s(b, k = 5) + (a | g), data = frame, prior_group = prior, prior_cor = prior_lkj(2)),
+  gkl_effects(mixed), fixef(mixed), ranef(mixed), VarCorr(mixed), ngrps(mixed), print(effects),
+  as.data.frame(effects), print(variances), as.data.frame(variances), print(mixed_summary),
+  predict(mixed, frame, "response", TRUE), gkl_draws(mixed, 5, effects = TRUE),
+  gkl_draws(mixed, 5, "observation", frame, prior = TRUE), gkl_loo(mixed, group = "g"),
+  plot(mixed, "effects"), plot(mixed, "smooths"), plot(mixed, "prediction", "a", by = "g"),
+  plot(penalised, "signal"), plot(fit, "residuals"), plot(gp, type = "residuals"),
+  logLik(fit), BIC(model), deviance(model), df.residual(model), weights(model), hatvalues(fit),
+  cooks.distance(model), rstandard(model), residuals(model, "quantile"), anova(sound[[4]]),
+  drop1(sound[[4]]), as.array(model, 5), as.data.frame(model, ndraws = 5), formula(fit),
+  model.frame(fit), sandwich::estfun(fit), sandwich::bread(model), rstantools::bayes_R2(fit, 5),
+  rstantools::prior_summary(fit), print(priors), rstantools::predictive_interval(model),
+  loo::waic(fit, 20), performance::r2(mixed), performance::check_overdispersion(counts),
+  performance::r2_posterior(sound[[1]], 5), performance::model_performance(sound[[1]]),
+  parameters::model_parameters(sound[[3]]), parameters::standard_error(sound[[1]]),
+  parameters::p_value(sound[[1]]),
+  logLik(gp), hatvalues(gp), loo::waic(gp, 20), simulate(curve), BIC(sound[[2]]),
+  deviance(sound[[2]]), df.residual(sound[[2]]), weights(sound[[2]]), cooks.distance(sound[[2]]),
+  rstandard(sound[[2]]), anova(sound[[2]], sound[[2]]), drop1(sound[[2]]), family(sound[[2]]),
+  sigma(sound[[2]]), formula(sound[[2]]), model.frame(sound[[2]]), model.matrix(sound[[2]]),
+  vcov(sound[[2]]), confint(sound[[2]]), as.matrix(sound[[2]]), as.array(sound[[2]]),
+  generics::tidy(sound[[2]]), generics::glance(sound[[2]]), generics::augment(sound[[2]]),
+  posterior::as_draws(sound[[2]]), loo::loo(sound[[2]]), sandwich::estfun(sound[[2]]),
+  sandwich::bread(sound[[2]]), bayesplot::pp_check(sound[[2]], function(y, replicates) y, 5),
+  rstantools::posterior_linpred(sound[[2]], ndraws = 5), rstantools::log_lik(sound[[2]]),
+  rstantools::posterior_epred(sound[[2]], ndraws = 5), rstantools::bayes_R2(sound[[2]], 5),
+  rstantools::posterior_predict(sound[[2]], ndraws = 5), rstantools::prior_summary(sound[[2]]),
+  rstantools::posterior_interval(sound[[2]]), rstantools::predictive_interval(sound[[2]]),
+  performance::r2(sound[[2]]), performance::r2_posterior(sound[[2]], 5),
+  performance::model_performance(sound[[2]]), performance::check_overdispersion(sound[[5]]),
+  parameters::model_parameters(sound[[2]]),
+  insight::find_formula(sound[[3]]), insight::find_formula(sound[[2]]),
+  insight::get_data(sound[[3]]), insight::get_data(sound[[2]]), insight::get_predicted(sound[[3]]),
+  insight::get_predicted(sound[[2]]), insight::find_parameters(sound[[1]]),
+  insight::get_parameters(sound[[1]]), insight::get_loglikelihood(sound[[1]]),
+  insight::is_converged(sound[[1]]), insight::get_df(sound[[1]]), insight::get_variance(sound[[3]]),
+  insight::link_inverse(sound[[1]]), insight::link_function(sound[[1]]),
+  bayestestR::describe_posterior(sound[[1]]), bayestestR::rope(sound[[1]]),
+  bayestestR::equivalence_test(sound[[1]]), bayestestR::p_significance(sound[[1]]),
+  bayestestR::ci(sound[[1]]), bayestestR::eti(sound[[1]]), bayestestR::hdi(sound[[1]]),
+  bayestestR::p_direction(sound[[1]]), bayestestR::point_estimate(sound[[1]]),
+  bayestestR::map_estimate(sound[[1]]), bayestestR::estimate_density(sound[[1]])
 )
 
 # The name of the package's function that serves a call.

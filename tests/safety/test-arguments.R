@@ -51,6 +51,7 @@ test_that("there is an example of every exported function and method", {
   methods <- getNamespaceInfo("gausskl", "S3methods")
   public <- c(getNamespaceExports("gausskl"), paste(methods[, 1], methods[, 2], sep = "."))
   generics <- c("gkl_gp", outer(c("gkl_draws", "gkl_hyper", "gkl_loo"), c("", ".default"), paste0))
+  generics <- c(generics, "fixef", "ranef", "VarCorr", "ngrps")
   expect_setequal(setdiff(public, generics), vapply(example_calls, callee, ""))
 })
 
@@ -68,8 +69,9 @@ test_that("any argument leads to a sound answer or a clear error", {
     if (!exists(deparse(call[[1]]), asNamespace("gausskl"), inherits = FALSE)) {
       arguments <- arguments[-1]
     }
-    # emmeans makes the arguments of its methods, and an operator may choose another class's.
-    if (grepl("^emmeans|^[*]", deparse(call[[1]]))) arguments <- NULL
+    # These packages make or check their methods' arguments, and an operator may choose another
+    # class's method.
+    if (grepl("^(emmeans|insight|bayestestR|[*])", deparse(call[[1]]))) arguments <- NULL
     do.call(c, lapply(arguments, faults_in_argument, call = matched, usual = usual))
   })
   gkl_threads(threads)
