@@ -24,7 +24,7 @@ make_examples <- function() {
   latent <- gkl_latent(list(site, site), prior_laplace(0, 1))
   sharded <- gkl_fit_shards(1:2, read, binomial(), prior)
   mixed <- gkl_glm(y ~ a + s(b, k = 5) + (1 + a | g), poisson(), frame)
-  ridge <- gkl_glm(z ~ a + b, family_student(NULL), frame, prior = prior_normal(0, NULL))
+  ridge <- gkl_glm(z ~ a + b, data = frame, prior = prior_normal(0, NULL))
   timed <- gkl_glm(survival::Surv(t, y) ~ a, family_weibull(), frame)
   penalty <- gkl_penalty(diff(diag(2)))
   penalised <- gkl_latent(list(site, penalty), prior)
