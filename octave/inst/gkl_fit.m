@@ -42,6 +42,8 @@ function fit = gkl_fit(varargin)
 %     disp([fit.mean fit.sd])
 %
 %   See also GKL_GLM, GKL_LATENT, GKL_SUMMARY, GKL_PREDICT.
-fit = gkl_core('fit', varargin{:});
-fit.data.x = varargin{1};
+[given, dropped] = complete_rows(varargin);
+fit = call_on_rows('fit', given, dropped, {'x', 'X'});
+fit.data.x = given{1};
+fit.dropped = dropped;
 end

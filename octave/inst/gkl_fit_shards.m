@@ -18,16 +18,16 @@ function fit = gkl_fit_shards(shards, read, varargin)
 %
 %   See also GKL_FIT.
 if nargin < 2
-  error('gausskl:argument', '`shards` and `read` are required.');
+  refuse('argument', '`shards` and `read` are required.');
 end
 if isnumeric(shards) || isstruct(shards)
   shards = num2cell(shards);
 end
 if ~iscell(shards) || isempty(shards)
-  error('gausskl:type', '`shards` must be a cell or a vector, with at least one item.');
+  refuse('type', '`shards` must be a cell or a vector, with at least one item.');
 end
 if ~isa(read, 'function_handle')
-  error('gausskl:type', '`read` must be a function of one shard.');
+  refuse('type', '`read` must be a function of one shard.');
 end
 fit = gkl_core('fit_shards', @(request) {tally_shards(shards, read, request)}, varargin{:});
 end
@@ -53,7 +53,7 @@ end
 
 function tally = add_shard(rows, request, tally)
 if ~isstruct(rows) || ~isscalar(rows)
-  error('gausskl:callback', '`read` must return one struct with the fields x and y.');
+  refuse('callback', '`read` must return one struct with the fields x and y.');
 end
 pairs = [fieldnames(rows) struct2cell(rows)]';
 tally = gkl_core('add_shard', request, tally, pairs{:});

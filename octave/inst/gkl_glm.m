@@ -36,82 +36,11 @@ function fit = gkl_glm(X, y, varargin)
 %
 %   See also GKL_SUMMARY, GKL_PREDICT, GKL_PLOT, GKL_DRAWS, GKL_COMPARE, GKL_FIT.
 if nargin < 2
-  error('gausskl:argument', '`X` and `y` are required.');
+  refuse('argument', '`formula` and `data`, or `X` and `y`, are required.');
 end
-options = glmfit_options(varargin);
-if isrow(X) && isvector(y) && numel(y) == numel(X) && ~(numel(y) == 2 && isrow(y))
-  X = X(:);
-elseif isempty(X) && size(X, 1) == 0
-  X = zeros(size(y, 1 + isrow(y)), 0);
-end
-[X, y, options, dropped] = complete_rows(X, y, options);
-fit = gkl_core('glm', X, y, options{:});
-fit.data.x = X;
-fit.dropped = dropped;
-end
-
-function options = glmfit_options(options)
-% The family and the name-value pairs, with glmfit's spellings turned into the core's.
-if mod(numel(options), 2) == 0 && (isempty(options) || ~is_family(options{1}))
-  options = [{'gaussian'}, options];
-elseif isnumeric(options{1}) && isempty(options{1})
-  options{1} = 'gaussian';
-end
-for k = 2:2:numel(options) - 1
-  if ischar(options{k}) && strcmpi(options{k}, 'constant')
-    value = options{k + 1};
-    is_on = isequal(value, true) || (ischar(value) && strcmpi(value, 'on'));
-    if ~is_on && ~isequal(value, false) && ~(ischar(value) && strcmpi(value, 'off'))
-      error('gausskl:domain', '`constant` must be ''on'' or ''off''.');
-    end
-    choices = {'none', 'add'};
-    options(k:k + 1) = {'intercept', choices{1 + is_on}};
-  end
-end
-end
-
-function answer = is_family(value)
-% Tells an option that lacks its value from a family that was left out.
-answer = true;
-if ischar(value)
-  try
-    gkl_core('family', value);
-  catch failure
-    answer = ~strcmp(failure.identifier, 'gausskl:domain');
-  end
-end
-end
-
-function [X, y, options, dropped] = complete_rows(X, y, options)
-% Drops each row that has a NaN. Anything of the wrong type or size is left for the core to refuse.
-count = size(X, 1);
-per_row = [];
-for k = 2:2:numel(options) - 1
-  if ischar(options{k}) && any(strcmpi(options{k}, {'weights', 'frequency', 'se', 'offset'}))
-    per_row(end + 1) = k + 1;
-  end
-end
-parts = [{X, y}, options(per_row)];
-is_missing = false(count, 1);
-for k = 1:numel(parts)
-  if k > 1 && isrow(parts{k}) && numel(parts{k}) == count
-    parts{k} = parts{k}(:);
-  end
-  % A sum is the quickest look for NaN.
-  if isfloat(parts{k}) && ismatrix(parts{k}) && size(parts{k}, 1) == count ...
-      && isnan(full(sum(parts{k}(:))))
-    is_missing = is_missing | full(any(isnan(parts{k}), 2));
-  end
-end
-dropped = find(is_missing);
-if count > 0 && numel(dropped) == count
-  error('gausskl:shape', 'Every row has a NaN, in `X`, `y` or an option for the rows.');
-end
-for k = 1:numel(parts) * ~isempty(dropped)
-  if size(parts{k}, 1) == count
-    parts{k} = parts{k}(~is_missing, :);
-  end
-end
-[X, y] = parts{1:2};
-options(per_row) = parts(3:end);
+[family, options] = family_and_options(varargin, ['link linkinv df quantile prior ' ...
+  'prior_intercept prior_spread prior_group prior_cor prior_zi prior_disp weights frequency se ' ...
+  'offset subset levels ziformula dispformula groups smooths constant names sparse aux method ' ...
+  'covariance width control']);
+fit = fit_glm(X, y, family, options);
 end

@@ -37,5 +37,10 @@ function fit = gkl_gp(varargin)
 if nargin > 0 && issparse(varargin{1})
   varargin{1} = full(varargin{1});
 end
-fit = gkl_core('gp', varargin{:});
+if nargin > 1 && isrow(varargin{1}) && isvector(varargin{2}) && numel(varargin{2}) > 2
+  varargin{1} = varargin{1}(:);
+end
+[given, dropped] = complete_rows(varargin);
+fit = call_on_rows('gp', given, dropped, {'x', 'X'});
+fit.dropped = dropped;
 end

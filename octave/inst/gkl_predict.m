@@ -1,4 +1,4 @@
-function [value, bounds, se] = gkl_predict(fit, varargin)
+function [value, bounds, se, columns] = gkl_predict(fit, varargin)
 % GKL_PREDICT  Predictions of a fit, with intervals.
 %   VALUE = GKL_PREDICT(FIT, X) is the mean response at each row of X, averaged over the posterior.
 %   X has the columns that the fit was given. Without X, or with [], the fit's own rows are used.
@@ -25,17 +25,28 @@ function [value, bounds, se] = gkl_predict(fit, varargin)
 %
 %   See also GKL_GLM, GKL_GP, GKL_DRAWS.
 require_fit(nargin);
-options = with_default(varargin, 'type', 'response');
-if nargout > 1
-  options = with_default(options, 'interval', 'credible');
+options = read_leading('newdata', varargin, ['type interval level offset trials weights ' ...
+                       're.form allow.new.levels groups smooths ziformula dispformula'], 2);
+[newdata, options] = take_option(options, 'newdata', []);
+if ~isfield(options, 'type')
+  options.type = 'response';
 end
-result = feval(method_for('predict', fit), fit, options{:}, 'se', nargout > 2);
-value = result.fit;
-bounds = [];
+if nargout > 1 && ~isfield(options, 'interval') && ~is_word(options, 'type', 'class')
+  options.interval = 'credible';
+end
+result = feval(method_for('predict', fit), fit, newdata, options, ...
+               nargout > 2 && ~is_word(options, 'type', 'class'));
+[value, bounds, se, columns] = deal(result.fit, [], [], {});
 if isfield(result, 'bounds')
   bounds = result.bounds;
 end
-if nargout > 2
+if isfield(result, 'se')
   se = result.se;
+end
+if isfield(result, 'columns')
+  columns = cellstr(result.columns);
+end
+if size(value, 2) > 1 && ~isempty(bounds)
+  bounds = permute(reshape(bounds, [size(value), 2]), [1 3 2]);
 end
 end

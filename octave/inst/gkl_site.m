@@ -8,5 +8,7 @@ function site = gkl_site(varargin)
 %     jumps = gkl_site(diff(speye(20)), 0, 'laplace', 'aux', 0.1);
 %
 %   See also GKL_LATENT, GKL_FIT.
-site = gkl_core('site', varargin{:});
+[given, dropped] = complete_rows(varargin);
+site = call_on_rows('site', given, dropped, {'h', 'H'});
+site.dropped = dropped;
 end

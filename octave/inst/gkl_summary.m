@@ -18,7 +18,7 @@ function result = gkl_summary(fit, varargin)
 require_fit(nargin);
 method = method_for('summary', fit);
 if nargin > 1 && ~any(strcmp(fit.kind, {'fit', 'gp'}))
-  error('gausskl:argument', 'The summary of a result of kind "%s" has no options.', fit.kind);
+  refuse('argument', 'The summary of a result of kind "%s" has no options.', fit.kind);
 elseif nargout > 0
   result = feval(method, fit, varargin{:});
 else

@@ -13,20 +13,20 @@ typedef struct {
   gkl_value returned;
 } session;
 
-/* Octave's own error and warning, because the MEX versions prefix this file's name. */
-static void report(const char *function, const char *topic, const char *text) {
-  char identifier[64];
-  snprintf(identifier, sizeof identifier, "gausskl:%s", topic);
-  mxArray *arguments[] = {mxCreateString(identifier), mxCreateString("%s"), mxCreateString(text)};
+/* The MEX versions of error and warning would prefix this file's name. */
+static void report(const char *function, const char *kind, const char *text) {
+  mxArray *arguments[] = {mxCreateString(kind), mxCreateString("%s"), mxCreateString(text)};
   mexCallMATLAB(0, NULL, 3, arguments, function);
 }
 
 void glue_abort(gkl_status status, const char *text) {
-  report("error", gkl_status_name(status), text);
+  report("refuse", gkl_status_name(status), text);
   __builtin_unreachable();
 }
 
-void glue_warn(const char *topic, const char *text) { report("warning", topic, text); }
+void glue_warn(const char *topic, const char *text) {
+  report("caution", topic, text);
+}
 
 glue_pool *glue_pool_of(const gkl_context *context) {
   return &((session *)gkl_host_of(context)->data)->pool;

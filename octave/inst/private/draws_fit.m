@@ -1,9 +1,19 @@
-function [values, aux] = draws_fit(fit, varargin)
+function [values, aux, columns] = draws_fit(fit, varargin)
 % The core's draws for a linear model.
-if nargin <= 2
+options = read_leading('n', varargin, ['type newdata offset trials weights y re.form ' ...
+                       'allow.new.levels groups smooths ziformula dispformula'], 2);
+[newdata, options] = take_option(options, 'newdata', []);
+needs = {'mean', 'noise', 'response'};
+needs = needs{1 + is_word(options, 'type', 'observation') + 2 * is_word(options, 'type', 'log_lik')};
+[fit, options] = new_rows(fit, newdata, options, needs);
+if ~isfield(options, 'type')
   fit = without_design(fit);
 end
-draws = gkl_core('draws', fit, varargin{:});
-values = draws.values;
-aux = draws.aux;
+draws = call_on_rows('draws', [{fit}, as_pairs(options)], [], ...
+                     {'zi', 'ziformula', 'disp', 'dispformula'});
+[values, aux, columns] = deal(draws.values, draws.aux, {});
+if isfield(draws, 'columns')
+  columns = cellstr(draws.columns);
+  values = reshape(values, size(values, 1), [], numel(columns));
+end
 end

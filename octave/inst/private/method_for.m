@@ -2,11 +2,11 @@ function name = method_for(action, fit)
 % The name of the private function <action>_<kind> that serves a fit of this kind.
 if ~isstruct(fit) || ~isscalar(fit) || ~isfield(fit, 'kind') || ~isrow(fit.kind) ...
     || ~isvarname(fit.kind)
-  error('gausskl:type', 'gkl_%s needs a result of gausskl, such as a fit from gkl_glm.', action);
+  refuse('type', 'gkl_%s needs a result of gausskl, such as a fit from gkl_glm.', action);
 end
 name = [action '_' fit.kind];
 if exist([fileparts(mfilename('fullpath')) filesep name '.m'], 'file') ~= 2
-  error('gausskl:unsupported', 'gkl_%s does not apply to a result of kind "%s".', action, fit.kind);
+  refuse('unsupported', 'gkl_%s does not apply to a result of kind "%s".', action, fit.kind);
 end
 % The core checks a fit whenever it reads one. Other results are read here, field by field.
 if ~any(strcmp(fit.kind, {'fit', 'gp'}))
@@ -16,7 +16,7 @@ end
 
 function field = as_matrix(field)
 if isinteger(field)
-  error('gausskl:type', '`result` is damaged: it holds numbers of class %s.', class(field));
+  refuse('type', '`result` is damaged: it holds numbers of class %s.', class(field));
 elseif ndims(field) > 2
   field = field(:, :);
 end

@@ -10,14 +10,14 @@ if isempty(options)
   return
 end
 if numel(options) ~= 2 || ~isequal(strcmpi(options(1), 'which'), true)
-  error('gausskl:argument', 'The only option of this plot is `which`.');
+  refuse('argument', 'The only option of this plot is `which`.');
 end
 positions = options{2};
 if ischar(positions) || iscellstr(positions)
   [~, positions] = ismember(cellstr(positions), labels);
 end
 if ~isnumeric(positions) || isempty(positions) || ~all(ismember(positions(:), 1:numel(labels)))
-  error('gausskl:domain', '`which` must pick, by name or number, among: %s.', ...
+  refuse('domain', '`which` must pick, by name or number, among: %s.', ...
         strjoin(reshape(labels(1:min(30, end)), 1, []), ', '));
 end
 positions = full(double(positions(:)));

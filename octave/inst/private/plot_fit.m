@@ -9,7 +9,7 @@ elseif nargin > 1 && isequal(strcmpi(varargin{1}, 'type'), true)
   varargin(1:2) = [];
 end
 if ~ischar(type) || ~any(strcmpi(type, {'coefficients', 'prior', 'prediction'}))
-  error('gausskl:domain', 'The plot must be ''coefficients'', ''prior'' or ''prediction''.');
+  refuse('domain', 'The plot must be ''coefficients'', ''prior'' or ''prediction''.');
 elseif strcmpi(type, 'coefficients')
   drawn = gkl_core('plot_intervals', fit, varargin{:});
   draw_intervals(drawn, cellstr(drawn.names));

@@ -1,6 +1,6 @@
 function require_fit(count)
 % Refuses a call with COUNT = 0 arguments.
 if count == 0
-  error('gausskl:argument', '`fit` is required.');
+  refuse('argument', '`fit` is required.');
 end
 end

@@ -1,0 +1,36 @@
+function fit = fit_glm(first, second, family, options)
+% Fits a GLM to a formula and its data, or to a matrix and its response.
+if ischar(first)
+  request = glm_from_formula(first, second, family, options);
+else
+  request = glm_from_matrix(first, second, family, options);
+end
+options = request.options;
+for name = intersect(fieldnames(options), {'groups'; 'smooths'; 'categories'})'
+  if isempty(options.(name{1}))
+    options = rmfield(options, name{1});
+  end
+end
+fit = call_on_rows('glm', [{request.x, request.y, 'family', family}, as_pairs(options)], ...
+                   request.left_out, request.names);
+fit.data.x = request.x;
+fit.dropped = request.dropped;
+reading = request.reading;
+if isfield(options, 'groups')
+  reading.groups = cellfun(@description, options.groups, 'UniformOutput', false);
+end
+if ischar(first)
+  fit.formula = first;
+end
+if ~isempty(fieldnames(reading))
+  fit.reading = reading;
+end
+end
+
+function about = description(group)
+about = struct('name', group.name, 'levels', {group.levels}, 'terms', {{'(Intercept)'}}, ...
+               'has_z', isfield(group, 'z'));
+if about.has_z
+  about.terms = group.terms;
+end
+end
