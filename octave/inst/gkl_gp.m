@@ -37,7 +37,8 @@ function fit = gkl_gp(varargin)
 if nargin > 0 && issparse(varargin{1})
   varargin{1} = full(varargin{1});
 end
-if nargin > 1 && isrow(varargin{1}) && isvector(varargin{2}) && numel(varargin{2}) > 2
+if nargin > 1 && isrow(varargin{1}) && numel(varargin{1}) > 2 ...
+    && numel(varargin{2}) == numel(varargin{1})
   varargin{1} = varargin{1}(:);
 end
 [given, dropped] = complete_rows(varargin);

@@ -1,4 +1,4 @@
-function result = gkl_plot(fit, varargin)
+function result = gkl_plot(varargin)
 % GKL_PLOT  Draw a fit.
 %   GKL_PLOT(FIT) or GKL_PLOT(FIT, 'coefficients') draws each coefficient's posterior mean with its
 %   50% and 95% intervals.
@@ -22,10 +22,32 @@ function result = gkl_plot(fit, varargin)
 %     close
 %
 %   See also GKL_SUMMARY, GKL_PREDICT.
-require_fit(nargin);
+given = varargin;
+if nargin > 1 && isscalar(given{1}) && ~isstruct(given{1})
+  if ~isnumeric(given{1}) && ~isobject(given{1}) || ~ishghandle(given{1}) ...
+      || ~strcmp(get(given{1}, 'type'), 'axes')
+    refuse('type', '`ax` must be a handle to axes.');
+  end
+  window = ancestor(given{1}, 'figure');
+  before = {get(0, 'currentfigure'), window, get(window, 'currentaxes')};
+  restorer = onCleanup(@() restore(before{:}));
+  set(0, 'currentfigure', window);
+  set(window, 'currentaxes', given{1});
+  given(1) = [];
+end
+require_fit(numel(given));
 if nargout > 0
-  result = feval(method_for('plot', fit), fit, varargin{:});
+  result = feval(method_for('plot', given{1}), given{:});
 else
-  feval(method_for('plot', fit), fit, varargin{:});
+  feval(method_for('plot', given{1}), given{:});
+end
+end
+
+function restore(current, window, ax)
+if ishghandle(ax)
+  set(window, 'currentaxes', ax);
+end
+if ishghandle(current)
+  set(0, 'currentfigure', current);
 end
 end

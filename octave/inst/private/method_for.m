@@ -2,11 +2,11 @@ function name = method_for(action, fit)
 % The name of the private function <action>_<kind> that serves a fit of this kind.
 if ~isstruct(fit) || ~isscalar(fit) || ~isfield(fit, 'kind') || ~isrow(fit.kind) ...
     || ~isvarname(fit.kind)
-  refuse('type', 'gkl_%s needs a result of gausskl, such as a fit from gkl_glm.', action);
+  refuse('type', '`fit` must be a result of gausskl, such as a fit from gkl_glm.');
 end
 name = [action '_' fit.kind];
 if exist([fileparts(mfilename('fullpath')) filesep name '.m'], 'file') ~= 2
-  refuse('unsupported', 'gkl_%s does not apply to a result of kind "%s".', action, fit.kind);
+  refuse('unsupported', 'This does not apply to a result of kind "%s".', fit.kind);
 end
 % The core checks a fit whenever it reads one. Other results are read here, field by field.
 if ~any(strcmp(fit.kind, {'fit', 'gp'}))

@@ -1,77 +1,78 @@
 function drawn = plot_fit(fit, varargin)
-% The three plots of a linear model.
-type = 'coefficients';
-if mod(numel(varargin), 2) == 1
-  type = varargin{1};
-  varargin(1) = [];
-elseif nargin > 1 && isequal(strcmpi(varargin{1}, 'type'), true)
-  type = varargin{2};
-  varargin(1:2) = [];
-end
-if ~ischar(type) || ~any(strcmpi(type, {'coefficients', 'prior', 'prediction'}))
-  refuse('domain', 'The plot must be ''coefficients'', ''prior'' or ''prediction''.');
-elseif strcmpi(type, 'coefficients')
-  drawn = gkl_core('plot_intervals', fit, varargin{:});
-  draw_intervals(drawn, cellstr(drawn.names));
-elseif strcmpi(type, 'prior')
-  drawn = gkl_core('plot_densities', without_design(fit), varargin{:});
-  draw_densities(drawn, cellstr(drawn.names));
-else
-  drawn = gkl_core('plot_band', fit, varargin{:});
-  draw_band(drawn);
-end
+% The plots of a linear model.
+plots = {'coefficients', @draw_coefficients; 'prior', @draw_densities; ...
+         'prediction', @draw_prediction; 'residuals', @draw_residuals; 'signal', @draw_signal};
+[draw, given, first] = chosen_plot(plots, varargin);
+drawn = draw(fit, given, first);
 end
 
-function draw_intervals(drawn, names)
-height = (numel(names):-1:1)';
-limits = [0.5, numel(names) + 0.5];
+function drawn = draw_coefficients(fit, given, first)
+options = as_pairs(read_options(given, 'which level per_sd exponentiate', first));
+drawn = gkl_core('plot_intervals', fit, options{:});
+names = cellstr(drawn.names);
+height = (numel(names):-1:1)' * [1 1];
 newplot;
-line([0 0], limits, 'Color', 'k', 'LineStyle', ':');
-line(drawn.outer', [height height]', 'Color', 'k');
-line(drawn.inner', [height height]', 'Color', 'k', 'LineWidth', 4);
-line(drawn.mean, height, 'Color', 'k', 'LineStyle', 'none', 'Marker', 'o', 'MarkerFaceColor', 'w');
-label_rows(names, limits(2));
+line(drawn.reference * [1 1], [0.5, numel(names) + 0.5], 'color', 'k', 'linestyle', ':');
+draw_segments(drawn.outer, height, 'color', 'k');
+draw_segments(drawn.inner, height, 'color', 'k', 'linewidth', 4);
+line(drawn.mean, height(:, 1), 'color', 'k', 'linestyle', 'none', 'marker', 'o', ...
+     'markerfacecolor', 'w');
+ends = [min([drawn.outer(:); drawn.reference]), max([drawn.outer(:); drawn.reference])];
+if drawn.reference == 1
+  use_ratio_scale(min(max(ends, 1e-100), 1e100));
+else
+  xlim(ends + [-0.04 0.04] * diff(ends));
+end
+label_rows(names, numel(names) + 0.5);
 label_axes('', drawn.label, '');
 end
 
-function draw_densities(drawn, names)
-count = numel(names);
-across = ceil(sqrt(count));
-down = ceil(count / across);
-if count > 1
-  clf;
+function use_ratio_scale(ends)
+% Octave marks only the powers of ten, of which a plot of ratios may have just one.
+span = log10(ends(2) / ends(1));
+set(gca, 'xscale', 'log', 'xlim', ends .* 10 .^ ([-0.04 0.04] * span), 'xminortick', 'off');
+if span < 0.7
+  step = 10 ^ floor(log10(diff(ends) / 3));
+  step = step * 2 ^ floor(log2(diff(ends) / (3 * step)));
+  ticks = 1 + step * (ceil((ends(1) - 1) / step):floor((ends(2) - 1) / step));
+elseif span < 3
+  ticks = reshape([1; 2; 5] * 10 .^ (-3:3), 1, []);
+else
+  return
 end
-for k = 1:count
-  if count > 1
-    % SUBPLOT leaves no room for the labels.
-    corner = [mod(k - 1, across) / across + 0.09, 1 - ceil(k / across) / down + 0.11];
-    axes('Position', [corner, 1 / across - 0.11, 1 / down - 0.13]);
-  end
-  x = drawn.x(:, k);
-  curves = plot(x, drawn.posterior(:, k), 'k-', x, drawn.prior(:, k), 'k--');
-  set(curves(1), 'LineWidth', 2);
-  axis([x(1), x(end), 0, 1.5 * max([drawn.posterior(:, k); drawn.prior(:, k)])]);
-  set(gca, 'FontSize', 7);
-  label_axes('', names{k}, 'Density');
-  if k == count
-    plain_legend(curves, {'Posterior', 'Prior'}, 'northeast');
-  end
+set(gca, 'xtick', ticks, 'xticklabel', arrayfun(@(x) sprintf('%g', x), ticks, 'UniformOutput', false));
+end
+
+function drawn = draw_densities(fit, given, first)
+options = as_pairs(read_options(given, 'which', first));
+drawn = gkl_core('plot_densities', without_design(fit), options{:});
+names = cellstr(drawn.names);
+in_panels(numel(names), @(k) draw_density(drawn, names, k));
+end
+
+function draw_density(drawn, names, k)
+x = drawn.x(:, k);
+curves = [line(x, drawn.posterior(:, k), 'color', 'k', 'linewidth', 2), ...
+          line(x, drawn.prior(:, k), 'color', 'k', 'linestyle', '--')];
+axis([x(1), x(end), 0, 1.5 * max([drawn.posterior(:, k); drawn.prior(:, k)])]);
+label_axes('', names{k}, 'Density');
+if k == numel(names)
+  plain_legend(curves, {'Posterior', 'Prior'}, 'northeast');
 end
 end
 
-function draw_band(drawn)
-along = drawn.grid;
+function drawn = draw_signal(fit, given, first)
+options = as_pairs(read_options(given, 'which level', first));
+drawn = gkl_core('plot_signal', fit, options{:});
 newplot;
-band = patch([along; flipud(along)], [drawn.credible(:, 1); flipud(drawn.credible(:, 2))], ...
-             [0.8 0.8 0.8], 'EdgeColor', 'none');
-parts = [line(drawn.x, drawn.y, 'Color', 'k', 'LineStyle', 'none', 'Marker', 'o'), ...
-         line(along, drawn.fit, 'Color', 'k', 'LineWidth', 2), band];
-if isfield(drawn, 'predictive')
-  parts(4) = line([along; NaN; along], [drawn.predictive(:, 1); NaN; drawn.predictive(:, 2)], ...
-                  'Color', 'k', 'LineStyle', '--');
+shade_band(drawn.index, drawn.credible, [0.8 0.8 0.8]);
+y = [];
+if isfield(drawn, 'x')
+  is_shown = ismember(drawn.x, drawn.index);
+  y = drawn.y(is_shown);
+  draw_points(drawn.x(is_shown), y, 'k');
 end
-set(gca, 'Layer', 'top');
-label_axes('', drawn.names, drawn.scale);
-corners = {'northeast', 'northwest'};
-plain_legend(parts, drawn.legend, corners{1 + (drawn.fit(end) > drawn.fit(1))});
+line(drawn.index, drawn.mean, 'color', 'k', 'linewidth', 2);
+set_limits(drawn.index, [drawn.credible(:); y], 0);
+label_axes('', 'Coefficient', drawn.label);
 end

@@ -1,47 +1,57 @@
 function drawn = plot_gp(fit, varargin)
-% Draws the mean response of a Gaussian process along one input, or over two.
-result = gkl_core('gp_plot', fit, varargin{:});
+% The plots of a Gaussian process.
+[draw, given, first] = chosen_plot({'prediction', @draw_mean; 'residuals', @draw_residuals}, varargin);
+drawn = draw(fit, given, first);
+end
+
+function drawn = draw_mean(fit, given, first)
+% The mean response along one input, or over two.
+options = as_pairs(read_options(given, 'which level', first));
+drawn = gkl_core('gp_plot', fit, options{:});
 names = cellstr(fit.names);
-inputs = fit.data.x(:, result.which);
+inputs = fit.data.x(:, drawn.which);
 newplot;
+if numel(drawn.which) == 1
+  draw_line(drawn, inputs);
+  label_axes('', names{drawn.which}, drawn.scale);
+  write_above(drawn.held);
+else
+  draw_surface(drawn, inputs);
+  label_axes('', names{drawn.which});
+  write_above(strjoin([{['Mean of ' drawn.scale]}, repmat({drawn.held}, 1, ~isempty(drawn.held))], '. '));
+end
+end
+
+function draw_line(drawn, inputs)
+heights = drawn.bounds(:);
+if isfield(drawn, 'prediction')
+  shade_band(drawn.axes, drawn.prediction, [0.89 0.93 0.96]);
+  heights = drawn.prediction(:);
+end
+shade_band(drawn.axes, drawn.bounds, [0.68 0.8 0.9]);
+draw_points(inputs, drawn.y, [0.3 0.3 0.3]);
+line(drawn.axes, drawn.fit, 'color', [0.08 0.32 0.55], 'linewidth', 2);
+set_limits(drawn.axes, [heights; drawn.y], 0);
+if all(isnan(drawn.y))
+  draw_rug(inputs);
+end
+end
+
+function draw_surface(drawn, inputs)
+% The data share the surface's colours, so a point stands out where the fit misses it.
+side = size(drawn.axes, 1);
 was_held = ishold;
 hold on
-if numel(result.which) == 1
-  draw_line(result, inputs);
-  label_axes('', names{result.which}, result.scale);
-else
-  draw_surface(result, inputs);
-  label_axes(['Mean of ' result.scale], names{result.which});
+imagesc(drawn.axes(:, 1), drawn.axes(:, 2), reshape(drawn.fit, side, side)');
+is_shown = ~isnan(drawn.y);
+if any(is_shown)
+  scatter(inputs(is_shown, 1), inputs(is_shown, 2), 30, drawn.y(is_shown), 'filled');
 end
-xlim(result.axes([1 end], 1));
-set(gca, 'layer', 'top');
+draw_points(inputs(:, 1), inputs(:, 2), 'k');
+set(gca, 'ydir', 'normal', 'xlim', drawn.axes([1 end], 1), 'ylim', drawn.axes([1 end], 2), ...
+    'layer', 'top');
+colorbar;
 if ~was_held
   hold off
 end
-if nargout > 0
-  drawn = result;
-end
-end
-
-function draw_line(result, inputs)
-outline = [result.axes; flipud(result.axes)];
-shade = @(bounds, colour) fill(outline, [bounds(:, 1); flipud(bounds(:, 2))], colour, ...
-                               'edgecolor', 'none');
-if isfield(result, 'prediction')
-  shade(result.prediction, [0.89 0.93 0.96]);
-end
-shade(result.bounds, [0.68 0.8 0.9]);
-plot(inputs, result.y, '.', 'color', [0.3 0.3 0.3], 'markersize', 10);
-plot(result.axes, result.fit, 'color', [0.08 0.32 0.55], 'linewidth', 2);
-end
-
-function draw_surface(result, inputs)
-% The data share the surface's colours, so a point stands out where the fit misses it.
-side = size(result.axes, 1);
-imagesc(result.axes(:, 1), result.axes(:, 2), reshape(result.fit, side, side)');
-scatter(inputs(:, 1), inputs(:, 2), 80, result.y, 'filled');
-plot(inputs(:, 1), inputs(:, 2), 'ko', 'markersize', 6);
-set(gca, 'ydir', 'normal');
-ylim(result.axes([1 end], 2));
-colorbar;
 end

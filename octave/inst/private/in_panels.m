@@ -1,0 +1,31 @@
+function in_panels(count, draw, across)
+% Calls DRAW(K) for each of COUNT panels, in rows of ACROSS, which share the place of the current
+% axes. Those axes stay current, so the next plot replaces all the panels.
+host = newplot();
+if count == 1
+  draw(1);
+  return
+elseif nargin < 3
+  across = ceil(sqrt(count));
+end
+down = ceil(count / across);
+region = plot_region(host);
+extent = region(3:4) ./ [across down];
+% Labels take the same room in a panel of any size, as far as it can spare it.
+before = min([0.09 0.11], [0.3 0.36] .* extent);
+after = min([0.02 0.03], 0.06 * extent);
+panels = zeros(1, count);
+for k = 1:count
+  corner = region(1:2) + [mod(k - 1, across), down - ceil(k / across)] .* extent;
+  panels(k) = axes('position', [corner + before, extent - before - after], ...
+                   'fontsize', 9 - 2 * (min(extent) < 0.45), 'nextplot', 'add');
+end
+set(gcf, 'currentaxes', host);
+set(host, 'visible', 'off');
+when_cleared(@() delete(panels(ishghandle(panels))));
+for k = 1:count
+  set(gcf, 'currentaxes', panels(k));
+  draw(k);
+end
+set(gcf, 'currentaxes', host);
+end
