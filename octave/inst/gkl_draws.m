@@ -8,8 +8,10 @@ function varargout = gkl_draws(fit, varargin)
 %     'response'     the mean response
 %     'observation'  a simulated response
 %     'log_lik'      the log-likelihood of one copy of the row
-%   For new rows give 'newdata', with 'offset', 'trials' and 'weights' as in GKL_PREDICT. For
-%   'log_lik' give 'y' too; beside 'trials' it is a proportion.
+%   For new rows give 'newdata', with GKL_PREDICT's options for them. Rows of one new level share
+%   its draw. For 'log_lik' a struct holds the response, and a matrix needs 'y'; beside 'trials'
+%   that is a proportion. Where there is a probability for each category, they run along the third
+%   dimension, and a third output names them.
 %
 %   For a Gaussian process the draws are of the function; see GKL_GP.
 %

@@ -1,8 +1,8 @@
 function fit = gkl_fit(varargin)
 % GKL_FIT  The posterior and evidence of a generalised linear model, from a matrix.
 %   FIT = GKL_FIT(X, Y, FAMILY, 'prior', PRIOR, ...) fits Y ~ FAMILY(X * w + offset). X is dense
-%   or sparse, and is used as it is: no intercept is added and no row is dropped. See GKL_GLM for
-%   an intercept and default priors.
+%   or sparse, and is used as it is: see GKL_GLM for an intercept and default priors. Rows with NaN
+%   in X, Y or an option for the rows are dropped, and FIT.dropped lists them.
 %
 %   FAMILY is 'gaussian', 'binomial', 'poisson', 'negbin', 'gamma', 'beta', 'student', 'laplace',
 %   or a handle @(eta, y) to a vectorised log density. A binomial Y is 0 or 1, [successes trials],

@@ -7,7 +7,8 @@ function fit = gkl_fit_shards(shards, read, varargin)
 %
 %   The options 'link', 'df', 'quantile', 'aux', 'prior_spread', 'control' and 'names' are those of
 %   GKL_FIT. 'method' is 'auto' (here the same as 'kl') or 'laplace'. The covariance is full, and
-%   FIT holds no data.
+%   FIT holds no data. Rows with NaN are dropped, and FIT.dropped lists them, counting on through
+%   the shards.
 %
 %   Example:
 %     x = [ones(100, 1) sin(1:100)'];
@@ -29,32 +30,45 @@ end
 if ~isa(read, 'function_handle')
   refuse('type', '`read` must be a function of one shard.');
 end
-fit = gkl_core('fit_shards', @(request) {tally_shards(shards, read, request)}, varargin{:});
+% A map is a handle, so each pass can leave its findings there.
+found = containers.Map({'dropped'}, {zeros(0, 1)});
+fit = gkl_core('fit_shards', @(request) {tally_shards(shards, read, request, found)}, varargin{:});
+fit.dropped = found('dropped');
 end
 
-function tally = tally_shards(shards, read, request)
-tally = [];
+function tally = tally_shards(shards, read, request, found)
+[tally, dropped, before] = deal([], zeros(0, 1), 0);
 for k = 1:numel(shards)
   try
-    tally = add_shard(read(shards{k}), request, tally);
+    [tally, lost, count] = add_shard(read(shards{k}), request, tally);
   catch problem
     label = sprintf('%d', k);
     if ischar(shards{k})
       label = sprintf('%d (%s)', k, shards{k});
     end
-    identifier = problem.identifier;
-    if ~strncmp(identifier, 'gausskl:', 8)
-      identifier = 'gausskl:callback';
+    [topic, message] = cause_of(problem);
+    if isempty(topic)
+      topic = 'callback';
     end
-    error(identifier, 'In shard %s: %s', label, problem.message);
+    refuse(topic, 'In shard %s: %s', label, message);
   end
+  dropped = [dropped; before + lost];
+  before = before + count;
 end
+if isempty(tally) && ~isempty(dropped)
+  refuse('shape', 'Every row has a missing value, in the columns, the response or an option.');
+end
+found('dropped') = dropped;
 end
 
-function tally = add_shard(rows, request, tally)
-if ~isstruct(rows) || ~isscalar(rows)
+function [tally, dropped, count] = add_shard(rows, request, tally)
+if ~isstruct(rows) || ~isscalar(rows) || ~all(isfield(rows, {'x', 'y'}))
   refuse('callback', '`read` must return one struct with the fields x and y.');
 end
-pairs = [fieldnames(rows) struct2cell(rows)]';
-tally = gkl_core('add_shard', request, tally, pairs{:});
+count = size(rows.x, 1);
+given = [{rows.x, rows.y}, as_pairs(rmfield(rows, {'x', 'y'}))];
+[given, dropped] = complete_rows(given, false, true);
+if count == 0 || numel(dropped) < count
+  tally = call_on_rows('add_shard', [{request, tally, 'x', given{1}, 'y'}, given(2:end)], dropped, {});
+end
 end

@@ -4,6 +4,7 @@ function fit = gkl_gp(varargin)
 %   with a constant mean. X has a row for each observation, with at most 20,000 distinct rows.
 %   FAMILY and Y are as in GKL_FIT; the default is 'gaussian'. Hyperparameters that are not given
 %   are unknown, and by default they are integrated out, under weak priors on the scale of the data.
+%   Rows with NaN are dropped, and FIT.dropped lists them.
 %
 %   Options, in any letter case:
 %     'kernel'   From KERNEL_SE, KERNEL_MATERN, KERNEL_PERIODIC, KERNEL_LINEAR, KERNEL_SUM or
@@ -23,7 +24,8 @@ function fit = gkl_gp(varargin)
 %   GKL_DRAWS(FIT, N, 'newdata', X) gives N joint draws of f, one in each row. Its 'type' may be
 %   'link', 'response' or 'observation'.
 %   GKL_PLOT(FIT) draws the mean response along one input, with its band, or over two. 'which' picks
-%   them by name or position; the others are held at their means.
+%   them by name or position; the others are held at their means. GKL_PLOT(FIT, 'residuals')
+%   checks the family.
 %
 %   Example:
 %     x = linspace(0, 6, 40)';

@@ -1,24 +1,34 @@
 function result = gkl_plot(varargin)
 % GKL_PLOT  Draw a fit.
-%   GKL_PLOT(FIT) or GKL_PLOT(FIT, 'coefficients') draws each coefficient's posterior mean with its
-%   50% and 95% intervals.
-%   GKL_PLOT(FIT, 'prior') draws each coefficient's prior against its posterior.
-%   GKL_PLOT(FIT, 'prediction') draws the mean response and its band over the data, along one
-%   column of X, with the other columns and any offset held at their means.
+%   GKL_PLOT(FIT, TYPE) draws one of these:
+%     'coefficients'  The default: each one's posterior mean, with its 50% and 95% intervals.
+%     'prior'         Each coefficient's prior against its posterior.
+%     'prediction'    The mean response and its band along one variable. The others are held at their
+%                     means or commonest levels, and the data are moved there or left out.
+%     'residuals'     Quantile residuals against the linear predictor, and against a normal's.
+%     'effects'       The effects of each group, in order, with their intervals.
+%     'smooths'       Each smooth, with its band.
+%     'signal'        The coefficients of a latent model as a curve.
 %   Other results of gausskl, such as a Gaussian process, have plots of their own.
 %
+%   GKL_PLOT(AX, FIT, ...) draws in the axes AX, such as a subplot, and not in the current ones. A
+%   plot with several panels divides the place of its axes among them.
+%
 %   Options, in any letter case:
-%     'which'  The coefficients to draw, by name or number; for 'prediction', the one whose column
-%              varies. By default the first 40 slopes, the first 9 coefficients, or the first slope.
-%     'level'  The probability of the intervals; 0.95 by default.
-%     'per_sd' If true, each coefficient is drawn times the sd of its column, so that they compare.
+%     'which'         What to draw, by name or number: coefficients, group terms or smooths; the
+%                     variable of a 'prediction'; or 'fitted' or 'quantiles' of the 'residuals'.
+%     'level'         The probability of the intervals; 0.95 by default.
+%     'by'            For a 'prediction' from a formula: a variable or group, with a curve a level.
+%     'per_sd'        If true, each coefficient is drawn times the sd of its column, so they compare.
+%     'exponentiate'  If true, coefficients are drawn as ratios.
 %
 %   D = GKL_PLOT(...) also returns the numbers that were drawn.
 %
 %   Example:
 %     fit = gkl_glm((1:12)', [0 1 0 2 1 3 2 5 4 8 7 12]', 'poisson', 'names', {'week'});
 %     figure('visible', 'off');
-%     gkl_plot(fit, 'prediction');
+%     gkl_plot(subplot(2, 1, 1), fit, 'prediction');
+%     gkl_plot(subplot(2, 1, 2), fit, 'residuals');
 %     close
 %
 %   See also GKL_SUMMARY, GKL_PREDICT.
@@ -51,3 +61,10 @@ if ishghandle(current)
   set(0, 'currentfigure', current);
 end
 end
+
+%!demo
+%! [X, y, names] = gkl_pima();
+%! fit = gkl_glm(X, y, 'binomial', 'names', names);
+%! gkl_plot(subplot(2, 2, 1), fit, 'per_sd', true, 'exponentiate', true);
+%! gkl_plot(subplot(2, 2, 2), fit, 'prediction', 'which', 'glu');
+%! gkl_plot(subplot(2, 1, 2), fit, 'residuals');

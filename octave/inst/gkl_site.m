@@ -2,7 +2,8 @@ function site = gkl_site(varargin)
 % GKL_SITE  A block of sites for GKL_LATENT.
 %   SITE = GKL_SITE(H, Y, FAMILY, ...) stands for the factors Y(n) ~ FAMILY(H(n, :) * w). H is dense
 %   or sparse. One number in Y serves every row. The options 'link', 'df', 'quantile', 'weights',
-%   'frequency', 'se', 'offset' and 'aux' are those of GKL_FIT.
+%   'frequency', 'se', 'offset' and 'aux' are those of GKL_FIT. Rows with NaN are dropped, and
+%   SITE.dropped lists them.
 %
 %   Example:
 %     jumps = gkl_site(diff(speye(20)), 0, 'laplace', 'aux', 0.1);

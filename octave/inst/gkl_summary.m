@@ -9,6 +9,8 @@ function result = gkl_summary(fit, varargin)
 %   p_sign and prior.
 %
 %   GKL_SUMMARY(FIT, 'level', 0.9) sets the probability of the intervals; 0.95 by default.
+%   With 'exponentiate', true it shows odds, rate or time ratios. Typing a fit's name prints its
+%   fields and this summary.
 %
 %   Example:
 %     fit = gkl_glm((1:8)', [0 0 1 0 1 0 1 1]', 'binomial', 'names', {'dose'});

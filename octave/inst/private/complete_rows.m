@@ -1,4 +1,4 @@
-function [given, dropped] = complete_rows(given, is_missing)
+function [given, dropped] = complete_rows(given, is_missing, may_drop_all)
 % Drops each row that has a NaN, or that IS_MISSING marks, from the arguments {X, Y, ...} of a fit.
 % Anything of the wrong type or size is left for the core to refuse.
 dropped = zeros(0, 1);
@@ -22,7 +22,7 @@ if isempty(rows)
   return
 end
 dropped = unique(rows);
-if numel(dropped) == count
+if numel(dropped) == count && ~(nargin > 2 && may_drop_all)
   refuse('shape', 'Every row has a missing value, in the columns, the response or an option.');
 end
 for k = places

@@ -8,7 +8,7 @@ for k = 1:numel(smooths)
     terms{end + 1} = term;
   elseif strcmp(smooth.by.kind, 'number')
     term.name = [smooth.name ':' smooth.by_name];
-    term.by = smooth.by.x;
+    [term.by, term.centred] = deal(smooth.by.x, false);
     terms{end + 1} = term;
   else
     by = as_factor(smooth.by, smooth.by_name);

@@ -15,22 +15,10 @@ fit = call_on_rows('glm', [{request.x, request.y, 'family', family}, as_pairs(op
                    request.left_out, request.names);
 fit.data.x = request.x;
 fit.dropped = request.dropped;
-reading = request.reading;
-if isfield(options, 'groups')
-  reading.groups = cellfun(@description, options.groups, 'UniformOutput', false);
-end
 if ischar(first)
   fit.formula = first;
 end
-if ~isempty(fieldnames(reading))
-  fit.reading = reading;
-end
-end
-
-function about = description(group)
-about = struct('name', group.name, 'levels', {group.levels}, 'terms', {{'(Intercept)'}}, ...
-               'has_z', isfield(group, 'z'));
-if about.has_z
-  about.terms = group.terms;
+if ~isempty(fieldnames(request.reading))
+  fit.reading = request.reading;
 end
 end

@@ -1,7 +1,9 @@
 function groups = fitted_groups(fit)
-% For each group term of a fit: its name, its levels, its effects' terms, and whether it has_z.
+% For each group term of a fit: its name, its levels, and the terms of its effects.
 groups = {};
-if isfield(fit, 'reading') && isfield(fit.reading, 'groups')
-  groups = reshape(fit.reading.groups, 1, []);
+if isfield(fit, 'groups')
+  groups = cellfun(@(group) struct('name', group.name, 'levels', {cellstr(group.levels)}, ...
+                                   'terms', {cellstr(group.terms)}), ...
+                   reshape(fit.groups, 1, []), 'UniformOutput', false);
 end
 end

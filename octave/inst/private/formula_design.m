@@ -42,13 +42,8 @@ end
 end
 
 function answer = repeats(group, other)
-% A term that is written twice counts once. Two that overlap cannot be told apart.
-shared = intersect(group.terms, other.terms);
-answer = strcmp(group.name, other.name) && ~isempty(shared);
-if answer && ~isempty(setxor(group.terms, other.terms))
-  refuse('argument', ['`formula` gives `%s` the effect `%s` twice. Put its effects in one term, ' ...
-                      'or write the second as (0 + x | %s).'], group.name, shared{1}, group.name);
-end
+% A term that is written twice counts once.
+answer = strcmp(group.name, other.name) && isempty(setxor(group.terms, other.terms));
 end
 
 function [x, names, terms] = columns_for(part, frame, fitted, count)

@@ -41,8 +41,8 @@ end
 
 function term = with_effects(group, wanted)
 % A level of 0 leaves a term out, and a column of zeros one effect of it.
-term = struct('name', group.name, 'level', group.level * any(wanted));
-if isfield(group, 'z') && ~isempty(group.z)
+term = struct('level', group.level * any(wanted));
+if any(wanted) && isfield(group, 'z') && ~isempty(group.z)
   term.z = group.z;
   term.z(:, ~wanted) = 0;
 end
@@ -54,8 +54,7 @@ is_missing = false(count, 1);
 options.groups = fitted;
 for k = 1:numel(fitted)
   before = fitted{k};
-  group = struct('name', before.name, 'level', zeros(count, 1), ...
-                 'z', zeros(count, numel(before.terms)));
+  group = struct('level', zeros(count, 1));
   if any(wanted{k})
     is_same = @(new) strcmp(new.name, before.name) && isequal(new.terms(:), before.terms(:));
     new = groups{find(cellfun(is_same, groups), 1)};
@@ -64,9 +63,9 @@ for k = 1:numel(fitted)
     is_missing = is_missing | any(isnan([group.level, group.z(:, wanted{k})]), 2);
     group.level(isnan(group.level)) = 0;
     group.z(isnan(group.z)) = 0;
-  end
-  if ~before.has_z
-    group.z = [];
+    if isequal(before.terms, {'(Intercept)'})
+      group.z = [];
+    end
   end
   options.groups{k} = with_effects(group, wanted{k});
 end

@@ -3,5 +3,5 @@ function options = read_leading(name, given, known, first)
 if ~isempty(given) && ~ischar(given{1})
   [given, first] = deal([{name}, given], first - 1);
 end
-options = read_options(given, [name ' ' known], first);
+options = read_options(given, strtrim([name ' ' known]), first);
 end

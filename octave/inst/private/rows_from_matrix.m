@@ -23,7 +23,8 @@ if numel(groups) ~= numel(fitted) && (wants_groups || ~isempty(groups))
                       'predict without them, set ''re.form'', NaN.'], numel(fitted));
 end
 for k = 1:numel(groups)
-  if size(groups{k}.z, 2) ~= numel(fitted{k}.terms) || ~fitted{k}.has_z && any(groups{k}.z ~= 1)
+  if size(groups{k}.z, 2) ~= numel(fitted{k}.terms) ...
+      || isequal(fitted{k}.terms, {'(Intercept)'}) && any(groups{k}.z ~= 1)
     refuse('shape', 'In `groups`, `z` must have a column for each of: %s.', listed(fitted{k}.terms));
   end
   [groups{k}.name, groups{k}.terms] = deal(fitted{k}.name, fitted{k}.terms);

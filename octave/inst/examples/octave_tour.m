@@ -1,0 +1,1 @@
+../../../vignettes/octave_tour.m
