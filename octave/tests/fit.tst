@@ -46,8 +46,8 @@
 
 %!warning id=gausskl:convergence gkl_fit(X, y, 'binomial', 'prior', prior, 'control', struct('maxit', 1));
 %!error <`prior` is required> gkl_fit(X, y, 'binomial');
-%!error <`priro` is not known> gkl_fit(X, y, 'binomial', 'priro', prior);
-%!error <`x`.*row 2> gkl_fit([1; NaN], [0; 1], 'binomial', 'prior', prior);
+%!error <^gkl_fit: `priro` is not an option> gkl_fit(X, y, 'binomial', 'priro', prior);
+%!error <`X`.*row 2> gkl_fit([1; Inf], [0; 1], 'binomial', 'prior', prior);
 %!error id=gausskl:type gkl_fit([1; 2i], [0; 1], 'binomial', 'prior', prior);
 %!error <separation> gkl_fit([-1; 1], [0; 1], 'binomial', 'prior', prior_flat());
 %!error <50% off> gkl_fit(X, y, @(eta, y) error('my:own', '50%% off'), 'prior', prior);

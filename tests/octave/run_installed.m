@@ -24,13 +24,16 @@ warning('off', 'Octave:gnuplot-graphics');
 graphics_toolkit('gnuplot');
 set(0, 'defaultfigurevisible', 'off');
 
-% `pkg test` succeeds whatever happens, so read its counts.
+% `pkg test` succeeds whatever happens. Its last counts are the totals, and earlier ones are for one
+% file. Those leave out a failed %!shared or %!function block, but the log marks every failure.
 report = evalc('pkg test gausskl');
-count = @(word) str2double(regexp(report, ['(?m)^ +' word ' +(\d+)'], 'tokens', 'once'){1});
-fprintf('Octave tests: %d passed, %d failed\n', count('PASS'), count('FAIL'));
-tests_pass = count('PASS') > 0 && count('FAIL') == 0;
+count = @(word) str2double(regexp(report, ['(?m)^ +' word ' +(\d+)'], 'tokens'){end}{1});
+log = fileread('fntests.log');
+failures = max(count('FAIL'), numel(regexp(log, '(?m)^!!!!! ')));
+fprintf('Octave tests: %d passed, %d failed\n', count('PASS'), failures);
+tests_pass = count('PASS') > 0 && failures == 0;
 if ~tests_pass
-  fputs(stdout, fileread('fntests.log'));
+  fputs(stdout, log);
 end
 
 [~, names] = cellfun(@fileparts, glob(fullfile(folder, '*.m')), 'UniformOutput', false);

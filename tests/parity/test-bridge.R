@@ -11,5 +11,5 @@ test_that("both hosts refuse an argument in the same words", {
   in_r <- expect_error(gkl_threads(1.5), class = "gausskl_error_domain")
   other <- expect_error(in_octave("gkl_threads(n)", n = 1.5), class = "octave_error")
   expect_identical(other$identifier, "gausskl:domain")
-  expect_identical(conditionMessage(other), conditionMessage(in_r))
+  expect_identical(conditionMessage(other), paste("gkl_threads:", conditionMessage(in_r)))
 })
