@@ -8,13 +8,14 @@ function gausskl(topic)
 %     gkl_glmfit, gkl_glmval    The same, called like glmfit and glmval
 %     gkl_gp, kernel_se         Gaussian processes, and the first of their kernels
 %     gkl_fit, gkl_fit_shards   A matrix as it is, in memory or in pieces; see gkl_design
-%     gkl_latent, gkl_site      Models made of any blocks of sites
+%     gkl_latent, gkl_site      Models made of any blocks of sites; see gkl_penalty
 %     prior_normal              The first of the priors
 %   Reading a fit
 %     gkl_summary, gkl_plot     A table, and plots
 %     gkl_interval, gkl_vcov    Of the coefficients
 %     gkl_hyper, gkl_effects    Sds and correlations; the effects of groups
 %     gkl_predict, gkl_draws    Predictions with intervals; random draws
+%     gkl_survival              Survival curves and quantiles of time
 %   Checking a fit
 %     gkl_residuals             Of four types
 %     gkl_loo, gkl_compare      Leave-one-out, and comparison by it and by evidence

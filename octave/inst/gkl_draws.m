@@ -11,7 +11,11 @@ function varargout = gkl_draws(fit, varargin)
 %   For new rows give 'newdata', with GKL_PREDICT's options for them. Rows of one new level share
 %   its draw. For 'log_lik' a struct holds the response, and a matrix needs 'y'; beside 'trials'
 %   that is a proportion. Where there is a probability for each category, they run along the third
-%   dimension, and a third output names them.
+%   dimension.
+%
+%   [W, AUX, MORE] = GKL_DRAWS(...) also gives MORE.hyper, with a column for each row of GKL_HYPER,
+%   and MORE.columns, which names any categories. With 'effects', true, MORE.effects has a column
+%   for each row of GKL_EFFECTS.
 %
 %   For a Gaussian process the draws are of the function; see GKL_GP.
 %

@@ -32,7 +32,8 @@ if ~isa(read, 'function_handle')
 end
 % A map is a handle, so each pass can leave its findings there.
 found = containers.Map({'dropped'}, {zeros(0, 1)});
-fit = gkl_core('fit_shards', @(request) {tally_shards(shards, read, request, found)}, varargin{:});
+given = with_family(varargin, 1);
+fit = gkl_core('fit_shards', @(request) {tally_shards(shards, read, request, found)}, given{:});
 fit.dropped = found('dropped');
 end
 

@@ -3,7 +3,8 @@ function [b, dev, stats] = gkl_glmfit(X, y, varargin)
 %   [B, DEV, STATS] = GKL_GLMFIT(X, Y, FAMILY, ...) takes the arguments of GKL_GLM. B is the
 %   posterior mean, with the intercept first. DEV is the deviance about the posterior mean response.
 %   With many rows, the weak default prior leaves both close to GLMFIT's; and B stays finite when
-%   the classes are separated.
+%   the classes are separated. The link 'loglog' is the increasing exp(-exp(-eta)), so its
+%   coefficients have the opposite sign to GLMFIT's.
 %
 %   'estdisp', 'on' scales the uncertainty of a binomial or Poisson model by its estimated
 %   dispersion, as in quasi-likelihood. Other families always learn their own spread.

@@ -44,6 +44,6 @@ if nargin > 1 && isrow(varargin{1}) && numel(varargin{1}) > 2 ...
   varargin{1} = varargin{1}(:);
 end
 [given, dropped] = complete_rows(varargin);
-fit = call_on_rows('gp', given, dropped, {'x', 'X'});
+fit = call_on_rows('gp', with_family(given, 3), dropped, {'x', 'X'});
 fit.dropped = dropped;
 end

@@ -8,6 +8,7 @@ function result = gkl_plot(varargin)
 %     'residuals'     Quantile residuals against the linear predictor, and against a normal's.
 %     'effects'       The effects of each group, in order, with their intervals.
 %     'smooths'       Each smooth, with its band.
+%     'survival'      The fitted survival curve beside Kaplan and Meier's; or, with 'by', by level.
 %     'signal'        The coefficients of a latent model as a curve.
 %   Other results of gausskl, such as a Gaussian process, have plots of their own.
 %
@@ -18,7 +19,7 @@ function result = gkl_plot(varargin)
 %     'which'         What to draw, by name or number: coefficients, group terms or smooths; the
 %                     variable of a 'prediction'; or 'fitted' or 'quantiles' of the 'residuals'.
 %     'level'         The probability of the intervals; 0.95 by default.
-%     'by'            For a 'prediction' from a formula: a variable or group, with a curve a level.
+%     'by'            After a formula: a variable or group that gets a curve for each level.
 %     'per_sd'        If true, each coefficient is drawn times the sd of its column, so they compare.
 %     'exponentiate'  If true, coefficients are drawn as ratios.
 %

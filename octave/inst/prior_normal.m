@@ -4,6 +4,8 @@ function prior = prior_normal(varargin)
 %   SD of Inf is flat. PRIOR_NORMAL(MEAN, 'cov', COV) takes a full covariance matrix. Priors are on
 %   the scale of the columns as given, and are never rescaled.
 %
+%   PRIOR_NORMAL(MEAN, []) learns one sd for all its coefficients: ridge regression with no tuning.
+%
 %   With 'names', a cell, the entries go to the coefficients of those names, in any order.
 %
 %   Example:

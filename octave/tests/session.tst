@@ -39,7 +39,7 @@
 
 %!test % The traceback starts in the user's code.
 %! try
-%!   gkl_glm(X, y, 'binomial', 'link', 'none');
+%!   gkl_glm(X, -y, 'binomial');
 %! catch failure
 %! end
 %! assert(failure.identifier, 'gausskl:domain');
@@ -54,5 +54,5 @@
 %!error <^gkl_hyper: `a` is not an option. See `help gkl_hyper`> gkl_hyper(fit, 0.9, 'a', 1)
 %!error <^prior_cauchy: `scale`> prior_cauchy(0, -1)
 %!error <^kl_normal: > kl_normal('a', 1, 0, 1)
-%!error <^gkl_fit_shards: In shard 1: `y`> gkl_fit_shards(1, @(k) struct('x', 1, 'y', 2), 'binomial', prior)
+%!error <^gkl_fit_shards: In shard 1: A binomial> gkl_fit_shards(1, @(k) struct('x', 1, 'y', 2), 'binomial', prior)
 %!error <^prior_normal: `sd`> gkl_fit(1, 1, @(eta, y) prior_normal(0, -1), 'prior', prior)

@@ -18,7 +18,7 @@ if iscellstr(values) && size(values, 2) <= 1 && all(cellfun('size', values(:), 1
 elseif islogical(values) && iscolumn(values)
   variable = new_variable('logical', full(double(values)));
 elseif (isnumeric(values) || islogical(values)) && isreal(values) && ismatrix(values)
-  variable = new_variable('number', reshape(full(double(values)), size(values, 1), []));
+  variable = new_variable('number', full(double(values)));
   if isequal(size(values), [0 0])
     variable.x = zeros(0, 1);
   end

@@ -5,7 +5,8 @@ try
   result = gkl_core(operation, given{:});
 catch failure
   [topic, message] = cause_of(failure);
-  if isempty(topic)
+  % An error from inside a user's own function has this one in its traceback.
+  if isempty(topic) || any(strcmp({failure.stack.name}, 'call_on_rows'))
     rethrow(failure);
   end
   for at = fliplr(strfind(message, 'row ') + 4)

@@ -2,7 +2,7 @@ function drawn = draw_prediction(fit, given, first)
 % The mean response along one variable, with a curve for each level of another.
 options = read_options(given, 'which by level', first);
 if isfield(fit, 'formula')
-  [drawn, grid, held] = rows_along(fit, options);
+  [drawn, grid, held] = rows_along(fit, options, true);
   options = rmfield(options, intersect(fieldnames(options), {'which'; 'by'}));
   pairs = as_pairs(options);
   band = gkl_core('plot_band', fit, 'grid', grid, 'held', held, pairs{:});

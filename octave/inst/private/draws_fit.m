@@ -1,7 +1,7 @@
-function [values, aux, columns] = draws_fit(fit, varargin)
+function [values, aux, more] = draws_fit(fit, varargin)
 % The core's draws for a linear model.
 options = read_leading('n', varargin, ['type newdata offset trials weights y re.form ' ...
-                       'allow.new.levels groups smooths ziformula dispformula'], 2);
+                       'allow.new.levels groups smooths ziformula dispformula effects'], 2);
 [newdata, options] = take_option(options, 'newdata', []);
 needs = {'mean', 'noise', 'response'};
 needs = needs{1 + is_word(options, 'type', 'observation') + 2 * is_word(options, 'type', 'log_lik')};
@@ -11,9 +11,9 @@ if ~isfield(options, 'type')
 end
 draws = call_on_rows('draws', [{fit}, as_pairs(options)], [], ...
                      {'zi', 'ziformula', 'disp', 'dispformula'});
-[values, aux, columns] = deal(draws.values, draws.aux, {});
-if isfield(draws, 'columns')
-  columns = cellstr(draws.columns);
-  values = reshape(values, size(values, 1), [], numel(columns));
+[values, aux, more] = deal(draws.values, draws.aux, rmfield(draws, {'values', 'aux'}));
+if isfield(more, 'columns')
+  more.columns = cellstr(more.columns);
+  values = reshape(values, size(values, 1), [], numel(more.columns));
 end
 end

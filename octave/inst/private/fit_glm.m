@@ -11,8 +11,8 @@ for name = intersect(fieldnames(options), {'groups'; 'smooths'; 'categories'})'
     options = rmfield(options, name{1});
   end
 end
-fit = call_on_rows('glm', [{request.x, request.y, 'family', family}, as_pairs(options)], ...
-                   request.left_out, request.names);
+given = with_family([{request.x, request.y, 'family', family}, as_pairs(options)], 3);
+fit = call_on_rows('glm', given, request.left_out, request.names);
 fit.data.x = request.x;
 fit.dropped = request.dropped;
 if ischar(first)

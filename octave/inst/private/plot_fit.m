@@ -2,7 +2,7 @@ function drawn = plot_fit(fit, varargin)
 % The plots of a linear model.
 plots = {'coefficients', @draw_coefficients; 'prior', @draw_densities; ...
          'prediction', @draw_prediction; 'residuals', @draw_residuals; 'effects', @draw_effects; ...
-         'smooths', @draw_smooths; 'signal', @draw_signal};
+         'smooths', @draw_smooths; 'signal', @draw_signal; 'survival', @draw_survival};
 [draw, given, first] = chosen_plot(plots, varargin);
 drawn = draw(fit, given, first);
 end

@@ -1,17 +1,23 @@
-function [about, grid, held] = rows_along(fit, options)
+function [about, grid, held] = rows_along(fit, options, has_axis)
 % The rows of a prediction plot for a fit from a formula, as the core's options: the GRID of each
 % curve in turn, and the fit's own rows HELD on their curves. ABOUT has the axis (names, x, grid,
 % and any levels), the labels of the curves with each row's curve, and what is held, in words.
+% Unless it HAS_AXIS, each curve is one row.
 try
   reading = fit.reading;
   model = read_formulas(reading.texts, reading.names);
   known = plotted_columns(model, reading);
   [by, options] = take_option(options, 'by', '');
-  choices = known.choices(~strcmp(known.choices, by(:)'));
-  which = pick_column(take_option(options, 'which', [choices{1:min(1, end)}]), known.choices, 'which');
-  [along, about] = axis_of(recall(known.columns, which), any(strcmp(which, known.discrete)), which);
+  [which, along, about] = deal('', 1, struct('x', 1));
+  if has_axis
+    choices = known.choices(~strcmp(known.choices, {by}));
+    which = take_option(options, 'which', [choices{1:min(1, end)}]);
+    which = pick_column(which, known.choices, 'which');
+    column = recall(known.columns, which);
+    [along, about] = axis_of(column, any(strcmp(which, known.discrete)), which);
+  end
   [about.curves, about.curve] = deal({}, ones(size(about.x)));
-  if ~isempty(by)
+  if ~isempty(by) || ~has_axis
     by = pick_column(by, setdiff([known.choices, known.groups], which), 'by');
     [levels, about.curves, about.curve] = curves_of(recall(known.columns, by), ...
                                                     any(strcmp(by, known.discrete)), by);
@@ -37,8 +43,9 @@ try
 
   [on_grid, on_curves] = deal(typical);
   count = max(numel(about.curves), 1);
-  on_grid.(which) = repmat(along, count, 1);
-  on_curves.(which) = users_values(recall(known.columns, which));
+  if has_axis
+    [on_grid.(which), on_curves.(which)] = deal(repmat(along, count, 1), users_values(column));
+  end
   if ~isempty(by)
     on_grid.(by) = levels(kron((1:count)', ones(numel(along), 1)));
     on_curves.(by) = levels(about.curve);
