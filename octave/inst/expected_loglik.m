@@ -27,7 +27,8 @@ function [value, d_mean, d_sd] = expected_loglik(varargin)
 %     [value, d_mean, d_sd] = expected_loglik([0; 1], 0.5, 2, 'binomial')
 %     expected_loglik(3, 1, [0.1; 1], 'student', 'df', 3, 'aux', 0.5)
 %     expected_loglik(3, 1, 0.5, @(eta, y) y .* eta - exp(eta) - gammaln(y + 1))
-  terms = gkl_core('expected_loglik', varargin{:});
+  given = with_family(varargin, 4);
+  terms = gkl_core('expected_loglik', given{:});
   value = terms.value;
   d_mean = terms.d_mean;
   d_sd = terms.d_sd;

@@ -1,9 +1,9 @@
 function [X, names, y, dropped] = gkl_design(formula, data, varargin)
 % GKL_DESIGN  The design matrix of a formula, as R's model.matrix makes it.
 %   [X, NAMES, Y, DROPPED] = GKL_DESIGN(FORMULA, DATA) gives the population-level columns, with the
-%   intercept's first, and their names. Y is the response, or [] if FORMULA has none; for a factor it
-%   counts the levels from 1. DROPPED lists the rows that were left out for a missing value. Use it
-%   to see what a formula means, or to make X for GKL_FIT.
+%   intercept's first, and their names. Y is the response, or [] if FORMULA has none; for a factor
+%   it counts the levels from 1. DROPPED lists the rows that were left out for a missing value. Use
+%   it to see what a formula means, or to make X for GKL_FIT.
 %
 %   FORMULA and DATA, and the options 'levels', 'subset' and 'sparse', are those of GKL_GLM. Group
 %   terms, smooths and offsets add no column.

@@ -4,17 +4,17 @@ function fit = gkl_fit(varargin)
 %   or sparse, and is used as it is: see GKL_GLM for an intercept and default priors. Rows with NaN
 %   in X, Y or an option for the rows are dropped, and FIT.dropped lists them.
 %
-%   FAMILY is 'gaussian', 'binomial', 'poisson', 'negbin', 'gamma', 'beta', 'betabinomial', 'student',
-%   'laplace', 'weibull', 'lognormal', 'loglogistic', or a handle @(eta, y) or @(eta, y, trials) to
-%   a vectorised log density. A binomial Y is 0 or 1, [successes trials], or proportions whose
-%   weights are the trials. A censored Y is a struct of time and event (0 if censored), or of lower
-%   and upper (-Inf or Inf if open); its field entry gives any delayed entry.
+%   FAMILY is 'gaussian', 'binomial', 'poisson', 'negbin', 'gamma', 'beta', 'betabinomial',
+%   'student', 'laplace', 'weibull', 'lognormal', 'loglogistic', or a handle @(eta, y) or
+%   @(eta, y, trials) to a vectorised log density. A binomial Y is 0 or 1, [successes trials], or
+%   proportions whose weights are the trials. A censored Y is a struct of time and event (0 if
+%   censored), or of lower and upper (-Inf or Inf if open); its field entry gives any delayed entry.
 %
 %   Options, in any letter case:
 %     'prior'         Required: PRIOR_NORMAL, PRIOR_LAPLACE, PRIOR_STUDENT, PRIOR_CAUCHY or
 %                     PRIOR_FLAT.
-%     'link'          'logit', 'probit', 'cloglog', 'loglog' or 'cauchit' for the binomial; 'log' for
-%                     the gamma or the gaussian.
+%     'link'          'logit', 'probit', 'cloglog', 'loglog' or 'cauchit' for the binomial; 'log'
+%                     for the gamma or the gaussian.
 %     'df'            Student's degrees of freedom; 4 by default. 'unknown' learns them.
 %     'quantile'      The quantile that the Laplace family fits; 0.5 by default.
 %     'linkinv'       For a handle as FAMILY: a vectorised inverse link, which gives it a response

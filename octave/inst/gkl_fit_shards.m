@@ -70,6 +70,7 @@ count = size(rows.x, 1);
 given = [{rows.x, rows.y}, as_pairs(rmfield(rows, {'x', 'y'}))];
 [given, dropped] = complete_rows(given, false, true);
 if count == 0 || numel(dropped) < count
-  tally = call_on_rows('add_shard', [{request, tally, 'x', given{1}, 'y'}, given(2:end)], dropped, {});
+  tally = call_on_rows('add_shard', [{request, tally, 'x', given{1}, 'y'}, given(2:end)], ...
+                       dropped, {});
 end
 end

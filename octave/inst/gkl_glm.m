@@ -26,7 +26,8 @@ function fit = gkl_glm(X, y, varargin)
 %     'prior'            For the slopes: one prior, or a cell of names and priors in turn, such as
 %                        {'dose', prior_normal(0.7, 0.3)}. A name is a coefficient's or a term's.
 %     'prior_intercept'  For the intercept at the columns' means.
-%     'prior_group'      For the sds of group effects: one prior, or groups' names and priors in turn.
+%     'prior_group'      For the sds of group effects: one prior, or groups' names and priors in
+%                        turn.
 %     'prior_cor'        For their correlations; PRIOR_LKJ(2) by default.
 %     'ziformula'        Such as '~ z': the log odds of an extra zero, under 'prior_zi'.
 %     'dispformula'      Such as '~ z': the log of the spread, under 'prior_disp'. Beside a matrix,
@@ -42,7 +43,8 @@ function fit = gkl_glm(X, y, varargin)
 %     'names'            A cell of names for the columns of X.
 %     'groups'           A column of labels for each group term. For slopes or names, a cell of
 %                        structs with level (the labels), and any of name, z and terms (z's names).
-%     'smooths'          A column for each smooth; or a cell of structs with x, and any of name, k, by.
+%     'smooths'          A column for each smooth; or a cell of structs with x, and any of name, k,
+%                        by.
 %
 %   The default prior is normal with sd 2.5 unit on an orthonormal basis of the columns, so any
 %   coding of them gives the same model. The unit is the sd of Y for the gaussian, student and

@@ -1,9 +1,9 @@
 function [value, below, above] = gkl_glmval(b, X, link, varargin)
 % GKL_GLMVAL  Predictions from the outputs of GKL_GLMFIT, called like GLMVAL.
 %   VALUE = GKL_GLMVAL(B, X, LINK) is the inverse link of B(1) + X * B(2:end). LINK is 'identity',
-%   'log', 'logit', 'probit', 'comploglog' (or 'cloglog'), 'loglog' or 'cauchit'. GKL_PREDICT instead
-%   averages over the posterior, which matters when the data are few. Our 'loglog' is the increasing
-%   link exp(-exp(-eta)), so its coefficients have the opposite sign to GLMFIT's.
+%   'log', 'logit', 'probit', 'comploglog' (or 'cloglog'), 'loglog' or 'cauchit'. GKL_PREDICT
+%   instead averages over the posterior, which matters when the data are few. Our 'loglog' is the
+%   increasing link exp(-exp(-eta)), so its coefficients have the opposite sign to GLMFIT's.
 %
 %   [VALUE, BELOW, ABOVE] = GKL_GLMVAL(B, X, LINK, STATS) also gives a credible interval, from
 %   VALUE - BELOW to VALUE + ABOVE. It widens with 'estdisp'.

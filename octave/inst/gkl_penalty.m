@@ -1,9 +1,9 @@
 function site = gkl_penalty(varargin)
 % GKL_PENALTY  A prior on linear functions of the coefficients, such as their differences.
-%   PENALTY = GKL_PENALTY(H, FAMILY, ...) says that each element of H * w is near 0, with the density
-%   of FAMILY: 'gaussian' (the default) for a smooth signal, or 'laplace' or 'student' for one with
-%   jumps. Give it to GKL_LATENT beside the sites of the data. It is part of the prior, and no
-%   observation. It is normalised by the rank of H, so its scale can be learned and compared.
+%   PENALTY = GKL_PENALTY(H, FAMILY, ...) says that each element of H * w is near 0, with the
+%   density of FAMILY: 'gaussian' (the default) for a smooth signal, or 'laplace' or 'student' for
+%   one with jumps. Give it to GKL_LATENT beside the sites of the data. It is part of the prior, and
+%   no observation. It is normalised by the rank of H, so its scale can be learned and compared.
 %
 %   Options, in any letter case:
 %     'aux'           Fixes the scale. Otherwise it is integrated out; see GKL_HYPER.

@@ -3,8 +3,8 @@ function result = gkl_plot(varargin)
 %   GKL_PLOT(FIT, TYPE) draws one of these:
 %     'coefficients'  The default: each one's posterior mean, with its 50% and 95% intervals.
 %     'prior'         Each coefficient's prior against its posterior.
-%     'prediction'    The mean response and its band along one variable. The others are held at their
-%                     means or commonest levels, and the data are moved there or left out.
+%     'prediction'    The mean response and its band along one variable. The others are held at
+%                     their means or commonest levels, and the data are moved there or left out.
 %     'residuals'     Quantile residuals against the linear predictor, and against a normal's.
 %     'effects'       The effects of each group, in order, with their intervals.
 %     'smooths'       Each smooth, with its band.
@@ -20,7 +20,8 @@ function result = gkl_plot(varargin)
 %                     variable of a 'prediction'; or 'fitted' or 'quantiles' of the 'residuals'.
 %     'level'         The probability of the intervals; 0.95 by default.
 %     'by'            After a formula: a variable or group that gets a curve for each level.
-%     'per_sd'        If true, each coefficient is drawn times the sd of its column, so they compare.
+%     'per_sd'        If true, each coefficient is drawn times the sd of its column, so they
+%                     compare.
 %     'exponentiate'  If true, coefficients are drawn as ratios.
 %
 %   D = GKL_PLOT(...) also returns the numbers that were drawn.

@@ -22,7 +22,8 @@ function [value, bounds, se, columns] = gkl_predict(fit, varargin)
 %                 had precisions or known sds.
 %     're.form'   The group effects to use: all by default, NaN for none, or those in a formula such
 %                 as '~ (1 | g)' or in a cell of groups' names.
-%     'allow.new.levels'   If true, the effects of an unseen level come from the population of groups.
+%     'allow.new.levels'   If true, the effects of an unseen level come from the population of
+%                          groups.
 %   After a formula, the offset, trials and weights are read from NEWDATA if the fit read them from
 %   its data. After a matrix, give 'groups', 'smooths', 'ziformula' and 'dispformula' as to GKL_GLM.
 %   A fit whose family is a handle has the type 'response' only if it was given 'linkinv'.

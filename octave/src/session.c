@@ -24,9 +24,7 @@ void glue_abort(gkl_status status, const char *text) {
   __builtin_unreachable();
 }
 
-void glue_warn(const char *topic, const char *text) {
-  report("caution", topic, text);
-}
+void glue_warn(const char *topic, const char *text) { report("caution", topic, text); }
 
 glue_pool *glue_pool_of(const gkl_context *context) {
   return &((session *)gkl_host_of(context)->data)->pool;

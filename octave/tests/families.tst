@@ -29,7 +29,7 @@
 %!error <Ask for the log link> expected_loglik(1, 0, 1, 'gamma', 'aux', 1)
 %!error <Ask for the log link> expected_loglik(1, 0, 1, 'gamma', 'link', 'reciprocal')
 %!error id=gausskl:unsupported expected_loglik(1, 0, 1, 'inverse gaussian')
-%!error id=gausskl:unsupported expected_loglik(1, 0, 1, 'binomial', 'link', 'loglog')
+%!error id=gausskl:unsupported expected_loglik(1, 0, 1, 'binomial', 'link', 'sqrt')
 %!error <`df` has no meaning> expected_loglik(1, 0, 1, 'poisson', 'df', 3)
 %!error <row 2 has 4 of 3> expected_loglik([1 3; 4 3], 0, 1, 'binomial')
 %!error <my own words> expected_loglik(1, 0, 1, @(eta, y) error('my own words'))

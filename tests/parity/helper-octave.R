@@ -55,3 +55,6 @@ in_octave <- function(.code, ...) {
   made <- answer$made[setdiff(names(answer$made), c("ans", names(given)))]
   structure(made, warning = if (nzchar(answer$warning)) answer$warning)
 }
+
+# A data frame's columns, as Octave holds them.
+as_struct <- function(data) lapply(data, function(x) if (is.factor(x)) as.character(x) else x)

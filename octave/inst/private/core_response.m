@@ -13,11 +13,11 @@ elseif is_named({'ordinal', 'multinomial'})
   [y, categories] = deal(variable.x, variable.labels);
 elseif strcmp(variable.kind, 'factor')
   if ischar(family) && ~is_named({'binomial', 'betabinomial'})
-    refuse('type', ['`%s` is a factor, which only the binomial, ordinal and multinomial families ' ...
-                    'take.'], name);
+    refuse('type', ['`%s` is a factor, which only the binomial, ordinal and multinomial ' ...
+                    'families take.'], name);
   elseif numel(variable.labels) ~= 2
-    refuse('domain', ['`%s` must have two levels, failure first, but has: %s. Give `levels`, or ' ...
-                      'take the ordinal or multinomial family.'], name, listed(variable.labels));
+    refuse('domain', ['`%s` must have two levels, failure first, but has: %s. Give `levels`, ' ...
+                      'or take the ordinal or multinomial family.'], name, listed(variable.labels));
   end
   y = y - 1;
 elseif is_paired && size(y, 2) == 2

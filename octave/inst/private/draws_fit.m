@@ -3,8 +3,12 @@ function [values, aux, more] = draws_fit(fit, varargin)
 options = read_leading('n', varargin, ['type newdata offset trials weights y re.form ' ...
                        'allow.new.levels groups smooths ziformula dispformula effects'], 2);
 [newdata, options] = take_option(options, 'newdata', []);
-needs = {'mean', 'noise', 'response'};
-needs = needs{1 + is_word(options, 'type', 'observation') + 2 * is_word(options, 'type', 'log_lik')};
+needs = 'mean';
+if is_word(options, 'type', 'observation')
+  needs = 'noise';
+elseif is_word(options, 'type', 'log_lik')
+  needs = 'response';
+end
 [fit, options] = new_rows(fit, newdata, options, needs);
 if ~isfield(options, 'type')
   fit = without_design(fit);

@@ -22,7 +22,8 @@ elseif numel(times) == 1 && strcmp(type, 'right')
 end
 if numel(times) ~= 2 || ~any(strcmp(type, {'right', 'left', 'interval2'}))
   refuse('domain', ['`%s` must be like Surv(time, event), Surv(entry, time, event), Surv(time, ' ...
-                    'event, type = "left") or Surv(lower, upper, type = "interval2").'], node.label);
+                    'event, type = "left") or Surv(lower, upper, type = "interval2").'], ...
+                    node.label);
 end
 if strcmp(type, 'interval2')
   ends = [times{:}];

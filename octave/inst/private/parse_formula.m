@@ -2,7 +2,7 @@ function [left, right] = parse_formula(text, argument)
 % The trees on each side of a formula's ~, with R's precedence. LEFT is [] if there is nothing
 % before the ~, or no ~. Errors blame ARGUMENT. Each node has:
 %   kind       'name', 'number', 'text', 'call', 'brackets', 'sign' or 'chain'
-%   value      the name, number, text, function or sign; for a chain, the operators between its parts
+%   value      the name, number, text, function or sign; for a chain, its operators
 %   parts      its operands
 %   tags       for a call, the name given to each operand, or ''
 %   label      the node as R writes it
@@ -27,8 +27,8 @@ end
 
 function source = tokens_of(text, argument)
 % The last token is ''.
-pattern = ['(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|[A-Za-z_.][A-Za-z0-9_.]*|`[^`]+`|"[^"]*"|''[^'']*''' ...
-           '|%in%|\|\||[<>=!]=|\S'];
+pattern = ['(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|[A-Za-z_.][A-Za-z0-9_.]*|' ...
+           '`[^`]+`|"[^"]*"|''[^'']*''|%in%|\|\||[<>=!]=|\S'];
 try
   % The dot of an element-wise operator means nothing here.
   text = regexprep(text, '(?<=[\w)])\.(?=[*/^])(?=[^`]*+(?:`[^`]*+`[^`]*+)*+$)', ' ');
@@ -37,7 +37,7 @@ catch
   refuse('domain', '`%s` is not valid UTF-8.', argument);
 end
 tokens = [tokens, {''}];
-operators = {'|', '||', '&', '==', '!=', '<', '<=', '>', '>=', '+', '-', '*', '/', '%in%', ':', '^'};
+operators = strsplit('| || & == != < <= > >= + - * / %in% : ^', ' ');
 precedence = [0, 1 1 2 3 3 3 3 3 3 4 4 5 5 6 7 9];
 [~, which] = ismember(tokens, operators);
 source = struct('tokens', {tokens}, 'starts', starts, 'precedence', precedence(which + 1), ...

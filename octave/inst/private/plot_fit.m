@@ -41,7 +41,7 @@ elseif span < 3
 else
   return
 end
-set(gca, 'xtick', ticks, 'xticklabel', arrayfun(@(x) sprintf('%g', x), ticks, 'UniformOutput', false));
+set(gca, 'xtick', ticks, 'xticklabel', strsplit(strtrim(sprintf('%g ', ticks)), ' '));
 end
 
 function drawn = draw_densities(fit, given, first)

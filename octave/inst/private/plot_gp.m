@@ -1,6 +1,7 @@
 function drawn = plot_gp(fit, varargin)
 % The plots of a Gaussian process.
-[draw, given, first] = chosen_plot({'prediction', @draw_mean; 'residuals', @draw_residuals}, varargin);
+plots = {'prediction', @draw_mean; 'residuals', @draw_residuals};
+[draw, given, first] = chosen_plot(plots, varargin);
 drawn = draw(fit, given, first);
 end
 
@@ -18,7 +19,7 @@ if numel(drawn.which) == 1
 else
   draw_surface(drawn, inputs);
   label_axes('', names{drawn.which});
-  write_above(strjoin([{['Mean of ' drawn.scale]}, repmat({drawn.held}, 1, ~isempty(drawn.held))], '. '));
+  write_above(strtrim(['Mean of ' drawn.scale '. ' drawn.held]));
 end
 end
 

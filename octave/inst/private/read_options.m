@@ -13,7 +13,8 @@ for k = 1:2:numel(pairs)
   end
   at = find(strcmpi(strrep(name, '.', '_'), fields));
   if isempty(at)
-    refuse('argument', '`%.60s` is not an option. The options are: %s.', name, strjoin(known, ', '));
+    refuse('argument', '`%.60s` is not an option. The options are: %s.', name, ...
+           strjoin(known, ', '));
   elseif k == numel(pairs)
     refuse('argument', 'The option `%s` has no value.', name);
   elseif is_seen(at)

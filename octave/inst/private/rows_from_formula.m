@@ -124,7 +124,8 @@ end
 columns = read_columns(newdata, names, 'newdata');
 for k = 1:numel(names)
   before = recall(fitted, names{k});
-  if ~isempty(before) && size(before.x, 2) > 1 && isequal(size(columns{k, 2}.x), size(before.x(1, :)'))
+  % A row of a matrix was read as a column.
+  if ~isempty(before) && isequal(size(columns{k, 2}.x), [size(before.x, 2), 1])
     columns{k, 2}.x = columns{k, 2}.x';
   end
 end

@@ -25,7 +25,8 @@ end
 for k = 1:numel(groups)
   if size(groups{k}.z, 2) ~= numel(fitted{k}.terms) ...
       || isequal(fitted{k}.terms, {'(Intercept)'}) && any(groups{k}.z ~= 1)
-    refuse('shape', 'In `groups`, `z` must have a column for each of: %s.', listed(fitted{k}.terms));
+    refuse('shape', 'In `groups`, `z` must have a column for each of: %s.', ...
+           listed(fitted{k}.terms));
   end
   [groups{k}.name, groups{k}.terms] = deal(fitted{k}.name, fitted{k}.terms);
 end

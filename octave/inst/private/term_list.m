@@ -16,7 +16,8 @@ terms = reshape(terms, 1, []);
 for k = 1:numel(terms)
   term = terms{k};
   if ~isscalar(term) || ~isfield(term, main) || ~all(ismember(fieldnames(term), [{main}, others]))
-    refuse('argument', 'Each term of `%s` must be one struct with the field %s, and may have %s.', ...
+    refuse('argument', ...
+           'Each term of `%s` must be one struct with the field %s, and may have %s.', ...
            option, main, listed(others));
   end
   for name = others(~isfield(term, others))

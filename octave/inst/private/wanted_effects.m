@@ -25,7 +25,8 @@ for term = formula.groups
     asked = setdiff(asked, groups{k}.terms);
   end
   if ~isempty(asked)
-    refuse('argument', '`re.form` asks for the effect `%s` of `%s`, which the fit does not have.', ...
+    refuse('argument', ...
+           '`re.form` asks for the effect `%s` of `%s`, which the fit does not have.', ...
            asked{1}, term{1}.name);
   end
 end
