@@ -17,6 +17,9 @@ typedef struct {
   const gkl_y_scale *scale;    /* of the response; NULL to take it from the rows */
   gkl_settings settings;
   const char *const *names;
+  /* NULL unless the rows have several predictors: their layout, and their block with the terms. */
+  const gkl_layout *layout;
+  const gkl_block *joined;
 } gkl_fit_request;
 
 gkl_posterior gkl_fit(gkl_context *context, const gkl_fit_request *request);

@@ -6,6 +6,7 @@
 
 #include "forms/factor.h"
 #include "inference/control.h"
+#include "model/layout.h"
 #include "model/prior.h"
 #include "model/terms.h"
 #include "posterior/sample.h"
@@ -66,6 +67,8 @@ typedef struct gkl_posterior {
   /* The columns' means, or NULL. The intercept that users see is w_0 - centre' w. */
   const double *centre;
   bool adds_intercept;
+  /* NULL unless the rows have several linear predictors. Its parts then hold their own centres. */
+  const gkl_layout *layout;
   size_t hyper_count;
   const gkl_hyper_posterior *hyper; /* in the order of the model's */
 
