@@ -63,25 +63,18 @@ static request pack(const request *all, const selection *chosen, place where, pa
                    all->power};
 }
 
-/* The chosen rows' densities if `side` is 0, or else their tails. */
-static void evaluate(const request *all, const selection *chosen, place where, int side,
-                     gkl_block_terms *terms) {
-  if (chosen->count == 0) return;
-  packed room;
-  const request part = pack(all, chosen, where, &room);
-  const gkl_likelihood likelihood =
-      side ? gkl_tail_likelihood(all->likelihood, side) : *all->likelihood;
-  const gkl_site_terms out = gkl_terms_in(terms);
-  if (!part.variance)
-    gkl_site_at(&likelihood, part.rows, part.mean, out);
-  else if (isnan(part.power))
-    gkl_site_expected(&likelihood, part.rows, part.mean, part.variance, out);
-  else
-    gkl_site_tilted(&likelihood, part.rows, part.mean, part.variance, part.power, out);
+/* The densities of plain rows if `side` is 0, or else their tails. */
+static void evaluate_plain(request part, int side, gkl_site_terms out) {
+  const gkl_likelihood likelihood = side ? gkl_tail_likelihood(part.likelihood, side) : *part.likelihood;
+  part.rows.censoring = NULL;
+  if (!part.variance) gkl_site_at(&likelihood, part.rows, part.mean, out);
+  else if (isnan(part.power)) gkl_site_expected(&likelihood, part.rows, part.mean, part.variance, out);
+  else gkl_site_tilted(&likelihood, part.rows, part.mean, part.variance, part.power, out);
 }
 
-static gkl_log_mass mass_in(const gkl_block_terms *terms, size_t k) {
-  return (gkl_log_mass){terms->value[k], terms->slope[k], terms->curvature[k]};
+static void evaluate(const request *all, const selection *chosen, place where, int side, gkl_block_terms *terms) {
+  packed room;
+  if (chosen->count > 0) evaluate_plain(pack(all, chosen, where, &room), side, gkl_terms_in(terms));
 }
 
 static void scatter(const selection *chosen, const gkl_block_terms *terms, gkl_site_terms out) {
@@ -97,25 +90,25 @@ static const double NARROW = 1e-5;
 /* Upper tails whose logs are nearer 0 than this may underflow, so the lower ones serve. */
 static const double ALL_BUT_CERTAIN = -1e-30;
 
+GKL_INLINE void subtract_row(const gkl_block_terms *near, const gkl_block_terms *far, size_t k, gkl_block_terms *out) {
+  const gkl_log_mass share = gkl_log_complement((gkl_log_mass){far->value[k] - near->value[k], far->slope[k] - near->slope[k], far->curvature[k] - near->curvature[k]});
+  gkl_store_terms(gkl_terms_in(out), k, near->value[k] + share.value, near->slope[k] + share.slope, near->curvature[k] + share.curvature);
+}
+
 /* Takes the tail beyond the far end from that beyond the near one. Lists the rows that are too
  * narrow, and for upper tails those that need the lower. */
-static void subtract_tails(const request *all, const selection *chosen, int side, selection *narrow,
-                           selection *other_side, gkl_site_terms out) {
-  gkl_block_terms near, far;
+GKL_CLONES static void subtract_tails(const request *all, const selection *chosen, int side, selection *narrow, selection *other_side, gkl_site_terms out) {
+  gkl_block_terms near, far, between;
   evaluate(all, chosen, side > 0 ? AT_LOWER : AT_UPPER, side, &near);
   evaluate(all, chosen, side > 0 ? AT_UPPER : AT_LOWER, side, &far);
-  for (size_t k = 0; k < chosen->count; k++) {
-    const gkl_log_mass a = mass_in(&near, k), b = mass_in(&far, k);
-    if (side > 0 && b.value > ALL_BUT_CERTAIN) {
-      choose(other_side, chosen->row[k], true);
-    } else if (!(a.value - b.value > NARROW * gkl_min(1, -b.value))) {
-      choose(narrow, chosen->row[k], true);
-    } else {
-      const gkl_log_mass share = gkl_log_complement(
-          (gkl_log_mass){b.value - a.value, b.slope - a.slope, b.curvature - a.curvature});
-      gkl_store_terms(out, chosen->row[k], a.value + share.value, a.slope + share.slope,
-                      a.curvature + share.curvature);
-    }
+  const size_t count = chosen->count;
+#pragma omp simd
+  for (size_t k = 0; k < count; k++) subtract_row(&near, &far, k, &between);
+  scatter(chosen, &between, out);
+  for (size_t k = 0; k < count; k++) {
+    const bool is_on_other_side = side > 0 && far.value[k] > ALL_BUT_CERTAIN;
+    const bool is_wide = near.value[k] - far.value[k] > NARROW * gkl_min(1, -far.value[k]);
+    choose(is_on_other_side ? other_side : narrow, chosen->row[k], is_on_other_side || !is_wide);
   }
 }
 
@@ -253,18 +246,39 @@ static void divide_by_entry(const request *all, const selection *chosen, gkl_sit
   }
 }
 
-static void apply(const request *all, gkl_site_terms out) {
+/* `entered` lists the rows whose entry is a factor of its own. */
+static void sort_rows(const request *all, selection parts[KINDS], selection *entered) {
   const bool is_tilt = !isnan(all->power);
-  selection parts[KINDS], entered;
-  entered.count = 0;
-  for (int k = 0; k < KINDS; k++) parts[k].count = 0;
+  kind kinds[GKL_SITE_BLOCK];
+  unsigned present = 0;
+  size_t late = 0;
   for (size_t i = 0; i < all->rows.count; i++) {
     const bool has_entry = all->rows.censoring[i].entry > -INFINITY;
-    choose(&parts[has_entry && is_tilt ? JOINT : kind_of(all->rows.censoring[i])], i, true);
-    choose(&entered, i, has_entry && !is_tilt);
+    kinds[i] = has_entry && is_tilt ? JOINT : kind_of(all->rows.censoring[i]);
+    present |= 1U << kinds[i];
+    entered->row[late] = (unsigned char)i;
+    late += has_entry && !is_tilt;
   }
+  entered->count = late;
+  for (kind k = 0; k < KINDS; k++) {
+    size_t count = 0;
+    for (size_t i = 0; (present >> k & 1) && i < all->rows.count; i++) {
+      parts[k].row[count] = (unsigned char)i;
+      count += kinds[i] == k;
+    }
+    parts[k].count = count;
+  }
+}
+
+static void apply(const request *all, gkl_site_terms out) {
+  selection parts[KINDS], entered;
+  sort_rows(all, parts, &entered);
   static const int sides[] = {[OBSERVED] = 0, [ABOVE] = 1, [BELOW] = -1};
   for (int k = OBSERVED; k <= BELOW; k++) {
+    if (parts[k].count == all->rows.count) {
+      evaluate_plain(*all, sides[k], out);
+      continue;
+    }
     gkl_block_terms terms;
     evaluate(all, &parts[k], AT_Y, sides[k], &terms);
     scatter(&parts[k], &terms, out);

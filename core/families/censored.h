@@ -3,6 +3,7 @@
 #define GKL_FAMILIES_CENSORED_H
 
 #include "quadrature/quadrature.h"
+#include "special/extremes.h"
 
 extern const gkl_family gkl_censored_rules;
 /* The binomial families that serve as tails. */
@@ -16,11 +17,12 @@ typedef struct {
 } gkl_log_mass;
 
 /* That of 1 - p. */
-static inline gkl_log_mass gkl_log_complement(gkl_log_mass p) {
-  if (p.value < -700) return (gkl_log_mass){0, 0, 0};
-  const double rest = -expm1(p.value), mass = exp(p.value), slope = -p.slope * mass / rest;
-  return (gkl_log_mass){mass < 0.5 ? log1p(-mass) : log(rest), slope,
-                        slope * (slope - p.slope) - p.curvature * mass / rest};
+GKL_INLINE gkl_log_mass gkl_log_complement(gkl_log_mass p) {
+  const double mass = gkl_exp_finite(gkl_min(p.value, 0)), near = gkl_clamp(p.value, -0.25, 0);
+  const double rest = gkl_max(p.value > -0.25 ? -near - gkl_exp_excess(near) : 1 - mass, DBL_MIN);
+  const double odds = mass / rest, slope = -gkl_times(odds, p.slope);
+  return (gkl_log_mass){gkl_log_plus(rest, p.value > -0.25 ? 0 : (1 - rest) - mass), slope,
+                        gkl_times(odds, p.slope * (p.slope - slope) - p.curvature)};
 }
 
 #endif

@@ -24,9 +24,19 @@ GKL_INLINE success success_at(double eta) {
                    small ? 0.5 * held + even : held + slope - 1};
 }
 
+GKL_INLINE bool has_successes(gkl_response rows) {
+  double successes = 0;
+#pragma omp simd reduction(+ : successes)
+  for (size_t i = 0; i < rows.count; i++) successes += rows.y[i];
+  return successes > 0;
+}
+
 GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
                           gkl_site_terms out) {
-  (void)likelihood;
+  if (!has_successes(rows)) { /* as in the upper tails of the Weibull */
+    gkl_at_zero_variance(likelihood, rows, eta, out);
+    return;
+  }
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
     const success one = success_at(eta[i]);
@@ -69,13 +79,9 @@ GKL_CLONES static void taylor(const gkl_likelihood *likelihood, gkl_response row
 /* The failures have a closed form, and grow too fast for the quadrature's range. */
 GKL_CLONES static void expected(const gkl_likelihood *likelihood, gkl_response rows,
                                 const double *mean, const double *variance, gkl_site_terms out) {
-  double successes = 0;
-#pragma omp simd reduction(+ : successes)
-  for (size_t i = 0; i < rows.count; i++) {
-    successes += rows.y[i];
-    gkl_store_terms(out, i, 0, 0, 0);
-  }
-  if (successes > 0)
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) gkl_store_terms(out, i, 0, 0, 0);
+  if (has_successes(rows))
     gkl_expected_by_quadrature(likelihood, (gkl_response){rows.count, rows.y, rows.y, NULL}, mean,
                                variance, out);
 #pragma omp simd
