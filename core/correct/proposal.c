@@ -2,9 +2,10 @@
 #include "linalg/blas.h"
 #include "linalg/covariance.h"
 #include "special/elementary.h"
+#include "special/sobol.h"
 
 #include <gsl/gsl_math.h>
-#include <gsl/gsl_qrng.h>
+
 #include <string.h>
 
 /* The wide scales cost a twelfth of the points, and reach the 0.5% quantiles of a Cauchy. The
@@ -27,19 +28,14 @@ gkl_skewed_proposal gkl_new_skewed_proposal(gkl_context *context, size_t dimensi
   return proposal;
 }
 
-static void free_sequence(void *sequence) { gsl_qrng_free(sequence); }
-
 /* The sequence starts at the origin's neighbour and runs over dyadic fractions. A fixed irrational
  * shift of each coordinate, modulo 1, keeps its evenness, and lets its first points reach the
  * tails. */
 static void fill_uniforms(gkl_context *context, size_t dimension, size_t count, double *uniform,
                           double *scale) {
-  gsl_qrng *sequence =
-      gkl_own(context, gsl_qrng_alloc(gsl_qrng_sobol, (unsigned)dimension + 1), free_sequence);
-  double point[GKL_MOST_DIRECTIONS + 1] = {0}, shift[GKL_MOST_DIRECTIONS + 1];
+  double *point = gkl_sobol_points(context, dimension + 1, count), shift[GKL_MOST_DIRECTIONS + 1];
   for (size_t j = 0; j <= dimension; j++) shift[j] = fmod(M_SQRT2 * (double)((j + 1) * (j + 1)), 1);
-  for (size_t i = 0; i < count; i++) {
-    if (i > 0) gsl_qrng_get(sequence, point);
+  for (size_t i = 0; i < count; i++, point += dimension + 1) {
     for (size_t j = 0; j <= dimension; j++) point[j] += shift[j] - (point[j] + shift[j] >= 1);
     size_t s = 0;
     for (double below = SHARES[0]; s + 1 < SCALE_COUNT && point[0] > below;) below += SHARES[++s];

@@ -1,5 +1,6 @@
 #include "correct/sites.h"
 #include "base/simd.h"
+#include "correct/joint.h"
 #include "linalg/blas.h"
 
 #include <float.h>
@@ -32,6 +33,10 @@ static screen new_screen(gkl_context *context, const gkl_block *block, const gkl
                   is_few ? 0 : pow(NARROW_SD * unit, 2)};
 }
 
+static bool has_own_rows(const gkl_block *block) {
+  return !block->likelihood.is_gaussian && !block->predictors;
+}
+
 static bool is_chosen(const gkl_block *block, const screen *by, size_t i) {
   return by->variance[i] * (by->precision ? by->precision[i] : 1) > by->least &&
          (!block->frequency || block->frequency[i] > 0) &&
@@ -42,7 +47,7 @@ static size_t count_chosen(const gkl_model *model, const screen *screens) {
   size_t count = 0;
   for (size_t b = 0; b < model->block_count; b++) {
     const gkl_block *block = &model->blocks[b];
-    for (size_t i = 0; !block->likelihood.is_gaussian && i < block->design.rows; i++)
+    for (size_t i = 0; has_own_rows(block) && i < block->design.rows; i++)
       count += is_chosen(block, screens + b, i);
   }
   return count;
@@ -76,7 +81,7 @@ gkl_chosen_sites gkl_choose_sites(gkl_context *context, const gkl_model *model,
   const double *known = posterior->count == 1 ? model->site_variances : NULL;
   screen *screens = gkl_alloc(context, model->block_count, sizeof *screens);
   for (size_t b = 0; b < model->block_count; b++)
-    screens[b] = model->blocks[b].likelihood.is_gaussian
+    screens[b] = !has_own_rows(model->blocks + b)
                      ? (screen){.least = 0}
                      : new_screen(context, model->blocks + b, posterior->factor[node], known);
   const size_t wanted = count_chosen(model, screens);
@@ -86,6 +91,12 @@ gkl_chosen_sites gkl_choose_sites(gkl_context *context, const gkl_model *model,
       screens[b].least = gkl_max(2 * screens[b].least, DBL_MIN);
     count = count_chosen(model, screens);
   }
+  bool is_complete = true;
+  gkl_joint_run joint = {0};
+  if (model->blocks->predictors)
+    joint = gkl_choose_joint_sites(context, model->blocks, MOST_CELLS, &is_complete);
+  joint.first = count;
+  count += joint.rows;
   gkl_chosen_sites sites = {count,
                             model->size,
                             0,
@@ -95,10 +106,12 @@ gkl_chosen_sites gkl_choose_sites(gkl_context *context, const gkl_model *model,
                             gkl_doubles(context, count, 1),
                             gkl_doubles(context, count, 1),
                             gkl_doubles(context, count, 1),
-                            .is_complete = count == wanted};
-  for (size_t b = 0, filled = 0; b < model->block_count && filled < count; b++)
-    if (!model->blocks[b].likelihood.is_gaussian)
+                            is_complete && joint.first == wanted,
+                            joint};
+  for (size_t b = 0, filled = 0; b < model->block_count && filled < joint.first; b++)
+    if (has_own_rows(model->blocks + b))
       add_run(context, &model->blocks[b], screens + b, &filled, &sites);
+  if (joint.rows > 0) gkl_load_joint_rows(context, posterior->factor[node], &sites);
   return sites;
 }
 
@@ -116,6 +129,7 @@ void gkl_narrow_sites(gkl_context *context, gkl_chosen_sites *sites, const doubl
   for (size_t i = 0; i < before; i++)
     place[i + 1] = place[i] + (sites->variance[i] * gkl_max(1 - outside[i], 0) >= sites->least[i]);
   sites->count = place[before];
+  sites->joint.first = place[sites->joint.first];
   for (size_t j = 0; j < sites->size; j++)
     compact(place, 0, before, sites->rows + j * before, sites->rows + j * sites->count);
   double *const columns[] = {sites->offset, sites->frequency, sites->variance, sites->least};

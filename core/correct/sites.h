@@ -14,6 +14,15 @@ typedef struct {
   gkl_response response;
 } gkl_site_run;
 
+/* The chosen sites of a block that has several predictors. Their rows come last, those of one
+ * predictor after another's. */
+typedef struct {
+  const gkl_block *block;
+  size_t first, rows;
+  const size_t *site;
+  gkl_response response;
+} gkl_joint_run;
+
 typedef struct {
   size_t count, size, run_count;
   gkl_site_run *runs;
@@ -22,6 +31,7 @@ typedef struct {
   double *variance; /* of each eta, at the node for which they were chosen */
   double *least;    /* the variance below which each is a parabola */
   bool is_complete; /* false if there were too many to take all that may matter */
+  gkl_joint_run joint;
 } gkl_chosen_sites;
 
 /* Leaves out Gaussian sites and, among many rows, those whose marginals are so narrow that they are
@@ -43,7 +53,8 @@ double *gkl_site_loadings(gkl_context *context, const gkl_chosen_sites *sites,
 /* The squared length of each row of loadings. */
 void gkl_squared_lengths(const gkl_chosen_sites *sites, const double *loadings, double *squares);
 
-/* E f, E f' and -E f'' of one copy of each site, with each mean moved by `shift` of its sds. */
+/* E f, E f' and -E f'' of one copy of each site of the runs, with each mean moved by `shift` of its
+ * sds. */
 gkl_site_terms gkl_expect_sites(gkl_context *context, const gkl_chosen_sites *sites,
                                 const double *centre, const double *variance, double shift);
 

@@ -23,16 +23,26 @@ gkl_site_shapes gkl_find_shapes(gkl_context *context, const gkl_chosen_sites *si
   const double *mean = gkl_site_means(context, sites, posterior, node), step = DIFFERENCE_STEP;
   const gkl_site_terms above = gkl_expect_sites(context, sites, mean, sites->variance, step);
   const gkl_site_terms below = gkl_expect_sites(context, sites, mean, sites->variance, -step);
-  const gkl_site_shapes shapes = {sites, above.curvature, below.curvature, above.value,
-                                  .square_root = gkl_square_root(context, posterior->factor[node])};
+  gkl_site_shapes shapes = {sites, above.curvature, below.curvature, above.value,
+                            .square_root = gkl_square_root(context, posterior->factor[node])};
 #pragma omp simd
-  for (size_t i = 0; i < sites->count; i++) {
+  for (size_t i = 0; i < sites->joint.first; i++) {
     const double up = above.curvature[i], down = below.curvature[i];
     const double inverse_sd = shapes.inverse_sd[i] = 1 / sqrt(sites->variance[i]);
     const double scale = -0.5 * sites->frequency[i] * sites->variance[i] / step;
     shapes.third[i] = scale * (up - down);
     shapes.fourth[i] =
         3 * scale / step * (up + down + (above.slope[i] - below.slope[i]) * inverse_sd / step);
+  }
+  if (sites->joint.rows == 0) return shapes;
+  /* These rows' `third` only points to where the search for a direction should start. */
+  shapes.joint = gkl_find_joint_shapes(context, sites, mean,
+                                       gkl_site_loadings(context, sites, shapes.square_root),
+                                       shapes.third + sites->joint.first);
+  for (size_t i = sites->joint.first; i < sites->count; i++) {
+    shapes.inverse_sd[i] = 1 / sqrt(sites->variance[i]);
+    shapes.third[i] /= shapes.inverse_sd[i];
+    shapes.fourth[i] = 0;
   }
   return shapes;
 }
@@ -89,12 +99,14 @@ static double climb(const gkl_site_shapes *shapes, double enough, double *direct
     apply_loadings(shapes, 1 / length, direction, r);
     double skewness = 0, kurtosis = 0;
 #pragma omp simd reduction(+ : skewness, kurtosis)
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < shapes->sites->joint.first; i++) {
       const double correlation = r[i] * shapes->inverse_sd[i], square = correlation * correlation;
       skewness += shapes->third[i] * square * correlation;
       kurtosis += shapes->fourth[i] * square * square;
       r[i] = shapes->third[i] * square * shapes->inverse_sd[i];
     }
+    if (shapes->joint)
+      gkl_add_joint_shapes(shapes->joint, r + shapes->sites->joint.first, &skewness, &kurtosis);
     const double error = PER_SKEWNESS * fabs(skewness) + PER_KURTOSIS * fabs(kurtosis);
     worst = isnan(error) ? INFINITY : gkl_max(worst, error);
     if (*gain == 1 || worst * *gain < enough) return worst;

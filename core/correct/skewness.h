@@ -7,7 +7,7 @@
 #ifndef GKL_CORRECT_SKEWNESS_H
 #define GKL_CORRECT_SKEWNESS_H
 
-#include "correct/sites.h"
+#include "correct/joint.h"
 
 /* A site's unit loadings are its row times F, over its sd. They are formed only to find the span.
  */
@@ -15,7 +15,8 @@ typedef struct {
   const gkl_chosen_sites *sites;
   double *third, *fourth, *inverse_sd;
   const double *square_root;
-  double *loadings; /* those outside the span so far; NULL until then */
+  double *loadings;              /* those outside the span so far; NULL until then */
+  const gkl_joint_shapes *joint; /* NULL if there are no such sites */
 } gkl_site_shapes;
 
 /* The model must be at the node for which the sites were chosen. */

@@ -20,18 +20,18 @@ gkl_node_target gkl_new_node_target(gkl_context *context, const gkl_chosen_sites
   double *variance = gkl_doubles(context, count, 1);
   const double *whole = gkl_site_loadings(context, sites, square_root);
   gkl_squared_lengths(sites, whole, variance);
-  const gkl_node_target target = {sites,
-                                  dimension,
-                                  square_root,
-                                  gkl_doubles(context, size, dimension),
-                                  gkl_doubles(context, dimension, count),
-                                  mean,
-                                  variance,
-                                  gkl_doubles(context, count, 1),
-                                  gkl_expect_sites(context, sites, mean, variance, 0),
-                                  gkl_alloc(context, sites->run_count, sizeof(gkl_likelihood)),
-                                  posterior,
-                                  node};
+  gkl_node_target target = {sites,
+                            dimension,
+                            square_root,
+                            gkl_doubles(context, size, dimension),
+                            gkl_doubles(context, dimension, count),
+                            mean,
+                            variance,
+                            gkl_doubles(context, count, 1),
+                            gkl_expect_sites(context, sites, mean, variance, 0),
+                            gkl_alloc(context, sites->run_count, sizeof(gkl_likelihood)),
+                            posterior,
+                            .node = node};
   for (size_t k = 0; k < dimension; k++)
     for (size_t j = 0; j < size; j++) target.basis[j + k * size] = whole[pivots[k] + j * count];
   double *lower = gkl_doubles(context, dimension, dimension);
@@ -47,6 +47,8 @@ gkl_node_target gkl_new_node_target(gkl_context *context, const gkl_chosen_sites
   }
   for (size_t r = 0; r < sites->run_count; r++)
     target.likelihoods[r] = sites->runs[r].block->likelihood;
+  if (sites->joint.rows > 0)
+    target.joint = gkl_new_joint_target(context, sites, mean, target.loadings, dimension);
   return target;
 }
 
@@ -110,6 +112,9 @@ static void weigh_points(void *data, size_t index, int worker) {
   const size_t done = index * POINTS, dimension = target->dimension;
   const size_t points = work->count - done < POINTS ? work->count - done : POINTS;
   tile *at = &work->tiles[worker];
+  if (target->joint)
+    gkl_add_joint_departure(target->joint, points, work->u + done, work->stride,
+                            work->log_weight + done);
   for (size_t r = 0; r < target->sites->run_count; r++) {
     const gkl_site_run *run = &target->sites->runs[r];
     for (size_t first = 0; first < run->response.count; first += SITES) {

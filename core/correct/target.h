@@ -6,7 +6,7 @@
 #ifndef GKL_CORRECT_TARGET_H
 #define GKL_CORRECT_TARGET_H
 
-#include "correct/sites.h"
+#include "correct/joint.h"
 
 typedef struct {
   const gkl_chosen_sites *sites;
@@ -20,6 +20,7 @@ typedef struct {
   gkl_likelihood *likelihoods; /* of each run, at this node */
   const gkl_posterior *posterior;
   size_t node;
+  const gkl_joint_target *joint; /* NULL if there are no such sites */
 } gkl_node_target;
 
 /* The basis spans the loadings of the sites in `pivots`, in that order. The model must be at the

@@ -45,7 +45,7 @@ GKL_CLONES static void at(const gkl_joint_likelihood *likelihood, gkl_response r
 #pragma omp simd
     for (size_t i = 0; i < count; i++) p[i] *= total[i];
     for (size_t b = 0; b <= a; b++) {
-      double *curvature = out.curvature + gkl_pair(a, b) * stride;
+      double *curvature = out.curvature + gkl_pair_at(a, b) * stride;
       const double own = a == b, *other = out.slope + b * stride;
 #pragma omp simd
       for (size_t i = 0; i < count; i++) curvature[i] = p[i] * (own - other[i]);

@@ -42,11 +42,11 @@ GKL_CLONES static void at(const gkl_joint_likelihood *likelihood, gkl_response r
   }
   if (!out.slope) return;
   memcpy(out.slope + last * stride, slope, count * sizeof *slope);
-  memcpy(out.curvature + gkl_pair(last, last) * stride, curvature, count * sizeof *curvature);
+  memcpy(out.curvature + gkl_pair_at(last, last) * stride, curvature, count * sizeof *curvature);
   for (size_t a = last; a-- > 0;) {
-    double *own = out.slope + a * stride, *mixed = out.curvature + gkl_pair(last, a) * stride;
+    double *own = out.slope + a * stride, *mixed = out.curvature + gkl_pair_at(last, a) * stride;
     for (size_t b = 0; b <= a; b++) {
-      double *pair = out.curvature + gkl_pair(a, b) * stride;
+      double *pair = out.curvature + gkl_pair_at(a, b) * stride;
       const double *other = out.slope + b * stride;
 #pragma omp simd
       for (size_t i = 0; i < count; i++)

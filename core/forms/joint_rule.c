@@ -15,9 +15,9 @@ static void start_rule(const gkl_joint_likelihood *likelihood, gkl_response rows
   gkl_fill(out.value, rows.count, 0);
   for (size_t a = 0; a < likelihood->count; a++) {
     for (size_t b = 0; b < a; b++)
-      gkl_fill(out.curvature + gkl_pair(a, b) * out.stride, rows.count, 0);
+      gkl_fill(out.curvature + gkl_pair_at(a, b) * out.stride, rows.count, 0);
     for (size_t i = 0; i < rows.count; i++) {
-      const double c = out.curvature[i + gkl_pair(a, a) * out.stride] =
+      const double c = out.curvature[i + gkl_pair_at(a, a) * out.stride] =
           curvature[i + a * GKL_SITE_BLOCK];
       out.slope[i + a * out.stride] =
           c * (start[i + a * GKL_SITE_BLOCK] - mean[i + a * out.stride]);
@@ -83,15 +83,15 @@ static void unfold_terms(const gkl_predictors *sites, size_t count, gkl_joint_te
   const size_t pairs = gkl_pair_count(sites->likelihood.count);
   for (size_t i = 0; i < count; i++, slope += pairs, curvature += pairs)
     for (size_t a = 0; a < sites->likelihood.count; a++) {
-      slope[gkl_pair(a, a)] = terms.slope[i + a * RUN];
-      curvature[gkl_pair(a, a)] = terms.curvature[i + gkl_pair(a, a) * RUN];
+      slope[gkl_pair_at(a, a)] = terms.slope[i + a * RUN];
+      curvature[gkl_pair_at(a, a)] = terms.curvature[i + gkl_pair_at(a, a) * RUN];
       for (size_t b = 0; b < a; b++) {
         const double u = sites->predictor[a].unit, v = sites->predictor[b].unit;
-        const double c = terms.curvature[i + gkl_pair(a, b) * RUN];
-        slope[gkl_pair(a, b)] = 0;
-        curvature[gkl_pair(a, b)] = c * u * v;
-        curvature[gkl_pair(a, a)] -= c * v / u;
-        curvature[gkl_pair(b, b)] -= c * u / v;
+        const double c = terms.curvature[i + gkl_pair_at(a, b) * RUN];
+        slope[gkl_pair_at(a, b)] = 0;
+        curvature[gkl_pair_at(a, b)] = c * u * v;
+        curvature[gkl_pair_at(a, a)] -= c * v / u;
+        curvature[gkl_pair_at(b, b)] -= c * u / v;
       }
     }
 }
@@ -112,7 +112,7 @@ void gkl_apply_unfolded_rule(const gkl_pass *pass, const gkl_block *block, size_
       const double *offset = sites->predictor[a].offset;
       for (size_t i = 0; i < run; i++)
         mean[i + a * RUN] =
-            eta[done + i * pairs + gkl_pair(a, a)] + (offset ? offset[site + i] : 0);
+            eta[done + i * pairs + gkl_pair_at(a, a)] + (offset ? offset[site + i] : 0);
     }
     if (gkl_rule_needs_variances(pass->rule))
       gkl_fold_variances(sites, run, variance + done, RUN, covariance);

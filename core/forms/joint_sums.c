@@ -73,8 +73,8 @@ GKL_CLONES static void find_covariances(const job *work, workspace *space, size_
     const pair *both = work->pairs + k;
     if (!both->packed || both->a == both->b) continue;
     double *out = space->covariance + k * STRIDE;
-    const double *first = space->covariance + gkl_pair(both->a, both->a) * STRIDE;
-    const double *second = space->covariance + gkl_pair(both->b, both->b) * STRIDE;
+    const double *first = space->covariance + gkl_pair_at(both->a, both->a) * STRIDE;
+    const double *second = space->covariance + gkl_pair_at(both->b, both->b) * STRIDE;
 #pragma omp simd
     for (size_t i = 0; i < count; i++) out[i] = 0.5 * (out[i] - first[i] - second[i]);
   }
@@ -164,7 +164,7 @@ static void plan_pairs(gkl_context *context, job *work) {
   work->size = TOTALS_SIZE + size;
   for (size_t a = 0; a < work->predictors; a++)
     for (size_t b = 0; b <= a; b++) {
-      pair *both = work->pairs + gkl_pair(a, b);
+      pair *both = work->pairs + gkl_pair_at(a, b);
       const bool is_wider = work->span[a].cols >= work->span[b].cols;
       *both = (pair){is_wider ? a : b, is_wider ? b : a, .gram_at = work->size};
       const span wide = work->span[both->a], narrow = work->span[both->b];

@@ -98,10 +98,10 @@ void gkl_sum_structured_rows(gkl_context *context, const gkl_block *block, const
   const size_t products =
       frame->panels ? design->cols : 2 * (gkl_band_products(design, covariance->band.width) + rank);
   const size_t size = pass->with_curvature ? work.product_at + rank * (design->cols + 1) : gram_at;
-  const double *found =
-      gkl_run_sweep(context, &(gkl_sweep){design, sum_strip, &work, size,
-                                          block->likelihood.calls_host ? 0 : products, rank,
-                                          frame->panels != NULL, frame->every});
+  const double *found = gkl_run_sweep(
+      context,
+      &(gkl_sweep){design, sum_strip, &work, size, block->likelihood.calls_host ? 0 : products,
+                   rank, frame->panels != NULL, frame->every, gkl_rows_per_site(block)});
   gkl_add_totals(&sums->totals, (const gkl_totals *)found, 1);
   gkl_collect_sums(design, 1, found + TOTALS_SIZE, sums->gradient);
   if (pass->with_curvature) gkl_collect_gram(design, covariance->band, found + gram_at, sums->gram);

@@ -30,10 +30,13 @@ static const double *add_barriers(gkl_context *context, size_t categories, gkl_p
   return counts;
 }
 
-/* The middle of a row's two thresholds less x'b, and the width between them. */
+/* The middle of a row's two thresholds less x'b, and the width between them. Rows without a y have
+ * x'b itself, uncentred, and no width. */
 static void set_ordinal(gkl_context *context, const gkl_layout *layout, const gkl_joint_rows *rows,
                         gkl_predictors *self, gkl_predictor *predictor) {
-  const gkl_design x = centred(layout, rows, GKL_MEAN_PART);
+  const bool is_latent = !self->response.y;
+  const double sign = self->effect_sign = is_latent ? 1 : -1;
+  const gkl_design x = is_latent ? *rows->design : centred(layout, rows, GKL_MEAN_PART);
   const size_t cuts = layout->categories - 1, sites = self->response.count;
   const size_t columns = cuts + x.cols - 1;
   gkl_require_memory(context, (double)sites * (double)(columns + cuts), "y",
@@ -42,10 +45,10 @@ static void set_ordinal(gkl_context *context, const gkl_layout *layout, const gk
   gkl_load_rows(&x, 0, x.rows, middle + (cuts - 1) * sites, sites);
   memset(middle, 0, sites * cuts * sizeof *middle);
   for (double *column = middle + cuts * sites; column < middle + columns * sites; column += sites) {
-    for (size_t i = 0; i < x.rows; i++) column[i] = -column[i];
+    for (size_t i = 0; i < x.rows; i++) column[i] *= sign;
     for (size_t i = x.rows; i < sites; i++) column[i] = 0;
   }
-  for (size_t i = 0; i < sites; i++) {
+  for (size_t i = 0; !is_latent && i < sites; i++) {
     const size_t k = (size_t)fabs(self->response.y[i]) - 1;
     const size_t below = k > 0 ? k - 1 : 0, above = k < cuts ? k : cuts - 1;
     middle[i + below * sites] += i < x.rows ? 0.5 : 0;
@@ -55,12 +58,11 @@ static void set_ordinal(gkl_context *context, const gkl_layout *layout, const gk
   }
   const double *given = rows->offset[GKL_MEAN_PART];
   double *offset = given ? gkl_zeros(context, sites, 1) : NULL;
-  for (size_t i = 0; given && i < x.rows; i++) offset[i] = -given[i];
+  for (size_t i = 0; given && i < x.rows; i++) offset[i] = sign * given[i];
   predictor[0] =
       (gkl_predictor){kept(context, (gkl_design){sites, columns, .dense = middle}), 0, offset, 1};
   predictor[1] =
       (gkl_predictor){kept(context, (gkl_design){sites, cuts, .dense = width}), 0, NULL, 1};
-  self->effect_sign = -1;
 }
 
 static gkl_predictor part_predictor(gkl_context *context, const gkl_layout *layout,

@@ -48,7 +48,7 @@ typedef struct gkl_predictors {
 } gkl_predictors;
 
 /* `likelihood` is the family that the user named. Unless they are `for_fitting`, an ordinal model's
- * sites are exact, and it has no barriers. */
+ * sites are exact, and it has no barriers; and if they have no y, its first predictor is eta. */
 gkl_predictors *gkl_new_predictors(gkl_context *context, const gkl_layout *layout,
                                    gkl_likelihood likelihood, const gkl_joint_rows *rows,
                                    bool for_fitting);

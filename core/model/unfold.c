@@ -110,11 +110,11 @@ void gkl_fold_variances(const gkl_predictors *self, size_t count, const double *
     for (size_t b = 0; b <= a; b++) {
       const double u = self->predictor[a].unit, v = self->predictor[b].unit;
       for (size_t i = 0; i < count; i++) {
-        const double *own = variance + i * pairs, sum = own[gkl_pair(a, b)];
-        covariance[i + gkl_pair(a, b) * stride] =
-            a == b
-                ? sum
-                : 0.5 * (sum * u * v - own[gkl_pair(a, a)] * v / u - own[gkl_pair(b, b)] * u / v);
+        const double *own = variance + i * pairs, sum = own[gkl_pair_at(a, b)];
+        covariance[i + gkl_pair_at(a, b) * stride] =
+            a == b ? sum
+                   : 0.5 * (sum * u * v - own[gkl_pair_at(a, a)] * v / u -
+                            own[gkl_pair_at(b, b)] * u / v);
       }
     }
 }

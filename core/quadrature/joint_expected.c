@@ -10,13 +10,13 @@ static const double LEAST_SHARE = 1e-12;
 GKL_INLINE void factor_lanes(size_t predictors, size_t lanes, size_t stride, double *lower) {
   for (size_t a = 0; a < predictors; a++)
     for (size_t b = 0; b <= a; b++) {
-      double *entry = lower + gkl_pair(a, b) * stride, left[LANES];
-      const double *pivot = lower + gkl_pair(b, b) * stride;
+      double *entry = lower + gkl_pair_at(a, b) * stride, left[LANES];
+      const double *pivot = lower + gkl_pair_at(b, b) * stride;
       memcpy(left, entry, lanes * sizeof *left);
       for (size_t k = 0; k < b; k++)
 #pragma omp simd
         for (size_t l = 0; l < lanes; l++)
-          left[l] -= lower[l + gkl_pair(a, k) * stride] * lower[l + gkl_pair(b, k) * stride];
+          left[l] -= lower[l + gkl_pair_at(a, k) * stride] * lower[l + gkl_pair_at(b, k) * stride];
 #pragma omp simd
       for (size_t l = 0; l < lanes; l++)
         entry[l] = a == b         ? sqrt(left[l] > LEAST_SHARE * entry[l] ? fabs(left[l]) : 0)
@@ -36,7 +36,7 @@ GKL_CLONES static void find_needs(size_t predictors, size_t count, gkl_joint_mar
                                   const double *width, double *need) {
   gkl_fill(need, count, 0);
   for (size_t a = 0; a < predictors; a++) {
-    const double *variance = marginals.covariance + gkl_pair(a, a) * marginals.stride;
+    const double *variance = marginals.covariance + gkl_pair_at(a, a) * marginals.stride;
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
       need[i] = gkl_max(sqrt(fabs(variance[i])) / width[i + a * GKL_SITE_BLOCK], need[i]);
@@ -73,7 +73,7 @@ GKL_INLINE void place_nodes(workspace *work, const gkl_cubature_rule *rule, size
       memcpy(sum, work->mean + a * LANES, sizeof sum);
       for (size_t b = 0; b <= a; b++) {
         const double z = rule->node[first + j + b * rule->count];
-        const double *lower = work->lower + gkl_pair(a, b) * LANES;
+        const double *lower = work->lower + gkl_pair_at(a, b) * LANES;
 #pragma omp simd simdlen(LANES)
         for (size_t l = 0; l < LANES; l++) sum[l] += lower[l] * z;
       }
@@ -157,8 +157,8 @@ static double store_lane(const workspace *work, gkl_joint_marginals marginals, s
   double gap = work->stein[lane];
   for (size_t a = 0; with_stein && a < predictors; a++)
     for (size_t b = 0; b <= a; b++)
-      gap += (a == b ? 1 : 2) * curvature[gkl_pair(a, b) * LANES] *
-             marginals.covariance[row + gkl_pair(a, b) * marginals.stride];
+      gap += (a == b ? 1 : 2) * curvature[gkl_pair_at(a, b) * LANES] *
+             marginals.covariance[row + gkl_pair_at(a, b) * marginals.stride];
   return fabs(gap);
 }
 

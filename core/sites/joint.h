@@ -15,7 +15,7 @@ enum { GKL_MOST_PREDICTORS = 40 };
 
 static inline size_t gkl_pair_count(size_t predictors) { return predictors * (predictors + 1) / 2; }
 /* The place of the pair a >= b. */
-static inline size_t gkl_pair(size_t a, size_t b) { return gkl_pair_count(a) + b; }
+static inline size_t gkl_pair_at(size_t a, size_t b) { return gkl_pair_count(a) + b; }
 
 /* f with all its constants, its gradient, and minus its Hessian. The last two may both be NULL. */
 typedef struct {
