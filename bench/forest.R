@@ -8,7 +8,7 @@ forests <- list(
 )
 user_seconds <- function() proc.time()[["user.self"]]
 
-# A class in front of the forest's own has its predict() timed, and leaves gkl_invert's path as it is.
+# A class in front of the forest's own has its predict() timed, and changes nothing else.
 inside <- 0
 registerS3method("predict", "timed", function(object, ...) {
   start <- user_seconds()

@@ -43,7 +43,7 @@ const gkl_value *gkl_op_inversion_report(gkl_context *context, const gkl_value *
   for (size_t c = 0; c < classes; c++)
     lines->text[c] =
         ess[c] > 0 ? gkl_format(context, "Class %s: %s %.4g (se %.1g)%s", names->text[c], mass,
-                                share[c], error[c], may_hide && may_hide[c] ? HIDDEN_PEAK : "")
+                                share[c], error[c], may_hide && may_hide[c] != 0 ? HIDDEN_PEAK : "")
                    : gkl_format(context, "Class %s: never found", names->text[c]);
   gkl_set(context, report, "classes", lines);
   gkl_set_string(

@@ -62,7 +62,9 @@ features_from_data <- function(data, lower, upper, model) {
 
 # The columns of `data` that the model reads, in their own order and under the model's names.
 feature_columns <- function(data, model) {
-  data <- if (is.list(data)) as.data.frame(data, optional = TRUE) else core_dense(plain_values(data))
+  data <- if (is.list(data)) as.data.frame(data, optional = TRUE) else core_dense(
+    plain_values(data)
+  )
   if (!is.data.frame(data) && !(is.numeric(data) || is.logical(data)) || length(dim(data)) > 2) {
     abort("type", "data", "`data` must be a data frame or a numeric matrix.")
   }
@@ -105,7 +107,8 @@ every_bound <- function(bounds, features, values, argument) {
   if (is.null(names(bounds)) || is.null(features)) {
     return(bounds)
   }
-  unknown <- c(setdiff(names(bounds), setdiff(features, names(values))), names(bounds)[duplicated(names(bounds))])
+  numbers <- setdiff(features, names(values))
+  unknown <- names(bounds)[!names(bounds) %in% numbers | duplicated(names(bounds))]
   if (length(unknown) > 0) {
     abort("argument", argument, paste0(
       "`", argument, "` may name each numeric feature once, but has \"", unknown[1], "\"."
@@ -149,7 +152,9 @@ score_frame <- function(score, x, features) {
   extra <- max(0, lengths(values[!vapply(values, is.factor, NA)]))
   x <- x[c(seq_len(rows), rep(1, extra)), , drop = FALSE]
   for (name in names(values)) {
-    x[rows + seq_len(extra), match(name, features$names)] <- rep_len(seq_along(values[[name]]), extra)
+    x[rows + seq_len(extra), match(name, features$names)] <- rep_len(
+      seq_along(values[[name]]), extra
+    )
   }
   scores <- base_matrix(score(points_frame(x, features$names, values)))
   if (extra == 0 || NROW(scores) != nrow(x)) {

@@ -66,7 +66,7 @@ as_classifier <- function(classifier, predict, known_names) {
   if (is.function(classifier)) {
     return(list(score = classifier))
   }
-  if (is.list(classifier) && is.null(classifier[["terms"]]) && !is.null(classifier[["likelihood"]])) {
+  if (inherits(classifier, c("gkl_fit", "gkl_gp")) && is.null(.subset2(classifier, "terms"))) {
     return(list(columns = classifier[["names"]]))
   }
   c(read_model(classifier, known_names), is_trained = TRUE)
@@ -142,7 +142,8 @@ print_moments <- function(x, rows, k, digits) {
 # For each feature, the positions of its levels in `levels` and `level_share`.
 level_rows <- function(inversion) {
   feature <- factor(seq_along(inversion$features))
-  counts <- if (is.null(inversion[["level_count"]])) integer(length(feature)) else inversion$level_count
+  counts <- inversion[["level_count"]]
+  if (is.null(counts)) counts <- integer(length(feature))
   split(seq_len(sum(counts)), rep(feature, counts))
 }
 
@@ -161,7 +162,8 @@ plot.gkl_inversion <- function(x, features = NULL, classes = NULL, ...) {
     if (length(rows) > 0) {
       do.call(graphics::barplot, quote = TRUE, utils::modifyList(list(
         height = t(x$level_share[rows, classes, drop = FALSE]), beside = TRUE, col = style$col,
-        border = NA, ylim = range(0, 1.08 * x$level_share[rows, classes]), names.arg = x$levels[rows], xlab = x$features[j], ylab = "Implied share"
+        border = NA, ylim = range(0, 1.08 * x$level_share[rows, classes]),
+        names.arg = x$levels[rows], xlab = x$features[j], ylab = "Implied share"
       ), list(...)[intersect(...names(), c("main", "xlab", "ylab", "ylim", "col", "las"))]))
       next
     }

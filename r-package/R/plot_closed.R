@@ -44,10 +44,14 @@ plot_errors <- function(lik_mean = 1, lik_sd = 0.5, shift = 0.3, threshold = 0.5
   graphics::abline(h = threshold, lty = 3)
   graphics::text(x[1], threshold, "Threshold", adj = c(0, -0.4), cex = size)
   if (length(picture$error_at) > 0) {
-    graphics::text(picture$error_at, 0, picture$error_labels, adj = c(0.5, -0.2), cex = size, font = 2)
+    graphics::text(
+      picture$error_at, 0, picture$error_labels, adj = c(0.5, -0.2), cex = size, font = 2
+    )
   }
   mark_gaps(picture, top + height * line * (seq_len(nrow(picture$gaps)) - 0.3), size)
-  do.call(graphics::legend, c(list("topleft", legend = picture$labels, bty = "n", cex = size), style))
+  do.call(
+    graphics::legend, c(list("topleft", legend = picture$labels, bty = "n", cex = size), style)
+  )
   graphics::legend("topright", picture$area_labels, fill = fills, bty = "n", cex = size)
   invisible(picture_table(picture, picture$columns))
 }
@@ -87,17 +91,21 @@ draw_sweep <- function(picture, columns, ...) {
     }
     do.call(graphics::matplot, settings, quote = TRUE)
     graphics::abline(h = 0, col = "grey70")
-    graphics::points(rep(picture$given[1], count), picture$given[k + 1], pch = 19, col = settings$col)
+    graphics::points(
+      rep(picture$given[1], count), picture$given[k + 1], pch = 19, col = settings$col
+    )
     if (differs) graphics::matlines(picture$x, published, lty = 3, lwd = 2, col = settings$col)
     if (any(key)) {
       graphics::legend("top", c(picture$curves, "Published")[key],
-        lty = c(rep(1, count), 3)[key], col = c(rep_len(settings$col, count), "black")[key], lwd = 2,
-        horiz = TRUE, bty = "n"
+        lty = c(rep(1, count), 3)[key], col = c(rep_len(settings$col, count), "black")[key],
+        lwd = 2, horiz = TRUE, bty = "n"
       )
     }
   }
   picture$y <- cbind(picture$y, picture[["published"]])
-  invisible(picture_table(picture, c(columns, paste0("published_", columns))[seq_len(ncol(picture$y))]))
+  invisible(
+    picture_table(picture, c(columns, paste0("published_", columns))[seq_len(ncol(picture$y))])
+  )
 }
 
 # Empty axes, with room at the top for the legends.

@@ -84,7 +84,9 @@ plot.gkl_recovery <- function(x, rows = NULL, ...) {
   do.call(graphics::plot, quote = TRUE, utils::modifyList(list(
     x = range(0, ends, ends - spreads, ends + spreads, finite = TRUE), y = range(at) + c(-0.5, 0.5),
     type = "n", yaxt = "n", ylab = "",
-    xlab = paste0("Mean and one sd, in sds of all the data", if (any(rowSums(is.na(spreads)) == 2)) "; or share")
+    xlab = paste0(
+      "Mean and one sd, in sds of all the data", if (any(rowSums(is.na(spreads)) == 2)) "; or share"
+    )
   ), list(...)))
   graphics::axis(2, at, labels[rows], las = 1, tick = FALSE)
   graphics::abline(v = 0, h = at[-1] + 0.5, col = "grey85")

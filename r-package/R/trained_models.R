@@ -14,7 +14,9 @@ read_model <- function(model, known_names) {
   }
   reader <- model_readers[[kind]]
   if (!requireNamespace(reader$package, quietly = TRUE)) {
-    abort("unsupported", "classifier", paste0("`classifier` needs the package ", reader$package, "."))
+    abort(
+      "unsupported", "classifier", paste0("`classifier` needs the package ", reader$package, ".")
+    )
   }
   read <- reader$read(model)
   if (inherits(model[["terms"]], "terms")) {
@@ -139,7 +141,7 @@ read_regression <- function(model) {
   for (group in model[["parts"]][["groups"]]) {
     if (length(group$labels) == 1) next
     abort("unsupported", "classifier", paste0(
-      "The factors of `", group$name, "` would be combined in ways that `classifier` has not seen. ",
+      "The factors of `", group$name, "` would be combined in ways that the fit has not seen. ",
       "Give `predict`, and leave that term out by `re.form`."
     ))
   }
@@ -180,6 +182,8 @@ formula_variables <- function(model, known_names) {
   }, NA)
   groups <- unlist(lapply(parts[["groups"]], `[[`, "labels"))
   discrete <- c(names(kinds)[kinds %in% c("factor", "ordered", "character", "logical")], groups)
-  discrete <- c(discrete, sub("^(as\\.)?(factor|ordered)\\(`?([^,`]*)`?(,.*)?\\)$", "\\3", discrete))
+  discrete <- c(
+    discrete, sub("^(as\\.)?(factor|ordered)\\(`?([^,`]*)`?(,.*)?\\)$", "\\3", discrete)
+  )
   list(variables = variables[!is_setting], discrete = intersect(variables, discrete))
 }

@@ -26,7 +26,9 @@ test_that("a random forest is inverted as it is", {
   by_formula <- randomForest::randomForest(Species ~ ., flowers, ntree = 10)
   expect_brute_force(by_formula, function(x) predict(by_formula, x, type = "prob"), flowers)
   unnamed <- randomForest::randomForest(unname(as.matrix(pair[1:2])), pair$Species, ntree = 10)
-  expect_brute_force(unnamed, function(x) predict(unnamed, unname(as.matrix(x)), type = "prob"), pair)
+  expect_brute_force(
+    unnamed, function(x) predict(unnamed, unname(as.matrix(x)), type = "prob"), pair
+  )
   regression <- randomForest::randomForest(mpg ~ wt, mtcars, ntree = 2)
   expect_error(gkl_invert(regression, data = mtcars, prior = prior_flat()), "for regression")
 })
@@ -37,7 +39,9 @@ test_that("ranger's probabilities and votes are inverted", {
   forest <- ranger::ranger(Species ~ ., flowers, num.trees = 5, probability = TRUE, num.threads = 1)
   expect_brute_force(forest, function(x) predict(forest, x, num.threads = 1)$predictions, flowers)
   tree <- ranger::ranger(Species ~ ., pair[100:1, ], num.trees = 1, num.threads = 1)
-  expect_brute_force(tree, function(x) indicators(predict(tree, x, num.threads = 1)$predictions), pair)
+  expect_brute_force(
+    tree, function(x) indicators(predict(tree, x, num.threads = 1)$predictions), pair
+  )
 })
 
 test_that("a support vector machine gives its probabilities, or else its decisions", {
@@ -58,18 +62,26 @@ test_that("trees, networks and discriminants are inverted as they are", {
   expect_brute_force(tree, function(x) predict(tree, x), flowers)
   network <- nnet::nnet(Species ~ ., flowers, size = 3, decay = 0.1, trace = FALSE)
   expect_brute_force(network, function(x) predict(network, x), flowers)
-  single <- nnet::nnet(pair[1:2], as.integer(pair$Species) - 1, size = 2, decay = 0.01, trace = FALSE)
-  expect_brute_force(single, function(x) cbind(1 - predict(single, x), predict(single, x)), pair, c("0", "1"))
+  single <- nnet::nnet(
+    pair[1:2], as.integer(pair$Species) - 1, size = 2, decay = 0.01, trace = FALSE
+  )
+  expect_brute_force(
+    single, function(x) cbind(1 - predict(single, x), predict(single, x)), pair, c("0", "1")
+  )
   logit <- nnet::multinom(Species ~ ., flowers, decay = 0.1, trace = FALSE)
   expect_brute_force(logit, function(x) predict(logit, x, type = "probs"), flowers)
-  ordinal <- MASS::polr(Species ~ Sepal.Width + I(Petal.Length > 4), flowers[c(1:150, 1), ], start = c(0, 1, 0, 1))
+  ordinal <- MASS::polr(
+    Species ~ Sepal.Width + I(Petal.Length > 4), flowers[c(1:150, 1), ], start = c(0, 1, 0, 1)
+  )
   expect_brute_force(ordinal, function(x) predict(ordinal, x, type = "probs"), flowers)
   linear <- MASS::lda(Species ~ ., flowers)
   expect_brute_force(linear, function(x) predict(linear, x)$posterior, flowers)
   quadratic <- MASS::qda(reversed, flowers$Species)
   expect_brute_force(quadratic, function(x) predict(quadratic, x[2:1])$posterior, flowers)
 
-  refused <- function(model, data = flowers, ...) gkl_invert(model, data = data, prior = prior_flat(), ...)
+  refused <- function(model, data = flowers, ...) gkl_invert(
+    model, data = data, prior = prior_flat(), ...
+  )
   expect_error(refused(rpart::rpart(mpg ~ wt, mtcars)), "anova", class = "gausskl_error_type")
   expect_error(refused(linear, flowers[-1]), "no column `Sepal.Width`")
   expect_error(refused(single, iris), "takes 2 features by position")
@@ -85,9 +97,13 @@ test_that("any other model needs only `predict`", {
     cbind(versicolor = 1 - p, virginica = p)
   }
   expect_error(gkl_invert(model, data = pair, prior = prior_flat()), "Give `predict`")
-  found <- gkl_invert(model, data = pair, prior = prior_flat(), predict = score, upper = c(Sepal.Width = 5))
+  found <- gkl_invert(
+    model, data = pair, prior = prior_flat(), predict = score, upper = c(Sepal.Width = 5)
+  )
   expect_equal(found$upper, c(5, 6.9))
-  grid <- expand.grid(Sepal.Width = 2 + 3 * ppoints(99, 0.5), Petal.Length = 3 + 3.9 * ppoints(99, 0.5))
+  grid <- expand.grid(
+    Sepal.Width = 2 + 3 * ppoints(99, 0.5), Petal.Length = 3 + 3.9 * ppoints(99, 0.5)
+  )
   p <- score(model, grid)
   expect_equal(found$mean, t(crossprod(p, as.matrix(grid)) / colSums(p)), tolerance = 1e-3)
 })

@@ -27,12 +27,17 @@ test_that("the pictures draw the closed forms", {
 test_that("any argument can be swept, and defaults that are tied to it follow", {
   pdf(NULL)
   on.exit(dev.off())
-  given <- list(prior_mean = 0, prior_sd = 1, lik_mean = 1, lik_sd = 0.5, shift = 0.2, assumed_sd = 0.6, lower = -3, upper = 3)
+  given <- list(
+    prior_mean = 0, prior_sd = 1, lik_mean = 1, lik_sd = 0.5, shift = 0.2, assumed_sd = 0.6,
+    lower = -3, upper = 3
+  )
   for (name in names(given)) {
     drawn <- do.call(plot_kl, c(given, against = name))
     swept <- replace(given, name, list(drawn$x))
     expect_equal(drawn$kl, do.call(kl_posterior, swept))
-    if (!name %in% c("lower", "upper")) expect_equal(drawn$slope, do.call(kl_posterior_grad, c(swept, wrt = name)), tolerance = 1e-7)
+    if (!name %in% c("lower", "upper")) expect_equal(
+      drawn$slope, do.call(kl_posterior_grad, c(swept, wrt = name)), tolerance = 1e-7
+    )
   }
   for (name in names(formals(error_rates))) {
     drawn <- plot_errors(against = name)
@@ -51,7 +56,9 @@ test_that("the published formulas are drawn where they differ from ours", {
   expect_equal(drawn$published_kl[c(1, 201)], c(0.36798, -1.2943), tolerance = 1e-4)
   expect_equal(drawn$published_slope, kl_prior_grad(0, drawn$x, published = TRUE, wrt = "prior_sd"))
   drawn <- plot_kl(against = "shift", range = c(-0.3, 0.3), published = TRUE)
-  expect_equal(c(drawn$kl[1], drawn$published_kl[c(1, 201)]), c(0.031572, 0.51157, NA), tolerance = 1e-4)
+  expect_equal(
+    c(drawn$kl[1], drawn$published_kl[c(1, 201)]), c(0.031572, 0.51157, NA), tolerance = 1e-4
+  )
   drawn <- plot_errors(against = "shift", range = c(-2, 2), published = TRUE)
   expect_equal(is.na(drawn$published_fp), abs(drawn$x) < 2 * threshold_points(0, 0.5)$right)
   expect_equal(drawn$published_fp[201], 0.83197, tolerance = 1e-5)
