@@ -38,87 +38,51 @@ static void check_shape(gkl_context *context, gkl_classifier *classifier, gkl_sc
   classifier->classes = classes;
 }
 
-/* Adds each row's probability to its sum, which becomes NaN if the score is negative or missing, or
- * is above `most`. */
-GKL_CLONES static void add_probabilities(size_t count, const double *scores, bool logs, double most,
-                                         double *sums) {
-  if (logs) {
-#pragma omp simd
-    for (size_t i = 0; i < count; i++)
-      sums[i] += exp(gkl_min(1, gkl_max(scores[i], -50))) + (scores[i] <= most ? 0 : NAN);
-    return;
-  }
-#pragma omp simd
-  for (size_t i = 0; i < count; i++)
-    sums[i] += (scores[i] >= -ROUNDING) & (scores[i] <= most) ? scores[i] : NAN;
-}
-
-/* A lone column may be any likelihood, such as a density. */
-static double greatest_allowed(const gkl_classifier *classifier) {
-  return classifier->classes == 1 ? DBL_MAX : (classifier->gives_logs ? 0 : 1) + ROUNDING;
-}
-
-static _Noreturn void refuse_row(gkl_context *context, const gkl_classifier *classifier,
-                                 const gkl_scored_points *batch, const double *scores, size_t row,
-                                 double sum) {
-  const char *point = describe_point(context, batch, classifier->features, row);
-  const bool logs = classifier->gives_logs;
-  const char *wanted =
-      logs ? "log probabilities, which are at most 0" : "probabilities, from 0 to 1";
-  if (classifier->classes == 1)
-    wanted = logs ? "log likelihoods below Inf" : "likelihoods that are finite and not negative";
+/* The sum of a row's probabilities. A lone column may be any likelihood, such as a density. */
+static double checked_sum(gkl_context *context, const gkl_classifier *classifier,
+                          const gkl_scored_points *batch, const double *scores, size_t row) {
+  const bool logs = classifier->gives_logs, is_lone = classifier->classes == 1;
+  const double least = logs ? -INFINITY : -ROUNDING, most = is_lone ? DBL_MAX : !logs + ROUNDING;
+  static const char *const wanted[2][2] = {
+      {"probabilities, from 0 to 1", "log probabilities, which are at most 0"},
+      {"likelihoods that are finite and not negative", "log likelihoods below Inf"}};
+  double sum = 0;
   for (size_t c = 0; c < classifier->classes; c++) {
     const double score = scores[row + c * batch->rows];
-    double alone = 0;
-    add_probabilities(1, &score, logs, greatest_allowed(classifier), &alone);
-    if (isnan(alone))
+    if (!(score >= least && score <= most))
       gkl_fail(context, GKL_CALLBACK, "classifier",
-               "`classifier` must return %s, but at %s it gave %s.%s", wanted, point,
+               "`classifier` must return %s, but at %s it gave %s.%s", wanted[is_lone][logs],
+               describe_point(context, batch, classifier->features, row),
                isnan(score) ? "a missing value (NA or NaN)" : gkl_format(context, "%g", score),
                score < 0 ? " For log probabilities, set `log` to true." : "");
+    if (!is_lone) sum += logs ? exp(score) : score;
   }
-  gkl_fail(context, GKL_CALLBACK, "classifier",
-           "`classifier` must return class probabilities, but at %s they sum to %g.", point, sum);
+  if (sum > 1 + SUM_SLACK)
+    gkl_fail(context, GKL_CALLBACK, "classifier",
+             "`classifier` must return class probabilities, but at %s they sum to %g.",
+             describe_point(context, batch, classifier->features, row), sum);
+  return sum;
 }
 
 const double *gkl_classify(gkl_context *context, gkl_classifier *classifier,
                            const gkl_scored_points *batch) {
-  const size_t rows = batch->rows;
-  const gkl_scores scores = classifier->score(context, classifier->data, rows, batch->x);
-  check_shape(context, classifier, scores, rows);
-  classifier->rows += rows;
+  const gkl_scores scores = classifier->score(context, classifier->data, batch->rows, batch->x);
+  check_shape(context, classifier, scores, batch->rows);
+  classifier->rows += batch->rows;
   if (classifier->is_trusted) return scores.value;
-  const bool logs = classifier->gives_logs, is_lone = classifier->classes == 1;
-  double *sums = gkl_zeros(context, rows, 1), greatest = -INFINITY;
-  for (size_t c = 0; c < classifier->classes; c++)
-    add_probabilities(rows, scores.value + c * rows, logs, greatest_allowed(classifier), sums);
-  bool exhaustive = classifier->exhaustive && !is_lone;
-  for (size_t i = 0; i < rows; i++) {
-    if (!(sums[i] <= (is_lone ? INFINITY : 1 + SUM_SLACK)))
-      refuse_row(context, classifier, batch, scores.value, i, sums[i]);
-    exhaustive &= sums[i] >= 1 - SUM_SLACK;
+  double greatest = -INFINITY;
+  for (size_t i = 0; i < batch->rows; i++) {
+    if (checked_sum(context, classifier, batch, scores.value, i) < 1 - SUM_SLACK)
+      classifier->exhaustive = false;
     greatest = gkl_max(greatest, scores.value[i]);
   }
-  classifier->exhaustive = exhaustive;
-  if (!logs) greatest = log(greatest);
+  if (!classifier->gives_logs) greatest = log(greatest);
   if (greatest > ROUNDING) classifier->log_excess = fmax(classifier->log_excess, greatest);
   return scores.value;
 }
 
-GKL_CLONES static void take_logs(size_t count, const double *scores, double *logs) {
-#pragma omp simd
-  for (size_t i = 0; i < count; i++) {
-    /* Zeros and subnormals are kept from the vector logarithm, which is slow on them. */
-    const double lift = scores[i] < 1e-290 ? 0x1p64 : 1;
-    const double lifted = log(gkl_max(scores[i] * lift, DBL_MIN));
-    logs[i] = lifted - (lift > 1 ? 44.3614195558365 : 0) + (scores[i] > 0 ? 0 : -INFINITY);
-  }
-}
-
 void gkl_log_scores(const gkl_classifier *classifier, size_t count, const double *scores,
                     double *logs) {
-  if (classifier->gives_logs)
-    for (size_t i = 0; i < count; i++) logs[i] = scores[i];
-  else
-    take_logs(count, scores, logs);
+  for (size_t i = 0; i < count; i++)
+    logs[i] = classifier->gives_logs ? scores[i] : scores[i] > 0 ? log(scores[i]) : -INFINITY;
 }

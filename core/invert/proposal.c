@@ -10,7 +10,7 @@
 #include <gsl/gsl_randist.h>
 
 /* The maps have equal segments on [-REACH, REACH]. A draw beyond that gets no weight. */
-enum { SEGMENTS = 128, KNOTS = SEGMENTS + 1, COARSE = 16, REACH = 6 };
+enum { SEGMENTS = 128, KNOTS = SEGMENTS + 1, REACH = 6 };
 enum { BLOCK = 256, MOST_SPREADS = 5, EXACT_STRATA = 16 };
 static const double SEGMENT_WIDTH = 2.0 * REACH / SEGMENTS;
 
@@ -45,15 +45,8 @@ void gkl_set_normal_marginal(gkl_component *part, size_t j, double mean, double 
 GKL_CLONES static void map_back(const double *knots, const double *log_slopes, const double *t,
                                 double *u, double *sum) {
   const double first = knots[0], last = knots[SEGMENTS];
-  int64_t segment[BLOCK];
-#pragma omp simd
-  for (size_t i = 0; i < BLOCK; i++) {
-    int64_t below = 0;
-#pragma GCC unroll 8
-    for (int k = COARSE; k < SEGMENTS; k += COARSE) below += knots[k] <= t[i] ? COARSE : 0;
-    segment[i] = below;
-  }
-  for (int64_t half = COARSE / 2; half > 0; half /= 2) {
+  int64_t segment[BLOCK] = {0};
+  for (int64_t half = SEGMENTS / 2; half > 0; half /= 2) {
 #pragma omp simd
     for (size_t i = 0; i < BLOCK; i++) segment[i] += knots[segment[i] + half] <= t[i] ? half : 0;
   }
