@@ -15,8 +15,8 @@ enum { PRIOR_SQUARES = 6, FEW_NODES_AFTER = 400 };
 /* Up to the first number of columns the full form takes no time. Up to the second it is affordable,
  * so the sparse form must be as accurate; beyond, it may keep only four digits. */
 enum { FEW_COLUMNS = 100, AFFORDABLE_COLUMNS = 1500 };
-/* In nanoseconds, for each cube of a dense matrix's size, and each product of a dense row. These are
- * about a fifth of the true costs, since only the full form can change its coordinates. */
+/* In nanoseconds, for each cube of a dense matrix's size, and each product of a dense row. These
+ * are about a fifth of the true costs, since only the full form can change its coordinates. */
 static const double PER_CUBE = 0.02, PER_PRODUCT = 0.01;
 
 bool gkl_is_structured(const gkl_settings *settings, size_t size) {
@@ -72,16 +72,20 @@ static bool is_mostly_zeros(gkl_context *context, const gkl_design *design) {
 /* At the curvatures that the fit will start from. */
 static bool is_inflated(gkl_form *form, double limit) {
   gkl_context *context = form->context;
-  gkl_block *spread = gkl_spread_block(form->model);
-  const double aux = spread ? spread->likelihood.aux : 0;
-  double *mean = gkl_doubles(context, form->mean_size, 2);
+  gkl_block *const blocks = form->model->blocks;
+  const size_t count = form->model->block_count;
+  double *mean = gkl_doubles(context, form->mean_size, 2), *aux = gkl_doubles(context, count, 1);
   double *curvature = gkl_doubles(context, form->curvature_size, 1);
-  if (spread) spread->likelihood.aux = gkl_trial_aux(context, spread);
+  for (size_t b = 0; b < count; b++) {
+    aux[b] = blocks[b].likelihood.aux;
+    if (blocks[b].spread && isnan(aux[b]))
+      blocks[b].likelihood.aux = gkl_trial_aux(context, blocks + b);
+  }
   form->begin(form, mean);
   form->pass(form, &(gkl_pass){GKL_RULE_START, mean, .with_curvature = true},
              mean + form->mean_size, curvature);
   const bool is_factored = form->factor(form, curvature);
-  if (spread) spread->likelihood.aux = aux;
+  for (size_t b = 0; b < count; b++) blocks[b].likelihood.aux = aux[b];
   return !is_factored || form->inflation > limit;
 }
 
@@ -92,13 +96,15 @@ static gkl_form *cheaper_sparse_form(gkl_context *context, gkl_model *model) {
   const double size = (double)model->size, least = fmin(size, (double)model->site_count);
   double budget = PER_CUBE * least * least * least;
   bool is_sparse = true;
-  for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count; block++) {
+  for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count;
+       block++) {
     is_sparse = is_sparse && !block->remote && !block->predictors;
     if (block->design.dense) budget += PER_PRODUCT * (double)block->design.rows * size * least;
   }
   is_sparse = is_sparse && is_mostly_zeros(context, &model->blocks->design);
   gkl_form *form = is_sparse ? gkl_new_sparse_form(context, model, budget) : NULL;
-  const double limit = model->size <= AFFORDABLE_COLUMNS ? GKL_POOR_INFLATION : GKL_USELESS_INFLATION / 10;
+  const double limit =
+      model->size <= AFFORDABLE_COLUMNS ? GKL_POOR_INFLATION : GKL_USELESS_INFLATION / 10;
   if (form && !is_inflated(form, limit)) return form;
   model->site_variances = NULL;
   gkl_release(context, mark);

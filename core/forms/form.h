@@ -33,7 +33,7 @@ struct gkl_form {
   /* Set by `factor`: */
   double log_volume; /* log|S| / 2 - log|Sigma| / 2, with 2 pi for each dimension not in Sigma */
   double trace_term; /* (dimensions - tr(Sigma^-1 S)) / 2; may instead be set by the next pass */
-  double noise; /* the rounding error of those two, and of the variances' effect on the value */
+  double noise;     /* the rounding error of those two, and of the variances' effect on the value */
   double inflation; /* the sparse form's alone */
 
   /* Writes the prior mean. */

@@ -372,7 +372,7 @@ gkl_form *gkl_new_sparse_form(gkl_context *context, gkl_model *model, double mos
                         .system = gkl_new_sparse_system(context, &rows->coordinates, layout),
                         .gaussian = gkl_alloc(context, model->block_count, sizeof(quadratic)),
                         .precision = gkl_doubles(context, count, 1),
-                        .covariance = gkl_doubles(context, count, 1),
+                        .covariance = gkl_zeros(context, count + GKL_LONGEST_RUN, 1),
                         .packed = gkl_doubles(context, gkl_packed_size(border), 1),
                         .squares = gkl_doubles(context, border * border, 2)};
   double **const vectors[] = {&self->mean, &self->gradient, &self->gap, &self->slope};

@@ -7,9 +7,13 @@
 enum { FEW_CENTRED = 24 };
 
 /* Whether w_0 meets another coefficient only in the centred rows of the first block. */
-static bool intercept_stands_alone(const gkl_model *model) {
-  for (size_t b = 1; b < model->block_count; b++)
-    if (!model->blocks[b].is_prior) return false;
+static bool intercept_stands_alone(const gkl_model *model, gkl_row_room room) {
+  for (const gkl_block *block = model->blocks + 1; block < model->blocks + model->block_count;
+       block++)
+    for (size_t i = 0; i < block->design.rows; i++) {
+      const gkl_row row = gkl_row_of(&block->design, i, room);
+      if (block->design.centre || (row.count > 1 && row.column[0] == 0)) return false;
+    }
   for (const gkl_prior_term *term = model->terms; term < model->terms + model->term_count; term++)
     for (size_t k = 0; k < term->precision.count; k++)
       if (term->precision.column[k] == 0 && term->precision.row[k] != 0) return false;
@@ -34,7 +38,7 @@ static bool *choose_border(gkl_context *context, const gkl_model *model, gkl_row
     if (!centre) continue;
     is_dense[0] = true;
     for (size_t j = 0; j < model->size; j++) centred += centre[j] != 0 && !is_dense[j];
-    if (centred > FEW_CENTRED && intercept_stands_alone(model)) break;
+    if (centred > FEW_CENTRED && intercept_stands_alone(model, room)) break;
     for (size_t j = 0; j < model->size; j++) is_dense[j] = is_dense[j] || centre[j] != 0;
   }
   return is_dense;
@@ -63,7 +67,8 @@ static gkl_sparse_coordinates choose_coordinates(gkl_context *context, const gkl
 
 static size_t coordinate_in(const gkl_sparse_coordinates *self, const gkl_block *block,
                             int column) {
-  return block->is_prior ? gkl_coordinate_of(self, (size_t)column) : (size_t)self->place[column];
+  return block->design.centre ? (size_t)self->place[column]
+                              : gkl_coordinate_of(self, (size_t)column);
 }
 
 void gkl_reload_rows(gkl_context *context, const gkl_sparse_rows *self, const gkl_model *model,
@@ -149,7 +154,7 @@ gkl_sparse_rows *gkl_split_rows(gkl_context *context, const gkl_model *model, do
   if (pairs > most_pairs) return NULL;
 
   int *member = gkl_alloc(context, start[model->site_count] + 2 * prior_entries, sizeof *member);
-  double *value = gkl_doubles(context, start[model->site_count], 1);
+  double *value = gkl_zeros(context, start[model->site_count] + GKL_LONGEST_RUN, 1);
   for (size_t b = 0; b < model->block_count; b++) {
     gkl_bordered_rows *rows = &self->blocks[b];
     rows->border.dense = gkl_doubles(context, rows->border.rows, rows->border.cols);
@@ -163,6 +168,7 @@ gkl_sparse_rows *gkl_split_rows(gkl_context *context, const gkl_model *model, do
   *pattern = gkl_pattern_of(context, pattern->size, pattern->border, &all);
   for (size_t b = 0; b < model->block_count; b++) {
     self->blocks[b].sparse.pair_start = all.pair_start + model->blocks[b].first_site;
+    self->blocks[b].sparse.run = all.run;
     self->blocks[b].sparse.pair = all.pair;
   }
   return self;

@@ -42,7 +42,7 @@ void gkl_sum_bordered_rows(gkl_context *context, const gkl_block *block,
   const gkl_pattern *pattern = rows->pattern;
   const size_t border = rows->border.cols, entries = gkl_entry_count(pattern);
   const size_t entries_at = TOTALS_SIZE + pattern->size;
-  const job work = {block, rows, pass, frame, entries_at, entries_at + entries};
+  const job work = {block, rows, pass, frame, entries_at, entries_at + entries + GKL_LONGEST_RUN};
   const size_t size = pass->with_curvature ? work.corner_at + border * border : entries_at;
   const gkl_mark mark = gkl_mark_now(context);
   const double *found =

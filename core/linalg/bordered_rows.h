@@ -1,5 +1,7 @@
 /* Rows split to suit a bordered pattern: a dense part for the panel kernels, and a sparse part that
- * knows the places of its pairs. Vectors and matrices are in the pattern's order. */
+ * knows the places of its pairs. Vectors and matrices are in the pattern's order.
+ *
+ * Runs are taken in whole vectors, so values and entries need GKL_LONGEST_RUN zeros after them. */
 #ifndef GKL_LINALG_BORDERED_ROWS_H
 #define GKL_LINALG_BORDERED_ROWS_H
 

@@ -4,6 +4,9 @@
 #include <limits.h>
 #include <string.h>
 
+/* A shorter run would leave half of a vector unused, so its members stand alone. */
+enum { SHORTEST_RUN = 3 };
+
 int *gkl_filled_ints(gkl_context *context, size_t count, int value) {
   int *ints = gkl_alloc(context, count, sizeof *ints);
   for (size_t k = 0; k < count; k++) ints[k] = value;
@@ -14,9 +17,10 @@ size_t *gkl_zero_sizes(gkl_context *context, size_t count) {
   return memset(gkl_alloc(context, count, sizeof(size_t)), 0, count * sizeof(size_t));
 }
 
-/* A column's place in a clique, after `earlier` other members. */
+/* A run, after `earlier` other members of its clique. */
 typedef struct {
-  int clique, earlier;
+  size_t member, pair; /* where those members and its pairs start */
+  int earlier, length;
 } membership;
 
 typedef struct {
@@ -30,35 +34,43 @@ typedef struct {
 static transposed transpose(gkl_context *context, const gkl_cliques *cliques, size_t inner) {
   /* Shifted by one, so that filling a column moves its start into place. */
   size_t *first = gkl_zero_sizes(context, inner + 2);
-  for (size_t c = 0; c < cliques->count; c++)
-    for (size_t k = cliques->start[c] + 1; k < cliques->start[c + 1]; k++)
-      first[cliques->member[k] + 2]++;
-  for (size_t i = 0; i < inner; i++) first[i + 2] += first[i + 1];
-  membership *members = gkl_alloc(context, first[inner + 1], sizeof *members);
-  for (size_t c = 0; c < cliques->count; c++)
-    for (size_t k = cliques->start[c] + 1; k < cliques->start[c + 1]; k++)
-      members[first[cliques->member[k] + 1]++] = (membership){(int)c, (int)(k - cliques->start[c])};
+  membership *members = NULL;
+  for (int is_filling = 0; is_filling < 2; is_filling++) {
+    for (size_t c = 0; c < cliques->count; c++) {
+      const size_t start = cliques->start[c];
+      size_t pair = cliques->pair_start[c];
+      for (size_t k = start; k < cliques->start[c + 1]; pair += k - start, k += cliques->run[k]) {
+        if (k == start && cliques->run[k] == 1) continue;
+        if (is_filling)
+          members[first[cliques->member[k] + 1]++] =
+              (membership){start, pair, (int)(k - start), cliques->run[k]};
+        else
+          first[cliques->member[k] + 2]++;
+      }
+    }
+    if (is_filling) break;
+    for (size_t i = 0; i < inner; i++) first[i + 2] += first[i + 1];
+    members = gkl_alloc(context, first[inner + 1], sizeof *members);
+  }
   return (transposed){cliques, inner, first, members, gkl_filled_ints(context, inner, -1)};
 }
 
 /* Gives each row in turn to the columns that it meets, so that theirs rise. `end` moves on for each
  * new entry. Without `row` and `pair`, it only counts. */
 static void deal_rows(const transposed *by, size_t *end, int *row, int *pair) {
-  const gkl_cliques *cliques = by->cliques;
-  for (size_t j = 0; j < by->inner; j++) by->latest[j] = -1;
-  for (size_t i = 0; i < by->inner; i++)
-    for (const membership *in = by->members + by->first[i]; in < by->members + by->first[i + 1];
-         in++) {
-      const size_t earlier = (size_t)in->earlier;
-      const int *member = cliques->member + cliques->start[in->clique];
-      const size_t at = cliques->pair_start[in->clique] + earlier * (earlier - 1) / 2;
-      for (size_t b = 0; b < earlier; b++) {
+  for (size_t j = 0; j < by->inner; j++) by->latest[j] = (int)j;
+  for (int i = 0; (size_t)i < by->inner; i++)
+    for (size_t k = by->first[i]; k < by->first[i + 1]; k++) {
+      const membership run = by->members[k];
+      const int *member = by->cliques->member + run.member, last = i + run.length - 1;
+      for (int b = 0; b < run.earlier + run.length - 1; b++) {
         const int j = member[b];
-        end[j] += by->latest[j] != (int)i;
-        by->latest[j] = (int)i;
-        if (!row) continue;
-        row[end[j] - 1] = (int)i;
-        pair[at + b] = (int)(end[j] - 1);
+        for (int *latest = by->latest + j; *latest < last; end[j]++) {
+          *latest = *latest < i ? i : *latest + 1;
+          if (row) row[end[j]] = *latest;
+        }
+        if (pair && b < run.earlier)
+          pair[run.pair + (size_t)b] = (int)end[j] - 1 - (by->latest[j] - i);
       }
     }
 }
@@ -67,10 +79,20 @@ static const char *const ADVICE = "Use fewer terms, or rows that involve fewer c
 
 static int *make_room_for_pairs(gkl_context *context, gkl_cliques *cliques) {
   size_t *start = gkl_zero_sizes(context, cliques->count + 1);
+  unsigned char *run = gkl_alloc(context, cliques->start[cliques->count], sizeof *run);
   for (size_t c = 0; c < cliques->count; c++) {
-    const size_t length = cliques->start[c + 1] - cliques->start[c];
-    start[c + 1] = start[c] + length * (length - 1) / 2;
+    const size_t first = cliques->start[c], end = cliques->start[c + 1];
+    start[c + 1] = start[c];
+    for (size_t k = first; k < end; k += run[k]) {
+      unsigned char length = 1;
+      while (length < GKL_LONGEST_RUN && k + length < end &&
+             cliques->member[k + length] == cliques->member[k] + length)
+        length++;
+      run[k] = length < SHORTEST_RUN ? 1 : length;
+      start[c + 1] += k - first;
+    }
   }
+  cliques->run = run;
   gkl_require_memory(context, (double)start[cliques->count] / 2, "covariance", ADVICE);
   int *pair = gkl_alloc(context, start[cliques->count], sizeof *pair);
   cliques->pair_start = start;

@@ -12,17 +12,23 @@ typedef struct {
   const int *row;
 } gkl_pattern;
 
-/* Sets of columns outside the border, each rising. Any two of a set meet in an entry. */
+enum { GKL_LONGEST_RUN = 8 };
+
+/* Sets of columns outside the border, each rising. Any two of a set meet in an entry.
+ *
+ * A set is cut into runs of consecutive columns, as a spline's rows have. A run's entries in an
+ * earlier column are consecutive too, so one place serves them all. */
 typedef struct {
   size_t count;
   const size_t *start;
   const int *member;
-  /* The place of the entry of members a > b is pair[pair_start[set] + a (a - 1) / 2 + b]. */
+  const unsigned char *run; /* at the first member of each run, its length */
+  /* From pair_start[set], for each run: its first places in the columns of all earlier members. */
   const size_t *pair_start;
   const int *pair;
 } gkl_cliques;
 
-/* The least pattern that has the cliques. It also fills in their pairs. */
+/* The least pattern that has the cliques. It also fills in their runs and pairs. */
 gkl_pattern gkl_pattern_of(gkl_context *context, size_t size, size_t border, gkl_cliques *cliques);
 
 static inline size_t gkl_entry_count(const gkl_pattern *pattern) {

@@ -44,7 +44,8 @@ static bool find_order(gkl_context *context, const gkl_pattern *pattern, double 
   if (BLOCKED * info[AMD_NMULTSUBS_LDL] > most_nanoseconds) return false;
   gkl_require_memory(
       context, DOUBLES_PER_ENTRY * (info[AMD_LNZ] + (double)gkl_entry_count(pattern)), "covariance",
-      "Its sparse factor fills in, as when two large factors are crossed. Use fewer levels or, without group terms, `covariance` = \"diagonal\".");
+      "Its sparse factor fills in, as when two large factors are crossed. Use fewer levels or, "
+      "without group terms, `covariance` = \"diagonal\".");
   return true;
 }
 

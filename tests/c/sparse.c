@@ -12,28 +12,34 @@ typedef struct {
   gkl_method method;
   size_t rows, levels, other_levels;
   bool is_centred, has_site_prior;
+  size_t splines;
 } shape;
 
-enum { DENSE = 3, WIDTH = 2, ROW_LENGTH = DENSE + WIDTH + 1 };
+enum { DENSE = 3, WIDTH = 2, SPLINE = 14, MOST_LENGTH = 40 };
 
-/* An intercept and two covariates, a level of the other term, then a level's intercept and slope.
- */
+/* An intercept and two covariates, a run of columns of each spline, a level of the other term, and
+ * then a level's intercept and slope. */
 static gkl_block random_block(gkl_context *context, gsl_rng *random, shape of) {
-  const size_t first = DENSE + of.other_levels, size = first + WIDTH * of.levels;
-  size_t *start = gkl_alloc(context, of.rows + 1, sizeof *start);
-  int *column = gkl_alloc(context, of.rows * ROW_LENGTH, sizeof *column);
-  double *value = gkl_doubles(context, of.rows, ROW_LENGTH), *y = gkl_doubles(context, of.rows, 1);
+  const size_t others = DENSE + SPLINE * of.splines, first = others + of.other_levels;
+  const size_t size = first + WIDTH * of.levels;
+  size_t *start = gkl_zero_sizes(context, of.rows + 1), at = 0;
+  int *column = gkl_alloc(context, of.rows * MOST_LENGTH, sizeof *column);
+  double *value = gkl_doubles(context, of.rows, MOST_LENGTH), *y = gkl_doubles(context, of.rows, 1);
   double *centre = gkl_zeros(context, size, 1);
-  for (size_t i = 0; i <= of.rows; i++) start[i] = i * ROW_LENGTH;
-  for (size_t i = 0; i < of.rows; i++) {
-    const size_t level = first + WIDTH * gsl_rng_uniform_int(random, of.levels);
-    const size_t other = DENSE + gsl_rng_uniform_int(random, of.other_levels);
-    const size_t columns[] = {0, 1, 2, other, level, level + 1};
-    for (size_t k = 0, at = start[i]; k < ROW_LENGTH; k++, at++) {
-      column[at] = (int)columns[k];
-      value[at] = k == 1 || k == 2 || k == 5 ? gsl_ran_ugaussian(random) : 1;
-      if (k > 0 && k <= DENSE) centre[columns[k]] += value[at] / (double)of.rows;
+  for (size_t i = 0; i < of.rows; start[++i] = at) {
+    for (int j = 0; j < DENSE; j++) column[at++] = j;
+    for (size_t s = 0; s < of.splines; s++) {
+      const size_t knot = DENSE + SPLINE * s + gsl_rng_uniform_int(random, SPLINE - 9);
+      for (size_t k = 0; k <= (i + s) % 10; k++) column[at++] = (int)(knot + k);
     }
+    const size_t other = others + gsl_rng_uniform_int(random, of.other_levels);
+    const size_t level = first + WIDTH * gsl_rng_uniform_int(random, of.levels);
+    column[at++] = (int)other;
+    for (size_t k = 0; k < WIDTH; k++) column[at++] = (int)(level + k);
+    for (size_t k = start[i]; k < at; k++)
+      value[k] = k == start[i] || k == at - 3 || k == at - 2 ? 1 : gsl_ran_gaussian(random, 0.7);
+    centre[1] += value[start[i] + 1] / (double)of.rows;
+    centre[other] += 1 / (double)of.rows;
     y[i] = value[start[i] + 1] + sin((double)level) + gsl_ran_ugaussian(random) > 0;
   }
   return (gkl_block){{of.rows, size, true, of.is_centred ? centre : NULL, .row_start = start,
@@ -205,9 +211,10 @@ int main(void) {
                   sizes[s][1],
                   sizes[s][2],
                   .is_centred = (k + s) % 2,
-                  .has_site_prior = (k + s) % 4 > 1};
+                  .has_site_prior = (k + s) % 4 > 1,
+                  .splines = (k / 2 + s) % 4};
       if (!CHECK(status_of(compare, &of, 0) == GKL_OK)) printf("size %zu, case %zu\n", s, k);
     }
-  check_each_allocation(fit_once, &(shape){"gaussian", GKL_METHOD_KL, 40, 5, 30, true, false});
+  check_each_allocation(fit_once, &(shape){"gaussian", GKL_METHOD_KL, 40, 5, 30, true, false, 1});
   return check_report();
 }
