@@ -97,7 +97,7 @@
 %!   assert(fit(convert{1}(x)), fit(x), 1e-6);
 %! end
 %! for odd = {x + 1i, num2cell(x), []}
-%!   fail('fit(odd{1})', '`x`');
+%!   fail('fit(odd{1})', '`X`');
 %! end
 
 %!shared x, logit
