@@ -26,7 +26,10 @@ static void predict(gkl_context *context, const gkl_posterior *posterior, gkl_ro
   bool is_linear = true;
   for (size_t b = 0; prediction.type != GKL_PREDICT_LINK && b < rows.block_count; b++)
     is_linear = is_linear && rows.blocks[b].likelihood.scales.in_units_of_y;
-  gkl_visit_marginals(context, posterior, rows, !is_linear || prediction.se || prediction.bounds,
+  /* The nodes of a sampled posterior already have its means and variances. */
+  gkl_posterior needed = *posterior;
+  if (is_linear && !prediction.bounds) needed.sample = NULL;
+  gkl_visit_marginals(context, &needed, rows, !is_linear || prediction.se || prediction.bounds,
                       predict_run, &prediction);
 }
 
