@@ -1,6 +1,7 @@
 /* Random draws from a saved fit. */
 #include "predict/draws.h"
 #include "api/operations.h"
+#include "api/predictors.h"
 #include "predict/prior_draws.h"
 #include "record/rows.h"
 #include "report/priors.h"
@@ -22,6 +23,7 @@ static void read_rows(gkl_context *context, const gkl_value *arguments,
 
 const gkl_value *gkl_op_draws(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
+  if (posterior.layout && gkl_draws_rows(context, arguments)) return gkl_draws_with_predictors(context, arguments, &posterior);
   const bool has_rows = gkl_get(arguments, "newdata") != NULL;
   gkl_draws self = {(gkl_drawn)gkl_read_choice(
                         context, arguments, "type", "coefficients " GKL_PREDICTED_NAMES " log_lik",

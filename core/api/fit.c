@@ -1,6 +1,7 @@
 /* The operations that fit a model held in memory, and that check a result. */
 #include "request/fit.h"
 #include "api/operations.h"
+#include "api/predictors.h"
 #include "correct/correct.h"
 #include "linalg/rank.h"
 #include "record/record.h"
@@ -45,6 +46,7 @@ const gkl_value *gkl_op_fit(gkl_context *context, const gkl_value *arguments) {
 
 /* `intercept` is "add", "none", or "first" if `x` already starts with a column of ones. */
 const gkl_value *gkl_op_glm(gkl_context *context, const gkl_value *arguments) {
+  if (gkl_asks_for_predictors(context, arguments)) return gkl_glm_with_predictors(context, arguments);
   enum { ADD, FIRST, NONE };
   const int intercept = gkl_read_choice(context, arguments, "intercept", "add first none", ADD);
   const gkl_block block = read_data(context, arguments, intercept == ADD);

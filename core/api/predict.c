@@ -1,5 +1,6 @@
 /* Predictions, residuals and other numbers of a saved fit. */
 #include "api/operations.h"
+#include "api/predictors.h"
 #include "predict/covariance.h"
 #include "predict/group_loo.h"
 #include "record/rows.h"
@@ -35,6 +36,7 @@ static void predict(gkl_context *context, const gkl_posterior *posterior, gkl_ro
 
 const gkl_value *gkl_op_predict(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
+  if (posterior.layout) return gkl_predict_with_predictors(context, arguments, &posterior);
   const gkl_rows rows = gkl_asked_rows(context, arguments, &posterior);
   const gkl_prediction prediction =
       gkl_new_prediction(context, arguments, &rows.blocks->likelihood, rows.count);
@@ -45,6 +47,7 @@ const gkl_value *gkl_op_predict(gkl_context *context, const gkl_value *arguments
 /* About the posterior mean of the response, with `aux` at its median. */
 const gkl_value *gkl_op_residuals(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
+  if (posterior.layout) return gkl_residuals_with_predictors(context, arguments, &posterior);
   const gkl_value *fit = gkl_get(arguments, "fit");
   const gkl_rows rows = gkl_own_rows(context, fit, &posterior);
   const gkl_value *result = gkl_vector(context, rows.count);
@@ -115,6 +118,7 @@ static const gkl_value *leave_groups_out(gkl_context *context, const gkl_posteri
 
 const gkl_value *gkl_op_loo(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
+  if (posterior.layout) return gkl_loo_with_predictors(context, arguments, &posterior);
   const gkl_value *fit = gkl_get(arguments, "fit");
   if (!posterior.factor[0]->has_exact_variances)
     gkl_fail(context, GKL_UNSUPPORTED, "fit",

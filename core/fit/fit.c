@@ -74,6 +74,8 @@ static gkl_model *proper_model(gkl_context *context, const gkl_fit_request *requ
   gkl_model *model = gkl_new_model(context, request->blocks, request->block_count, &request->prior);
   gkl_require_proper(context, model, &request->prior, &request->settings);
   if (request->terms.size == 0) return model;
+  if (request->joined)
+    return gkl_new_model_with_terms(context, request->joined, 1, &request->prior, &request->terms);
   gkl_block block = *request->blocks;
   block.design = gkl_join_design(context, &block.design, &request->terms, request->term_rows);
   block.gram = NULL;
@@ -91,6 +93,7 @@ gkl_posterior gkl_fit(gkl_context *context, const gkl_fit_request *request) {
                              .model = model,
                              .centre = gkl_padded(context, request->blocks->design.centre,
                                                   request->prior.size, model->size, 0),
+                             .layout = request->layout,
                              .terms = request->terms,
                              .names = request->names,
                              .settings = *settings,

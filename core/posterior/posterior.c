@@ -1,5 +1,6 @@
 #include "posterior/posterior.h"
 #include "linalg/blas.h"
+#include "posterior/intercepts.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -96,6 +97,7 @@ double *gkl_mixture_mean(gkl_context *context, const gkl_posterior *posterior) {
 
 void gkl_uncentre(const gkl_posterior *posterior, size_t count, double *coefficients) {
   const size_t size = posterior->size;
+  if (posterior->layout) gkl_uncentre_parts(posterior->layout, size, count, coefficients);
   for (double *w = coefficients; posterior->centre && w < coefficients + size * count; w += size)
     w[0] -= gkl_dot(gkl_population_size(posterior) - 1, posterior->centre + 1, w + 1);
 }
@@ -109,6 +111,7 @@ void gkl_node_moments(gkl_context *context, const gkl_posterior *posterior, size
   for (size_t j = 0; posterior->effect_variance && j < size; j++)
     if (!isnan(posterior->effect_variance[j + node * size]))
       variance[j] = posterior->effect_variance[j + node * size];
+  if (posterior->layout) gkl_intercept_variances(context, posterior->layout, factor, variance);
   if (!posterior->centre) return;
   const gkl_mark mark = gkl_mark_now(context);
   const size_t columns = gkl_population_size(posterior), row_start[] = {0, columns};

@@ -2,6 +2,7 @@
 #include "base/threads.h"
 #include "linalg/blas.h"
 
+#include <gsl/gsl_matrix_double.h>
 #include <string.h>
 
 enum { STRIP = 256 };
@@ -32,8 +33,9 @@ static void add_corner(gkl_context *context, const gkl_posterior *posterior, siz
   double *corner = gkl_doubles(context, size, size);
   posterior->factor[node]->corner(context, posterior->factor[node], size, corner);
   for (size_t j = 0; j < size; j++) gkl_uncentre(posterior, 1, corner + j * size);
-  for (size_t i = 1; i < size; i++) corner[i] = corner[i * size];
-  gkl_uncentre(posterior, 1, corner);
+  gsl_matrix_view square = gsl_matrix_view_array(corner, size, size);
+  gsl_matrix_transpose(&square.matrix);
+  for (size_t j = 0; j < size; j++) gkl_uncentre(posterior, 1, corner + j * size);
   gkl_axpy(size * size, posterior->weight[node], corner, cov);
   gkl_release(context, mark);
 }

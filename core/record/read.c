@@ -2,6 +2,7 @@
 #include "model/assemble.h"
 #include "record/correction.h"
 #include "record/factors.h"
+#include "record/predictors.h"
 #include "record/record.h"
 #include "record/terms.h"
 
@@ -136,6 +137,7 @@ static void read_family(gkl_context *context, const gkl_value *fit, gkl_posterio
     *likelihood = gkl_read_likelihood(context, family);
     if (likelihood->aux_name) likelihood->aux = posterior->known_aux;
   }
+  gkl_read_layout(context, fit, posterior);
   const gkl_block rows = {.likelihood = *likelihood};
   if (!aux != !gkl_get(fit, "prior_spread") ||
       (likelihood->aux_name && isnan(likelihood->aux) && !gkl_aux_of(posterior, &rows)) ||
@@ -259,6 +261,10 @@ static void read_model(gkl_context *context, void *data) {
 
 gkl_model *gkl_model_of(gkl_context *context, const gkl_value *fit,
                         const gkl_posterior *posterior) {
+  if (posterior->layout)
+    gkl_fail(context, GKL_UNSUPPORTED, "fit",
+             "This needs one linear predictor for each row, and `fit` has several: it is ordinal or "
+             "multinomial, or has a `ziformula` or a `dispformula`.");
   if (!gkl_get(fit, "data"))
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "This needs the data, and `fit` holds none. A fit from gkl_fit_shards never does.");

@@ -121,6 +121,7 @@ static gkl_rows own_rows_as_asked(gkl_context *context, const gkl_value *argumen
 gkl_rows gkl_asked_rows(gkl_context *context, const gkl_value *arguments,
                         const gkl_posterior *posterior) {
   const gkl_value *fit = gkl_get(arguments, "fit");
+  if (posterior->layout) gkl_model_of(context, fit, posterior); /* which refuses it */
   if (!gkl_get(arguments, "newdata")) {
     if (gkl_get(arguments, "offset") || gkl_get(arguments, "y"))
       gkl_fail(context, GKL_ARGUMENT, "newdata",
