@@ -17,6 +17,7 @@ gkl_draws.gkl_fit <- function(fit, n = 4000, type = NULL, newdata = NULL, offset
   request <- list(n = n, type = type, effects = effects, prior = prior)
   draws <- call_core("draws", c(rows$arguments, request))
   if (is_type("coefficients")) return(named_draws(fit, draws))
+  if (!is.null(draws[["columns"]])) return(category_draws(draws, rows$names))
   colnames(draws$values) <- rows$names
   draws$values
 }
@@ -71,6 +72,7 @@ simulate.gkl_fit <- function(object, nsim = 1, seed = NULL, newdata = NULL,
 
 # Simulated successes, in the form that the binomial response was given in.
 like_response <- function(values, object, trials) {
+  if (!is.null(categories_of(object))) return(as_categories(object, values))
   if (!is_binomial(object)) {
     return(values)
   }

@@ -24,7 +24,8 @@ gkl_glm <- function(formula, family = gaussian(), data, weights, subset,
   parts <- model$parts
   options <- list(
     prior_group = by_group_name(prior_group, parts$groups), prior_cor = prior_cor,
-    prior_zi = prior_zi, prior_disp = prior_disp
+    prior_zi = prior_zi, prior_disp = prior_disp,
+    categories = if (is_categorical(record)) category_labels(.subset2(frame, 1))
   )
   fit <- withCallingHandlers(
     call_core("glm", c(model$arguments, options[!vapply(options, is.null, NA)], list(
@@ -85,7 +86,7 @@ glm_model <- function(call, formula, formulas, data, contrasts, family, environm
   }
   has_parts <- length(split$added) + length(predictors) > 0
   extra <- if (has_parts) part_variables(split, predictors)
-  keeps_levels <- is.character(family[["family"]]) && identical(tolower(family$family), "ordinal")
+  keeps_levels <- is_categorical(family, "ordinal")
   model <- terms_frame(call, terms, data, environment, extra, keeps_levels)
   is_other <- names(contrasts) %in% names(model$extra)
   model$contrasts <- if (!any(is_other)) contrasts else if (!all(is_other)) contrasts[!is_other]
@@ -94,6 +95,7 @@ glm_model <- function(call, formula, formulas, data, contrasts, family, environm
 
 frame_response <- function(frame, family) {
   y <- .subset2(frame, 1)
+  if (is_categorical(family)) return(category_codes(y, category_labels(y)))
   if (is.character(y)) {
     y <- factor(y)
     if (nlevels(y) != 2 && is_binomial_family(family)) {

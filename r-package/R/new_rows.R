@@ -301,6 +301,7 @@ with_paired_response <- function(given) {
 
 # A factor keeps the meaning that its levels had in the fit.
 new_response <- function(object, y, name) {
+  if (!is.null(categories_of(object))) return(category_codes(y, categories_of(object), name))
   fitted <- object[["model"]][[1]]
   levels <- if (is.factor(fitted) || is.character(fitted)) levels(as.factor(fitted))
   if (is.null(fitted)) levels <- object[["reading"]][["levels"]]

@@ -8,7 +8,7 @@ predict.gkl_fit <- function(object, newdata = NULL, type = NULL,
                             re.form = NULL, allow.new.levels = FALSE, # nolint: object_name_linter.
                             times = NULL, p = NULL, ...) {
   refuse_dots(...)
-  request <- prediction_request(type, interval, level, se.fit)
+  request <- prediction_request(type_for(object, type), interval, level, se.fit)
   of_time <- isTRUE(request$type %in% c("survival", "quantile"))
   if (!of_time && !is.null(c(times, p))) {
     abort("argument", "type", "`times` and `p` need the `type` \"survival\" or \"quantile\".")
@@ -19,7 +19,11 @@ predict.gkl_fit <- function(object, newdata = NULL, type = NULL,
   if (of_time) {
     return(predict_survival(rows, request, times, p))
   }
-  as_prediction(call_core("predict", c(rows$arguments, request)), rows$names, rows$omitted)
+  result <- call_core("predict", c(rows$arguments, request))
+  if (identical(request$type, "class") || !is.null(result[["columns"]])) {
+    return(category_prediction(object, result, rows))
+  }
+  as_prediction(result, rows$names, rows$omitted)
 }
 
 prediction_request <- function(type, interval, level, se) {
@@ -61,9 +65,11 @@ fitted.gkl_fit <- function(object, re.form = NULL, ...) { # nolint: object_name_
 
 residuals.gkl_fit <- function(object, type = "deviance", ...) {
   refuse_dots(...)
+  if (missing(type) && has_predictors(object)) type <- "pearson"
   type <- pick_option(type, residual_types, "type")
   if (type == "quantile") return(quantile_residuals(object))
   residuals <- call_core("residuals", list(fit = check_fit(object), type = type))
+  if (is.matrix(residuals)) return(category_residuals(object, residuals))
   stats::naresid(object[["na.action"]], stats::setNames(residuals, own_row_names(object)))
 }
 

@@ -25,9 +25,14 @@
   \item{type}{For \code{predict}: \code{"link"}, the linear predictor; \code{"response"}, its
     inverse link; or \code{"observation"}, a new response with its noise. The default is
     \code{"link"}, or \code{"response"} beside a prediction interval.
+    An ordinal or multinomial fit gives a column of probabilities for each category as its
+    \code{"response"}, and the likeliest category as \code{"class"}. With \code{ziformula} the
+    response is the mean with its zeros, \code{"conditional"} the mean without them and
+    \code{"zero"} their probability. With \code{dispformula}, \code{"spread"} is each row's spread.
     For \code{residuals}: \code{"deviance"}, \code{"pearson"} or \code{"response"}, defined as for
     \code{glm} but about the posterior mean; or \code{"quantile"}, randomised quantile residuals,
-    which are standard normal under the model (see \link{gausskl-generics}).}
+    which are standard normal under the model (see \link{gausskl-generics}). Fits with several linear
+    predictors have no deviance residuals, and give Pearson's by default.}
   \item{se.fit}{Whether to give the posterior sd of that quantity too.}
   \item{interval}{\code{"credible"} (or \code{"confidence"}) bounds that quantity, and
     \code{"prediction"} a new response. A custom family has no prediction interval.}
