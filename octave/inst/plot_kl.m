@@ -7,8 +7,7 @@ function drawn = plot_kl(varargin)
 %     'against'    The argument that varies; 'prior_sd' by default.
 %     'range'      Its least and greatest value.
 %     'of'         'posterior' (the default), or 'prior' for KL_PRIOR.
-%     'show'       'both' (the default), which takes the whole figure; or 'value' or 'slope', which
-%                  is drawn in the current axes.
+%     'show'       'both' (the default), 'value' or 'slope'.
 %     'published'  True adds the published formula, dotted, wherever it differs.
 %     'shift', 'assumed_sd', 'lower', 'upper'   As in KL_POSTERIOR or KL_PRIOR.
 %     'title', 'xlabel'                         Text, which is drawn as it is.

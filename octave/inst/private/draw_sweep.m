@@ -1,32 +1,15 @@
 function draw_sweep(picture)
-% Draws a closed form, its slope, or one above the other. Only the pair takes the whole figure.
-count = numel(cellstr(picture.curves));
-is_pair = numel(picture.panels) == 2;
-if is_pair
-  clf
-end
-for panel = picture.panels(:)'
-  [heading, across] = deal(picture.title, picture.xlabel);
-  if ~is_pair
-    newplot
-  elseif panel == 1
-    axes('position', [0.16, 0.56, 0.79, 0.32]);
-    across = '';
-  else
-    axes('position', [0.16, 0.15, 0.79, 0.32]);
-    heading = '';
-  end
-  draw_panel(picture, (panel - 1) * count + (1:count));
-  label_axes(heading, across, picture.labels{panel});
-end
+% Draws a closed form, its slope, or one above the other, in the place of the current axes.
+in_panels(numel(picture.panels), @(k) draw_panel(picture, picture.panels(k)), 1);
 end
 
-function draw_panel(picture, columns)
+function draw_panel(picture, panel)
+labels = cellstr(picture.curves);
+columns = (panel - 1) * numel(labels) + (1:numel(labels));
 published = NaN(numel(picture.x), numel(columns));
 if isfield(picture, 'published')
   published = picture.published(:, columns);
 end
-labels = cellstr(picture.curves);
 handles = zeros(size(labels));
 line(picture.x([1 end]), [0 0], 'color', [0.7 0.7 0.7]);
 for k = 1:numel(columns)
@@ -40,11 +23,16 @@ for k = fliplr(find(any(isfinite(published), 1)))
   handles(numel(columns) + 1) = line(picture.x, published(:, k), style{:}, 'linestyle', ':');
   labels{numel(columns) + 1} = 'Published';
 end
-xlim(picture.x([1 end]));
-heights = [0; reshape([picture.y(:, columns), published], [], 1)];
-span = max(heights) - min(heights);
-if span > 0
-  ylim([min(heights) - 0.04 * span, max(heights) + (0.04 + 0.25 * (numel(labels) > 1)) * span]);
+set_limits(picture.x, [0; reshape([picture.y(:, columns), published], [], 1)], ...
+           0.25 * (numel(labels) > 1));
+if numel(picture.panels) == 1
+  label_axes(picture.title, picture.xlabel, picture.labels{panel});
+elseif panel == 1
+  label_axes('', '', picture.labels{panel});
+  set(gca, 'position', get(gca, 'position') .* [1 1 1 0.9]);
+  write_above(picture.title);
+else
+  label_axes('', picture.xlabel, picture.labels{panel});
 end
 if numel(labels) > 1
   plain_legend(handles, labels, 'north');

@@ -1,6 +1,10 @@
 function [x, labels] = draws_inversion(inversion, varargin)
-% A synthetic data set: a point in each row of X, and the number of its class.
+% A synthetic data set: points in the form of the inversion's data, and the number of each
+% one's class.
 draws = gkl_core('inversion_draws', inversion, varargin{:});
 x = draws.x;
+if isfield(inversion, 'values')
+  x = points_struct(x, inversion.features, inversion.values);
+end
 labels = draws.class;
 end

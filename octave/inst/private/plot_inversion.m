@@ -1,29 +1,51 @@
 function drawn = plot_inversion(inversion, varargin)
-% Draws each class's implied density, with a panel for each feature.
+% Draws each class's implied density, or its shares of a factor's levels, in a panel a feature.
 features = pick_labelled(varargin, inversion.features, 12);
 classes = find(inversion.ess > 0, 6);
-across = ceil(sqrt(numel(features)));
-down = ceil(numel(features) / across);
-clf
-for panel = 1:numel(features)
-  j = features(panel);
-  % SUBPLOT leaves no room for the labels under gnuplot.
-  [column, row] = ind2sub([across, down], panel);
-  axes('position', [0.05 + (column - 0.82) / across * 0.93, 1 - row / down * 0.98 + 0.11, ...
-                    0.76 / across, 0.98 / down - 0.13], 'fontsize', 7);
-  curves = zeros(size(classes));
-  for k = 1:numel(classes)
-    style = line_style(k);
-    c = classes(k);
-    curves(k) = line(inversion.grid(:, j, c), inversion.density(:, j, c), style{:});
-  end
-  top = max(max(abs(inversion.density(:, j, classes))));
-  ylim([0, top * (1.05 + (panel == 1) * 0.25 * numel(classes))]);
-  label_axes('', inversion.features{j}, repmat('Implied density', column == 1));
-  if panel == 1
-    plain_legend(curves, inversion.classes(classes), 'northeast');
-  end
-end
+in_panels(numel(features), @(k) draw_feature(inversion, features(k), classes, k == 1));
 drawn = struct('grid', inversion.grid(:, features, classes), ...
                'density', inversion.density(:, features, classes));
+end
+
+function draw_feature(inversion, j, classes, has_key)
+rows = level_rows(inversion, j);
+if isempty(rows)
+  [curves, top] = draw_densities(inversion, j, classes);
+  label_axes('', inversion.features{j}, 'Implied density');
+else
+  [curves, top] = draw_shares(inversion, rows, classes);
+  label_axes('', inversion.features{j}, 'Implied share');
+end
+ylim([0, top * (1.05 + has_key * 0.25 * numel(classes))]);
+if has_key
+  plain_legend(curves, inversion.classes(classes), 'northeast');
+end
+end
+
+function [curves, top] = draw_densities(inversion, j, classes)
+curves = zeros(size(classes));
+for k = 1:numel(classes)
+  style = line_style(k);
+  c = classes(k);
+  curves(k) = line(inversion.grid(:, j, c), inversion.density(:, j, c), style{:});
+end
+top = max(max(abs(inversion.density(:, j, classes))));
+end
+
+function [bars, top] = draw_shares(inversion, rows, classes)
+bars = zeros(size(classes));
+width = 0.8 / numel(classes);
+for k = 1:numel(classes)
+  style = line_style(k);
+  left = (1:numel(rows)) - 0.4 + (k - 1) * width;
+  heights = [0; 0; 1; 1] * inversion.level_share(rows, classes(k))';
+  bars(k) = patch(left + width * [0; 1; 1; 0], heights, style{2}, 'edgecolor', 'none');
+end
+% The labels are text objects, because gnuplot reads tick labels as markup whatever it is told.
+set(gca, 'xlim', [0.4, numel(rows) + 0.6], 'xtick', 1:numel(rows), 'xticklabel', {' '});
+for k = 1:numel(rows)
+  text(k, 0, plain_text(inversion.levels{rows(k)}), 'interpreter', 'none', 'fontsize', 7, ...
+       'horizontalalignment', 'center', 'verticalalignment', 'top');
+end
+top = max(max(inversion.level_share(rows, classes)));
 end

@@ -16,6 +16,7 @@ for k = 1:2
   line(means(:, k), y, style{:}, 'linestyle', 'none', 'marker', markers(k));
 end
 label_rows(labels(rows), 1.2 * count + 0.7);
-label_axes('', 'Mean and one sd, standardised', '');
+has_levels = any(all(isnan(sds), 2));
+label_axes('', ['Mean and one sd, standardised', repmat('; or share', has_levels)], '');
 plain_legend(bars, {'Data', 'Recovered'}, 'northeast');
 end
