@@ -151,6 +151,8 @@ gkl_response gkl_read_response(gkl_context *context, gkl_likelihood *likelihood,
       !is_censored && y->cols == 2 &&
       (y->rows != 1 || (rows != 2 && (likelihood->has_trials || rows == 1)));
   if (has_two_columns && likelihood->calls_host) likelihood->has_trials = true;
+  if (has_two_columns && likelihood->scales.in_units_of_log_y)
+    gkl_fail(context, GKL_SHAPE, "y", "`y` has two columns. Give censored times as Surv(time, event) in R, or as struct('time', time, 'event', event) in Octave.");
   const bool paired = likelihood->has_trials && has_two_columns;
   gkl_response response = {rows, NULL, NULL, NULL};
   if (is_censored)
@@ -180,6 +182,8 @@ gkl_response gkl_read_response(gkl_context *context, gkl_likelihood *likelihood,
     copies = product(context, count, copies, weights);
   }
   if (response.weights && all_one(response.weights, count)) response.weights = NULL;
+  if (frequency && count > 0 && likelihood->has_trials && likelihood->aux_name && isnan(likelihood->aux) && (!response.weights || all_whole(response.weights, count, 1)))
+    gkl_fail(context, GKL_UNSUPPORTED, "family", "No row has more than one trial, so nothing can show the %s of the %s `family`. Use the binomial, or add up the trials of each unit.", likelihood->aux_name, likelihood->name);
   if (frequency) *frequency = copies && !all_one(copies, count) ? copies : NULL;
   return response;
 }
