@@ -35,20 +35,31 @@ GKL_INLINE shapes shapes_at(double precision, double y, double eta) {
 
 GKL_INLINE double held(double eta) { return gkl_clamp(eta, -LINEAR_FROM, LINEAR_FROM); }
 
+GKL_INLINE void store_row(double precision, double y, double eta, size_t i, gkl_site_terms out) {
+  const shapes s = shapes_at(precision, y, held(eta));
+  const gkl_stirling_terms of_a = gkl_stirling_slopes(s.a), of_b = gkl_stirling_slopes(s.b);
+  const double rate = s.a * s.rest; /* of a, in eta */
+  const double misfit = rate * (s.gap + of_a.first - of_b.first), skew = s.rest - s.mu;
+  const double value = 0.5 * s.log_product - precision * s.divergence -
+                       gkl_stirling_remainder(s.a) - gkl_stirling_remainder(s.b);
+  gkl_store_terms(out, i, value - fabs(eta - held(eta)), 0.5 * skew - misfit,
+                  skew * misfit + rate * (1 + rate * (of_a.second + of_b.second)) + s.mu * s.rest);
+}
+
 GKL_CLONES static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
                           gkl_site_terms out) {
   const double precision = likelihood->aux;
 #pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) store_row(precision, rows.y[i], eta[i], i, out);
+}
+
+GKL_CLONES static void at_auxes(gkl_response rows, const double *eta, const double *precision,
+                                gkl_site_terms out) {
+#pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
-    const shapes s = shapes_at(precision, rows.y[i], held(eta[i]));
-    const gkl_stirling_terms of_a = gkl_stirling_slopes(s.a), of_b = gkl_stirling_slopes(s.b);
-    const double rate = s.a * s.rest; /* of a, in eta */
-    const double misfit = rate * (s.gap + of_a.first - of_b.first), skew = s.rest - s.mu;
-    const double value = 0.5 * s.log_product - precision * s.divergence -
-                         gkl_stirling_remainder(s.a) - gkl_stirling_remainder(s.b);
-    gkl_store_terms(out, i, value - fabs(eta[i] - held(eta[i])), 0.5 * skew - misfit,
-                    skew * misfit + rate * (1 + rate * (of_a.second + of_b.second)) +
-                        s.mu * s.rest);
+    store_row(precision[i], rows.y[i], eta[i], i, out);
+    out.value[i] += 0.5 * gkl_log(precision[i]) - GKL_LOG_SQRT_2PI +
+                    gkl_stirling_remainder(precision[i]) - gkl_log(rows.y[i] * (1 - rows.y[i]));
   }
 }
 
@@ -218,6 +229,7 @@ const gkl_family gkl_beta_family = {
     .constants = constants,
     .start = start,
     .spread_slopes = spread_slopes,
+    .at_auxes = at_auxes,
     .smoothness = smoothness,
     .landmarks = landmarks,
     .link = &gkl_logit_link,

@@ -29,16 +29,31 @@ static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, doubl
 }
 
 /* log Gamma(y + size) - log Gamma(size) - log y! */
+GKL_INLINE double constant(double count, double size, double size_remainder) {
+  const double y = gkl_max(1, count), shared = GKL_LOG_SQRT_2PI + size_remainder;
+  return (count > 0 ? 1 : 0) *
+         ((size - 0.5) * gkl_log1p(y / size) + y * gkl_log1p(size / y) - 0.5 * gkl_log(y) - shared +
+          gkl_stirling_remainder(y + size) - gkl_stirling_remainder(y));
+}
+
 GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
-  const double size = likelihood->aux;
-  const double shared = GKL_LOG_SQRT_2PI + gkl_stirling_remainder(size);
+  const double size = likelihood->aux, remainder = gkl_stirling_remainder(size);
 #pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) out[i] = constant(rows.y[i], size, remainder);
+}
+
+GKL_CLONES static void at_auxes(gkl_response rows, const double *eta, const double *size,
+                                gkl_site_terms out) {
+  double total = 0;
+#pragma omp simd reduction(+ : total)
   for (size_t i = 0; i < rows.count; i++) {
-    const double y = gkl_max(1, rows.y[i]);
-    out[i] = (rows.y[i] > 0 ? 1 : 0) *
-             ((size - 0.5) * gkl_log1p(y / size) + y * gkl_log1p(size / y) - 0.5 * gkl_log(y) -
-              shared + gkl_stirling_remainder(y + size) - gkl_stirling_remainder(y));
+    gkl_logistic_terms(eta[i] - gkl_log(size[i]), rows.y[i], size[i], i, out);
+    total += rows.y[i];
   }
+  if (total == 0) return;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++)
+    out.value[i] += constant(rows.y[i], size[i], gkl_stirling_remainder(size[i]));
 }
 
 GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
@@ -61,8 +76,8 @@ GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_respo
   const gkl_stirling_terms at_size = gkl_stirling_slopes(size);
   gkl_block_terms zero;
   gkl_expected_by_quadrature(likelihood,
-                             (gkl_response){rows.count, gkl_block_of_zeros, rows.weights, NULL}, mean,
-                             variance, gkl_terms_in(&zero));
+                             (gkl_response){rows.count, gkl_block_of_zeros, rows.weights, NULL},
+                             mean, variance, gkl_terms_in(&zero));
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
     const double y = rows.y[i], total = y + size, share = y / total;
@@ -116,6 +131,7 @@ const gkl_family gkl_negbin_family = {.traits = {.name = "negbin",
                                       .constants = constants,
                                       .start = start,
                                       .spread_slopes = spread_slopes,
+                                      .at_auxes = at_auxes,
                                       .taylor = taylor,
                                       .width = GKL_LOGISTIC_WIDTH,
                                       .landmarks = landmarks,

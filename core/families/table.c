@@ -6,15 +6,18 @@ extern const gkl_family gkl_gaussian_family, gkl_logit_family, gkl_probit_family
     gkl_cloglog_family, gkl_poisson_family, gkl_negbin_family, gkl_gamma_family, gkl_student_family,
     gkl_laplace_family, gkl_beta_family, gkl_gaussian_log_family, gkl_loglog_family,
     gkl_cauchit_family, gkl_betabinomial_family, gkl_weibull_family, gkl_lognormal_family,
-    gkl_loglogistic_family;
+    gkl_loglogistic_family, gkl_ordinal_logit_family, gkl_ordinal_probit_family,
+    gkl_ordinal_cloglog_family, gkl_multinomial_family;
 
 /* A family's links are adjacent, and its default comes first. */
 static const gkl_family *const FAMILIES[] = {
-    &gkl_gaussian_family,   &gkl_gaussian_log_family, &gkl_logit_family,   &gkl_probit_family,
-    &gkl_cloglog_family,    &gkl_loglog_family,       &gkl_cauchit_family, &gkl_poisson_family,
-    &gkl_negbin_family,     &gkl_gamma_family,        &gkl_student_family, &gkl_laplace_family,
-    &gkl_beta_family,       &gkl_betabinomial_family, &gkl_weibull_family, &gkl_lognormal_family,
-    &gkl_loglogistic_family};
+    &gkl_gaussian_family,       &gkl_gaussian_log_family,    &gkl_logit_family,
+    &gkl_probit_family,         &gkl_cloglog_family,         &gkl_loglog_family,
+    &gkl_cauchit_family,        &gkl_poisson_family,         &gkl_negbin_family,
+    &gkl_gamma_family,          &gkl_student_family,         &gkl_laplace_family,
+    &gkl_beta_family,           &gkl_betabinomial_family,    &gkl_weibull_family,
+    &gkl_lognormal_family,      &gkl_loglogistic_family,     &gkl_ordinal_logit_family,
+    &gkl_ordinal_probit_family, &gkl_ordinal_cloglog_family, &gkl_multinomial_family};
 enum { FAMILY_COUNT = sizeof FAMILIES / sizeof(const gkl_family *) };
 
 static bool matches(const char *word, const char *known) {

@@ -1,7 +1,7 @@
 /* Reading a response, and checking it against its family's support. */
 #include "request/censoring.h"
 #include "request/likelihood.h"
-#include "sites/family.h"
+#include "sites/joint.h"
 
 /* Counts must be below 2^52, where doubles still tell whole numbers from the rest. */
 static const double COUNT_LIMIT = 4503599627370496.0;
@@ -143,6 +143,10 @@ static void check_support(gkl_context *context, const gkl_likelihood *likelihood
 
 gkl_response gkl_read_response(gkl_context *context, gkl_likelihood *likelihood,
                                const gkl_value *arguments, size_t rows, const double **frequency) {
+  if (gkl_is_categorical(likelihood) && !gkl_get(arguments, "categories"))
+    gkl_fail(context, GKL_UNSUPPORTED, "family",
+             "The %s `family` has several linear predictors, so only gkl_glm can fit it.",
+             likelihood->name);
   const gkl_value *y = gkl_required(context, arguments, "y");
   const bool is_censored = y->kind == GKL_LIST;
   if (!is_censored) y = gkl_read_kind(context, arguments, "y", GKL_REAL);
@@ -152,7 +156,9 @@ gkl_response gkl_read_response(gkl_context *context, gkl_likelihood *likelihood,
       (y->rows != 1 || (rows != 2 && (likelihood->has_trials || rows == 1)));
   if (has_two_columns && likelihood->calls_host) likelihood->has_trials = true;
   if (has_two_columns && likelihood->scales.in_units_of_log_y)
-    gkl_fail(context, GKL_SHAPE, "y", "`y` has two columns. Give censored times as Surv(time, event) in R, or as struct('time', time, 'event', event) in Octave.");
+    gkl_fail(context, GKL_SHAPE, "y",
+             "`y` has two columns. Give censored times as Surv(time, event) in R, or as "
+             "struct('time', time, 'event', event) in Octave.");
   const bool paired = likelihood->has_trials && has_two_columns;
   gkl_response response = {rows, NULL, NULL, NULL};
   if (is_censored)
@@ -182,8 +188,12 @@ gkl_response gkl_read_response(gkl_context *context, gkl_likelihood *likelihood,
     copies = product(context, count, copies, weights);
   }
   if (response.weights && all_one(response.weights, count)) response.weights = NULL;
-  if (frequency && count > 0 && likelihood->has_trials && likelihood->aux_name && isnan(likelihood->aux) && (!response.weights || all_whole(response.weights, count, 1)))
-    gkl_fail(context, GKL_UNSUPPORTED, "family", "No row has more than one trial, so nothing can show the %s of the %s `family`. Use the binomial, or add up the trials of each unit.", likelihood->aux_name, likelihood->name);
+  if (frequency && count > 0 && likelihood->has_trials && likelihood->aux_name &&
+      isnan(likelihood->aux) && (!response.weights || all_whole(response.weights, count, 1)))
+    gkl_fail(context, GKL_UNSUPPORTED, "family",
+             "No row has more than one trial, so nothing can show the %s of the %s `family`. Use "
+             "the binomial, or add up the trials of each unit.",
+             likelihood->aux_name, likelihood->name);
   if (frequency) *frequency = copies && !all_one(copies, count) ? copies : NULL;
   return response;
 }

@@ -89,6 +89,10 @@ struct gkl_family {
   void (*spread_slopes)(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
                         const double *variance, double *first, double *second);
 
+  /* May be NULL. `at` plus `constants` with an `aux` for each row, which makes a modelled spread
+   * fast for a family that has no precisions. */
+  void (*at_auxes)(gkl_response rows, const double *eta, const double *aux, gkl_site_terms out);
+
   /* For quadrature.h. `taylor` makes narrow rows faster, and may be NULL. A row whose series would
    * be inaccurate may be given a NaN top term. */
   void (*taylor)(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,

@@ -14,8 +14,11 @@ test_that("the further links have glm's mode and log-likelihood", {
     expect_equal(fitted(ours), fitted(theirs), tolerance = 0.02)
   }
   theirs <- glm(dist ~ speed, gaussian("log"), cars, weights = speed, control = tight)
-  ours <- flat_mode(dist ~ speed, gaussian("log"), cars, weights = speed, aux = 60)
-  expect_equal(coef(ours), coef(theirs), tolerance = 1e-5)
+  ours <- gkl_fit(
+    cbind(1, cars$speed), cars$dist, gaussian("log"), prior_flat(),
+    weights = cars$speed, aux = 60, method = "laplace"
+  )
+  expect_equal(coef(ours), coef(theirs), tolerance = 1e-5, ignore_attr = TRUE)
 })
 
 test_that("a Gaussian with the log link takes any units, and responses below 0", {
