@@ -46,6 +46,13 @@ static double cdf_at(const gkl_likelihood *likelihood, double y, double mu, doub
   return likelihood->family->cdf(likelihood, y, mu, weight);
 }
 
+/* A cdf resolves no more of the upper tail, so both tails end at a score of 8.1. */
+double gkl_normal_score(gkl_context *context, double below, double up_to) {
+  const double p =
+      below < up_to ? below + (up_to - below) * gsl_rng_uniform(gkl_random(context)) : up_to;
+  return gsl_cdf_ugaussian_Pinv(gkl_min(gkl_max(p, GSL_DBL_EPSILON), 1 - GSL_DBL_EPSILON));
+}
+
 double gkl_quantile_residual(gkl_context *context, const gkl_block *block, size_t row, double eta) {
   const double y = block->response.y[row], weight = weight_of(block, row);
   if (weight == 0) return gkl_missing();
@@ -56,13 +63,11 @@ double gkl_quantile_residual(gkl_context *context, const gkl_block *block, size_
   double mu;
   gkl_inverse_link(&likelihood, 1, &eta, &mu);
   if (likelihood.is_gaussian && !block->response.censoring) return (y - mu) / likelihood.aux;
-  double p = cdf_at(&likelihood, seen.upper, mu, weight);
-  if (seen.lower < seen.upper)
-    p -= (p - cdf_at(&likelihood, seen.lower, mu, weight)) * gsl_rng_uniform(gkl_random(context));
-  const double unseen = cdf_at(&likelihood, seen.entry, mu, weight);
-  p = unseen < 1 ? (p - unseen) / (1 - unseen) : 1;
-  /* A cdf resolves no more of the upper tail, so both tails end at a score of 8.1. */
-  return gsl_cdf_ugaussian_Pinv(gkl_min(gkl_max(p, GSL_DBL_EPSILON), 1 - GSL_DBL_EPSILON));
+  const double up_to = cdf_at(&likelihood, seen.upper, mu, weight);
+  const double below = seen.lower < seen.upper ? cdf_at(&likelihood, seen.lower, mu, weight) : up_to;
+  const double unseen = cdf_at(&likelihood, seen.entry, mu, weight), left = 1 - unseen;
+  return left > 0 ? gkl_normal_score(context, (below - unseen) / left, (up_to - unseen) / left)
+                  : gkl_normal_score(context, 0, 1);
 }
 
 /* A squared Pearson residual has the variance 2 + its excess kurtosis, which is 1 / mu for Poisson

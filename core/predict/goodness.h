@@ -9,6 +9,8 @@
 double gkl_log_likelihood(gkl_context *context, const gkl_block *block, const double *eta,
                           bool is_profiled);
 
+/* Of a probability drawn uniformly between these two. */
+double gkl_normal_score(gkl_context *context, double below, double up_to);
 /* The normal score of a row's response under its family's cdf. That of a count or a censored row is
  * drawn at random from its range of the cdf (Dunn and Smyth, 1996). */
 double gkl_quantile_residual(gkl_context *context, const gkl_block *block, size_t row, double eta);

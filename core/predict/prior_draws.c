@@ -5,6 +5,7 @@
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_randist.h>
+#include <gsl/gsl_sort_double.h>
 #include <math.h>
 
 static _Noreturn void refuse_flat(gkl_context *context, const char *name) {
@@ -105,6 +106,8 @@ void gkl_draw_prior(gkl_context *context, const gkl_posterior *posterior, size_t
       hyper[j] = exp(about->power * draw_theta(context, about));
     }
     draw_population(random, prior, factor, hyper + others - scales, w);
+    if (posterior->layout && posterior->layout->is_ordinal)
+      gsl_sort(w, 1, posterior->layout->categories - 1);
     if (model->hyper_count > 0) draw_terms(context, &posterior->terms, model, w, hyper + others);
     gkl_progress(context, "Drawing from the prior");
   }

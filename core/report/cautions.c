@@ -107,6 +107,7 @@ static void judge_jointly(gkl_context *context, const gkl_posterior *posterior, 
   const size_t size = prior->size;
   gkl_posterior centred = *posterior;
   centred.centre = NULL;
+  centred.layout = NULL;
   double *cov = gkl_doubles(context, size, size), *precision = gkl_doubles(context, size, 3);
   double *column = precision + size, *image = column + size;
   gkl_coefficient_covariance(context, &centred, cov);

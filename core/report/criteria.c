@@ -1,6 +1,7 @@
 /* One number for a whole fit: its log-likelihood with AIC and BIC, R2, and WAIC. */
 #include "api/operations.h"
 #include "predict/goodness.h"
+#include "predict/predictors.h"
 #include "report/fitted.h"
 
 #include <math.h>
@@ -19,22 +20,44 @@ static const double *frequencies(gkl_context *context, gkl_rows rows) {
   return all;
 }
 
+static double log_likelihood(gkl_context *context, const gkl_fitted *fitted) {
+  double value = 0, error;
+  if (fitted->joint) {
+    gkl_total_and_error(fitted->rows.count, gkl_joint_at_mean(context, fitted, GKL_OF_LOG_LIK),
+                        frequencies(context, fitted->rows), &value, &error);
+    return value;
+  }
+  const double *eta = gkl_fitted_eta(context, fitted);
+  for (size_t b = 0; b < fitted->rows.block_count; b++) {
+    const gkl_block block = gkl_fitted_block(fitted, b);
+    const bool is_free = fitted->gp ? fitted->family_unknowns > 0
+                                    : gkl_aux_of(fitted->posterior, fitted->rows.blocks + b) != NULL;
+    value += gkl_log_likelihood(context, &block, eta + block.first_site, is_free);
+  }
+  return value;
+}
+
+/* The sum of the leverages. Where those are lacking or dear, coefficients under a fixed prior count
+ * in full. */
+static double effective_coefficients(gkl_context *context, const gkl_fitted *fitted) {
+  if (gkl_has_influence(fitted)) return gkl_find_influence(context, fitted).edf;
+  if (!fitted->joint || !gkl_learns_prior(fitted)) return (double)fitted->posterior->size;
+  const gkl_loo loo = gkl_joint_loo(context, fitted->posterior, fitted->joint);
+  double sum = 0;
+  for (size_t i = 0; i < loo.rows; i++) sum += fmax(loo.weights[i], 1) * loo.leverage[i];
+  return sum;
+}
+
 /* At the posterior mean of eta, with the effective number of parameters. BIC stands for the
  * evidence of a model whose priors are fixed and vague, so it is missing for one that learns them.
  */
 const gkl_value *gkl_op_loglik(gkl_context *context, const gkl_value *arguments) {
   const gkl_fitted fitted = gkl_read_fitted(context, arguments);
-  const double *eta = gkl_fitted_eta(context, &fitted);
-  double value = 0, count = 0;
-  for (size_t b = 0; b < fitted.rows.block_count; b++) {
-    const gkl_block block = gkl_fitted_block(&fitted, b);
-    const bool is_free = fitted.gp ? fitted.family_unknowns > 0
-                                   : gkl_aux_of(fitted.posterior, fitted.rows.blocks + b) != NULL;
-    value += gkl_log_likelihood(context, &block, eta + block.first_site, is_free);
-    count += gkl_observations(&block);
-  }
-  const double edf = gkl_has_influence(&fitted) ? gkl_find_influence(context, &fitted).edf
-                                                : fmin((double)fitted.posterior->size, count);
+  const double value = log_likelihood(context, &fitted);
+  double count = 0;
+  for (size_t b = 0; b < fitted.rows.block_count; b++)
+    count += gkl_observations(fitted.rows.blocks + b);
+  const double edf = fmin(effective_coefficients(context, &fitted), count);
   const double df = edf + (double)fitted.family_unknowns;
   gkl_value *result = gkl_list(context);
   gkl_set_number(context, result, "loglik", value);
@@ -65,6 +88,9 @@ const gkl_value *gkl_op_r2(gkl_context *context, const gkl_value *arguments) {
   if (fitted.rows.block_count > 1)
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "R2 needs one response, but `fit` has several blocks of sites. Use gkl_loo.");
+  if (fitted.joint && fitted.posterior->layout->categories > 0)
+    gkl_fail(context, GKL_UNSUPPORTED, "fit",
+             "R2 needs a response that is a number, but that of `fit` is a category. Use gkl_loo.");
   if (fitted.rows.blocks->response.censoring)
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "R2 needs every response, but those of `fit` are censored. Use gkl_loo.");

@@ -1,6 +1,8 @@
 #include "report/fitted.h"
 #include "api/operations.h"
+#include "predict/predictors.h"
 #include "record/gp.h"
+#include "record/predictors.h"
 #include "record/rows.h"
 #include "special/extremes.h"
 
@@ -22,17 +24,29 @@ static bool learned_aux(gkl_context *context, const gkl_value *fit) {
   return count > 0 && learned[count - 1] != 0;
 }
 
+static gkl_fitted with_joint_rows(gkl_context *context, const gkl_value *fit,
+                                  const gkl_posterior *posterior) {
+  gkl_joint_query *query = gkl_alloc(context, 1, sizeof *query);
+  *query = gkl_own_joint_rows(context, fit, posterior);
+  gkl_block *block = gkl_alloc(context, 1, sizeof *block);
+  *block = (gkl_block){{.rows = query->count}, posterior->likelihood, query->rows.response,
+                       .frequency = query->rows.frequency};
+  return (gkl_fitted){fit, posterior, NULL, (gkl_rows){block, 1, .count = query->count},
+                      gkl_unknown_aux(posterior) != NULL, query};
+}
+
 gkl_fitted gkl_read_fitted(gkl_context *context, const gkl_value *arguments) {
   const gkl_value *fit = gkl_required(context, arguments, "fit"), *kind = gkl_get(fit, "kind");
   if (kind && kind->kind == GKL_TEXT && kind->rows == 1 && strcmp(kind->text[0], "gp") == 0) {
     gkl_gp *gp = gkl_alloc(context, 1, sizeof *gp);
     *gp = gkl_read_gp(context, arguments);
     return (gkl_fitted){fit, NULL, gp, (gkl_rows){&gp->data, 1, .count = gp->data.design.rows},
-                        gp->data.likelihood.aux_name && learned_aux(context, fit)};
+                        gp->data.likelihood.aux_name && learned_aux(context, fit), NULL};
   }
   gkl_posterior *posterior = gkl_alloc(context, 1, sizeof *posterior);
   *posterior = gkl_read_posterior(context, arguments);
-  gkl_fitted self = {fit, posterior, NULL, gkl_own_rows(context, fit, posterior), 0};
+  if (posterior->layout) return with_joint_rows(context, fit, posterior);
+  gkl_fitted self = {fit, posterior, NULL, gkl_own_rows(context, fit, posterior), 0, NULL};
   for (size_t b = 0; b < self.rows.block_count; b++) {
     if (gkl_aux_of(posterior, self.rows.blocks + b)) self.family_unknowns++;
     if (gkl_shape_of(posterior, self.rows.blocks + b)) self.family_unknowns++;
@@ -47,7 +61,7 @@ bool gkl_learns_prior(const gkl_fitted *fitted) {
 gkl_block gkl_fitted_block(const gkl_fitted *fitted, size_t index) {
   const gkl_block *own = fitted->rows.blocks + index;
   gkl_block block = *own;
-  if (fitted->gp) return block;
+  if (fitted->gp || fitted->joint) return block;
   const gkl_hyper_posterior *aux = gkl_aux_of(fitted->posterior, own);
   const gkl_hyper_posterior *shape = gkl_shape_of(fitted->posterior, own);
   if (aux) block.likelihood.aux = gkl_hyper_quantile(aux, 0.5);
@@ -83,8 +97,15 @@ const double *gkl_fitted_residuals(gkl_context *context, const gkl_fitted *fitte
   return (fitted->gp ? gkl_op_gp_residuals : gkl_op_residuals)(context, request)->real;
 }
 
+const double *gkl_joint_at_mean(gkl_context *context, const gkl_fitted *fitted,
+                                gkl_quantity quantity) {
+  const gkl_joint_draws one = {quantity, 1, true, .values = gkl_doubles(context, fitted->rows.count, 1)};
+  gkl_make_joint_draws(context, fitted->posterior, fitted->joint, one);
+  return one.values;
+}
+
 bool gkl_has_influence(const gkl_fitted *fitted) {
-  return fitted->gp || fitted->posterior->factor[0]->has_exact_variances;
+  return fitted->gp || (!fitted->joint && fitted->posterior->factor[0]->has_exact_variances);
 }
 
 typedef struct {
@@ -131,6 +152,10 @@ static cavities find_cavities(gkl_context *context, const gkl_fitted *fitted) {
 /* A cavity lacks one copy of a row. Removing a site of leverage h moves its eta in proportion to
  * h / (1 - h), and the coefficients by as many posterior sds as it moves eta. */
 gkl_influence gkl_find_influence(gkl_context *context, const gkl_fitted *fitted) {
+  if (fitted->joint)
+    gkl_fail(context, GKL_UNSUPPORTED, "fit",
+             "A row with several linear predictors has no single leverage. gkl_loo names the rows "
+             "that sway the fit, and quantile residuals show those that it misses.");
   if (!gkl_has_influence(fitted))
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "A structured covariance does not give the rows' leverages. Refit with `covariance` "
@@ -199,7 +224,12 @@ void gkl_visit_draws(gkl_context *context, const gkl_fitted *fitted, gkl_drawn t
   for (size_t first = 0; first < count; first += batch) {
     const gkl_mark mark = gkl_mark_now(context);
     draws.count = GSL_MIN(batch, count - first);
-    gkl_make_draws(context, fitted->posterior, &draws);
+    if (fitted->joint)
+      gkl_make_joint_draws(context, fitted->posterior, fitted->joint,
+                           (gkl_joint_draws){type == GKL_DRAW_LOG_LIK ? GKL_OF_LOG_LIK : GKL_OF_RESPONSE,
+                                             draws.count, .values = draws.values});
+    else
+      gkl_make_draws(context, fitted->posterior, &draws);
     visit(context, data, first, draws.count, draws.values);
     gkl_release(context, mark);
   }

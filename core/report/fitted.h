@@ -5,6 +5,7 @@
 #include "base/arguments.h"
 #include "gp/fitted.h"
 #include "predict/draws.h"
+#include "predict/joint_rows.h"
 
 typedef struct {
   const gkl_value *fit;
@@ -12,6 +13,8 @@ typedef struct {
   const gkl_gp *gp;
   gkl_rows rows;
   size_t family_unknowns; /* the hyperparameters of the rows, such as `aux` */
+  /* NULL unless the rows have several linear predictors. Their one block then has no design. */
+  const gkl_joint_query *joint;
 } gkl_fitted;
 
 /* From the argument `fit`. */
@@ -29,6 +32,10 @@ const double *gkl_fitted_eta(gkl_context *context, const gkl_fitted *fitted);
 const double *gkl_fitted_response(gkl_context *context, const gkl_fitted *fitted);
 const double *gkl_fitted_residuals(gkl_context *context, const gkl_fitted *fitted,
                                    const char *type);
+
+/* For each of the `joint` rows, with the coefficients at their posterior mean. */
+const double *gkl_joint_at_mean(gkl_context *context, const gkl_fitted *fitted,
+                                gkl_quantity quantity);
 
 /* What follows from leaving out a row with all its copies. */
 typedef struct {

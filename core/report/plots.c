@@ -14,16 +14,25 @@ enum { MOST_INTERVALS = 40, MOST_DENSITIES = 9, CURVE_POINTS = 301, BAND_POINTS 
 /* The held rows are dense, so a larger design is drawn without its responses. */
 static const double MOST_HELD_ENTRIES = 5e7;
 
+static bool is_intercept(const gkl_posterior *posterior, size_t j) {
+  const gkl_layout *layout = posterior->layout;
+  for (size_t k = 0; layout && k < gkl_intercept_count(layout); k++)
+    if (gkl_intercept_at(layout, k).index == j) return true;
+  return j == 0 && posterior->centre;
+}
+
 /* The coefficients in `which`, by name or by number from 1. By default they are the first `most`
- * from `first`. Their names go to the result. */
+ * from `first`, or of the slopes if there are any. Their names go to the result. */
 static const size_t *read_which(gkl_context *context, const gkl_value *arguments,
-                                const gkl_posterior *posterior, size_t first, size_t most,
+                                const gkl_posterior *posterior, size_t first, bool wants_slopes, size_t most,
                                 size_t *count, gkl_value *result) {
   const gkl_value *which = gkl_get(arguments, "which");
   const char *const *all = posterior->names;
   const size_t size = gkl_population_size(posterior);
   if (first == size) first = 0;
-  *count = which ? which->rows * which->cols : size - first;
+  size_t slopes = 0;
+  for (size_t j = first; wants_slopes && j < size; j++) slopes += is_intercept(posterior, j) ? 0 : 1;
+  *count = which ? which->rows * which->cols : slopes > 0 ? slopes : size - first;
   if (!which && *count > most) *count = most;
   if (*count == 0) gkl_fail(context, GKL_SHAPE, "which", "`which` is empty.");
   const double *numbers = which && which->kind != GKL_TEXT
@@ -32,7 +41,8 @@ static const size_t *read_which(gkl_context *context, const gkl_value *arguments
   size_t *chosen = gkl_alloc(context, *count, sizeof *chosen);
   gkl_value *names = gkl_strings(context, *count);
   for (size_t k = 0; k < *count; k++) {
-    size_t j = which ? 0 : first + k;
+    size_t j = which ? 0 : k > 0 ? chosen[k - 1] + 1 : first;
+    while (!which && slopes > 0 && is_intercept(posterior, j)) j++;
     if (numbers && numbers[k] >= 1 && numbers[k] <= (double)size)
       j = (size_t)numbers[k] - 1;
     while (which && j < size &&
@@ -52,6 +62,9 @@ static const size_t *read_which(gkl_context *context, const gkl_value *arguments
 static const double *read_units(gkl_context *context, const gkl_value *arguments,
                                 const gkl_posterior *posterior, bool per_sd) {
   double *unit = gkl_zeros(context, posterior->size, 2);
+  if (per_sd && posterior->layout)
+    gkl_fail(context, GKL_UNSUPPORTED, "per_sd",
+             "`per_sd` needs a fit with one linear predictor. Scale the columns before fitting.");
   if (per_sd) {
     const gkl_block *block = gkl_own_rows(context, gkl_get(arguments, "fit"), posterior).blocks;
     gkl_column_moments(context, &block->design, block->frequency, unit + posterior->size, unit);
@@ -64,13 +77,13 @@ static const double *read_units(gkl_context *context, const gkl_value *arguments
 /* Within what a logarithmic axis can show. */
 static double plotted_ratio(double x) { return exp(gkl_min(gkl_max(x, -300), 300)); }
 
-/* The intercept is left out by default, since its scale would flatten the rest. `reference` is the
+/* Intercepts are left out by default, since their scale would flatten the rest. `reference` is the
  * value of no effect: 0, or 1 for ratios, which belong on a logarithmic axis. */
 const gkl_value *gkl_op_plot_intervals(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   gkl_value *result = gkl_list(context);
   size_t count;
-  const size_t *chosen = read_which(context, arguments, &posterior, posterior.centre != NULL,
+  const size_t *chosen = read_which(context, arguments, &posterior, 0, true,
                                     MOST_INTERVALS, &count, result);
   const double level = 1 - 2 * gkl_read_tail(context, arguments);
   const gkl_marginal *marginals = gkl_coefficient_marginals(context, &posterior);
@@ -116,10 +129,13 @@ const gkl_value *gkl_op_plot_densities(gkl_context *context, const gkl_value *ar
   gkl_value *result = gkl_list(context);
   size_t count;
   const size_t *chosen =
-      read_which(context, arguments, &posterior, 0, MOST_DENSITIES, &count, result);
-  for (size_t c = 0; posterior.centre && prior->size > 1 && c < count; c++)
-    if (chosen[c] == 0) gkl_get(result, "names")->text[c] = "Intercept at the columns' means";
+      read_which(context, arguments, &posterior, 0, false, MOST_DENSITIES, &count, result);
+  const char **names = gkl_get(result, "names")->text;
+  for (size_t c = 0; prior->size > 1 && c < count; c++)
+    if (is_intercept(&posterior, chosen[c]))
+      names[c] = gkl_format(context, "%s at the columns' means", posterior.layout ? names[c] : "Intercept");
   posterior.centre = NULL;
+  posterior.layout = NULL;
   const gkl_marginal *marginals = gkl_coefficient_marginals(context, &posterior);
   double *x = gkl_set_matrix(context, result, "x", CURVE_POINTS, count);
   double *before = gkl_set_matrix(context, result, "prior", CURVE_POINTS, count);
@@ -175,7 +191,7 @@ static void rows_along(gkl_context *context, const gkl_value *arguments,
   gkl_column_moments(context, &design, block->frequency, mean, sd);
   size_t first = 0, count;
   while (first < design.cols && !(sd[first] > 0)) first++;
-  const size_t j = *read_which(context, arguments, posterior, first, 1, &count, result);
+  const size_t j = *read_which(context, arguments, posterior, first, false, 1, &count, result);
   double *column = gkl_set_vector(context, result, "x", design.rows);
   read_column(context, &design, j, column);
   if (count > 1 || is_constant(design.rows, column))
@@ -213,10 +229,9 @@ const gkl_value *gkl_op_plot_band(gkl_context *context, const gkl_value *argumen
     if (gkl_get(arguments, "held")) rows.held = gkl_read_kind(context, arguments, "held", GKL_LIST);
   } else if (gkl_get(arguments, "newdata")) {
     rows.grid = gkl_rows_of_matrix(context, gkl_get(arguments, "newdata"));
-  } else if (posterior.terms.size > 0 || block->predictors) {
+  } else if (posterior.terms.size > 0) {
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
-             "To draw the predictions of a model with group terms, smooths or several linear "
-             "predictors, fit it from a formula.");
+             "To draw the predictions of a model with group terms or smooths, fit it from a formula.");
   } else {
     rows_along(context, arguments, &posterior, &rows, result);
   }
@@ -262,7 +277,7 @@ const gkl_value *gkl_op_plot_signal(gkl_context *context, const gkl_value *argum
   const gkl_value *fit = gkl_get(arguments, "fit");
   gkl_value *result = gkl_list(context);
   size_t count;
-  const size_t *chosen = read_which(context, arguments, &posterior, 0, SIZE_MAX, &count, result);
+  const size_t *chosen = read_which(context, arguments, &posterior, 0, false, SIZE_MAX, &count, result);
   const double tail = gkl_read_tail(context, arguments);
   const gkl_marginal *marginals = gkl_coefficient_marginals(context, &posterior);
   double *index = gkl_set_vector(context, result, "index", count);
@@ -273,7 +288,7 @@ const gkl_value *gkl_op_plot_signal(gkl_context *context, const gkl_value *argum
     mean[k] = gkl_moments_of(marginals + chosen[k]).mean;
     gkl_marginal_interval(marginals + chosen[k], tail, band + k, band + k + count);
   }
-  if (gkl_get(fit, "data"))
+  if (gkl_get(fit, "data") && !posterior.layout && posterior.terms.size == 0)
     write_signal_data(context, gkl_own_rows(context, fit, &posterior).blocks, result);
   gkl_set_string(context, result, "label",
                  gkl_format(context, "Posterior mean, with a %g%% band", 100 * (1 - 2 * tail)));

@@ -11,7 +11,7 @@ const gkl_value *gkl_prior_labels(gkl_context *context, const gkl_prior *prior);
 const char *gkl_hyper_label(gkl_context *context, const gkl_hyperparameter *about);
 const char *gkl_hyper_prior_label(gkl_context *context, const gkl_posterior *posterior,
                                   size_t index);
-/* Appends up to three lines on how to read the coefficients' priors. */
+/* Appends up to four lines on how to read the coefficients' priors. */
 void gkl_add_prior_notes(gkl_context *context, const gkl_posterior *posterior, gkl_value *lines);
 
 /* Refuses a fit whose prior has parts that gkl_draw_prior does not see. */

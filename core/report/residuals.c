@@ -29,9 +29,9 @@ const gkl_value *gkl_op_standard_residuals(gkl_context *context, const gkl_value
   static const char TYPES[] = "deviance pearson";
   const gkl_fitted fitted = gkl_read_fitted(context, arguments);
   const int type = gkl_read_choice(context, arguments, "type", TYPES, 0);
+  const double *leverage = gkl_find_influence(context, &fitted).leverage;
   const double *residual =
       gkl_fitted_residuals(context, &fitted, gkl_word_at(context, TYPES, (size_t)type));
-  const double *leverage = gkl_find_influence(context, &fitted).leverage;
   const gkl_value *result = gkl_vector(context, fitted.rows.count);
   for (size_t b = 0; b < fitted.rows.block_count; b++) {
     const gkl_block block = gkl_fitted_block(&fitted, b);
@@ -46,23 +46,45 @@ const gkl_value *gkl_op_standard_residuals(gkl_context *context, const gkl_value
   return result;
 }
 
-static gkl_block block_with_cdf(gkl_context *context, const gkl_fitted *fitted, size_t index) {
-  const gkl_block block = gkl_fitted_block(fitted, index);
-  if (!gkl_has_distribution(&block.likelihood))
+/* What the quantile residuals are made from. The last two are set for joint rows. */
+typedef struct {
+  const double *eta, *below, *up_to;
+} fitted_cdf;
+
+static fitted_cdf find_cdf(gkl_context *context, const gkl_fitted *fitted) {
+  const gkl_rows rows = fitted->rows;
+  if (!fitted->joint) {
+    for (size_t b = 0; b < rows.block_count; b++)
+      if (!gkl_has_distribution(&rows.blocks[b].likelihood))
+        gkl_fail(context, GKL_UNSUPPORTED, "type",
+                 "A custom family has no cdf, and so no quantile residuals. Ask for residuals of "
+                 "the `type` \"response\", or for each row's density from gkl_loo.");
+    return (fitted_cdf){gkl_fitted_eta(context, fitted), NULL, NULL};
+  }
+  const gkl_layout *layout = fitted->posterior->layout;
+  if ((layout->categories > 0 && !layout->is_ordinal) || rows.blocks->response.censoring)
     gkl_fail(context, GKL_UNSUPPORTED, "type",
-             "A custom family has no cdf, and so no quantile residuals. Ask for residuals of the "
-             "`type` \"response\", or for each row's density from gkl_loo.");
-  return block;
+             "There are no quantile residuals for %s. Use each row's density from gkl_loo.",
+             layout->categories > 0 ? "categories without an order" : "censored rows with a modelled spread");
+  return (fitted_cdf){gkl_fitted_eta(context, fitted), gkl_joint_at_mean(context, fitted, GKL_OF_BELOW),
+                      gkl_joint_at_mean(context, fitted, GKL_OF_UP_TO)};
+}
+
+static double quantile_residual(gkl_context *context, fitted_cdf cdf, const gkl_block *block,
+                                size_t row) {
+  if (!cdf.below) return gkl_quantile_residual(context, block, row, cdf.eta[block->first_site + row]);
+  const bool is_empty = block->response.weights && block->response.weights[row] == 0;
+  return is_empty ? gkl_missing() : gkl_normal_score(context, cdf.below[row], cdf.up_to[row]);
 }
 
 const gkl_value *gkl_op_quantile_residuals(gkl_context *context, const gkl_value *arguments) {
   const gkl_fitted fitted = gkl_read_fitted(context, arguments);
-  const double *eta = gkl_fitted_eta(context, &fitted);
+  const fitted_cdf cdf = find_cdf(context, &fitted);
   const gkl_value *result = gkl_vector(context, fitted.rows.count);
   for (size_t b = 0; b < fitted.rows.block_count; b++) {
-    const gkl_block block = block_with_cdf(context, &fitted, b);
+    const gkl_block block = gkl_fitted_block(&fitted, b);
     for (size_t i = 0, at = block.first_site; i < block.design.rows; i++, at++) {
-      result->real[at] = gkl_quantile_residual(context, &block, i, eta[at]);
+      result->real[at] = quantile_residual(context, cdf, &block, i);
       gkl_progress(context, "Row %zu of %zu", at + 1, fitted.rows.count);
     }
   }
@@ -76,7 +98,7 @@ typedef struct {
 
 /* A point for each copy of a row, by systematic sampling where frequencies are not whole. */
 static points find_points(gkl_context *context, const gkl_fitted *fitted) {
-  const double *eta = gkl_fitted_eta(context, fitted);
+  const fitted_cdf cdf = find_cdf(context, fitted);
   double total = 0, owed = 0.5;
   for (size_t b = 0; b < fitted->rows.block_count; b++)
     total += gkl_observations(fitted->rows.blocks + b);
@@ -86,14 +108,14 @@ static points find_points(gkl_context *context, const gkl_fitted *fitted) {
   points self = {0, gkl_doubles(context, room, 1), gkl_doubles(context, room, 1),
                  gkl_doubles(context, room, 1)};
   for (size_t b = 0; b < fitted->rows.block_count; b++) {
-    const gkl_block block = block_with_cdf(context, fitted, b);
+    const gkl_block block = gkl_fitted_block(fitted, b);
     for (size_t i = 0, at = block.first_site; i < block.design.rows; i++, at++) {
       owed += (block.frequency ? block.frequency[i] : 1) * (wanted / total);
       while (owed >= 1 && self.count < room) {
         owed--;
         self.row[self.count] = (double)at + 1;
-        self.x[self.count] = eta[at];
-        self.residual[self.count] = gkl_quantile_residual(context, &block, i, eta[at]);
+        self.x[self.count] = cdf.eta[at];
+        self.residual[self.count] = quantile_residual(context, cdf, &block, i);
         if (!isnan(self.residual[self.count])) self.count++;
       }
       gkl_progress(context, "Row %zu of %zu", at + 1, fitted->rows.count);
@@ -157,7 +179,7 @@ const gkl_value *gkl_op_plot_residuals(gkl_context *context, const gkl_value *ar
   write_trend(context, all, result);
   write_quantiles(context, all, result);
   labels->text[0] = likelihood->scales.in_units_of_y ? "Fitted value" : "Linear predictor";
-  labels->text[1] = likelihood->is_discrete || fitted.rows.blocks->response.censoring
+  labels->text[1] = likelihood->is_discrete || gkl_is_categorical(likelihood) || fitted.rows.blocks->response.censoring
                         ? "Randomised quantile residual"
                         : "Quantile residual";
   labels->text[2] = "Normal quantile";

@@ -34,7 +34,7 @@ static void find_slopes(gkl_context *context, void *data, const gkl_block *block
 const gkl_value *gkl_op_scores(gkl_context *context, const gkl_value *arguments) {
   static const double WHOLE = 1;
   const gkl_fitted fitted = gkl_read_fitted(context, arguments);
-  if (gkl_learns_prior(&fitted) || fitted.rows.block_count > 1 || fitted.rows.blocks->predictors || !gkl_has_influence(&fitted))
+  if (gkl_learns_prior(&fitted) || fitted.rows.block_count > 1 || !gkl_has_influence(&fitted))
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "A sandwich covariance needs one linear predictor, a full `covariance`, and no group terms, smooths or learned priors. Use the posterior's own intervals.");
   gkl_posterior node = *gkl_uncorrected(fitted.posterior);

@@ -1,9 +1,10 @@
 /* The table and the wording of a fit's summary. */
 #include "api/operations.h"
 #include "base/simd.h"
-#include "record/rows.h"
+#include "record/record.h"
 #include "report/cautions.h"
 #include "report/display.h"
+#include "report/fitted.h"
 #include "report/priors.h"
 #include "request/prediction.h"
 
@@ -78,11 +79,12 @@ static const char *describe_nodes(gkl_context *context, const gkl_posterior *pos
                     posterior->count, posterior->count == 1 ? "" : "s");
 }
 
-static void write_censoring(gkl_context *context, const gkl_value *fit,
-                            const gkl_posterior *posterior, gkl_value *lines) {
+static void write_censoring(gkl_context *context, const gkl_value *fit, gkl_value *lines) {
   const gkl_value *data = gkl_get(fit, "data"), *y = gkl_get(data, "y");
   if (!y || y->kind != GKL_LIST || !gkl_get(data, "x")) return;
-  const gkl_block *block = gkl_own_rows(context, fit, posterior).blocks;
+  gkl_value *request = gkl_list(context);
+  gkl_set(context, request, "fit", fit);
+  const gkl_block *block = gkl_read_fitted(context, request).rows.blocks;
   double censored = 0, delayed = 0;
   for (size_t i = 0; block->response.censoring && i < block->response.count; i++) {
     const gkl_censoring row = block->response.censoring[i];
@@ -93,6 +95,18 @@ static void write_censoring(gkl_context *context, const gkl_value *fit,
   add_line(lines,
            gkl_format(context, "Censored: %.10g%s", censored,
                       delayed > 0 ? gkl_format(context, "; with delayed entry: %.10g", delayed) : ""));
+}
+
+static void write_layout(gkl_context *context, const gkl_layout *layout, gkl_value *lines) {
+  if (layout->is_ordinal)
+    add_line(lines, gkl_format(context, "Categories: %zu in order, with P(y <= k) = F(threshold k - predictor)",
+                               layout->categories));
+  else if (layout->categories > 0)
+    add_line(lines, gkl_format(context, "Categories: %zu, each against \"%s\"", layout->categories,
+                               layout->labels[0]));
+  if (layout->part[GKL_ZERO_PART].columns > 0)
+    add_line(lines, "zi: the log odds of an extra zero");
+  if (layout->part[GKL_SPREAD_PART].columns > 0) add_line(lines, "disp: the log of the spread");
 }
 
 static void write_heading(gkl_context *context, const gkl_value *fit,
@@ -109,7 +123,8 @@ static void write_heading(gkl_context *context, const gkl_value *fit,
                              lost ? gkl_format(context, " (%zu %s with missing values dropped)",
                                                lost, lost > 1 ? "rows" : "row")
                                   : ""));
-  write_censoring(context, fit, posterior, lines);
+  write_censoring(context, fit, lines);
+  if (posterior->layout) write_layout(context, posterior->layout, lines);
   write_terms(context, &posterior->terms, lines);
   add_line(
       lines,

@@ -35,7 +35,7 @@ static double term_variance(gkl_context *context, const gkl_posterior *posterior
  * lognormal that has the moments of a response at the responses' mean. NaN if there is none. */
 static double residual_variance(gkl_context *context, const gkl_block *block) {
   const gkl_likelihood likelihood = gkl_at_precision(&block->likelihood, gkl_mean_precision(block));
-  if (!gkl_has_distribution(&likelihood) || block->predictors) return NAN;
+  if (!gkl_has_distribution(&likelihood)) return NAN;
   const gkl_noise noise = gkl_noise_of(&likelihood);
   if (likelihood.scales.in_units_of_y) return noise.dispersion;
   if (strcmp(likelihood.name, "binomial") == 0) {
@@ -56,7 +56,7 @@ const gkl_value *gkl_op_variances(gkl_context *context, const gkl_value *argumen
   if (!posterior || posterior->terms.group_count == 0)
     gkl_fail(context, GKL_UNSUPPORTED, "fit", "`fit` has no group terms to share its variance.");
   gkl_block block = gkl_fitted_block(&fitted, 0);
-  const double residual = residual_variance(context, &block);
+  const double residual = fitted.joint ? NAN : residual_variance(context, &block);
   if (!isfinite(residual))
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "The family of `fit` has no residual variance on the scale of its link. The groups' "

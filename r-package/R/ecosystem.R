@@ -97,14 +97,30 @@ augment.gkl_glm <- function(x, data = model.frame(x), newdata = NULL, type.predi
       abort("shape", "data", "`data` must have the rows of the fit. For others use `newdata`.")
     }
   }
-  predicted <- predict(x, newdata, type.predict, TRUE, interval, conf.level)
-  fitted <- unname(as.matrix(predicted$fit))
+  is_flag(se_fit, "se_fit")
+  predicted <- predict(x, newdata, type.predict, se_fit, interval, conf.level)
+  if (!se_fit) predicted <- list(fit = predicted)
   if (is.character(attr(table, "row.names"))) table <- cbind(.rownames = row.names(table), table)
-  table[c(".fitted", ".lower", ".upper")[seq_len(ncol(fitted))]] <- as.data.frame(fitted)
-  if (is_flag(se_fit, "se_fit")) table$.se.fit <- unname(predicted$se.fit)
-  if (is.null(newdata)) table$.resid <- unname(residuals(x, type.residuals))
+  has_bounds <- !is.null(interval) && !identical(in_full(interval, "none"), "none")
+  columns <- c(
+    augmented(predicted$fit, c(".fitted", if (has_bounds) c(".lower", ".upper"))),
+    if (se_fit) augmented(predicted$se.fit, ".se.fit")
+  )
+  if (is.null(newdata)) {
+    if (missing(type.residuals) && has_predictors(x)) type.residuals <- "pearson"
+    columns <- c(columns, augmented(residuals(x, type.residuals), ".resid"))
+  }
+  table[names(columns)] <- columns
   attr(table, "terms") <- attr(table, "na.action") <- NULL
   as_tidy(table)
+}
+
+# The columns of a result, by `labels` and then, if it has them, by category.
+augmented <- function(values, labels) {
+  if (is.null(dim(values))) return(stats::setNames(list(unname(values)), labels[1]))
+  has_categories <- length(labels) == 1 || length(dim(values)) == 3
+  if (has_categories) labels <- paste0(rep(labels, each = ncol(values)), "_", colnames(values))
+  stats::setNames(as.list(as.data.frame(matrix(values, nrow(values)))), labels)
 }
 
 # ---- posterior, rstantools, loo and bayesplot ----
