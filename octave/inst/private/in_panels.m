@@ -26,6 +26,19 @@ when_cleared(@() delete(panels(ishghandle(panels))));
 for k = 1:count
   set(gcf, 'currentaxes', panels(k));
   draw(k);
+  thin_ticks(panels(k), extent(1));
 end
 set(gcf, 'currentaxes', host);
+end
+
+function thin_ticks(ax, width)
+% Octave gives a narrow panel as many ticks as a wide one, and their labels overprint.
+ticks = get(ax, 'xtick');
+limits = get(ax, 'xlim');
+ticks = ticks(ticks >= limits(1) & ticks <= limits(2));
+stride = ceil(numel(sprintf('%g  ', ticks)) / (70 * width));
+if stride > 1 && numel(ticks) > 2 && strcmp(get(ax, 'xtickmode'), 'auto')
+  stride = min(stride, floor(numel(ticks) / 2));
+  set(ax, 'xtick', ticks(mod(round(ticks / diff(ticks(1:2))), stride) == 0));
+end
 end

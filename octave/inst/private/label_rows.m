@@ -8,10 +8,11 @@ before = get(ax, {'units', 'position'});
 set(ax, 'units', 'normalized');
 position = get(ax, 'position');
 left = region(1) + min(region(3) / 2, 0.04 + 0.014 * max(cellfun('length', labels)));
-if left > position(1) && ~ishold(ax)
-  set(ax, 'position', [left, position(2), position(1) + position(3) - left, position(4)]);
-  when_cleared(@() set(ax(ishghandle(ax)), {'units', 'position'}, before));
-end
+% Unless a position is set, gnuplot picks margins that know nothing of the labels.
+left = max(left, position(1));
+set(ax, 'position', [left, position(2), position(1) + position(3) - left, position(4)], ...
+    'positionconstraint', 'innerposition');
+when_cleared(@() set(ax(ishghandle(ax)), {'units', 'position'}, before));
 across = xlim();
 set(ax, 'units', before{1}, 'fontsize', 8, 'ytick', [], 'xlim', across, 'ylim', [0.5, top]);
 for k = 1:count

@@ -29,7 +29,7 @@ bars = shade_band(edges, [0 * heights, heights], [0.75 0.75 0.75]);
 x = linspace(edges(1), edges(end), 200)';
 density = posterior_pdf(x, 0, Inf, check.fit_mean(j), check.fit_sd(j));
 curve = line(x, density, 'color', [0 0.45 0.7], 'linewidth', 2);
-top = 1.4 * max([density; heights]);
+top = 1.7 * max([density; heights]);
 set(gca, 'xlim', x([1 end]), 'ylim', [0, top], 'ytick', [], 'layer', 'top');
 label_axes('', check.names{j}, '');
 if k == 1

@@ -33,9 +33,9 @@ function use_ratio_scale(ends)
 span = log10(ends(2) / ends(1));
 set(gca, 'xscale', 'log', 'xlim', ends .* 10 .^ ([-0.04 0.04] * span), 'xminortick', 'off');
 if span < 0.7
-  step = 10 ^ floor(log10(diff(ends) / 3));
-  step = step * 2 ^ floor(log2(diff(ends) / (3 * step)));
-  ticks = 1 + step * (ceil((ends(1) - 1) / step):floor((ends(2) - 1) / step));
+  steps = [1 2 5 10] * 10 ^ floor(log10(diff(ends) / 6));
+  step = steps(find(steps >= diff(ends) / 6, 1));
+  ticks = step * (ceil(ends(1) / step):floor(ends(2) / step));
 elseif span < 3
   ticks = reshape([1; 2; 5] * 10 .^ (-3:3), 1, []);
 else
@@ -55,7 +55,7 @@ function draw_density(drawn, names, k)
 x = drawn.x(:, k);
 curves = [line(x, drawn.posterior(:, k), 'color', 'k', 'linewidth', 2), ...
           line(x, drawn.prior(:, k), 'color', 'k', 'linestyle', '--')];
-axis([x(1), x(end), 0, 1.5 * max([drawn.posterior(:, k); drawn.prior(:, k)])]);
+axis([x(1), x(end), 0, 1.7 * max([drawn.posterior(:, k); drawn.prior(:, k)])]);
 label_axes('', names{k}, 'Density');
 if k == numel(names)
   plain_legend(curves, {'Posterior', 'Prior'}, 'northeast');

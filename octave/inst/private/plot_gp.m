@@ -19,7 +19,7 @@ if numel(drawn.which) == 1
 else
   draw_surface(drawn, inputs);
   label_axes('', names{drawn.which});
-  write_above(strtrim(['Mean of ' drawn.scale '. ' drawn.held]));
+  write_above(['Mean of ' drawn.scale, repmat(['. ' drawn.held], 1, ~isempty(drawn.held))]);
 end
 end
 
@@ -46,11 +46,13 @@ hold on
 imagesc(drawn.axes(:, 1), drawn.axes(:, 2), reshape(drawn.fit, side, side)');
 is_shown = ~isnan(drawn.y);
 if any(is_shown)
-  scatter(inputs(is_shown, 1), inputs(is_shown, 2), 30, drawn.y(is_shown), 'filled');
+  scatter(inputs(is_shown, 1), inputs(is_shown, 2), 80, drawn.y(is_shown), 'filled');
 end
-draw_points(inputs(:, 1), inputs(:, 2), 'k');
+set(draw_points(inputs(:, 1), inputs(:, 2), 'k'), 'markersize', 6);
 set(gca, 'ydir', 'normal', 'xlim', drawn.axes([1 end], 1), 'ylim', drawn.axes([1 end], 2), ...
     'layer', 'top');
+% Beside a colour bar, gnuplot leaves no room for the x label unless the axes are placed.
+set(gca, 'positionconstraint', 'innerposition');
 colorbar;
 if ~was_held
   hold off
