@@ -4,6 +4,7 @@
 #include "correct/skewness.h"
 #include "fit/settings.h"
 #include "hyper/mixture.h"
+#include "model/predictors.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -68,7 +69,7 @@ static bool sample(gkl_context *context, gkl_model *model, gkl_chosen_sites *sit
 /* EP matches each site's moments, which mends the means, the sds and the evidence, but no skewness.
  */
 static bool propagate(gkl_context *context, gkl_model *model, gkl_posterior *posterior) {
-  if (!gkl_is_log_concave(model)) return false;
+  if (!gkl_is_log_concave(model) || model->blocks->predictors) return false;
   gkl_posterior again = *posterior;
   again.settings.control.method = GKL_METHOD_EP;
   again.trace = NULL;
@@ -93,7 +94,9 @@ static gkl_remedy remedy_skewness(gkl_context *context, gkl_model *model, size_t
   gkl_chosen_sites sites = gkl_choose_sites(context, model, posterior, heaviest);
   if (sites.count == 0) return GKL_GAUSSIAN_ENOUGH;
   gkl_site_shapes shapes = gkl_find_shapes(context, &sites, posterior, heaviest);
-  const double enough = model->site_count <= FEW_SITES ? VISIBLE_ERROR / 2 : VISIBLE_ERROR;
+  const gkl_predictors *joint = model->blocks->predictors;
+  const size_t count = joint ? joint->response.count : model->site_count;
+  const double enough = count <= FEW_SITES ? VISIBLE_ERROR / 2 : VISIBLE_ERROR;
   const double error = posterior->correction.error = gkl_interval_error(context, &shapes, enough);
   if (error < enough) return GKL_GAUSSIAN_ENOUGH;
   if (sample(context, model, &sites, &shapes, posterior)) return GKL_SAMPLED;
@@ -120,8 +123,10 @@ void gkl_correct(gkl_context *context, gkl_posterior *posterior) {
   gkl_correction *correction = &posterior->correction;
   const bool is_whole = posterior->settings.covariance == GKL_FULL,
              is_exact = !has_other_sites(model);
+  /* Sites with several predictors are remote unless terms have unfolded them. */
+  const bool holds_rows = !model->blocks->remote == !model->blocks->predictors;
   correction->remedy = is_whole && is_exact ? GKL_GAUSSIAN_EXACT : GKL_NOT_JUDGED;
-  if (!is_whole || is_exact || !posterior->converged || model->blocks->remote ||
+  if (!is_whole || is_exact || !posterior->converged || !holds_rows ||
       model->size > MOST_COEFFICIENTS)
     return;
   gkl_posterior *gaussian =

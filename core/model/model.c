@@ -69,7 +69,8 @@ double gkl_prior_volume(const gkl_model *model) {
 double gkl_model_constant(const gkl_model *model) {
   double sum = model->log_scale;
   for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count; block++)
-    sum += block->remote
+    /* The values of sites with several predictors have their constants. */
+    sum += block->predictors ? 0 : block->remote
                ? block->remote->constant(block)
                : gkl_site_constant_sum(&block->likelihood, block->response, block->frequency);
   return sum;
