@@ -118,6 +118,9 @@ static double joint_cdf(search *self) {
   return total;
 }
 
+/* A search that ends against the lower limit has found 0. */
+static double share_at(double score) { return score < LEAST_SCORE + 0.1 ? 0 : gkl_normal_cdf(score); }
+
 static double cdf_of_score(double score, void *data) {
   search *self = data;
   if (score < LEAST_SCORE || score > MOST_SCORE) return score > 0;
@@ -150,8 +153,8 @@ static void bound_survival(search *self, size_t place) {
   const gkl_distribution distribution = {{cdf_of_score, self}, false, OUTER_TOLERANCE};
   double scale = 0.1;
   const double low = gkl_find_quantile(distribution, survival->tail, start, &scale);
-  survival->lower[place] = gkl_normal_cdf(low);
-  survival->upper[place] = gkl_normal_cdf(gkl_find_quantile(
+  survival->lower[place] = share_at(low);
+  survival->upper[place] = share_at(gkl_find_quantile(
       distribution, 1 - survival->tail, 2 * start - gkl_max(low, start - 3), &scale));
 }
 

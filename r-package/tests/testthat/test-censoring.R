@@ -196,6 +196,7 @@ test_that("what cannot be censored, or lies outside the support, is refused with
     vague(surv(time, status * (sex == 1) == 2) ~ sex, family_weibull(), lung),
     class = "gausskl_error_improper"
   )
+  expect_error(gkl_glm(surv(time, 0 * status) ~ 1, family_weibull(), lung), "Every row")
   ignored <- gkl_glm(futime ~ 1, family_weibull(), ovarian)
   expect_error(gkl_compare(small, ignored), "different responses")
 })
