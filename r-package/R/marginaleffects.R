@@ -45,7 +45,8 @@ predictdf.gkl_gp <- predictdf.gkl_glm
 
 get_predictions.gkl_glm <- function(model, data_grid = NULL, terms = NULL, ci_level = 0.95,
                                     type = NULL, vcov = NULL, condition = NULL,
-                                    interval = "confidence", ...) {
+                                    interval = "confidence", bias_correction = FALSE,
+                                    link_inverse = NULL, ...) {
   if (!is.null(vcov)) {
     abort("unsupported", "vcov", "For a sandwich covariance use ggemmeans(), or marginaleffects.")
   }
@@ -59,9 +60,17 @@ get_predictions.gkl_glm <- function(model, data_grid = NULL, terms = NULL, ci_le
   if (has_zeros) types[c("fixed", "random")] <- "conditional"
   asked <- c(sub(" *\\[.*", "", terms), names(condition))
   has_level <- !is.null(ci_level) && !is.na(ci_level)
-  table <- prediction_table(model, data_grid, types[[type]], interval,
+  is_corrected <- isTRUE(bias_correction)
+  if (is_corrected && (has_predictors(model) || identical(interval, "prediction"))) {
+    abort("unsupported", "bias_correction", paste(
+      "`bias_correction` needs a fit with one linear predictor, and no prediction interval."
+    ))
+  }
+  table <- prediction_table(model, data_grid, if (is_corrected) "link" else types[[type]], interval,
     level = if (has_level) ci_level else 0.95, re_form = group_terms_of(model, asked)
   )
+  places <- c("fit", "lower", "upper")
+  if (is_corrected) table[places] <- lapply(table[places], link_inverse)
   rows <- data_grid[table$row, , drop = FALSE]
   rows$response.level <- table[["column"]]
   rows$predicted <- table$fit

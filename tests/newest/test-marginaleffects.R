@@ -2,7 +2,7 @@
 
 library(marginaleffects)
 
-births <- transform(MASS::birthwt, race = factor(race))
+births <- transform(MASS::birthwt, race = factor(race), share = 1 + ftv / 2)
 model <- low ~ age + race + smoke
 fit <- gkl_glm(model, binomial, births)
 
@@ -26,13 +26,12 @@ test_that("slopes are near glm's, and leave the user's random numbers alone", {
 })
 
 test_that("a sandwich covariance gives glm's delta method", {
-  weights <- 1 + births$ftv / 2
-  flat <- gkl_glm(model, binomial, births, weights,
+  flat <- gkl_glm(model, binomial, births, share,
     prior = prior_flat(), prior_intercept = prior_flat(), method = "laplace"
   )
-  reference <- glm(model, quasibinomial, births, weights, control = glm.control(1e-13))
+  reference <- glm(model, quasibinomial, births, share, control = glm.control(1e-13))
   found <- lapply(list(flat, reference), function(object) {
-    table <- avg_comparisons(object, newdata = births, vcov = "HC3", wts = weights)
+    table <- avg_comparisons(object, newdata = births, vcov = "HC3", wts = "share")
     cbind(table$estimate, table$std.error)
   })
   expect_equal(found[[1]], found[[2]], tolerance = 1e-4)
@@ -58,4 +57,24 @@ test_that("a multilevel fit predicts for its groups or for the population", {
 test_that("ggeffects averages over the data through marginaleffects", {
   found <- ggeffects::predict_response(fit, "smoke", margin = "empirical")
   expect_equal(found$predicted, avg_predictions(fit, variables = "smoke")$estimate)
+})
+
+test_that("a fit of categories gives a row for each", {
+  housing <- gkl_glm(Sat ~ Infl + Cont, family_ordinal(), MASS::housing, weights = Freq)
+  found <- avg_comparisons(housing, variables = "Cont", wts = "Freq")
+  peer <- MASS::polr(Sat ~ Infl + Cont, MASS::housing, Freq, Hess = TRUE)
+  expected <- avg_comparisons(peer, variables = "Cont", wts = "Freq", newdata = MASS::housing)
+  expect_identical(as.character(found$group), as.character(expected$group))
+  expect_lt(max(abs(found$estimate - expected$estimate) / expected$std.error), 0.1)
+  curves <- as.data.frame(ggeffects::ggpredict(housing, "Infl"))
+  expect_equal(c(tapply(curves$predicted, curves$x, sum)), c(Low = 1, Medium = 1, High = 1))
+})
+
+test_that("ggeffects can average over the groups", {
+  herds <- gkl_glm(cbind(incidence, size - incidence) ~ period + (1 | herd), binomial, lme4::cbpp)
+  typical <- ggeffects::ggpredict(herds, "period", verbose = FALSE)
+  rows <- data.frame(period = factor(1:4))
+  expect_equal(typical$predicted, unname(predict(herds, rows, "response", re.form = NA)))
+  averaged <- ggeffects::ggpredict(herds, "period", bias_correction = TRUE, verbose = FALSE)
+  expect_true(all(averaged$predicted > typical$predicted))
 })

@@ -38,10 +38,12 @@ test_that("Bayesian R2 and WAIC are what rstantools and loo make of the same dra
   expect_equal(seeded(rstantools::bayes_R2(odds, 500)), rstantools::bayes_R2(means, mtcars$am))
   fit <- gkl_glm(breaks ~ wool, family_negbin(), warpbreaks, frequency = rep(1:2, 27))
   densities <- with_seed(1, gkl_draws(fit, 500, "log_lik"))[, rep(1:54, rep(1:2, 27))]
-  expect_equal(seeded(loo::waic(fit, 500))$estimates, loo::waic(densities)$estimates)
+  expect_warning(found <- seeded(loo::waic(fit, 500)), class = "gausskl_warning_unreliable")
+  expect_equal(found$estimates, suppressWarnings(loo::waic(densities))$estimates)
   set.seed(1)
   process <- gkl_gp(eruptions ~ waiting, faithful[1:100, ], kernel = kernel_se(15, 1), aux = 0.4)
-  expect_lt(abs(loo::waic(process)$estimates[1, 1] - gkl_loo(process)$elpd), 0.3)
+  found <- suppressWarnings(loo::waic(process), "gausskl_warning_unreliable")
+  expect_lt(abs(found$estimates[1, 1] - gkl_loo(process)$elpd), 0.3)
 })
 
 test_that("parameters tabulates the posterior, or robust errors", {

@@ -37,7 +37,7 @@ test_that("a trial goes from its file to a table and a figure", {
   expect_gt(performance::icc(fit)$ICC_adjusted, 0.15)
 
   # The figure.
-  curves <- ggeffects::ggpredict(fit, c("week [0:11]", "trt"))
+  curves <- ggeffects::ggpredict(fit, c("week [0:11]", "trt"), verbose = FALSE)
   expect_true(all(curves$conf.low > 0 & curves$conf.low < curves$predicted & curves$conf.high < 1))
   expect_true(all(tapply(curves$predicted, curves$group, function(risk) all(diff(risk) < 0))))
   figure <- ggplot2::ggplot(as.data.frame(curves), ggplot2::aes(x, predicted, fill = group)) +
