@@ -16,7 +16,7 @@ TEST_PACKAGES=("${DEMO_PACKAGES[@]}" autoconf automake libtool pkgconf git ccach
   r-cran-{lintr,remotes,jsonlite,processx,withr} $(suggested_packages))
 BENCH_PACKAGES=("${DEMO_PACKAGES[@]}" octave-statistics
   r-cran-{quantreg,glmnet,kernlab,mlbench,rstanarm,rcppeigen,bh})
-BENCH_FROM_CRAN='c("fastglm", "speedglm")'
+BENCH_FROM_CRAN='c("fastglm", "speedglm", "betareg")'
 
 # For the stage `newest`. Octave's mkoctfile and R both build with conda-forge's own compilers.
 CONDA_PACKAGES=(octave r-base gsl suitesparse c-compiler cxx-compiler pkg-config make
