@@ -1,11 +1,16 @@
 /* The importance check of a fit, with its report and verdict in words. */
 #include "audit/check.h"
 #include "api/operations.h"
+#include "audit/check_refits.h"
+#include "posterior/marginal.h"
 #include "record/record.h"
+#include "report/priors.h"
 
 #include <math.h>
 
 enum { DEFAULT_DRAWS = 4000, LEAST_DRAWS = 100, MOST_DRAWS = 100000000 };
+/* A round limit on the rows and coefficients of a model that is fitted again for each draw. */
+enum { MOST_REFITTED = 5000 };
 static const char *const GRADES[][2] = {
     {"good", "The Gaussian is close to the true posterior"},
     {"fair", "The Gaussian is a fair summary of the true posterior"},
@@ -34,16 +39,51 @@ static const char *set_aux(gkl_context *context, gkl_value *result, const char *
                     aux->upper.value);
 }
 
+/* The hyperparameters other than the family's own, with a line for each. */
+static const char **set_hypers(gkl_context *context, gkl_value *result,
+                               const gkl_posterior *posterior, const gkl_checked *check,
+                               double level, const char **line) {
+  const gkl_hyper_posterior *aux = gkl_unknown_aux(posterior);
+  const size_t count = posterior->hyper_count - (aux != NULL);
+  if (count == 0) return line;
+  gkl_value *table = gkl_list(context), *names = gkl_strings(context, count);
+  gkl_estimate *median = gkl_alloc(context, 3 * count, sizeof *median), *lower = median + count,
+               *upper = lower + count;
+  gkl_set(context, table, "name", names);
+  double *fitted = gkl_set_vector(context, table, "fit_median", count);
+  for (size_t h = 0, k = 0; h < posterior->hyper_count; h++) {
+    if (posterior->hyper + h == aux) continue;
+    names->text[k] = gkl_hyper_label(context, &posterior->hyper[h].about);
+    fitted[k] = gkl_hyper_quantile(posterior->hyper + h, 0.5);
+    median[k] = check->hyper[h].median;
+    lower[k] = check->hyper[h].lower;
+    upper[k] = check->hyper[h].upper;
+    *line++ = gkl_format(
+        context,
+        "Corrected %s: median %.4g (se %.2g; the fit has %.4g), %g%% interval %.4g to %.4g.",
+        names->text[k], median[k].value, median[k].error, fitted[k], 100 * level, lower[k].value,
+        upper[k].value);
+    k++;
+  }
+  set_estimates(context, table, "median", median, count);
+  set_estimates(context, table, "lower", lower, count);
+  set_estimates(context, table, "upper", upper, count);
+  gkl_set(context, result, "hyper", table);
+  return line;
+}
+
 static const char *set_evidence(gkl_context *context, gkl_value *result, const gkl_checked *check,
                                 double fitted, bool is_flat) {
   const gkl_estimate evidence =
       is_flat ? (gkl_estimate){gkl_missing(), gkl_missing()} : check->log_evidence;
   set_estimates(context, result, "log_evidence", &evidence, 1);
   set_estimates(context, result, "kl", &check->kl, 1);
-  return gkl_format(context, "%s KL from the fit to the truth: %.3g (se %.2g).",
-                    is_flat ? "A flat prior leaves no evidence."
-                            : gkl_format(context, "Log evidence: %.4f (se %.2g); the fit has %.4f.",
-                                         evidence.value, evidence.error, fitted),
+  const char *line = is_flat
+                         ? "A flat prior leaves no evidence."
+                         : gkl_format(context, "Log evidence: %.4f (se %.2g); the fit has %.4f.",
+                                      evidence.value, evidence.error, fitted);
+  if (isnan(check->kl.value)) return line;
+  return gkl_format(context, "%s KL from the fit to the truth: %.3g (se %.2g).", line,
                     check->kl.value, check->kl.error);
 }
 
@@ -90,17 +130,22 @@ const gkl_value *gkl_op_check(gkl_context *context, const gkl_value *arguments) 
   const size_t count =
       gkl_read_count(context, arguments, "draws", LEAST_DRAWS, MOST_DRAWS, DEFAULT_DRAWS);
   const double level = gkl_read_number(context, arguments, "level", GKL_PROBABILITY, 0.95);
-  const size_t size = posterior.size;
-  gkl_require_memory(context, (double)count * (4 * (double)size + 25), "draws",
+  const size_t size = gkl_population_size(&posterior);
+  gkl_require_memory(context, (double)count * (4 * (double)posterior.size + 25), "draws",
                      "Ask for fewer `draws`.");
-  const gkl_model *model = gkl_model_of(context, fit, &posterior);
+  gkl_model *model = gkl_model_of(context, fit, &posterior);
+  if (gkl_needs_refits(&posterior, model) && model->size + model->site_count > MOST_REFITTED)
+    gkl_fail(context, GKL_TOO_LARGE, "fit",
+             "The check fits this model again for each draw of its hyperparameters, so `fit` may "
+             "have %d rows and coefficients in all, not %zu. Check a part of the data.",
+             MOST_REFITTED, model->size + model->site_count);
   gkl_check_range(context, "sd", posterior.overall_sd, size, GKL_POSITIVE);
   const gkl_value *draws = gkl_matrix(context, count, size);
   const gkl_checked check = gkl_check(context, &posterior, model, count, level, draws->real);
   const gkl_smoothed *smoothed = &check.weighing.smoothed;
   const gkl_hyper_posterior *aux = gkl_unknown_aux(&posterior);
 
-  gkl_value *result = gkl_list(context), *report = gkl_strings(context, aux ? 3 : 2);
+  gkl_value *result = gkl_list(context), *report = gkl_strings(context, posterior.hyper_count + 2);
   gkl_set_string(context, result, "kind", "check");
   gkl_set(context, result, "names", gkl_get(fit, "names"));
   gkl_set_number(context, result, "pareto_k", smoothed->shape);
@@ -120,6 +165,7 @@ const gkl_value *gkl_op_check(gkl_context *context, const gkl_value *arguments) 
   if (aux)
     *line++ = set_aux(context, result, aux->about.name, &check.hyper[aux - posterior.hyper], count,
                       level);
+  line = set_hypers(context, result, &posterior, &check, level, line);
   *line++ =
       set_evidence(context, result, &check, posterior.log_evidence, isnan(posterior.log_evidence));
   *line = gkl_format(context, "Pareto k: %.2f. Effective draws: %.0f of %zu.", smoothed->shape,

@@ -1,10 +1,14 @@
 /* The sensitivity of a fit to its prior, as a table with notes. */
 #include "audit/sensitivity.h"
 #include "api/operations.h"
+#include "audit/sensitivity_terms.h"
+#include "model/penalty.h"
 #include "posterior/rivals.h"
 #include "record/record.h"
+#include "report/priors.h"
 
 #include <math.h>
+#include <string.h>
 
 static const char *const WORDS[GKL_VERDICTS][2] = {
     {"data dominate", NULL},
@@ -46,7 +50,7 @@ static const char *describe(gkl_context *context, const gkl_direction *direction
 static size_t note_directions(gkl_context *context, const gkl_posterior *posterior,
                               const gkl_sensitivity_row *rows, const char **notes) {
   size_t count = 0;
-  for (size_t j = 0; j < posterior->size; j++) {
+  for (size_t j = 0; j < gkl_population_size(posterior); j++) {
     size_t first = 0;
     while (rows[first].direction != rows[j].direction) first++;
     if (!rows[j].direction || first < j) continue;
@@ -59,6 +63,34 @@ static size_t note_directions(gkl_context *context, const gkl_posterior *posteri
   return count;
 }
 
+static void require_fixed_scales(gkl_context *context, const gkl_model *model) {
+  for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count; block++)
+    if (block->penalty || (block->is_prior && block->spread))
+      gkl_fail(
+          context, GKL_UNSUPPORTED, "fit",
+          "`fit` has a penalty, or a prior whose scale is learned, so its coefficients have no "
+          "prior scales of their own to vary. gkl_hyper shows how well the data fix a scale.");
+}
+
+/* The population-level coefficients, and then the terms' sds. Sets `names` to theirs. */
+static const gkl_sensitivity_row *
+multilevel_rows(gkl_context *context, const gkl_posterior *posterior, const gkl_value **names) {
+  const size_t hypers = gkl_terms_hyper_count(&posterior->terms);
+  size_t count = gkl_population_size(posterior);
+  gkl_sensitivity_row *rows = gkl_alloc(context, count + hypers, sizeof *rows);
+  gkl_value *all = gkl_strings(context, count + hypers);
+  if (count > 0) memcpy(rows, gkl_population_sensitivity(context, posterior), count * sizeof *rows);
+  for (size_t j = 0; j < count; j++) all->text[j] = posterior->names[j];
+  for (size_t h = posterior->hyper_count - hypers; h < posterior->hyper_count; h++) {
+    if (posterior->hyper[h].about.power == 0) continue;
+    all->text[count] = gkl_hyper_label(context, &posterior->hyper[h].about);
+    rows[count++] = gkl_sd_sensitivity(context, posterior->hyper + h);
+  }
+  all->rows = count;
+  *names = all;
+  return rows;
+}
+
 const gkl_value *gkl_op_sensitivity(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   const gkl_value *fit = gkl_get(arguments, "fit");
@@ -68,13 +100,18 @@ const gkl_value *gkl_op_sensitivity(gkl_context *context, const gkl_value *argum
              "`fit` has a %s covariance, which understates the variances that show how much the "
              "prior matters. Fit it again with `covariance` = \"full\".",
              gkl_word_at(context, GKL_COVARIANCE_NAMES, posterior.settings.covariance));
+  require_fixed_scales(context, model);
+  const gkl_value *names = gkl_get(fit, "names");
+  const bool has_terms = posterior.terms.size > 0;
   const gkl_sensitivity_row *rows =
-      gkl_sensitivity(context, gkl_heaviest_mode(context, gkl_uncorrected(&posterior)), model);
+      has_terms ? multilevel_rows(context, &posterior, &names)
+                : gkl_sensitivity(context, gkl_heaviest_mode(context, gkl_uncorrected(&posterior)),
+                                  model);
 
-  const size_t size = posterior.size;
+  const size_t size = names->rows;
   gkl_value *result = gkl_list(context), *verdicts = gkl_strings(context, size);
   gkl_set_string(context, result, "kind", "sensitivity");
-  gkl_set(context, result, "term", gkl_get(fit, "names"));
+  gkl_set(context, result, "term", names);
   double *columns[COLUMNS];
   for (size_t k = 0; k < COLUMNS; k++)
     columns[k] = gkl_set_vector(context, result, COLUMN_NAMES[k], size);
@@ -89,10 +126,12 @@ const gkl_value *gkl_op_sensitivity(gkl_context *context, const gkl_value *argum
   }
   gkl_set(context, result, "verdict", verdicts);
 
-  gkl_value *notes = gkl_strings(context, GKL_VERDICTS + SHOWN_DIRECTIONS + 4);
+  gkl_value *notes = gkl_strings(context, GKL_VERDICTS + SHOWN_DIRECTIONS + 5);
   size_t count = 0;
   notes->text[count++] = "Derivatives are by the log of each coefficient's own prior scale.";
-  if (posterior.uncorrected)
+  if (has_terms)
+    notes->text[count++] = "The rows of the sds show how each answers the scale of its own prior.";
+  if (posterior.uncorrected && !has_terms)
     notes->text[count++] = "The figures are those of the Gaussian, before its correction.";
   if (posterior.mode)
     notes->text[count++] = "The posterior has several modes. This is the audit of the heaviest.";

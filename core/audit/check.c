@@ -1,4 +1,5 @@
 #include "audit/check.h"
+#include "audit/check_refits.h"
 #include "audit/check_sample.h"
 #include "base/simd.h"
 #include "base/threads.h"
@@ -52,7 +53,7 @@ static gkl_checked_hyper summarise_hyper(const table *self, const double *draws)
 static double find_worst(const table *self, const double *fitted, const gkl_estimate *truth,
                          gkl_worst_error *worst) {
   double certain = 0;
-  for (size_t j = 0; j < self->posterior->size; j++) {
+  for (size_t j = 0; j < gkl_population_size(self->posterior); j++) {
     const double unit = self->out->sd[j].value, error = (fitted[j] - truth[j].value) / unit;
     certain = gkl_max(fabs(error) - 2 * truth[j].error / unit, certain);
     if (fabs(error) > fabs(worst->error)) *worst = (gkl_worst_error){error, j};
@@ -64,7 +65,7 @@ static double find_worst(const table *self, const double *fitted, const gkl_esti
 static size_t find_heavy_tail(const table *self) {
   const size_t count = self->out->weighing.count;
   const double *weight = self->out->weighing.smoothed.weight;
-  for (size_t j = 0; j < self->posterior->size; j++) {
+  for (size_t j = 0; j < gkl_population_size(self->posterior); j++) {
     const double mean = self->out->mean[j].value, unit = 1 / self->out->sd[j].value;
     double share = 0;
     for (size_t s = 0; s < count; s++) {
@@ -73,7 +74,7 @@ static size_t find_heavy_tail(const table *self) {
     }
     if (share > MOST_FAR_SHARE) return j;
   }
-  return self->posterior->size;
+  return gkl_population_size(self->posterior);
 }
 
 static void judge(const table *self) {
@@ -86,20 +87,20 @@ static void judge(const table *self) {
   out->heavy = find_heavy_tail(self);
   out->distrust = smoothed->shape > gkl_pareto_limit(out->weighing.count) ? GKL_HEAVY_WEIGHTS
                   : smoothed->effective < LEAST_EFFECTIVE                 ? GKL_FEW_EFFECTIVE
-                  : out->heavy < self->posterior->size                    ? GKL_HEAVY_TAIL
+                  : out->heavy < gkl_population_size(self->posterior)     ? GKL_HEAVY_TAIL
                                                                           : GKL_TRUSTED;
 }
 
-gkl_checked gkl_check(gkl_context *context, const gkl_posterior *posterior, const gkl_model *model,
+gkl_checked gkl_check(gkl_context *context, const gkl_posterior *posterior, gkl_model *model,
                       size_t count, double level, double *draws) {
   enum { RUN = 64 }; /* draws transposed at a time, to stay in the cache */
-  const size_t size = posterior->size;
+  const size_t size = gkl_population_size(posterior);
   const gkl_sample sample = gkl_sample_posterior(context, posterior, model, count);
   gkl_uncentre(posterior, count, sample.coefficients);
   for (size_t first = 0; first < count; first += RUN)
     for (size_t j = 0; j < size; j++)
       for (size_t s = first; s < first + RUN && s < count; s++)
-        draws[s + j * count] = sample.coefficients[j + s * size];
+        draws[s + j * count] = sample.coefficients[j + s * posterior->size];
 
   gkl_estimate *columns = gkl_alloc(context, 4 * size, sizeof *columns);
   gkl_checked out = {sample.weighing,
@@ -117,6 +118,7 @@ gkl_checked gkl_check(gkl_context *context, const gkl_posterior *posterior, cons
   for (size_t h = 0; h < posterior->hyper_count; h++)
     out.hyper[h] = summarise_hyper(&self, sample.aux + h * count);
   gkl_estimate_evidence(context, &out.weighing, sample.log_fit_ratio, &out.log_evidence, &out.kl);
+  if (gkl_needs_refits(posterior, model)) out.kl = (gkl_estimate){gkl_missing(), gkl_missing()};
   judge(&self);
   return out;
 }

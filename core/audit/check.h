@@ -33,8 +33,9 @@ typedef struct {
   gkl_worst_error worst_mean, worst_sd;
 } gkl_checked;
 
-/* Writes `count` draws as the rows of `draws`. The intervals hold the mass `level`. */
-gkl_checked gkl_check(gkl_context *context, const gkl_posterior *posterior, const gkl_model *model,
+/* Writes `count` draws of the population-level coefficients as the rows of `draws`. The intervals
+ * hold the mass `level`. */
+gkl_checked gkl_check(gkl_context *context, const gkl_posterior *posterior, gkl_model *model,
                       size_t count, double level, double *draws);
 
 #endif

@@ -14,6 +14,6 @@ typedef struct {
 } gkl_sample;
 
 gkl_sample gkl_sample_posterior(gkl_context *context, const gkl_posterior *posterior,
-                                const gkl_model *model, size_t count);
+                                gkl_model *model, size_t count);
 
 #endif

@@ -124,6 +124,15 @@ static void add_block(gkl_context *context, job work) {
   gkl_release(context, mark);
 }
 
+static double half_square(const gkl_entries *precision, const double *w, const double *mean) {
+  double sum = 0;
+  for (size_t k = 0; k < precision->count; k++) {
+    const size_t i = precision->row[k], j = precision->column[k];
+    sum += (i == j ? 0.5 : 1) * precision->value[k] * (w[i] - mean[i]) * (w[j] - mean[j]);
+  }
+  return sum;
+}
+
 /* The Gaussian factor, less its constant, which is returned. */
 static double add_gaussian_prior(gkl_context *context, const gkl_model *model, size_t count,
                                  const double *coefficients, double *log_density) {
@@ -143,6 +152,10 @@ static double add_gaussian_prior(gkl_context *context, const gkl_model *model, s
       log_density[first + s] -= 0.5 * gkl_dot(size, gap + s * size, gap + s * size);
   }
   gkl_release(context, mark);
+  for (size_t t = 0; t < model->term_count; t++)
+    for (size_t s = 0; s < count; s++)
+      log_density[s] -=
+          half_square(&model->terms[t].precision, coefficients + s * size, model->prior_mean);
   return gkl_prior_volume(model) - (double)size * GKL_LOG_SQRT_2PI;
 }
 
@@ -152,7 +165,7 @@ void gkl_add_log_joint(gkl_context *context, const gkl_model *model, size_t coun
       model->log_scale + add_gaussian_prior(context, model, count, coefficients, log_density);
   for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count;
        block++) {
-    const bool is_unknown = block->spread != NULL;
+    const bool is_unknown = aux && block->spread;
     if (!is_unknown)
       constant += gkl_site_constant_sum(&block->likelihood, block->response, block->frequency);
     add_block(context,

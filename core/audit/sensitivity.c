@@ -84,15 +84,19 @@ static gkl_verdict fill_row(const gkl_response_row *row, const gkl_prior *prior,
                                                                  : GKL_DATA_DOMINATE;
 }
 
-static void require_support(gkl_context *context, const gkl_posterior *posterior,
-                            const gkl_model *model) {
-  const double size = (double)posterior->size;
+void gkl_require_few_coefficients(gkl_context *context, size_t size) {
   if (size > MOST_COEFFICIENTS)
     gkl_fail(
         context, GKL_TOO_LARGE, "fit",
         "`fit` has %zu coefficients. Their sensitivity needs the whole covariance, so the limit "
         "is %d.",
-        posterior->size, MOST_COEFFICIENTS);
+        size, MOST_COEFFICIENTS);
+}
+
+static void require_support(gkl_context *context, const gkl_posterior *posterior,
+                            const gkl_model *model) {
+  const double size = (double)posterior->size;
+  gkl_require_few_coefficients(context, posterior->size);
   double rows = 0;
   for (size_t b = 0; b < model->block_count; b++)
     if (!model->blocks[b].likelihood.is_gaussian) rows += (double)model->blocks[b].design.rows;

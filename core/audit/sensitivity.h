@@ -22,6 +22,7 @@ typedef struct {
   const gkl_direction *direction; /* behind a joint verdict; otherwise NULL */
 } gkl_sensitivity_row;
 
+void gkl_require_few_coefficients(gkl_context *context, size_t size);
 /* The posterior's variances must be exact. Leaves the model's hyperparameters at some node. */
 gkl_sensitivity_row *gkl_sensitivity(gkl_context *context, const gkl_posterior *posterior,
                                      gkl_model *model);
