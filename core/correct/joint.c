@@ -4,6 +4,7 @@
 #include "model/predictors.h"
 
 #include <float.h>
+#include <gsl/gsl_sort_double.h>
 
 /* A logit's sd of 0.15, as in sites.c, over its width. Few rows are all kept. */
 static const double NARROW_NEED = 0.05;
@@ -21,6 +22,49 @@ static size_t count_chosen(const gkl_predictors *all, double least) {
   return count;
 }
 
+static bool are_alike(const gkl_predictors *all, size_t i, size_t j, double *room) {
+  const gkl_response rows = all->response;
+  if (rows.y[i] != rows.y[j] || (rows.weights && rows.weights[i] != rows.weights[j]) || rows.censoring)
+    return false;
+  for (const gkl_predictor *own = all->predictor; own < all->predictor + all->likelihood.count; own++) {
+    if (own->offset && own->offset[i] != own->offset[j]) return false;
+    gkl_load_rows(own->design, i, 1, room, 2);
+    gkl_load_rows(own->design, j, 1, room + 1, 2);
+    for (size_t k = 0; k < own->design->cols; k++)
+      if (room[2 * k] != room[2 * k + 1]) return false;
+  }
+  return true;
+}
+
+/* Equal rows, which a design of factors is full of, become one. They have the same need, so only
+ * neighbours in that order are compared. The others keep their order. */
+static void merge_copies(gkl_context *context, const gkl_predictors *all, size_t *count, size_t *site, double *frequency) {
+  enum { MOST_COMPARED = 16 };
+  const gkl_mark mark = gkl_mark_now(context);
+  double *key = gkl_doubles(context, *count, 1), *room = gkl_doubles(context, 2, all->size);
+  size_t *order = gkl_alloc(context, *count, sizeof *order), kept = 0;
+  for (size_t k = 0; k < *count; k++)
+    key[k] = all->need[site[k]] * (1 + 1e-3 * sin(all->response.y[site[k]]));
+  gsl_sort_index(order, key, 1, *count);
+  for (size_t k = 0; k < *count; k++) {
+    const size_t own = order[k];
+    size_t compared = 0;
+    for (size_t l = k; l < *count && frequency[own] > 0 && compared < MOST_COMPARED; l++) {
+      const size_t other = order[l];
+      if (key[other] > key[own] * (1 + 1e-9)) break;
+      if (l == k || frequency[other] == 0) continue;
+      if (are_alike(all, site[own], site[other], room))
+        frequency[own] += frequency[other], frequency[other] = 0;
+      else
+        compared++;
+    }
+  }
+  for (size_t k = 0; k < *count; k++)
+    if (frequency[k] > 0) site[kept] = site[k], frequency[kept++] = frequency[k];
+  *count = kept;
+  gkl_release(context, mark);
+}
+
 gkl_joint_run gkl_choose_joint_sites(gkl_context *context, const gkl_block *block,
                                      size_t most_cells, bool *is_complete) {
   const gkl_predictors *all = block->predictors;
@@ -30,13 +74,16 @@ gkl_joint_run gkl_choose_joint_sites(gkl_context *context, const gkl_block *bloc
   while (count * all->likelihood.count * all->size > most_cells)
     count = count_chosen(all, least = 1.2 * gkl_max(least, 1e-3));
   size_t *site = gkl_alloc(context, count, sizeof *site);
-  const gkl_response response = gkl_new_response_like(context, all->response, count);
+  double *frequency = gkl_doubles(context, count, 1);
   for (size_t i = 0, at = 0; at < count; i++) {
     if (!is_chosen(all, i, least)) continue;
-    gkl_copy_response_row(response, at, all->response, i);
+    frequency[at] = all->frequency ? all->frequency[i] : 1;
     site[at++] = i;
   }
-  return (gkl_joint_run){block, 0, count * all->likelihood.count, site, response};
+  if (count > 0) merge_copies(context, all, &count, site, frequency);
+  const gkl_response response = gkl_new_response_like(context, all->response, count);
+  for (size_t k = 0; k < count; k++) gkl_copy_response_row(response, k, all->response, site[k]);
+  return (gkl_joint_run){block, 0, count * all->likelihood.count, site, frequency, response};
 }
 
 void gkl_load_joint_rows(gkl_context *context, const gkl_factor *factor, gkl_chosen_sites *sites) {
@@ -55,7 +102,7 @@ void gkl_load_joint_rows(gkl_context *context, const gkl_factor *factor, gkl_cho
     }
     for (size_t i = 0; i < count; i++) {
       sites->offset[first + i] = own->offset ? own->offset[run->site[i]] : 0;
-      sites->frequency[first + i] = all->frequency ? all->frequency[run->site[i]] : 1;
+      sites->frequency[first + i] = run->frequency[i];
       sites->least[first + i] = 0;
     }
   }
@@ -69,12 +116,12 @@ void gkl_load_joint_rows(gkl_context *context, const gkl_factor *factor, gkl_cho
 
 static gkl_joint_terms new_terms(gkl_context *context, size_t predictors, size_t count) {
   double *value = gkl_doubles(context, count, 1 + predictors + gkl_pair_count(predictors));
-  return (gkl_joint_terms){count, value, value + count, value + (1 + predictors) * count};
+  return (gkl_joint_terms){count, value, value + count, value + (1 + predictors) * count, 0};
 }
 
 static gkl_joint_terms terms_from(gkl_joint_terms terms, size_t first) {
   return (gkl_joint_terms){terms.stride, terms.value + first, terms.slope + first,
-                           terms.curvature + first};
+                           terms.curvature + first, 0};
 }
 
 static gkl_response block_from(gkl_response all, size_t first) {
@@ -251,7 +298,7 @@ GKL_CLONES static void add_site(const gkl_joint_target *self, size_t site, size_
   self->likelihood.family->at(
       &self->likelihood,
       (gkl_response){count, y, all.weights ? weights : NULL, all.censoring ? censoring : NULL}, eta,
-      (gkl_joint_terms){GKL_SITE_BLOCK, .value = value});
+      (gkl_joint_terms){GKL_SITE_BLOCK, .value = value, .period = 1});
 #pragma omp simd
   for (size_t i = 0; i < count; i++) log_weight[i] += self->frequency[site] * value[i];
 }

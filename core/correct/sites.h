@@ -20,6 +20,7 @@ typedef struct {
   const gkl_block *block;
   size_t first, rows;
   const size_t *site;
+  const double *frequency; /* of each, with all the rows that equal it */
   gkl_response response;
 } gkl_joint_run;
 

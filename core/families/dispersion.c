@@ -16,7 +16,8 @@ GKL_INLINE void at_spreads(const gkl_joint_likelihood *likelihood, gkl_response 
                            gkl_block_terms *out) {
   gkl_likelihood base = likelihood->base;
   const double usual = log(likelihood->usual_spread);
-  const double power = base.has_precisions ? -2 : base.spread_power;
+  const bool takes_precisions = base.has_precisions || gkl_is_standardised(&base);
+  const double power = takes_precisions ? -2 : base.spread_power;
   _Alignas(64) double factor[GKL_SITE_BLOCK], constants[GKL_SITE_BLOCK];
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
@@ -24,11 +25,17 @@ GKL_INLINE void at_spreads(const gkl_joint_likelihood *likelihood, gkl_response 
     factor[i] = gkl_exp_finite(power * (ratio + shift));
   }
   const double usual_aux = base.aux = pow(likelihood->usual_spread, base.spread_power);
-  if (base.has_precisions) {
+  if (takes_precisions) {
     for (size_t i = 0; rows.weights && i < rows.count; i++) factor[i] *= rows.weights[i];
     rows.weights = factor;
     gkl_site_at(&base, rows, eta, gkl_terms_in(out));
     gkl_site_constants(&base, rows, constants);
+  } else if (base.family->at_auxes && !rows.censoring) {
+#pragma omp simd
+    for (size_t i = 0; i < rows.count; i++) factor[i] *= usual_aux;
+    if (!rows.weights) rows.weights = gkl_block_of_ones();
+    base.family->at_auxes(rows, eta, factor, gkl_terms_in(out));
+    return;
   } else {
     for (size_t i = 0; i < rows.count; i++) {
       const gkl_response row = {1, rows.y + i, rows.weights ? rows.weights + i : NULL,
@@ -66,7 +73,7 @@ static void widths(const gkl_joint_likelihood *likelihood, gkl_response rows, co
                    size_t stride, double *width) {
   gkl_fill(width, rows.count, LINK_WIDTH);
   gkl_fill(width + stride, rows.count, SPREAD_WIDTH);
-  for (size_t i = 0; likelihood->base.scales.in_units_of_y && i < rows.count; i++)
+  for (size_t i = 0; gkl_is_standardised(&likelihood->base) && i < rows.count; i++)
     width[i] *= gkl_exp(eta[i + stride]) / (rows.weights ? sqrt(rows.weights[i]) : 1);
 }
 

@@ -14,6 +14,8 @@
 static const double LEAST_WIDTH = 1e-9;
 /* A soft width this many s below 0 is exp(d / s), and its logarithm goes on as a straight line. */
 static const double STRAIGHT_FROM = 8;
+/* Above this, it is d to rounding. */
+static const double EXACT_FROM = 37;
 /* The scale on which the links are smooth; the cloglog's failures have a term in exp(eta). */
 static const double LINK_WIDTH = 2.6, EXPONENTIAL_LINK_WIDTH = 1.3;
 
@@ -28,11 +30,23 @@ GKL_INLINE bool is_inner(double y, double categories) { return (y != 1) & (y != 
 
 static size_t category_of(double y) { return (size_t)fabs(y) - 1; }
 
-/* Each width with its two derivatives by d. A barrier adds log plogis(d / s). */
-GKL_INLINE void soften(const gkl_joint_likelihood *likelihood, gkl_response rows, const double *d,
-                       soft_widths *out) {
+/* Leaves each row's s in `bend`, and returns whether any width is soft. */
+GKL_INLINE bool find_softness(const gkl_joint_likelihood *likelihood, gkl_response rows,
+                              size_t period, const double *d, soft_widths *out) {
+  if (!likelihood->softness) return false;
+  const double categories = (double)likelihood->categories;
   for (size_t i = 0; i < rows.count; i++)
-    out->bend[i] = likelihood->softness[category_of(rows.y[i])];
+    out->bend[i] = period > 0 && i >= period ? out->bend[i - period]
+                                             : likelihood->softness[category_of(rows.y[i])];
+  size_t soft = 0;
+#pragma omp simd reduction(+ : soft)
+  for (size_t i = 0; i < rows.count; i++)
+    soft += is_inner(rows.y[i], categories) & !(d[i] > EXACT_FROM * out->bend[i]);
+  return soft > 0;
+}
+
+/* Each width with its two derivatives by d. A barrier adds log plogis(d / s). */
+GKL_INLINE void soften(gkl_response rows, const double *d, soft_widths *out) {
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) {
     const double s = out->bend[i], unit = 1 / s, x = d[i] * unit;
@@ -66,8 +80,8 @@ GKL_CLONES static void at(const gkl_joint_likelihood *likelihood, gkl_response r
   const size_t count = rows.count, stride = out.stride;
   const double categories = (double)likelihood->categories;
   soft_widths width;
-  if (likelihood->softness)
-    soften(likelihood, rows, eta + stride, &width);
+  if (find_softness(likelihood, rows, out.period, eta + stride, &width))
+    soften(rows, eta + stride, &width);
   else
     keep_exact(rows, categories, eta + stride, &width);
   _Alignas(64) double is_lower[GKL_SITE_BLOCK], ends[2][GKL_SITE_BLOCK], odds[GKL_SITE_BLOCK];
@@ -82,6 +96,10 @@ GKL_CLONES static void at(const gkl_joint_likelihood *likelihood, gkl_response r
   gkl_block_terms near, far;
   const gkl_response tails = {count, is_lower, gkl_block_of_ones(), NULL};
   likelihood->base.family->at(&likelihood->base, tails, ends[0], gkl_terms_in(&near));
+  if (!out.slope && out.period == 1 && !is_inner(*rows.y, categories)) {
+    memcpy(out.value, near.value, count * sizeof(double));
+    return;
+  }
   likelihood->base.family->at(&likelihood->base, tails, ends[1], gkl_terms_in(&far));
 #pragma omp simd
   for (size_t i = 0; i < count; i++) {

@@ -16,9 +16,28 @@ GKL_INLINE void count_terms(const gkl_joint_likelihood *likelihood, gkl_response
   }
   _Alignas(64) double constants[GKL_SITE_BLOCK];
   gkl_site_at(&likelihood->base, rows, eta, (gkl_site_terms){out.value, out.slope, out.curvature});
+  const size_t count = rows.count;
+  rows.count = out.period > 0 && out.period < count ? out.period : count;
   gkl_site_constants(&likelihood->base, rows, constants);
+  for (size_t known = rows.count; known < count; known *= 2)
+    memcpy(constants + known, constants, (count - known < known ? count - known : known) * sizeof *constants);
 #pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) out.value[i] += constants[i];
+  for (size_t i = 0; i < count; i++) out.value[i] += constants[i];
+}
+
+/* The values alone, which the correction wants of one row at many points. */
+GKL_INLINE void add_zeros(gkl_response rows, const double *zeta, double *value) {
+  size_t zeros = 0;
+#pragma omp simd reduction(+ : zeros)
+  for (size_t i = 0; i < rows.count; i++) zeros += rows.y[i] == 0;
+  if (zeros > 0)
+#pragma omp simd
+    for (size_t i = 0; i < rows.count; i++) {
+      const double either = zeta[i] - gkl_logistic_at(gkl_max(value[i] - zeta[i], -1e300), 0, 1).value;
+      value[i] = rows.y[i] == 0 ? either : value[i];
+    }
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) value[i] += gkl_logistic_at(zeta[i], 0, 1).value;
 }
 
 GKL_CLONES static void at(const gkl_joint_likelihood *likelihood, gkl_response rows,
@@ -26,6 +45,10 @@ GKL_CLONES static void at(const gkl_joint_likelihood *likelihood, gkl_response r
   const size_t count = rows.count, stride = out.stride, last = likelihood->count - 1;
   const double *zeta = eta + last * stride;
   count_terms(likelihood, rows, eta, out);
+  if (!out.slope) {
+    add_zeros(rows, zeta, out.value);
+    return;
+  }
   /* The chance that the row came from the counts, and that times its complement. */
   _Alignas(64) double share[GKL_SITE_BLOCK], doubt[GKL_SITE_BLOCK];
   _Alignas(64) double slope[GKL_SITE_BLOCK], curvature[GKL_SITE_BLOCK];
@@ -40,7 +63,6 @@ GKL_CLONES static void at(const gkl_joint_likelihood *likelihood, gkl_response r
     slope[i] = (is_zero ? source.q : 0) - prior.p;
     curvature[i] = prior.p * prior.q - doubt[i];
   }
-  if (!out.slope) return;
   memcpy(out.slope + last * stride, slope, count * sizeof *slope);
   memcpy(out.curvature + gkl_pair_at(last, last) * stride, curvature, count * sizeof *curvature);
   for (size_t a = last; a-- > 0;) {

@@ -104,7 +104,7 @@ void gkl_apply_unfolded_rule(const gkl_pass *pass, const gkl_block *block, size_
   _Alignas(64) double mean[GKL_MOST_UNFOLDED * RUN], covariance[MOST_PAIRS * RUN];
   _Alignas(64) double value[RUN], slopes[GKL_MOST_UNFOLDED * RUN], curvatures[MOST_PAIRS * RUN];
   _Alignas(64) double room[GKL_JOINT_ROOM(GKL_MOST_UNFOLDED)];
-  const gkl_joint_terms terms = {RUN, value, slopes, curvatures};
+  const gkl_joint_terms terms = {RUN, value, slopes, curvatures, 0};
   for (size_t done = 0; done < count; done += RUN * pairs) {
     const size_t site = (first + done) / pairs, left = (count - done) / pairs;
     const size_t run = left < RUN ? left : RUN;

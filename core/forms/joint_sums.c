@@ -114,7 +114,7 @@ static void sum_strip(const job *work, workspace *space, size_t first, size_t co
         work->pass, work->block, first + done,
         count - done < GKL_SITE_BLOCK ? count - done : GKL_SITE_BLOCK,
         (gkl_joint_marginals){STRIDE, space->mean + done, space->covariance + done}, space->room,
-        (gkl_joint_terms){STRIDE, space->terms + done, slope + done, curvature + done},
+        (gkl_joint_terms){STRIDE, space->terms + done, slope + done, curvature + done, 0},
         (gkl_totals *)sums);
   if (work->pass->rule == GKL_RULE_SPREAD) return;
   for (size_t k = 0; k < runs; k++) gkl_fill(slope + k * STRIDE + count, STRIDE - count, 0);

@@ -176,7 +176,7 @@ gkl_loo gkl_joint_loo(gkl_context *context, const gkl_posterior *posterior,
                squares + 4 * size * size};
   double *room = gkl_doubles(context, GKL_JOINT_ROOM(size), 1);
   double *value = gkl_doubles(context, RUN, 1 + size + gkl_pair_count(size));
-  const gkl_joint_terms terms = {RUN, value, value + RUN, value + (1 + size) * RUN};
+  const gkl_joint_terms terms = {RUN, value, value + RUN, value + (1 + size) * RUN, 0};
   cavity *cavities = gkl_alloc(context, RUN * posterior->count, sizeof *cavities);
   for (size_t i = 0; i < query->count; i++)
     loo.weights[i] = sites->frequency ? sites->frequency[i] : 1;

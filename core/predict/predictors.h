@@ -28,6 +28,7 @@ typedef struct {
   size_t count;
   bool at_mean;
   double *values, *hyper;
+  bool of_prior;
 } gkl_joint_draws;
 void gkl_make_joint_draws(gkl_context *context, const gkl_posterior *posterior,
                           const gkl_joint_query *query, gkl_joint_draws draws);

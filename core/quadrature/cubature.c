@@ -12,14 +12,26 @@ static const struct {
   size_t nodes;
   double reach, range;
 } PRODUCTS[] = {{5, 0.33, 0}, {8, 0.55, 0}, {16, 1, 5.2}, {28, 1.8, 5.4}, {48, 3, 5.6}};
-static const double FIFTH_DEGREE_REACH = 0.15, FEW_POINTS_REACH = 0.4;
+static const double FIFTH_DEGREE_REACH = 0.15, FEW_POINTS_REACH = 0.4, USUAL_ERROR = 1e-4;
+/* Points on the axes miss only products of two variances, which are then below 2e-7. */
+static const double AXES_REACH = 0.02;
 /* A product may have so many nodes, before those of less than this weight are dropped. */
 enum { MOST_PRODUCT_NODES = 4096, MOST_NODES_PAST_THREE = 700 };
 static const double LEAST_WEIGHT = 1e-9;
 /* Past this dimension the fifth-degree rule has large negative weights, and no fewer nodes. */
 enum { MOST_FIFTH_DEGREE = 7, FEW_POINTS = 256, MANY_POINTS = 1024 };
 
-/* The origin, and the points at +-sqrt(3) along one axis or two. */
+/* The origin, and the points at +-sqrt(3) along one axis. */
+static gkl_cubature_rule axes_rule(gkl_context *context, size_t dimension) {
+  const size_t count = 1 + 2 * dimension;
+  double *node = gkl_zeros(context, count, dimension), *weight = gkl_doubles(context, count, 1);
+  gkl_fill(weight, count, 1.0 / 6);
+  weight[0] = 1 - (double)dimension / 3;
+  for (size_t k = 1; k < count; k++) node[k + (k - 1) / 2 * count] = k % 2 ? sqrt(3) : -sqrt(3);
+  return (gkl_cubature_rule){count, AXES_REACH, pow(AXES_REACH, 4), node, weight};
+}
+
+/* The same along one axis or two. */
 static gkl_cubature_rule fifth_degree_rule(gkl_context *context, size_t dimension) {
   const double d = (double)dimension, far = sqrt(3), axis_weight = (4 - d) / 18;
   const size_t count = 1 + 2 * dimension * (dimension - (axis_weight == 0));
@@ -33,7 +45,7 @@ static gkl_cubature_rule fifth_degree_rule(gkl_context *context, size_t dimensio
         node[at + a * count] = signs & 1 ? -far : far;
         weight[at++] = a == b ? axis_weight : 1.0 / 36;
       }
-  return (gkl_cubature_rule){count, FIFTH_DEGREE_REACH, node, weight};
+  return (gkl_cubature_rule){count, FIFTH_DEGREE_REACH, USUAL_ERROR, node, weight};
 }
 
 /* Makes the weights sum to 1 and the covariance the identity, which a rule that is cut short
@@ -77,7 +89,7 @@ static gkl_cubature_rule product_rule(gkl_context *context, size_t dimension, si
   for (size_t a = 1; a < dimension; a++)
     memmove(all + a * count, all + a * cells, count * sizeof *all);
   standardise(context, dimension, count, all, weight);
-  return (gkl_cubature_rule){count, PRODUCTS[k].reach, all, weight};
+  return (gkl_cubature_rule){count, PRODUCTS[k].reach, USUAL_ERROR, all, weight};
 }
 
 /* Moved to the middles of their cells, the first 2^k points are even along every axis. */
@@ -100,11 +112,12 @@ gkl_cubature_rule gkl_quasi_random_rule(gkl_context *context, size_t dimension, 
   gkl_fill(weight, count, 1);
   standardise(context, dimension, count, node, weight);
   gkl_release(context, mark);
-  return (gkl_cubature_rule){count, INFINITY, node, weight};
+  return (gkl_cubature_rule){count, INFINITY, USUAL_ERROR, node, weight};
 }
 
 gkl_cubature gkl_new_cubature(gkl_context *context, size_t dimension) {
   gkl_cubature self = {.dimension = dimension};
+  self.rule[self.count++] = axes_rule(context, dimension);
   if (dimension <= MOST_FIFTH_DEGREE)
     self.rule[self.count++] = fifth_degree_rule(context, dimension);
   const double most = dimension <= 3 ? MOST_PRODUCT_NODES : MOST_NODES_PAST_THREE;

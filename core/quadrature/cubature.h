@@ -12,12 +12,12 @@
 /* A rule for the standard normal, exact up to the third degree at least. */
 typedef struct {
   size_t count;
-  double reach;
+  double reach, error; /* of a value at that reach; it falls at least as the fourth power */
   const double *node; /* count by dimension */
   const double *weight;
 } gkl_cubature_rule;
 
-enum { GKL_MOST_RULES = 8 };
+enum { GKL_MOST_RULES = 9 };
 typedef struct {
   size_t dimension, count;
   gkl_cubature_rule rule[GKL_MOST_RULES]; /* in rising reach; the last has no limit */

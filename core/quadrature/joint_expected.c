@@ -2,8 +2,8 @@
 #include "quadrature/cubature.h"
 
 enum { LANES = 8, SLICE_DOUBLES = 8192 };
-/* The error of a value at the end of its rule's reach. It falls at least as the fourth power. */
-static const double ERROR_AT_REACH = 1e-4;
+/* The rules that reach past this are judged by Stein's identity too. */
+static const double JUDGED_REACH = 0.2;
 /* A predictor with less of its variance than this left is a combination of those before it. */
 static const double LEAST_SHARE = 1e-12;
 
@@ -184,7 +184,7 @@ static workspace lay_out(const gkl_joint_likelihood *likelihood, bool with_slope
   const size_t stride = nodes * LANES;
   double *value = work.eta + predictors * stride;
   work.slice = (gkl_joint_terms){stride, value, with_slopes ? value + stride : NULL,
-                                 with_slopes ? value + (1 + predictors) * stride : NULL};
+                                 with_slopes ? value + (1 + predictors) * stride : NULL, LANES};
   return work;
 }
 
@@ -202,13 +202,13 @@ double gkl_joint_expected(const gkl_joint_likelihood *likelihood, const gkl_cuba
   for (size_t first = 0; first < rows.count; first += LANES) {
     for (size_t k = rows.count; k < first + LANES; k++) sorted[k] = sorted[first];
     const gkl_cubature_rule *rule = gkl_rule_for(cubature, need[sorted[first]]);
-    const bool with_stein = out.slope && (rule > cubature->rule || rule->reach > 0.3);
+    const bool with_stein = out.slope && rule->reach > JUDGED_REACH;
     integrate_lanes(&work, rule, rows, marginals, sorted + first, with_stein);
     for (size_t l = 0; l < LANES && first + l < rows.count; l++) {
       const size_t row = sorted[first + l];
       const double gap = store_lane(&work, marginals, l, row, with_stein, out);
       const double share = gkl_min(need[row] / rule->reach, 1), square = share * share;
-      error += gkl_times(frequency ? frequency[row] : 1, gap + ERROR_AT_REACH * square * square);
+      error += gkl_times(frequency ? frequency[row] : 1, gap + rule->error * square * square);
     }
   }
   return error;

@@ -21,6 +21,7 @@ static inline size_t gkl_pair_at(size_t a, size_t b) { return gkl_pair_count(a) 
 typedef struct {
   size_t stride;
   double *value, *slope, *curvature;
+  size_t period; /* a promise that the responses repeat after so many rows, or 0 */
 } gkl_joint_terms;
 
 typedef struct gkl_joint_family gkl_joint_family;
