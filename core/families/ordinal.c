@@ -131,14 +131,14 @@ GKL_CLONES static void at(const gkl_joint_likelihood *likelihood, gkl_response r
   }
 }
 
-/* log d is smooth as far as 0, and the soft width has singularities at +- pi s i. */
+/* log d is smooth as far as 0, and the soft width has singularities at +- pi s i. An exact site is averaged only as exp(f), which is nearly straight in d. */
 static void widths(const gkl_joint_likelihood *likelihood, gkl_response rows, const double *eta,
                    size_t stride, double *width) {
   gkl_fill(width, rows.count,
            likelihood->base.family->exponential_sign != 0 ? EXPONENTIAL_LINK_WIDTH : LINK_WIDTH);
   for (size_t i = 0; i < rows.count; i++) {
-    const double s = likelihood->softness ? likelihood->softness[category_of(rows.y[i])] : 0;
-    const double reach = gkl_max(0.6 * fabs(eta[i + stride]), GKL_LOGISTIC_WIDTH * s);
+    const double d = fabs(eta[i + stride]), *s = likelihood->softness;
+    const double reach = s ? gkl_max(0.6 * d, GKL_LOGISTIC_WIDTH * s[category_of(rows.y[i])]) : 2 * d;
     width[i + stride] = gkl_min(gkl_max(reach, LEAST_WIDTH), 2 * width[i]);
   }
 }

@@ -6,6 +6,8 @@
 #include <gsl/gsl_statistics_double.h>
 
 enum { MOMENT_POINTS = 1024, RUN = GKL_SITE_BLOCK, MOST_COLUMNS = GKL_MOST_PREDICTORS + 1 };
+/* Up to this need, the skewness of a sample moves a probability by under 1e-3. */
+static const double NEARLY_LINEAR = 0.2;
 /* A bracket is doubled at most so many times, and then halved to a billionth of an sd. */
 enum { MOST_DOUBLINGS = 200, HALVINGS = 32 };
 
@@ -88,16 +90,16 @@ static void add_cdf(void *data, size_t first, size_t count, const double *eta) {
                  gkl_joint_cdf(&work->likelihood, work->y, row_weight(work), eta, i);
 }
 
-/* Nodes that have no points take their rule, unless they `are_all` the points there are. */
+/* Narrow rows, and nodes that have no points, take their rule, unless they `are_all` the points there are. */
 static void visit_nodes(job *work, const gkl_node_points *points, bool are_all,
                         gkl_point_visitor *visit) {
   for (size_t k = 0; k < work->posterior->count; k++) {
     work->likelihood = gkl_likelihood_at_node(work->posterior, work->sites, k);
     work->share = work->posterior->weight[k];
-    work->points = points && (are_all || points[k].count > 0)
+    const double need = work->need[work->site + k * RUN];
+    work->points = points && (are_all || (points[k].count > 0 && need > NEARLY_LINEAR))
                        ? points[k]
-                       : gkl_points_of_rule(gkl_rule_for(&work->sites->cubature,
-                                                         work->need[work->site + k * RUN]));
+                       : gkl_points_of_rule(gkl_rule_for(&work->sites->cubature, need));
     gkl_visit_points(&work->run, work->likelihood.count, work->site, k, &work->points, visit, work);
   }
 }
@@ -269,10 +271,4 @@ void gkl_predict_joint(gkl_context *context, const gkl_posterior *posterior,
       for (size_t c = 0; results[r] && c < columns; c++) results[r][i + c * count] = gkl_missing();
   }
   gkl_release(context, mark);
-}
-
-void gkl_category_probabilities(gkl_context *context, const gkl_posterior *posterior,
-                                gkl_design rows, double *probabilities) {
-  gkl_predict_joint(context, posterior, &(gkl_joint_query){{.design = {rows}}, .count = rows.rows},
-                    (gkl_joint_prediction){GKL_OF_RESPONSE, .mean = probabilities});
 }

@@ -15,11 +15,6 @@ typedef struct {
 void gkl_predict_joint(gkl_context *context, const gkl_posterior *posterior,
                        const gkl_joint_query *query, gkl_joint_prediction prediction);
 
-/* The posterior mean probabilities of a model of categories that has no terms, rows by categories,
- * for an uncentred design and no offset. */
-void gkl_category_probabilities(gkl_context *context, const gkl_posterior *posterior,
-                                gkl_design rows, double *probabilities);
-
 /* `values` has a row for each draw, and for each of gkl_quantity_columns in turn a column for each
  * row. `hyper` has a column for each draw. Here an observation is drawn. With `at_mean` the one
  * draw is the posterior mean, and the hyperparameters are at their medians. */

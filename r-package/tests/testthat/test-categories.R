@@ -183,7 +183,7 @@ test_that("a saved fit reopens and plots, and a damaged one is refused", {
   expect_identical(fitted(unserialize(serialize(fit, NULL))), fitted(fit))
   grDevices::pdf(NULL)
   on.exit(grDevices::dev.off())
-  expect_equal(rowSums(matrix(plot(fit, "predictions")$fit, ncol = 3)), rep(1, 101))
+  expect_equal(rowSums(matrix(plot(fit, "prediction")$fit, ncol = 3)), rep(1, 101))
   for (damage in list(NULL, list(categories = c("a", "b")), list(mean = list(columns = 2)))) {
     expect_error(fitted(utils::modifyList(fit, list(predictors = damage))), class = "gausskl_error")
   }
@@ -199,7 +199,7 @@ test_that("what cannot work is refused with its reason", {
   expect_error(ordinal(dispformula = ~x), "no spread")
   expect_error(ordinal(x > 99 ~ 1), "two or more categories")
   expect_error(ordinal(cbind(x, x) ~ 1), "one category in each row")
-  expect_error(ordinal(x > 0 ~ x, prior = prior_flat()), "separation")
+  expect_error(ordinal(x > 0 ~ x, prior = prior_flat(), prior_intercept = prior_flat()), "separation")
   expect_error(gkl_glm(x ~ 1, family_multinomial(), d), "at most 41 categories")
   expect_error(family_ordinal("log"), "`link` must be")
   expect_error(gkl_fit(cbind(d$x), as.integer(d$y), family_ordinal(), prior_normal(0, 1)), "only gkl_glm")

@@ -146,7 +146,7 @@ test_that("the plot shows the mean with its zeros", {
   fit <- gkl_glm(y ~ z, poisson(), simulated_zeros(), ziformula = ~z, method = "kl")
   grDevices::pdf(NULL)
   on.exit(grDevices::dev.off())
-  drawn <- plot(fit, "predictions")
+  drawn <- plot(fit, "prediction")
   expect_equal(drawn$fit, unname(predict(fit, data.frame(z = drawn$grid), "response")))
 })
 
