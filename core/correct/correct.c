@@ -83,12 +83,6 @@ static bool propagate(gkl_context *context, gkl_model *model, gkl_posterior *pos
   return true;
 }
 
-static bool has_other_sites(const gkl_model *model) {
-  for (size_t b = 0; b < model->block_count; b++)
-    if (!model->blocks[b].likelihood.is_gaussian) return true;
-  return false;
-}
-
 static gkl_remedy remedy_skewness(gkl_context *context, gkl_model *model, size_t heaviest,
                                   gkl_posterior *posterior) {
   gkl_chosen_sites sites = gkl_choose_sites(context, model, posterior, heaviest);
@@ -122,7 +116,7 @@ void gkl_correct(gkl_context *context, gkl_posterior *posterior) {
   gkl_model *model = posterior->model;
   gkl_correction *correction = &posterior->correction;
   const bool is_whole = posterior->settings.covariance == GKL_FULL,
-             is_exact = !has_other_sites(model);
+             is_exact = gkl_is_gaussian(model);
   /* Sites with several predictors are remote unless terms have unfolded them. */
   const bool holds_rows = !model->blocks->remote == !model->blocks->predictors;
   correction->remedy = is_whole && is_exact ? GKL_GAUSSIAN_EXACT : GKL_NOT_JUDGED;

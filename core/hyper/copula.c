@@ -1,36 +1,65 @@
 #include "hyper/copula.h"
 #include "linalg/blas.h"
-#include "special/normal.h"
+#include "special/elementary.h"
+#include "special/sobol.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_interp.h>
+#include <gsl/gsl_randist.h>
 
 static const double KNOT_SPACING = 0.5;
-enum { MIDDLE = GKL_KNOTS / 2, POINTS_PER_DIMENSION = 384 };
+/* A proposal's scores are logistic, with an sd of 1.09, and wider where few dimensions allow it. */
+static const double LOGISTIC_SCALE = 0.6, EXTRA_SCALE = 0.15;
+/* Its left tail is stretched quadratically, to find the long tail of a log sd that may be 0. */
+static const double LEFT_BEND = 0.5;
+enum { MIDDLE = GKL_KNOTS / 2, POINTS_PER_DIMENSION = 512 };
 /* Lighter points, as a share of the mean weight, do not widen a table. */
 static const double LEAST_WEIGHT = 1e-3;
 
-/* Roberts's sequence: coordinate k of point n is the fraction of n / g^k, where g^(d+1) = g + 1. */
-GKL_CLONES static void fill_normals(size_t d, size_t count, double *z) {
-  double g = 2, step = 1;
-  for (int k = 0; k < 30; k++) g = pow(1 + g, 1 / (double)(d + 1));
-  const size_t half = count / 2;
-  for (size_t k = 0; k < d; k++, z += count) {
-    step /= g;
-    for (size_t n = 0; n < half; n++) {
-      const double u = 0.5 + step * (double)(n + 1);
-      z[n] = gsl_cdf_ugaussian_Pinv(gkl_max(u - floor(u), 1e-6));
-      z[half + n] = -z[n];
-    }
+static void free_generator(void *random) { gsl_rng_free(random); }
+
+/* Sobol's points, as rows, moved to the centres of their cells; `count` is a power of 2. Beyond his
+ * last dimension the columns recur, in other orders. */
+static double *uniform_points(gkl_context *context, size_t d, size_t count) {
+  const size_t known = d < GKL_SOBOL_DIMENSIONS ? d : GKL_SOBOL_DIMENSIONS;
+  const double *points = gkl_sobol_points(context, known, count);
+  double *u = gkl_doubles(context, count, d);
+  for (size_t k = 0; k < d; k++) {
+    const size_t stride = 1 + 2 * (k / known) * (size_t)(0.309 * (double)count);
+    for (size_t n = 0; n < count; n++)
+      u[n + k * count] =
+          points[k % known + (n * stride & (count - 1)) * known] + 0.5 / (double)count;
   }
+  return u;
 }
 
+/* Each coordinate takes the same evenly spread values, before they are made uncorrelated. */
 double *gkl_balanced_normals(gkl_context *context, size_t d, size_t count) {
   double *z = gkl_doubles(context, count, d), *root = gkl_doubles(context, d, d);
-  fill_normals(d, count, z);
+  const size_t half = count / 2;
+  gsl_rng *random = gkl_own(context, gsl_rng_alloc(gsl_rng_taus2), free_generator);
+  for (double *column = z; column < z + count * d; column += count) {
+    for (size_t n = 0; n < half; n++)
+      column[n] = gsl_cdf_ugaussian_Pinv(((double)(2 * n) + 0.5) / (double)count);
+    gsl_ran_shuffle(random, column, half, sizeof *column);
+    for (size_t n = 0; n < half; n++) column[half + n] = -column[n];
+  }
   gkl_syrk('T', d, count, 1 / (double)count, z, count, 0, root, d);
   if (gkl_cholesky(d, root)) gkl_trsm('R', 'T', count, d, root, d, z, count);
   return z;
+}
+
+/* Turns uniform points into logistic ones, and writes the log of their density. */
+GKL_CLONES static void to_logistic(size_t d, size_t count, double *u, double *log_density) {
+  const double scale = LOGISTIC_SCALE + EXTRA_SCALE / (double)d;
+  for (size_t n = 0; n < count; n++) log_density[n] = -(double)d * log(scale);
+  for (size_t k = 0; k < d; k++, u += count)
+#pragma omp simd
+    for (size_t n = 0; n < count; n++) {
+      const double below = gkl_log(u[n]), above = gkl_log(1 - u[n]);
+      u[n] = scale * (below - above);
+      log_density[n] += below + above;
+    }
 }
 
 /* `covariance` is destroyed. One that is singular leaves the correlations as they were. */
@@ -46,13 +75,17 @@ static void set_correlations(gkl_copula *self, double *covariance) {
 
 gkl_copula gkl_new_copula(gkl_context *context, size_t d, const double *mean,
                           const double *covariance) {
-  const size_t count = POINTS_PER_DIMENSION * d;
+  size_t count = 1;
+  while (count < POINTS_PER_DIMENSION * d) count *= 2;
+  double *points = uniform_points(context, d, count), *density = gkl_doubles(context, count, 1);
+  to_logistic(d, count, points, density);
   gkl_copula self = {context,
                      d,
                      gkl_doubles(context, GKL_KNOTS, d),
                      gkl_zeros(context, d, d),
                      count,
-                     gkl_balanced_normals(context, d, count),
+                     points,
+                     density,
                      gkl_doubles(context, count, d),
                      .weight = gkl_doubles(context, count, 1)};
   for (size_t k = 0; k < d; k++) {
@@ -67,14 +100,16 @@ gkl_copula gkl_new_copula(gkl_context *context, size_t d, const double *mean,
 
 /* Turns scores into thetas in place, and multiplies any `jacobian` by dtheta / dscore. */
 static void through_knots(const gkl_copula *self, size_t count, double *points, double *jacobian) {
+  const double bend = jacobian ? LEFT_BEND : 0;
   for (size_t k = 0; k < self->d; k++, points += count) {
     const double *knots = self->knots + k * GKL_KNOTS;
     for (size_t n = 0; n < count; n++) {
       const double place = points[n] / KNOT_SPACING + MIDDLE;
       const int m = (int)gkl_min(gkl_max(place, 0), GKL_KNOTS - 2);
       const double rise = knots[m + 1] - knots[m];
-      points[n] = knots[m] + (place - m) * rise;
-      if (jacobian) jacobian[n] *= rise / KNOT_SPACING;
+      const double beyond = bend * gkl_max(1 - place, 0);
+      points[n] = knots[m] + (place - m - 0.5 * beyond * (1 - place)) * rise;
+      if (jacobian) jacobian[n] *= (1 + beyond) * rise / KNOT_SPACING;
     }
   }
 }
@@ -112,33 +147,34 @@ void gkl_tabulate_sample(const gkl_copula *self, const double *x, double *edges,
   for (int m = 0; m < GKL_EDGES; m++) cdf[m] /= cdf[GKL_EDGES - 1];
 }
 
-/* The proposal is wider than the copula by as much as costs it about a third of its effective
- * size. Returns the scores. */
+/* Returns the scores. */
 GKL_CLONES static double *weigh_sample(gkl_copula *self, const gkl_surrogate *surrogate) {
   const size_t d = self->d, count = self->count;
-  const double widening = 1 + 0.6 / sqrt((double)d);
   double *scores = gkl_doubles(self->context, count, d + 1), *jacobian = scores + count * d;
-  for (size_t n = 0; n < count * d; n++) scores[n] = widening * self->normals[n];
+  memcpy(scores, self->points, count * d * sizeof *scores);
   gkl_trmm('R', 'T', count, d, self->root, d, scores, count);
   memcpy(self->theta, scores, count * d * sizeof *scores);
   for (size_t n = 0; n < count; n++) jacobian[n] = 1;
   through_knots(self, count, self->theta, jacobian);
   double *weight = self->weight, top = -INFINITY, total = 0, squares = 0;
   gkl_surrogate_density(surrogate, count, self->theta, weight);
-  for (size_t k = 0; k < d; k++)
-    for (size_t n = 0; n < count; n++)
-      weight[n] += 0.5 * self->normals[n + k * count] * self->normals[n + k * count];
+  gkl_axpy(count, -1, self->log_density, weight);
   for (size_t n = 0; n < count; n++) top = gkl_max(weight[n], top);
-#pragma omp simd reduction(+ : total, squares)
+#pragma omp simd reduction(+ : total)
   for (size_t n = 0; n < count; n++) {
     weight[n] = jacobian[n] * gkl_exp_finite(gkl_max(weight[n] - top, -700));
     total += weight[n];
+  }
+  /* Truncated, as by Ionides (2008), since a surrogate is least sure where points are fewest. */
+  const double cap = cbrt((double)count) * total / (double)count;
+  total = 0;
+  for (size_t n = 0; n < count; n++) {
+    total += weight[n] = gkl_min(weight[n], cap);
     squares += weight[n] * weight[n];
   }
   for (size_t n = 0; n < count; n++) weight[n] /= total;
   self->effective = total * total / squares;
-  self->log_mass = top + log(total / (double)count) + 0.5 * gkl_log_determinant(d, self->root) +
-                   (double)d * (GKL_LOG_SQRT_2PI + log(widening));
+  self->log_mass = top + log(total / (double)count) + 0.5 * gkl_log_determinant(d, self->root);
   return scores;
 }
 

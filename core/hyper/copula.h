@@ -14,7 +14,7 @@ typedef struct {
   double *root;  /* the Cholesky factor of the scores' correlations */
   /* The last sample. Both matrices are count by d. */
   size_t count;
-  const double *normals;
+  const double *points, *log_density; /* of the proposal, before the copula shapes it */
   double *theta, *weight, log_mass, effective;
 } gkl_copula;
 

@@ -1,6 +1,11 @@
-/* The fits train a surrogate of the evidence, to whose posterior a copula is adapted, and the
- * copula places the next fits. When those no longer move it, they are the nodes of the mixture. The
- * marginals and the evidence come from a large sample of the surrogate, which costs no fits. */
+/* The fits train a surrogate of the evidence, to whose posterior a copula is adapted. New fits go
+ * where the surrogate knows least, until they no longer move the copula, which then places the
+ * nodes of the mixture. The marginals and the evidence come from a large sample of the surrogate,
+ * which costs no fits.
+ *
+ * The constants here, in surrogate.c and in copula.c were chosen on 14 models with 2 to 7 unknowns,
+ * against importance sampling with 6,000 or more real fits. A model's worst interval end was off by
+ * 0.06 sd on average, and by 0.18 at most. */
 #include "hyper/joint.h"
 #include "base/simd.h"
 #include "hyper/copula.h"
@@ -8,14 +13,15 @@
 
 #include <string.h>
 
-/* In sds: the fits that explore each axis, and the move of a marginal that ends the rounds, or that
+/* In sds: the nodes on each axis; and the move of a marginal that ends the exploration, or that
  * counts as a failure after the last. */
 static const double AXIS_RADIUS = 2, SETTLED = 0.3, UNSETTLED = 1;
-/* Below this sd of every theta, the fits on the axes serve as nodes. */
-static const double NARROW_SD = 0.35;
-/* A fit this far below the mode says nothing of the posterior, and would bend the surrogate. */
-static const double MOST_DROP = 25;
-enum { MOST_ROUNDS = 5, LEAST_NODES = 16, MOST_TRAINING = 1600 };
+/* In nats: how far the surrogate may have been off at the nodes, and at the points that it knew
+ * least, which lie in the tails. */
+static const double NODE_ERROR = 0.3, TAIL_ERROR = 1;
+/* In theta: the first fits lie one sd to one side, and two to the other, but no farther. */
+static const double NEAR_STEP = 0.4, FAR_STEP = 1.2;
+enum { MOST_ROUNDS = 6, MOST_TRIES = 3, LEAST_NODES = 16, MOST_TRAINING = 1600 };
 
 typedef struct {
   const gkl_joint_integrand *integrand;
@@ -24,6 +30,7 @@ typedef struct {
   gkl_evidence_at *fits;
   gkl_surrogate *surrogate;
   gkl_copula copula;
+  double moved; /* by the last fits, in sds */
 } exploration;
 
 static gkl_node fit_at(exploration *self, const double *theta, size_t stride, bool is_kept) {
@@ -41,9 +48,10 @@ static void begin(exploration *self, gkl_evidence_at mode, const double *sd) {
   const size_t d = self->d;
   double *theta = gkl_copy(context, mode.theta, d), *covariance = gkl_doubles(context, d, d);
   self->fits[self->count++] = mode;
-  for (size_t k = 0; k < d; k++) {
-    const double step = gkl_min(0.5 * sd[k], 0.25);
-    theta[k] += theta[k] + step > hyper[k].most ? -step : step;
+  for (size_t n = 0; n < 2 * d; n++) {
+    const size_t k = n % d;
+    const double inwards = hyper[k].power == 0 && theta[k] > 0 ? -1 : 1;
+    theta[k] += inwards * (n < d ? gkl_min(sd[k], NEAR_STEP) : -gkl_min(2 * sd[k], FAR_STEP));
     fit_at(self, theta, 1, false);
     theta[k] = mode.theta[k];
   }
@@ -51,8 +59,7 @@ static void begin(exploration *self, gkl_evidence_at mode, const double *sd) {
   if (!self->surrogate)
     gkl_fail(context, GKL_NUMERIC, "y", "The likelihood of `y` is beyond double precision.");
   self->copula = gkl_new_copula(context, d, mode.theta, covariance);
-  self->count = 1;
-  gkl_train_surrogate(self->surrogate, 1, self->fits);
+  gkl_train_surrogate(self->surrogate, self->count, self->fits);
   gkl_adapt_copula(&self->copula, self->surrogate);
 }
 
@@ -70,7 +77,7 @@ static double *axial_design(gkl_context *context, size_t d, size_t *count, doubl
 
 static bool is_narrow(const exploration *self) {
   for (size_t k = 0; k < self->d; k++)
-    if (gkl_copula_sd(&self->copula, k) > NARROW_SD) return false;
+    if (gkl_copula_sd(&self->copula, k) > GKL_NARROW_SD) return false;
   return (double)self->d <= AXIS_RADIUS * AXIS_RADIUS;
 }
 
@@ -78,43 +85,66 @@ static size_t node_count(size_t d) {
   return 3 * d > LEAST_NODES ? 2 * ((3 * d + 1) / 2) : LEAST_NODES;
 }
 
-/* On the newest fits that matter. */
+/* On the newest fits, as far as the cube of their size allows. */
 static void train(const exploration *self) {
   gkl_evidence_at *kept = gkl_alloc(self->integrand->context, self->count, sizeof *kept);
   size_t count = 0;
   for (size_t n = self->count; n-- > 0 && count * (self->d + 1) < MOST_TRAINING;)
-    if (self->fits[n].value > self->fits->value - MOST_DROP - (double)self->d)
-      kept[count++] = self->fits[n];
+    if (isfinite(self->fits[n].value)) kept[count++] = self->fits[n];
   gkl_train_surrogate(self->surrogate, count, kept);
 }
 
-/* Returns how far the new fits moved the copula. The nodes were placed by the old surrogate, so
- * their weights gain the ratio of the new one to it, within the bounds where that is reliable. */
-static double run_round(exploration *self, bool is_axial, bool is_kept, gkl_integral *integral) {
-  gkl_context *context = self->integrand->context;
-  size_t count = node_count(self->d);
-  double weight = 1 / (double)count, mean = 0;
-  double *theta = is_axial ? axial_design(context, self->d, &count, &weight)
-                           : gkl_balanced_normals(context, self->d, count);
-  double *before = gkl_doubles(context, count, 2), *after = before + count;
-  gkl_apply_copula(&self->copula, count, theta);
+/* Fits at the rows of `theta`, and learns from them. Each node's `log_density` is what the
+ * surrogate gained there. Returns the root mean square of that. */
+static double learn_at(exploration *self, size_t count, const double *theta, bool is_kept,
+                       gkl_node *nodes) {
+  double *before = gkl_doubles(self->integrand->context, count, 2), *after = before + count;
+  double squares = 0;
   gkl_surrogate_density(self->surrogate, count, theta, before);
-  *integral = (gkl_integral){count, gkl_alloc(context, count, sizeof(gkl_node)), .converged = true};
-  for (size_t n = 0; n < count; n++) {
-    integral->nodes[n] = fit_at(self, theta + n, count, is_kept);
-    integral->nodes[n].weight = is_axial && n == 2 * self->d ? 1 - (double)n * weight : weight;
-    integral->converged = integral->converged && integral->nodes[n].converged;
-  }
+  for (size_t n = 0; n < count; n++) nodes[n] = fit_at(self, theta + n, count, is_kept);
   train(self);
   gkl_surrogate_density(self->surrogate, count, theta, after);
   for (size_t n = 0; n < count; n++) {
-    after[n] = isfinite(before[n]) ? after[n] - before[n] : 0;
-    mean += integral->nodes[n].weight * after[n];
+    nodes[n].log_density = isfinite(before[n]) ? after[n] - before[n] : 0;
+    squares += nodes[n].log_density * nodes[n].log_density;
   }
-  for (size_t n = 0; n < count; n++)
-    integral->nodes[n].log_density = gkl_max(-1, gkl_min(after[n] - mean, 1));
-  gkl_weigh_nodes(count, integral->nodes);
-  return gkl_adapt_copula(&self->copula, self->surrogate);
+  self->moved = gkl_adapt_copula(&self->copula, self->surrogate);
+  if (self->moved > UNSETTLED) gkl_adapt_copula(&self->copula, self->surrogate);
+  return sqrt(squares / (double)count);
+}
+
+static void explore(exploration *self) {
+  gkl_context *context = self->integrand->context;
+  const size_t count = 2 * self->d;
+  double *theta = gkl_doubles(context, count, self->d);
+  gkl_node *nodes = gkl_alloc(context, count, sizeof *nodes);
+  for (int round = 0; round < MOST_ROUNDS; round++) {
+    gkl_least_known(self->surrogate, self->copula.count, self->copula.theta, self->copula.weight,
+                    count, theta);
+    if (learn_at(self, count, theta, false, nodes) < TAIL_ERROR && self->moved < SETTLED) return;
+  }
+}
+
+/* The nodes are placed by the old surrogate, so their weights gain the ratio of the new one to it,
+ * within the bounds where that is reliable. Returns as learn_at does. */
+static double place_nodes(exploration *self, gkl_integral *integral) {
+  gkl_context *context = self->integrand->context;
+  const bool is_axial = is_narrow(self);
+  size_t count = node_count(self->d);
+  double weight = 1 / (double)count;
+  double *theta = is_axial ? axial_design(context, self->d, &count, &weight)
+                           : gkl_balanced_normals(context, self->d, count);
+  gkl_apply_copula(&self->copula, count, theta);
+  gkl_node *nodes = gkl_alloc(context, count, sizeof *nodes);
+  const double error = learn_at(self, count, theta, true, nodes);
+  *integral = (gkl_integral){count, nodes, .converged = self->moved < UNSETTLED};
+  for (size_t n = 0; n < count; n++) {
+    nodes[n].weight = is_axial && n == 2 * self->d ? 1 - (double)n * weight : weight;
+    nodes[n].log_density = gkl_max(-1, gkl_min(nodes[n].log_density, 1));
+    integral->converged = integral->converged && nodes[n].converged;
+  }
+  gkl_weigh_nodes(count, nodes);
+  return error;
 }
 
 /* Each value is tabulated on the scale of its theta. */
@@ -147,19 +177,19 @@ static gkl_cdf_table *find_marginals(const exploration *self) {
 
 gkl_integral gkl_integrate_jointly(const gkl_joint_integrand *integrand, void *data,
                                    gkl_evidence_at mode, const double *sd) {
-  const size_t d = integrand->model->hyper_count, room = 1 + d + MOST_ROUNDS * node_count(d);
+  const size_t d = integrand->model->hyper_count,
+               room = 1 + 2 * d + (MOST_TRIES * (MOST_ROUNDS + 1) + 1) * node_count(d);
   exploration self = {integrand, data, d,
                       .fits = gkl_alloc(integrand->context, room, sizeof(gkl_evidence_at))};
   begin(&self, mode, sd);
   gkl_integral integral;
-  double moved = INFINITY;
-  for (int round = 0; round < MOST_ROUNDS; round++) {
-    const bool has_axial_nodes = is_narrow(&self), is_kept = round > 0 || has_axial_nodes;
-    moved = run_round(&self, round == 0 || has_axial_nodes, is_kept, &integral);
-    if (moved < SETTLED && is_kept) break;
-    if (moved > UNSETTLED) gkl_adapt_copula(&self.copula, self.surrogate);
+  bool is_settled =
+      is_narrow(&self) && place_nodes(&self, &integral) < NODE_ERROR && self.moved < SETTLED;
+  for (int tries = 0; !is_settled && tries < MOST_TRIES; tries++) {
+    explore(&self);
+    place_nodes(&self, &integral);
+    is_settled = self.moved < 2 * SETTLED;
   }
-  integral.converged = integral.converged && moved < UNSETTLED;
   integral.log_mass = self.copula.log_mass;
   integral.marginals = find_marginals(&self);
   return integral;

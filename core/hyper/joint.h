@@ -1,9 +1,12 @@
-/* The integral over two or more hyperparameters, from the values and slopes of a few fits. */
+/* The integral over any number of hyperparameters, from the values and slopes of a few fits. */
 #ifndef GKL_HYPER_JOINT_H
 #define GKL_HYPER_JOINT_H
 
 #include "hyper/integral.h"
 #include "hyper/surrogate.h"
+
+/* Below this sd of every theta, a few nodes on the axes serve the mixture. */
+#define GKL_NARROW_SD 0.35
 
 typedef struct {
   gkl_context *context;

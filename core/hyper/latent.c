@@ -3,10 +3,12 @@
 #include "hyper/joint.h"
 #include "hyper/search.h"
 #include "hyper/slopes.h"
+#include "hyper/starts.h"
 #include "linalg/blas.h"
 
-/* In posterior sds, for the fits of the search and of the nodes. */
-static const double SEARCH_TOLERANCE = 0.1, NODE_TOLERANCE = 0.02;
+/* In posterior sds, for the fits of the search and of the nodes. A slope's error is of first
+ * order in these, and at 0.15 the nodes' slopes misled the surrogate. */
+static const double SEARCH_TOLERANCE = 0.2, NODE_TOLERANCE = 0.04;
 /* The search ends when a step promises less than this, which is a third of an sd. */
 static const double LEAST_GAIN = 0.05;
 static const double LONGEST_STEP = 1.5;
@@ -18,7 +20,8 @@ typedef struct {
   gkl_fitter fitter;
   gkl_effects *effects; /* NULL while there is to be no correction */
   gkl_effect_shapes shapes;
-  bool converged;
+  gkl_warm_starts starts;
+  bool is_gaussian, converged;
   size_t fits;
   gkl_evidence_at last;
   double *curvature;
@@ -49,10 +52,14 @@ static void fit_at(latent *self, const double *theta, double tolerance) {
   gkl_progress(context, "Fit %zu of the search and the integral over the unknown scales",
                ++self->fits);
   gkl_set_hyperparameters(context, fitter->form->model, theta);
+  gkl_start_warm(&self->starts, theta);
   self->converged =
       gkl_loop_run(fitter->loop, gkl_with_tolerance(fitter->control, tolerance)) == GKL_CONVERGED;
   self->last = (gkl_evidence_at){gkl_copy(context, theta, fitter->form->model->hyper_count), NULL,
                                  gkl_loop_evidence(fitter->loop), VALUE_ERROR};
+  /* One step fits Gaussian sites, and a form that changes its coordinates outdates its states. */
+  if (self->converged && !self->is_gaussian && !fitter->form->recondition)
+    gkl_note_state(&self->starts, self->last.theta);
   if (self->effects) correct(self);
 }
 
@@ -85,7 +92,7 @@ static void find_slopes(latent *self) {
 
 static double tolerance_for(const latent *self, double tolerance) {
   const gkl_control control = self->fitter.control;
-  return control.method == GKL_METHOD_LAPLACE ? control.tolerance : tolerance;
+  return control.method == GKL_METHOD_LAPLACE || self->is_gaussian ? control.tolerance : tolerance;
 }
 
 static gkl_evaluation evaluate(void *data, const double *theta, double tolerance) {
@@ -168,13 +175,15 @@ static gkl_integral integrate_about(latent *self, const gkl_mode *mode) {
   gkl_context *context = self->fitter.form->context;
   const gkl_model *model = self->fitter.form->model;
   const size_t d = model->hyper_count;
-  if (d == 1)
+  if (d == 1 && *mode->information * GKL_NARROW_SD * GKL_NARROW_SD < 1)
     return gkl_integrate(&(gkl_integrand){context, 1, model->hyper, fit_node, NULL}, self,
                          &(double){*mode->theta + *mode->step}, mode->information);
   double *sd = gkl_doubles(context, d, 1);
   for (size_t k = 0; k < d; k++) sd[k] = 1 / sqrt(mode->information[k + k * d]);
-  if (!self->last.slope || !mode->converged)
-    fit_with_slopes(self, &(gkl_node){.theta = mode->theta}, false);
+  double *theta = gkl_copy(context, mode->theta, d);
+  gkl_axpy(d, 1, mode->step, theta);
+  if (!self->is_gaussian || !mode->converged)
+    fit_with_slopes(self, &(gkl_node){.theta = theta}, false);
   return gkl_integrate_jointly(&(gkl_joint_integrand){context, model, fit_with_slopes}, self,
                                self->last, sd);
 }
@@ -184,14 +193,14 @@ gkl_integral gkl_integrate_latent(const gkl_fitter *fitter, gkl_correction *corr
   const gkl_model *model = fitter->form->model;
   const size_t d = model->hyper_count;
   latent self = {*fitter, .curvature = gkl_doubles(context, d, 1)};
+  self.is_gaussian = gkl_is_gaussian(model);
+  self.starts = (gkl_warm_starts){context, fitter->loop, .d = d};
+  self.fitter.control.is_checked = !self.is_gaussian;
   double *start = gkl_doubles(context, d, 1);
   for (size_t k = 0; k < d; k++) start[k] = model->hyper[k].start;
-  gkl_mode mode = climb(&self, start);
   if (fitter->control.is_auto && fitter->control.method == GKL_METHOD_KL)
     self.effects = gkl_new_effects(fitter->form);
-  if (self.effects) {
-    mode = climb(&self, mode.theta);
-    correction->remedy = GKL_FACTORISED;
-  }
+  if (self.effects) correction->remedy = GKL_FACTORISED;
+  const gkl_mode mode = climb(&self, start);
   return integrate_about(&self, &mode);
 }

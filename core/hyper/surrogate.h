@@ -13,8 +13,8 @@ typedef struct {
 
 typedef struct gkl_surrogate gkl_surrogate;
 
-/* `at` holds the mode, and then a point beside it along each axis. `covariance` gets that of theta
- * under the quadratic and the hyperpriors. */
+/* `at` holds the mode, a point beside it along each axis, and then one on the other side along
+ * each. `covariance` gets that of theta under the quadratic and the hyperpriors. */
 gkl_surrogate *gkl_new_surrogate(gkl_context *context, size_t d, const gkl_hyperparameter *hyper,
                                  const gkl_evidence_at *at, double *covariance);
 /* Makes it pass through these points. */
@@ -22,5 +22,9 @@ void gkl_train_surrogate(gkl_surrogate *surrogate, size_t count, const gkl_evide
 /* The log posterior density, up to the evidence, at the rows of `theta`, which is count by d. */
 void gkl_surrogate_density(const gkl_surrogate *surrogate, size_t count, const double *theta,
                            double *log_density);
+/* Writes the `wanted` rows of a weighted sample at which fits would teach it most: those that are
+ * heavy, and far from its points and from each other. */
+void gkl_least_known(const gkl_surrogate *surrogate, size_t count, const double *theta,
+                     const double *weight, size_t wanted, double *chosen);
 
 #endif

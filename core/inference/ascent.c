@@ -157,6 +157,6 @@ gkl_stop gkl_ascend(gkl_ascent *ascent, gkl_stage stage) {
       coupled_from = 2 * run.count;
     }
   }
-  gkl_take_last_step(&run);
+  if (!stage.is_checked) gkl_take_last_step(&run);
   return GKL_CONVERGED;
 }

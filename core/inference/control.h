@@ -12,6 +12,8 @@ typedef struct {
   double tolerance; /* in posterior sds */
   size_t max_iterations;
   bool is_auto; /* the fit by that method is then to be corrected */
+  /* No last step is taken unseen, so the evidence and the sites' variances are the fit's own. */
+  bool is_checked;
 } gkl_control;
 
 static inline gkl_control gkl_with_tolerance(gkl_control control, double tolerance) {

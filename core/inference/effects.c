@@ -1,18 +1,29 @@
 #include "inference/effects.h"
 #include "base/threads.h"
 #include "linalg/blas.h"
-#include "special/elementary.h"
+#include "quadrature/quadrature.h"
+#include "special/extremes.h"
+
+#include <gsl/gsl_math.h>
 
 enum { CHUNK = 256, MOST_NODES = 41 };
 
-/* A trapezoid rule for the standardised t of each level of one term. */
+/* Bounds that keep a site's logarithm within single precision, and its ratios within double. */
+static const double VAST = 1e30, MOST_RISE = 300;
+static const double MOST_MISSED = 0.05; /* in nats, over all the rows */
+
+/* The trapezoid rule for a standardised t, and the rule for eta given t. */
+typedef struct {
+  size_t nodes;
+  double spacing;
+  const gkl_nodes *inner;
+} nested_rule;
+
 typedef struct {
   const gkl_group_layout *layout;
   const gkl_prior_term *prior;
   size_t *level;     /* of each row */
   double *direction; /* for each level, the sum of its rows' z: t is the effects' product with it */
-  size_t nodes;      /* 0 until the first correction */
-  double spacing;
 } term;
 
 struct gkl_effects {
@@ -29,13 +40,12 @@ struct gkl_effects {
 typedef struct {
   const gkl_effects *effects;
   const double *loading; /* each row's covariance with its standardised t */
-  size_t nodes;
-  double spacing;
+  nested_rule rule;
   float *value, *slope; /* log E(e_n | t) and its slope in eta; nodes by rows */
 } sweep;
 
-static double node_at(size_t nodes, double spacing, size_t k) {
-  return spacing * ((double)k - 0.5 * (double)(nodes - 1));
+static double node_at(nested_rule rule, size_t k) {
+  return rule.spacing * ((double)k - 0.5 * (double)(rule.nodes - 1));
 }
 
 static term new_term(gkl_context *context, const gkl_model *model, const gkl_group_layout *layout) {
@@ -61,7 +71,9 @@ gkl_effects *gkl_new_effects(gkl_form *form) {
   gkl_context *context = form->context;
   const gkl_model *model = form->model;
   const gkl_block *block = model->blocks;
-  if (model->group_count == 0 || block->likelihood.is_gaussian || block->predictors) return NULL;
+  if (model->group_count == 0 || block->likelihood.is_gaussian || block->predictors ||
+      block->likelihood.has_kink)
+    return NULL;
   const size_t size = model->size, rows = block->design.rows;
   double *shapes = gkl_zeros(context, size, 4), *sites = gkl_doubles(context, rows, 5);
   gkl_effects *self = gkl_alloc(context, 1, sizeof *self);
@@ -120,53 +132,66 @@ static void find_parabolas(void *data, size_t chunk, int worker) {
   (void)worker;
 }
 
-/* Given t, eta is N(mu, v). Dividing that by the parabola, whose slope at mu is s, leaves a cavity
- * of variance v / (1 - c v), times a constant. */
+/* Given t, eta is normal, and e_n is so flat that a few Gauss-Hermite nodes do. */
 GKL_CLONES static void condition_on_nodes(void *data, size_t chunk, int worker) {
   const sweep *at = data;
   const gkl_effects *self = at->effects;
-  const size_t first = chunk * CHUNK, count = chunk_size(self, first);
+  const gkl_nodes *inner = at->rule.inner;
+  const size_t first = chunk * CHUNK, count = chunk_size(self, first), nodes = at->rule.nodes;
+  const gkl_response rows = gkl_response_rows(self->block->response, first, count);
   const double *b = at->loading + first, *c = self->curvature + first, *eta = self->eta + first;
   const double *slope = self->slope + first, *value = self->value + first;
-  double gain[CHUNK], variance[CHUNK], constant[CHUNK], mean[CHUNK], tilted[3][CHUNK];
+  double sd[CHUNK], x[CHUNK], site[3][CHUNK], top[CHUNK], mass[CHUNK], moment[CHUNK];
 #pragma omp simd
-  for (size_t i = 0; i < count; i++) {
-    const double v = gkl_max(self->variance[first + i] - b[i] * b[i], 0);
-    gain[i] = 1 / gkl_max(1 - c[i] * v, GKL_LEAST_CAVITY_SHARE);
-    variance[i] = v * gain[i];
-    constant[i] = 0.5 * gkl_log(gain[i]) - value[i];
-  }
-  for (size_t k = 0; k < at->nodes; k++) {
-    const double t = node_at(at->nodes, at->spacing, k);
+  for (size_t i = 0; i < count; i++)
+    sd[i] = sqrt(gkl_max(self->variance[first + i] - b[i] * b[i], 0));
+  for (size_t k = 0; k < nodes; k++) {
+    const double t = node_at(at->rule, k);
+    for (size_t m = 0; m < inner->count; m++) {
+      const size_t from_middle = (m + inner->count / 2) % inner->count;
+      const double z = inner->node[from_middle], weight = inner->weight[from_middle];
 #pragma omp simd
-    for (size_t i = 0; i < count; i++)
-      mean[i] = eta[i] + b[i] * t - variance[i] * (slope[i] - c[i] * b[i] * t);
-    gkl_site_tilted(&self->block->likelihood,
-                    gkl_response_rows(self->block->response, first, count), mean, variance, 1,
-                    (gkl_site_terms){tilted[0], tilted[1], tilted[2]});
+      for (size_t i = 0; i < count; i++) x[i] = eta[i] + b[i] * t + sd[i] * z;
+      gkl_site_at(&self->block->likelihood, rows, x, (gkl_site_terms){site[0], site[1], site[2]});
+#pragma omp simd
+      for (size_t i = 0; i < count; i++) {
+        const double gap = x[i] - eta[i];
+        site[0][i] = gkl_max(site[0][i] - value[i] - gap * (slope[i] - 0.5 * c[i] * gap), -VAST);
+        site[1][i] = gkl_clamp(site[1][i] - slope[i] + c[i] * gap, -VAST, VAST);
+      }
+      if (m == 0)
+        for (size_t i = 0; i < count; i++) {
+          top[i] = site[0][i];
+          mass[i] = weight;
+          moment[i] = weight * site[1][i];
+        }
+      else
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+          const double share = weight * gkl_exp_finite(gkl_min(site[0][i] - top[i], MOST_RISE));
+          mass[i] += share;
+          moment[i] += share * site[1][i];
+        }
+    }
+#pragma omp simd
     for (size_t i = 0; i < count; i++) {
-      const double gap = b[i] * t, s = slope[i] - c[i] * gap;
-      const double log_ratio =
-          tilted[0][i] + constant[i] - 0.5 * gap * (slope[i] + s) + 0.5 * variance[i] * s * s;
-      at->value[k + (first + i) * at->nodes] = (float)gkl_max(log_ratio, -1e30);
-      at->slope[k + (first + i) * at->nodes] =
-          (float)gkl_max(gkl_min((tilted[1][i] - s) * gain[i], 1e30), -1e30);
+      top[i] += gkl_log(mass[i]);
+      moment[i] /= mass[i];
+    }
+    for (size_t i = 0; i < count; i++) {
+      at->value[k + (first + i) * nodes] = (float)top[i];
+      at->slope[k + (first + i) * nodes] = (float)moment[i];
     }
   }
   (void)worker;
 }
 
-static sweep run_sweep(const gkl_effects *self, const double *loading, size_t nodes,
-                       double spacing) {
+static sweep run_sweep(const gkl_effects *self, const double *loading, nested_rule rule) {
   gkl_context *context = self->form->context;
-  const size_t count = gkl_product(context, nodes, self->block->design.rows);
-  sweep at = {self,
-              loading,
-              nodes,
-              spacing,
-              gkl_alloc(context, count, sizeof(float)),
+  const size_t count = gkl_product(context, rule.nodes, self->block->design.rows);
+  sweep at = {self, loading, rule, gkl_alloc(context, count, sizeof(float)),
               gkl_alloc(context, count, sizeof(float))};
-  for_chunks(self, nodes, condition_on_nodes, &at);
+  for_chunks(self, rule.nodes, condition_on_nodes, &at);
   return at;
 }
 
@@ -200,13 +225,22 @@ static double *find_loadings(const gkl_effects *self, const term *group) {
 }
 
 /* A site bends within about 1.6 of eta, and the more it does so within an sd of t, the farther the
- * prior's tail reaches on its flat side. The rule is kept, so that the evidence has no jumps. */
-static void choose_rule(term *group, size_t rows, const double *loading) {
-  double widest = 0;
-  for (size_t i = 0; i < rows; i++) widest = gkl_max(fabs(loading[i]), widest);
+ * prior's tail reaches on its flat side. Given t, two nodes miss a term of about c v^2 / 12 a row,
+ * and four are the fewest that see the square of a site's cubic term. */
+static nested_rule choose_rule(const gkl_effects *self, const double *loading) {
+  const size_t rows = self->block->design.rows;
+  double widest = 0, missed = 0, squares = 0;
+  for (size_t i = 0; i < rows; i++) {
+    const double left = gsl_pow_2(self->variance[i] - loading[i] * loading[i]);
+    widest = gkl_max(fabs(loading[i]), widest);
+    missed += fabs(self->curvature[i]) * left / 12;
+    squares += left;
+  }
   const double reach = 3.8 + gkl_min(widest, 2.5);
-  group->spacing = gkl_max(gkl_min(1.6 / widest, 1.1), 2 * reach / (MOST_NODES - 1));
-  group->nodes = 1 + 2 * (size_t)(reach / group->spacing + 0.5);
+  const double spacing = gkl_max(gkl_min(1.6 / widest, 1.1), 2 * reach / (MOST_NODES - 1));
+  const size_t inner = missed < MOST_MISSED ? 2 : squares < 0.5 * (double)rows ? 4 : 8;
+  return (nested_rule){1 + 2 * (size_t)(reach / spacing + 0.5), spacing,
+                       gkl_short_hermite_rule(inner)};
 }
 
 static double frequency_of(const gkl_effects *self, size_t row) {
@@ -214,35 +248,34 @@ static double frequency_of(const gkl_effects *self, size_t row) {
 }
 
 /* Turns a level's log ratios at the nodes into probabilities, and returns the log of their mean. */
-GKL_CLONES static double weigh_level(const term *group, double *p, double *excess,
+GKL_CLONES static double weigh_level(nested_rule rule, double *p, double *excess,
                                      double *cumulant) {
   double top = -INFINITY, sums[4] = {0};
-  for (size_t k = 0; k < group->nodes; k++) {
-    const double t = node_at(group->nodes, group->spacing, k);
+  for (size_t k = 0; k < rule.nodes; k++) {
+    const double t = node_at(rule, k);
     top = gkl_max(p[k] -= 0.5 * t * t, top);
   }
 #pragma omp simd
-  for (size_t k = 0; k < group->nodes; k++) p[k] = gkl_exp_finite(p[k] - top);
-  for (size_t k = 0; k < group->nodes; k++) {
+  for (size_t k = 0; k < rule.nodes; k++) p[k] = gkl_exp_finite(p[k] - top);
+  for (size_t k = 0; k < rule.nodes; k++) {
     double moment = p[k];
-    for (size_t n = 0; n < 4; n++, moment *= node_at(group->nodes, group->spacing, k))
-      sums[n] += moment;
+    for (size_t n = 0; n < 4; n++, moment *= node_at(rule, k)) sums[n] += moment;
   }
-  for (size_t k = 0; k < group->nodes; k++) p[k] /= sums[0];
+  for (size_t k = 0; k < rule.nodes; k++) p[k] /= sums[0];
   const double mean = sums[1] / sums[0], variance = sums[2] / sums[0] - mean * mean;
   *excess = variance - 1;
   *cumulant = sums[3] / sums[0] - mean * (3 * variance + mean * mean);
-  return top + gkl_log(sums[0] * group->spacing * GKL_INV_SQRT_2PI);
+  return top + gkl_log(sums[0] * rule.spacing * GKL_INV_SQRT_2PI);
 }
 
 /* Adds to `corrected_slope`, and returns sum log E prod_n E(e_n | t) over the levels. */
-GKL_CLONES static double correct_term(const gkl_effects *self, term *group) {
+GKL_CLONES static double correct_term(const gkl_effects *self, const term *group) {
   const gkl_group_layout *layout = group->layout;
   const size_t rows = self->block->design.rows;
   const double *loading = find_loadings(self, group);
-  if (group->nodes == 0) choose_rule(group, rows, loading);
-  const size_t nodes = group->nodes;
-  const sweep at = run_sweep(self, loading, nodes, group->spacing);
+  const nested_rule rule = choose_rule(self, loading);
+  const size_t nodes = rule.nodes;
+  const sweep at = run_sweep(self, loading, rule);
   double *p = gkl_zeros(self->form->context, nodes, layout->levels), total = 0;
   for (size_t i = 0; i < rows; i++) {
     const double frequency = frequency_of(self, i);
@@ -252,7 +285,7 @@ GKL_CLONES static double correct_term(const gkl_effects *self, term *group) {
   }
   for (size_t l = 0; l < layout->levels; l++) {
     double excess, cumulant;
-    total += weigh_level(group, p + l * nodes, &excess, &cumulant);
+    total += weigh_level(rule, p + l * nodes, &excess, &cumulant);
     for (size_t k = 0, j = layout->first + l * layout->width; k < layout->width; k++, j++) {
       self->shapes.excess[j] = excess;
       self->shapes.cumulant[j] = cumulant;
@@ -271,7 +304,8 @@ GKL_CLONES static double correct_term(const gkl_effects *self, term *group) {
 /* Each term counts a row's own E e_n, which belongs in the sum only once. */
 static double remove_repeats(const gkl_effects *self, double repeats) {
   const size_t rows = self->block->design.rows;
-  const sweep at = run_sweep(self, gkl_zeros(self->form->context, rows, 1), 1, 0);
+  const double *zeros = gkl_zeros(self->form->context, rows, 1);
+  const sweep at = run_sweep(self, zeros, (nested_rule){1, 0, choose_rule(self, zeros).inner});
   double total = 0;
   for (size_t i = 0; i < rows; i++) {
     if (!(frequency_of(self, i) > 0)) continue;

@@ -24,17 +24,16 @@ enum { MOST_RETREATS = 40 };
 struct gkl_loop {
   gkl_ascent *ascent;
   gkl_method method; /* of the last run */
-  bool is_gaussian, is_started, is_from_sample, has_sites;
+  bool is_gaussian, is_checked, is_started, is_from_sample, has_sites;
   double power;     /* the fraction of a site that EP removes */
   gkl_stop failure; /* why the last run that did not converge stopped */
 };
 
 gkl_loop *gkl_new_loop(gkl_form *form, gkl_method method) {
   const gkl_model *model = form->model;
-  bool is_gaussian = true;
+  const bool is_gaussian = gkl_is_gaussian(model);
   for (size_t b = 0; b < model->block_count; b++) {
     const gkl_block *block = &model->blocks[b];
-    is_gaussian = is_gaussian && block->likelihood.is_gaussian;
     if (method == GKL_METHOD_LAPLACE && block->likelihood.has_kink)
       gkl_fail(form->context, GKL_UNSUPPORTED, "method",
                "`method` = \"laplace\" needs the curvature at the mode, but the Laplace %s has a "
@@ -80,7 +79,8 @@ static gkl_stop maximise(gkl_loop *loop, double tolerance, size_t max_iterations
   if (!loop->is_started && !gkl_loop_sample(loop, loop->method)) start(loop, rule, false);
   for (int retreats = 0; retreats < MOST_RETREATS; retreats++) {
     const gkl_stop stop =
-        gkl_ascend(loop->ascent, (gkl_stage){rule, tolerance, .max_iterations = max_iterations});
+        gkl_ascend(loop->ascent, (gkl_stage){rule, tolerance, .max_iterations = max_iterations,
+                                             .is_checked = loop->is_checked});
     /* A sample can miss a rare column, and then start the fit far from the data. */
     const bool misled = loop->is_from_sample && (stop == GKL_STALLED || stop == GKL_INADMISSIBLE);
     loop->is_from_sample = false;
@@ -106,7 +106,8 @@ static gkl_stop propagate(gkl_loop *loop, double tolerance, size_t max_iteration
     if (!was_warm) maximise(loop, is_concave ? START_TOLERANCE : CLOSE_START, max_iterations);
     const gkl_stop stop =
         gkl_ascend(loop->ascent, (gkl_stage){GKL_RULE_TILTED, tolerance, max_iterations,
-                                             is_concave ? 0 : EP_PATIENCE, .power = loop->power});
+                                             is_concave ? 0 : EP_PATIENCE, .power = loop->power,
+                                             .is_checked = loop->is_checked});
     loop->has_sites = stop == GKL_CONVERGED;
     if (loop->has_sites) return stop;
     if (was_warm) continue;
@@ -122,6 +123,7 @@ static gkl_stop propagate(gkl_loop *loop, double tolerance, size_t max_iteration
 gkl_stop gkl_loop_run(gkl_loop *loop, gkl_control control) {
   /* Both are exact for Gaussian sites, and KL keeps nothing per site. */
   const bool is_ep = control.method == GKL_METHOD_EP;
+  loop->is_checked = control.is_checked;
   loop->method = is_ep && loop->is_gaussian ? GKL_METHOD_KL : control.method;
   const gkl_stop stop = loop->method == GKL_METHOD_EP
                             ? propagate(loop, control.tolerance, control.max_iterations)
@@ -131,6 +133,15 @@ gkl_stop gkl_loop_run(gkl_loop *loop, gkl_control control) {
 }
 
 void gkl_loop_forget(gkl_loop *loop) { loop->is_started = loop->has_sites = false; }
+
+double *gkl_loop_state(const gkl_loop *loop, size_t *size) {
+  *size = loop->ascent->size;
+  return loop->ascent->outer.here.vectors.state;
+}
+
+bool gkl_loop_resume(gkl_loop *loop) {
+  return gkl_factor_state(loop->ascent, loop->ascent->outer.here.vectors.state);
+}
 
 double gkl_loop_evidence(const gkl_loop *loop) {
   return loop->ascent->outer.here.evidence + gkl_model_constant(loop->ascent->form->model);

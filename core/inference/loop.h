@@ -18,6 +18,10 @@ bool gkl_loop_sample(gkl_loop *loop, gkl_method method);
 gkl_stop gkl_loop_run(gkl_loop *loop, gkl_control control);
 /* Makes the next run start afresh. */
 void gkl_loop_forget(gkl_loop *loop);
+/* The whole state, which the next run starts from. After a change to it, gkl_loop_resume must be
+ * called, and must say that it gives a covariance. */
+double *gkl_loop_state(const gkl_loop *loop, size_t *size);
+bool gkl_loop_resume(gkl_loop *loop);
 
 /* Of the last run. */
 typedef struct {

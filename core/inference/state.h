@@ -55,7 +55,7 @@ typedef struct {
   size_t max_iterations;
   size_t patience; /* if not 0, give up after so many iterations with no shorter step */
   double power;    /* EP's */
-  bool thinned;
+  bool thinned, is_checked;
 } gkl_stage;
 
 /* One run of the outer or the inner iteration. */

@@ -19,6 +19,7 @@ static const size_t NOISY_ITERATIONS = 8;
 /* With steps that shrink at this rate, one more leaves length * rate / (1 - rate). */
 bool gkl_is_within_tolerance(const gkl_iteration *run) {
   const double tolerance = run->stage.tolerance, length = run->level->here.length * run->stretch;
+  if (run->stage.is_checked && !gkl_is_inner(run)) return length < tolerance;
   const double longest = gkl_is_inner(run)
                              ? LAST_INNER_STEP
                              : gkl_min(gkl_max(LAST_STEP, LAST_TOLERANCES * tolerance), 1);

@@ -70,10 +70,17 @@ double gkl_model_constant(const gkl_model *model) {
   double sum = model->log_scale;
   for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count; block++)
     /* The values of sites with several predictors have their constants. */
-    sum += block->predictors ? 0 : block->remote
+    sum += block->predictors ? 0
+           : block->remote
                ? block->remote->constant(block)
                : gkl_site_constant_sum(&block->likelihood, block->response, block->frequency);
   return sum;
+}
+
+bool gkl_is_gaussian(const gkl_model *model) {
+  for (size_t b = 0; b < model->block_count; b++)
+    if (!model->blocks[b].likelihood.is_gaussian) return false;
+  return true;
 }
 
 bool gkl_is_log_concave(const gkl_model *model) {

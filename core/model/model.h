@@ -116,6 +116,8 @@ double gkl_mean_precision(const gkl_block *block);
 double gkl_prior_volume(const gkl_model *model);
 /* The part of the log joint density that the sites' values leave out. */
 double gkl_model_constant(const gkl_model *model);
+/* Whether every site is, so that the posterior is too. */
+bool gkl_is_gaussian(const gkl_model *model);
 bool gkl_is_log_concave(const gkl_model *model);
 /* Log-concave with no kink, so that Newton's steps are safe. */
 bool gkl_is_smooth(const gkl_model *model);
