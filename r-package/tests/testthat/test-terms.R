@@ -9,7 +9,7 @@ grouped <- local({
 })
 indicators <- unname(model.matrix(~ 0 + g, grouped))
 fit_grouped <- function(formula, data = grouped, ...) {
-  gkl_glm(formula, gaussian(), data, prior_normal(0, 3), prior_intercept = prior_normal(0, 3), ...)
+  gkl_glm(formula, gaussian(), data, prior = prior_normal(0, 3), prior_intercept = prior_normal(0, 3), ...)
 }
 
 test_that("varying intercepts equal quadrature, in the fit and in its predictions", {
@@ -154,7 +154,7 @@ test_that("leaving out a level gives the ratio of two evidences", {
   eta <- data$x / 2 + rnorm(24)[data$g] + rnorm(6)[data$h] / 2 + rnorm(48)[data$sub] / 2
   data <- transform(data, y = eta + rnorm(144), count = rpois(144, exp(eta + 1)))
   fit_to <- function(formula, family, rows) {
-    gkl_glm(formula, family, data[rows, ], prior_normal(0, 2),
+    gkl_glm(formula, family, data[rows, ], prior = prior_normal(0, 2),
       prior_intercept = prior_normal(0, 2), prior_group = prior_exponential(1),
       prior_spread = if (family == "gaussian") prior_exponential(1)
     )
