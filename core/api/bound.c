@@ -15,7 +15,8 @@ const gkl_value *gkl_op_bound(gkl_context *context, const gkl_value *arguments) 
              model->hyper_count ? "The fit integrated `aux` out, so the bound needs a value of it."
                                 : "`aux` is given, but the fit has no unknown spread.");
   if (model->hyper_count)
-    gkl_set_hyper_values(context, model, &(double){gkl_read_number(context, arguments, "aux", GKL_POSITIVE, 0)});
+    gkl_set_hyper_values(context, model,
+                         &(double){gkl_read_number(context, arguments, "aux", GKL_POSITIVE, 0)});
   double *mean =
       gkl_copy(context, gkl_read_vector(context, arguments, "mean", &size, GKL_FINITE), size);
   double *root = gkl_read_cholesky(context, arguments, "cov", size);

@@ -103,7 +103,8 @@ static const char *compare_loo(gkl_context *context, const gkl_value *loos,
     parameters[k] = gkl_read_number(context, loo, "p_loo", GKL_ANY_NUMBER, NAN);
     if (elpd[k] > elpd[best]) best = k;
     if (!have_same_levels(loo, loos->items[0]))
-      gkl_fail(context, GKL_DOMAIN, "group", "The fits must have the same levels of `group`, in the same order.");
+      gkl_fail(context, GKL_DOMAIN, "group",
+               "The fits must have the same levels of `group`, in the same order.");
     if (unreliable && unreliable->rows > 0)
       doubtful = doubtful ? gkl_format(context, "%s, %s", doubtful, all[k].name) : all[k].name;
   }
@@ -143,8 +144,9 @@ const gkl_value *gkl_op_compare(gkl_context *context, const gkl_value *arguments
     const gkl_value *loos = gkl_read_kind(context, arguments, "loos", GKL_LIST);
     notes->text[3] = compare_loo(context, loos, all, count, table);
     const char *group = gkl_read_string(context, loos->items[0], "group", NULL);
-    notes->text[2] = gkl_format(context, "elpd is by %s%s. An elpd_diff within twice its se_diff is not clear.",
-                                group ? "leaving out each level of " : "leave-one-out", group ? group : "");
+    notes->text[2] =
+        gkl_format(context, "elpd is by %s%s. An elpd_diff within twice its se_diff is not clear.",
+                   group ? "leaving out each level of " : "leave-one-out", group ? group : "");
   }
   notes->rows = notes->text[3] ? 4 : 3;
   gkl_set(context, result, "names", names);

@@ -23,7 +23,8 @@ static void read_rows(gkl_context *context, const gkl_value *arguments,
 
 const gkl_value *gkl_op_draws(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
-  if (posterior.layout && gkl_draws_rows(context, arguments)) return gkl_draws_with_predictors(context, arguments, &posterior);
+  if (posterior.layout && gkl_draws_rows(context, arguments))
+    return gkl_draws_with_predictors(context, arguments, &posterior);
   const bool has_rows = gkl_get(arguments, "newdata") != NULL;
   gkl_draws self = {(gkl_drawn)gkl_read_choice(
                         context, arguments, "type", "coefficients " GKL_PREDICTED_NAMES " log_lik",
@@ -36,7 +37,8 @@ const gkl_value *gkl_op_draws(gkl_context *context, const gkl_value *arguments) 
   const size_t columns = of_rows ? self.rows.count : gkl_population_size(&posterior);
   const bool with_effects = gkl_read_flag(context, arguments, "effects", false) && !of_rows;
   const size_t effects = with_effects ? gkl_effect_count(&posterior.terms) : 0;
-  gkl_require_memory(context, (double)self.count * (double)(columns + effects + posterior.hyper_count + 1),
+  gkl_require_memory(context,
+                     (double)self.count * (double)(columns + effects + posterior.hyper_count + 1),
                      "n", "Ask for fewer draws or rows.");
   gkl_value *result = gkl_list(context);
   self.values = gkl_set_matrix(context, result, "values", self.count, columns);

@@ -68,11 +68,13 @@ static const gkl_smooth *chosen_smooth(gkl_context *context, const gkl_value *ar
   if (terms->smooth_count == 0) gkl_fail(context, GKL_UNSUPPORTED, "fit", "`fit` has no smooth.");
   const gkl_value *which = gkl_get(arguments, "which");
   if (!which || which->kind != GKL_TEXT)
-    return &terms->smooths[gkl_read_count(context, arguments, "which", 1, terms->smooth_count, 1) - 1];
+    return &terms->smooths[gkl_read_count(context, arguments, "which", 1, terms->smooth_count, 1) -
+                           1];
   const char *name = gkl_read_string(context, arguments, "which", "");
   for (size_t s = 0; s < terms->smooth_count; s++)
     if (strcmp(terms->smooths[s].name, name) == 0) return &terms->smooths[s];
-  gkl_fail(context, GKL_DOMAIN, "which", "`which` names \"%.100s\", which is not a smooth of the fit.", name);
+  gkl_fail(context, GKL_DOMAIN, "which",
+           "`which` names \"%.100s\", which is not a smooth of the fit.", name);
 }
 
 static void summarise_curve(gkl_context *context, void *data, const gkl_block *block, size_t first,
@@ -89,22 +91,26 @@ const gkl_value *gkl_op_smooth(gkl_context *context, const gkl_value *arguments)
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   const gkl_smooth *smooth = chosen_smooth(context, arguments, &posterior.terms);
   size_t count = gkl_get(arguments, "x") ? GKL_ANY_LENGTH : CURVE_POINTS;
-  const double *given = gkl_get(arguments, "x") ? gkl_read_vector(context, arguments, "x", &count, GKL_FINITE) : NULL;
+  const double *given =
+      gkl_get(arguments, "x") ? gkl_read_vector(context, arguments, "x", &count, GKL_FINITE) : NULL;
   gkl_value *result = gkl_list(context);
   gkl_set_string(context, result, "name", smooth->name);
   double *x = gkl_set_vector(context, result, "x", count);
   for (size_t i = 0; i < count; i++)
-    x[i] = given ? given[i] : smooth->lower + (smooth->upper - smooth->lower) * (double)i / (CURVE_POINTS - 1);
+    x[i] = given ? given[i]
+                 : smooth->lower + (smooth->upper - smooth->lower) * (double)i / (CURVE_POINTS - 1);
   const gkl_design none = {count, 0, .dense = x};
   const gkl_terms alone = {posterior.size, 1, .smooths = &(gkl_smooth){0}};
   *alone.smooths = *smooth;
-  const gkl_block block = {gkl_join_design(context, &none, &alone, (gkl_term_rows){&(gkl_smooth_rows){x, NULL}, NULL}),
-                           .likelihood = gkl_named_likelihood(context, "gaussian", 0, 1)};
+  const gkl_block block = {
+      gkl_join_design(context, &none, &alone, (gkl_term_rows){&(gkl_smooth_rows){x, NULL}, NULL}),
+      .likelihood = gkl_named_likelihood(context, "gaussian", 0, 1)};
   table curve = {.tail = gkl_read_tail(context, arguments)};
   curve.mean = gkl_set_vector(context, result, "mean", count);
   curve.sd = gkl_set_vector(context, result, "sd", count);
   curve.lower = gkl_set_vector(context, result, "lower", count);
   curve.upper = gkl_set_vector(context, result, "upper", count);
-  gkl_visit_marginals(context, &posterior, (gkl_rows){&block, 1, .count = count}, true, summarise_curve, &curve);
+  gkl_visit_marginals(context, &posterior, (gkl_rows){&block, 1, .count = count}, true,
+                      summarise_curve, &curve);
   return result;
 }

@@ -46,7 +46,8 @@ const gkl_value *gkl_op_fit(gkl_context *context, const gkl_value *arguments) {
 
 /* `intercept` is "add", "none", or "first" if `x` already starts with a column of ones. */
 const gkl_value *gkl_op_glm(gkl_context *context, const gkl_value *arguments) {
-  if (gkl_asks_for_predictors(context, arguments)) return gkl_glm_with_predictors(context, arguments);
+  if (gkl_asks_for_predictors(context, arguments))
+    return gkl_glm_with_predictors(context, arguments);
   enum { ADD, FIRST, NONE };
   const int intercept = gkl_read_choice(context, arguments, "intercept", "add first none", ADD);
   const gkl_block block = read_data(context, arguments, intercept == ADD);
@@ -87,7 +88,8 @@ static gkl_value *write_site(gkl_context *context, const gkl_value *arguments, b
   gkl_set(context, site, "family", gkl_likelihood_record(context, &likelihood));
   const gkl_value *y = gkl_get(arguments, "y");
   if (is_penalty || (y->kind != GKL_LIST && y->rows * y->cols == 1 && block.design.rows > 1))
-    gkl_set_number(context, site, "rank", block.penalty ? block.penalty->rank : find_rank(context, &block));
+    gkl_set_number(context, site, "rank",
+                   block.penalty ? block.penalty->rank : find_rank(context, &block));
   return site;
 }
 

@@ -55,7 +55,8 @@ const gkl_value *gkl_op_residuals(gkl_context *context, const gkl_value *argumen
           (gkl_prediction){GKL_PREDICT_RESPONSE, .rows = rows.count, .fit = result->real});
   for (const gkl_block *block = rows.blocks; block < rows.blocks + rows.block_count; block++) {
     gkl_likelihood likelihood = block->likelihood;
-    const gkl_hyper_posterior *aux = gkl_aux_of(&posterior, block), *shape = gkl_shape_of(&posterior, block);
+    const gkl_hyper_posterior *aux = gkl_aux_of(&posterior, block),
+                              *shape = gkl_shape_of(&posterior, block);
     if (aux) likelihood.aux = gkl_hyper_quantile(aux, 0.5);
     if (shape) likelihood.shape = gkl_hyper_quantile(shape, 0.5);
     gkl_residuals(context, arguments, &likelihood, block->response, block->frequency,

@@ -22,7 +22,8 @@ static void describe_data(const gkl_model *model, gkl_posterior *posterior) {
 
 /* With n rows and k flat coefficients, the evidence falls as spread^-(|power| (n - k)). Other
  * blocks of data may pin those coefficients, so then only the integral can tell. */
-static void require_spare_rows(gkl_context *context, const gkl_model *model, const gkl_block *block) {
+static void require_spare_rows(gkl_context *context, const gkl_model *model,
+                               const gkl_block *block) {
   double spare = block->penalty ? block->penalty->rank : gkl_observations(block);
   const bool is_alone = model->block_count == 1 || model->blocks[1].is_prior;
   for (size_t j = 0; is_alone && model->is_flat && j < model->size; j++) spare -= model->is_flat[j];
@@ -33,12 +34,15 @@ static void require_spare_rows(gkl_context *context, const gkl_model *model, con
 static void set_spread_priors(gkl_context *context, const gkl_model *model,
                               const gkl_fit_request *request) {
   gkl_hyperprior unused = request->prior_spread;
-  for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count; block++) {
+  for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count;
+       block++) {
     if (!block->spread) continue;
-    gkl_hyperprior given = block->penalty ? block->penalty->prior_spread : (gkl_hyperprior){.rate = NAN};
+    gkl_hyperprior given =
+        block->penalty ? block->penalty->prior_spread : (gkl_hyperprior){.rate = NAN};
     if (isnan(given.rate) && !*block->spread->group) given = unused, unused.rate = NAN;
     const bool has_scale = request->scale && block == model->blocks;
-    gkl_set_spread_prior(block, given, has_scale ? *request->scale : gkl_spread_scale(context, model, block));
+    gkl_set_spread_prior(block, given,
+                         has_scale ? *request->scale : gkl_spread_scale(context, model, block));
     if (given.kind == GKL_CUT_FLAT) require_spare_rows(context, model, block);
   }
   if (!isnan(unused.rate))
@@ -46,25 +50,32 @@ static void set_spread_priors(gkl_context *context, const gkl_model *model,
              "`prior_spread` is given, but the model has no unknown spread that lacks a prior.");
 }
 
-/* With k levels, the evidence falls as sd^-k at best, and as sd^-(k - 1) beside a flat intercept. */
-static void refuse_flat_scales(gkl_context *context, const gkl_model *model, const gkl_terms *terms) {
+/* With k levels, the evidence falls as sd^-k at best, and as sd^-(k - 1) beside a flat intercept.
+ */
+static void refuse_flat_scales(gkl_context *context, const gkl_model *model,
+                               const gkl_terms *terms) {
   for (const gkl_group *at = terms->groups; at < terms->groups + terms->group_count; at++)
-    if (at->prior.kind == GKL_CUT_FLAT && at->layout.levels <= at->layout.width + (model->is_flat != NULL))
-      gkl_fail(context, GKL_IMPROPER, "prior_group",
-               "With %zu levels of %.100s, a flat `prior_group` leaves the posterior improper. Use a "
-               "proper one.",
-               at->layout.levels, at->name);
+    if (at->prior.kind == GKL_CUT_FLAT &&
+        at->layout.levels <= at->layout.width + (model->is_flat != NULL))
+      gkl_fail(
+          context, GKL_IMPROPER, "prior_group",
+          "With %zu levels of %.100s, a flat `prior_group` leaves the posterior improper. Use a "
+          "proper one.",
+          at->layout.levels, at->name);
 }
 
 /* For summaries and plots of the prior. */
-static void record_learned_scales(gkl_context *context, const gkl_model *model, gkl_posterior *posterior) {
+static void record_learned_scales(gkl_context *context, const gkl_model *model,
+                                  gkl_posterior *posterior) {
   gkl_prior *prior = &posterior->prior;
   if (!prior->unknown_scale) return;
   prior->scale = gkl_copy(context, prior->scale, prior->size);
-  for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count; block++) {
+  for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count;
+       block++) {
     if (!block->is_prior || !block->spread) continue;
     const double median = gkl_hyper_quantile(gkl_aux_of(posterior, block), 0.5);
-    for (size_t k = 0; k < block->design.rows; k++) prior->scale[block->design.col_index[k]] = median;
+    for (size_t k = 0; k < block->design.rows; k++)
+      prior->scale[block->design.col_index[k]] = median;
   }
 }
 

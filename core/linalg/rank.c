@@ -42,7 +42,8 @@ static bool file_row(gkl_context *context, sparse_row *row, const entry *entries
 
 static size_t load_row(const gkl_design *design, size_t i, entry *out) {
   const size_t added = design->adds_intercept;
-  const size_t stored = design->dense ? design->cols : design->row_start[i + 1] - design->row_start[i];
+  const size_t stored =
+      design->dense ? design->cols : design->row_start[i + 1] - design->row_start[i];
   size_t count = 0;
   for (size_t k = 0; k < stored; k++) {
     const size_t at = design->dense ? 0 : design->row_start[i] + k;
@@ -61,7 +62,8 @@ static size_t eliminate(const sparse_row *row, const sparse_row *pivot, entry *o
   const entry *b = pivot->entries + 1, *b_end = pivot->entries + pivot->count;
   size_t count = 0;
   while (a < a_end || b < b_end) {
-    const size_t column = b == b_end || (a < a_end && a->column < b->column) ? a->column : b->column;
+    const size_t column =
+        b == b_end || (a < a_end && a->column < b->column) ? a->column : b->column;
     const double own = a < a_end && a->column == column ? a++->value : 0;
     const double taken = b < b_end && b->column == column ? factor * b++->value : 0;
     if (fabs(own - taken) > CANCELLED * fabs(own)) out[count++] = (entry){column, own - taken};

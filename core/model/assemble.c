@@ -13,13 +13,15 @@
 static const double MEAN_DF = 30, START_DF = 8, LEAST_DF = 0.3, MOST_DF = 2000;
 
 static bool is_site_prior(const gkl_prior *prior, size_t j) {
-  return (prior->kind[j] == GKL_PRIOR_LAPLACE || prior->kind[j] == GKL_PRIOR_STUDENT) && !gkl_has_unknown_scale(prior, j);
+  return (prior->kind[j] == GKL_PRIOR_LAPLACE || prior->kind[j] == GKL_PRIOR_STUDENT) &&
+         !gkl_has_unknown_scale(prior, j);
 }
 
 static size_t run_end(const gkl_prior *prior, size_t first) {
   size_t end = first + 1;
   while (end < prior->size && prior->kind[end] == prior->kind[first] &&
-         prior->df[end] == prior->df[first] && is_site_prior(prior, end) == is_site_prior(prior, first))
+         prior->df[end] == prior->df[first] &&
+         is_site_prior(prior, end) == is_site_prior(prior, first))
     end++;
   return end;
 }
@@ -106,7 +108,8 @@ static void add_unknown_scale(gkl_context *context, gkl_model *model, const gkl_
   }
   if (count == 0) return;
   const bool is_normal = prior->kind[*columns] == GKL_PRIOR_NORMAL;
-  gkl_likelihood likelihood = gkl_named_likelihood(context, is_normal ? "gaussian" : "laplace", 0.5, NAN);
+  gkl_likelihood likelihood =
+      gkl_named_likelihood(context, is_normal ? "gaussian" : "laplace", 0.5, NAN);
   likelihood.aux_name = is_normal ? "sd" : "scale";
   gkl_block *block = &model->blocks[model->block_count++];
   *block = gkl_prior_sites(context, likelihood, model->size, location, ones, 0, count);

@@ -60,8 +60,8 @@ static void assemble(gkl_context *context, gkl_prior_term *term, gkl_model *mode
   const size_t width = self->width, count = term->end - term->first;
   gkl_group_root(width, self->values, self->square);
   term->log_scale =
-      -(double)count * (0.5 * gkl_log_determinant(width, self->square) / (double)width +
-                        GKL_LOG_SQRT_2PI);
+      -(double)count *
+      (0.5 * gkl_log_determinant(width, self->square) / (double)width + GKL_LOG_SQRT_2PI);
   gkl_invert_cholesky(width, self->square);
   double *value = term->precision.value;
   size_t each = 0;

@@ -22,7 +22,8 @@ static inline bool gkl_has_unknown_spread(const gkl_block *block) {
   return block->likelihood.aux_name && isnan(block->likelihood.aux);
 }
 
-/* Appends the term that normalises the block, whose hyperparameters are the model's from `first`. */
+/* Appends the term that normalises the block, whose hyperparameters are the model's from `first`.
+ */
 void gkl_add_penalty(gkl_model *model, gkl_block *block, size_t first);
 
 #endif

@@ -10,7 +10,7 @@ gkl_prior gkl_new_prior(gkl_context *context, size_t size) {
                            gkl_zeros(context, size, 1),
                            gkl_doubles(context, size, 1),
                            gkl_doubles(context, size, 1),
-.cov = NULL};
+                           .cov = NULL};
   for (size_t j = 0; j < size; j++) {
     prior.kind[j] = GKL_PRIOR_FLAT;
     prior.scale[j] = prior.df[j] = INFINITY;
@@ -33,7 +33,8 @@ void gkl_place_prior(gkl_context *context, gkl_prior *whole, const size_t *at,
                      const gkl_prior *part) {
   const size_t size = whole->size;
   const double earlier = (double)gkl_unknown_scale_count(whole);
-  if (part->unknown_scale && !whole->unknown_scale) whole->unknown_scale = gkl_zeros(context, size, 1);
+  if (part->unknown_scale && !whole->unknown_scale)
+    whole->unknown_scale = gkl_zeros(context, size, 1);
   if (part->cov && !whole->cov) {
     whole->cov = gkl_zeros(context, size, size);
     for (size_t j = 0; j < size; j++) whole->cov[j + j * size] = independent_variance(whole, j);
@@ -45,7 +46,8 @@ void gkl_place_prior(gkl_context *context, gkl_prior *whole, const size_t *at,
     whole->scale[j] = part->scale[k];
     whole->df[j] = part->df[k];
     if (whole->unknown_scale)
-      whole->unknown_scale[j] = gkl_has_unknown_scale(part, k) ? earlier + part->unknown_scale[k] : 0;
+      whole->unknown_scale[j] =
+          gkl_has_unknown_scale(part, k) ? earlier + part->unknown_scale[k] : 0;
     if (!whole->cov) continue;
     for (size_t i = 0; i < size; i++) whole->cov[i + j * size] = whole->cov[j + i * size] = 0;
     whole->cov[j + j * size] = independent_variance(whole, j);

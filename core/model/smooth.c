@@ -125,12 +125,8 @@ const gkl_basis *gkl_new_basis(gkl_context *context, const gkl_smooth *smooth) {
   gkl_basis *self = gkl_alloc(context, 1, sizeof *self);
   size_t *start = gkl_alloc(context, smooth->k, sizeof *start), count = *start = 0;
   size_t *used = gkl_alloc(context, smooth->k * 2 * ORDER, sizeof *used);
-  *self = (gkl_basis){new_splines(context, smooth),
-                      smooth->first,
-                      gkl_smooth_size(smooth),
-                      combine(context, smooth),
-                      start,
-                      used};
+  *self = (gkl_basis){new_splines(context, smooth), smooth->first, gkl_smooth_size(smooth),
+                      combine(context, smooth),     start,         used};
   for (size_t s = 0; s < self->splines.intervals; start[++s] = count)
     for (size_t j = 0; j < self->size; j++)
       if (is_among(self->columns[j].own, s) || is_among(self->columns[j].partner, s))
@@ -182,7 +178,8 @@ static double *independent_parts(gkl_context *context, const gkl_smooth *smooth)
   const double intervals_per_sd = smooth->x_sd * (n - 3) / (smooth->upper - smooth->lower);
   double *of_splines = gkl_zeros(context, k, k), *parts = gkl_zeros(context, size, size);
   for (size_t j = 0; j < k; j++) {
-    for (size_t d = 0; j + 2 < k && d < 3; d++) of_splines[j + (j + d) * k] = d == 1 ? -2 * bend : bend;
+    for (size_t d = 0; j + 2 < k && d < 3; d++)
+      of_splines[j + (j + d) * k] = d == 1 ? -2 * bend : bend;
     of_splines[k - 2 + j * k] =
         straight * intervals_per_sd * ((double)j - (n - 1) / 2) * 12 / (n * (n * n - 1));
     of_splines[k - 1 + j * k] = straight / n;
@@ -212,7 +209,8 @@ void gkl_add_smooth(gkl_context *context, gkl_model *model, const gkl_smooth *sm
   gkl_qr_triangle(context, size, size, parts, size, root);
   self->log_constant = 0.5 * gkl_log_determinant(size, root) - (double)size * GKL_LOG_SQRT_2PI;
   model->terms[model->term_count++] = (gkl_prior_term){
-      smooth->first, smooth->first + size, assemble, self, model->hyper_count, 1, .precision = entries};
+      smooth->first,       smooth->first + size, assemble, self, model->hyper_count, 1,
+      .precision = entries};
   model->hyper[model->hyper_count++] =
       gkl_new_scale(smooth->name, "", smooth->prior, smooth->scale,
                     LEAST_DIFFERENCE * bend_of_unit_differences((double)smooth->k), &self->sd);

@@ -2,8 +2,8 @@
  * second differences (Eilers and Marx, 1996). Past the range of the data it is a straight line.
  *
  * The unknown sd is that of the curve about its straight part, in the units of the linear
- * predictor, so it depends on neither k nor the units of x (Sorbye and Rue, 2014). The straight part
- * has a normal prior.
+ * predictor, so it depends on neither k nor the units of x (Sorbye and Rue, 2014). The straight
+ * part has a normal prior.
  *
  * A centred smooth has a mean of 0 over the data: sum_j share_j b_j = 0. Its k - 1 coefficients are
  * those of the functions B_j - (share_j / share_p) B_p, each with a neighbour p, so that a row has

@@ -51,7 +51,8 @@ static size_t population_row(const gkl_design *x, size_t i, int *column, double 
   if (x->dense) {
     for (size_t j = 0; column && j < x->cols; j++) {
       column[j] = (int)j;
-      value[j] = j < added ? 1 : x->dense[i + (j - added) * x->rows] - (x->centre ? x->centre[j] : 0);
+      value[j] =
+          j < added ? 1 : x->dense[i + (j - added) * x->rows] - (x->centre ? x->centre[j] : 0);
     }
     return x->cols;
   }

@@ -55,8 +55,11 @@ const gkl_marginal *gkl_marginals_between(gkl_context *context, const gkl_poster
     keep_rows(mean + k * rows, size, 1, first, rows);
     keep_rows(variance + k * rows, size, 1, first, rows);
   }
-  gkl_marginals mixtures = {
-      .rows = rows, .nodes = nodes, .weight = posterior->weight, .mean = mean, .variance = variance};
+  gkl_marginals mixtures = {.rows = rows,
+                            .nodes = nodes,
+                            .weight = posterior->weight,
+                            .mean = mean,
+                            .variance = variance};
   if (posterior->sample) {
     size_t columns;
     double *loadings = gkl_all_directions(context, posterior, &columns);

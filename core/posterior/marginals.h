@@ -14,7 +14,7 @@ typedef struct {
   const double *mean, *variance; /* rows by nodes. The means include any offset. */
   /* Of the inverse link, where these stand in for what the normals would give; or NULL. */
   const double *response_mean, *response_variance;
-  const double *shape; /* like `aux` */
+  const double *shape;  /* like `aux` */
   const bool *is_outer; /* as from gkl_outer_nodes; NULL stands for the first and the last */
 } gkl_marginals;
 

@@ -45,9 +45,11 @@ void gkl_find_projected_shapes(const gkl_node_sample *sample, size_t count, cons
   for_rows unit[GKL_SHAPE_DIMENSIONS] = {0}, cubes = {0}, fourths = {0};
   for (size_t r = 0; r < count; r++) {
     double square = 0;
-    for (size_t j = 0; j < sample->dimension; j++) square += loadings[r + j * stride] * loadings[r + j * stride];
+    for (size_t j = 0; j < sample->dimension; j++)
+      square += loadings[r + j * stride] * loadings[r + j * stride];
     shapes[r].sd = sqrt(square);
-    for (size_t j = 0; j < sample->dimension; j++) unit[j].part[r / LANES][r % LANES] = (float)(loadings[r + j * stride] / shapes[r].sd);
+    for (size_t j = 0; j < sample->dimension; j++)
+      unit[j].part[r / LANES][r % LANES] = (float)(loadings[r + j * stride] / shapes[r].sd);
   }
   sum_powers(sample, unit, &cubes, &fourths);
   for (size_t r = 0; r < count; r++) {

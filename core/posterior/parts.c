@@ -64,7 +64,8 @@ static gkl_marginal_moments response_of(const gkl_likelihood *likelihood, gkl_pr
       &(gkl_marginal){.mixture = {cells->count, 1, cells->weight, mean, variance}});
 }
 
-static void cut_node(const job *self, size_t k, size_t row, const double *loadings, gkl_shape shape) {
+static void cut_node(const job *self, size_t k, size_t row, const double *loadings,
+                     gkl_shape shape) {
   const gkl_node_sample *sample = self->samples + k;
   const size_t rows = self->nodes->rows, first = self->first[k], end = self->first[k + 1];
   const double centre = self->nodes->mean[row + k * rows];
@@ -74,7 +75,9 @@ static void cut_node(const job *self, size_t k, size_t row, const double *loadin
   gkl_projection cells;
   cells.count = 1, cells.weight[0] = 1, cells.mean[0] = cells.variance[0] = 0;
   if (is_usable) {
-    if ((self->response_mean && shape.sd > WIDEST_MILD) || !gkl_mild_projection(shape, self->nodes->weight[k], end - first, self->slices + first, &cells))
+    if ((self->response_mean && shape.sd > WIDEST_MILD) ||
+        !gkl_mild_projection(shape, self->nodes->weight[k], end - first, self->slices + first,
+                             &cells))
       gkl_project_sample(sample, loadings, rows, &cells);
     rest = gkl_max(rest, 0);
   }
@@ -139,9 +142,16 @@ gkl_marginals gkl_cut_into_parts(gkl_context *context, const gkl_posterior *post
               with_response ? room + 2 * size : NULL,
               with_response ? room + 3 * size : NULL};
   const bool calls_host = with_response && nodes->likelihood.calls_host;
-  gkl_parallel((nodes->rows + GKL_SHAPE_ROWS - 1) / GKL_SHAPE_ROWS, calls_host ? 1 : gkl_threads_for(work * (double)nodes->rows), cut_rows,
-               &cuts);
-  return (gkl_marginals){nodes->likelihood,       nodes->rows, count,         weight,
-                         nodes->aux ? aux : NULL, cuts.mean,   cuts.variance, cuts.response_mean,
-                         cuts.response_variance, .shape = nodes->shape ? shape : NULL};
+  gkl_parallel((nodes->rows + GKL_SHAPE_ROWS - 1) / GKL_SHAPE_ROWS,
+               calls_host ? 1 : gkl_threads_for(work * (double)nodes->rows), cut_rows, &cuts);
+  return (gkl_marginals){nodes->likelihood,
+                         nodes->rows,
+                         count,
+                         weight,
+                         nodes->aux ? aux : NULL,
+                         cuts.mean,
+                         cuts.variance,
+                         cuts.response_mean,
+                         cuts.response_variance,
+                         .shape = nodes->shape ? shape : NULL};
 }

@@ -47,11 +47,13 @@ const gkl_hyper_posterior *gkl_unknown_aux(const gkl_posterior *posterior) {
 
 const gkl_hyper_posterior *gkl_aux_of(const gkl_posterior *posterior, const gkl_block *block) {
   if (!block->spread && !isnan(block->likelihood.aux)) return NULL;
-  return find_hyper(posterior, block->spread ? block->spread->group : "", block->likelihood.aux_name);
+  return find_hyper(posterior, block->spread ? block->spread->group : "",
+                    block->likelihood.aux_name);
 }
 
 const gkl_hyper_posterior *gkl_shape_of(const gkl_posterior *posterior, const gkl_block *block) {
-  return isnan(block->likelihood.shape) ? find_hyper(posterior, "", block->likelihood.shape_name) : NULL;
+  return isnan(block->likelihood.shape) ? find_hyper(posterior, "", block->likelihood.shape_name)
+                                        : NULL;
 }
 
 const gkl_hyper_posterior *gkl_group_hyper(const gkl_posterior *posterior, size_t group) {
@@ -76,7 +78,8 @@ const bool *gkl_outer_nodes(gkl_context *context, const gkl_posterior *posterior
     const double *value = posterior->hyper[j].at_nodes;
     double least, most;
     gsl_stats_minmax(&least, &most, value, 1, count);
-    for (size_t k = 0; k < count; k++) is_outer[k] = is_outer[k] || value[k] == least || value[k] == most;
+    for (size_t k = 0; k < count; k++)
+      is_outer[k] = is_outer[k] || value[k] == least || value[k] == most;
   }
   return is_outer;
 }
@@ -118,7 +121,8 @@ void gkl_node_moments(gkl_context *context, const gkl_posterior *posterior, size
   int *index = gkl_alloc(context, columns, sizeof *index);
   double *entry = gkl_doubles(context, columns, 1);
   for (size_t j = 0; j < columns; j++) index[j] = (int)j, entry[j] = j ? -posterior->centre[j] : 1;
-  const gkl_design origin = {1, size, true, .row_start = row_start, .col_index = index, .nonzero = entry};
+  const gkl_design origin = {
+      1, size, true, .row_start = row_start, .col_index = index, .nonzero = entry};
   factor->variances(context, &factor, 1, &origin, variance);
   gkl_release(context, mark);
 }

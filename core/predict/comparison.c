@@ -16,7 +16,8 @@ static bool same_censoring(gkl_response a, gkl_response b) {
   bool are_same = true;
   for (size_t i = 0; i < a.count; i++)
     are_same = are_same && a.censoring[i].lower == b.censoring[i].lower &&
-               a.censoring[i].upper == b.censoring[i].upper && a.censoring[i].entry == b.censoring[i].entry;
+               a.censoring[i].upper == b.censoring[i].upper &&
+               a.censoring[i].entry == b.censoring[i].entry;
   return are_same;
 }
 

@@ -27,7 +27,8 @@ static void add_square(size_t size, size_t count, double weight, const double *s
 }
 
 /* cov += weight U S U', where S is the factor's corner and U turns coefficients into the users'. */
-static void add_corner(gkl_context *context, const gkl_posterior *posterior, size_t node, double *cov) {
+static void add_corner(gkl_context *context, const gkl_posterior *posterior, size_t node,
+                       double *cov) {
   const size_t size = gkl_population_size(posterior);
   const gkl_mark mark = gkl_mark_now(context);
   double *corner = gkl_doubles(context, size, size);

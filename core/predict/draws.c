@@ -40,7 +40,8 @@ static void store_coefficients(gkl_context *context, const gkl_posterior *poster
     draw(context, posterior, self, count, w, hyper + first * posterior->hyper_count);
     gkl_uncentre(posterior, count, w);
     store(self, count, gkl_population_size(posterior), w, size, self->values + first);
-    if (self->effects) store_effects(&posterior->terms, self, count, w, size, self->effects + first);
+    if (self->effects)
+      store_effects(&posterior->terms, self, count, w, size, self->effects + first);
   }
 }
 
@@ -59,11 +60,13 @@ static void transform(gkl_context *context, const gkl_draws *self, const gkl_lik
 
 static void store_block(gkl_context *context, const gkl_posterior *posterior, const gkl_draws *self,
                         const gkl_block *block, const double *w, const double *hyper) {
-  const double *weights = self->weights ? self->weights + block->first_site : block->response.weights;
+  const double *weights =
+      self->weights ? self->weights + block->first_site : block->response.weights;
   const size_t size = block->design.cols;
   double *eta = gkl_doubles(context, RUN_ROWS, BATCH);
   gkl_likelihood likelihood = block->likelihood;
-  const gkl_hyper_posterior *aux = gkl_aux_of(posterior, block), *shape = gkl_shape_of(posterior, block);
+  const gkl_hyper_posterior *aux = gkl_aux_of(posterior, block),
+                            *shape = gkl_shape_of(posterior, block);
   if (self->type == GKL_DRAW_OBSERVATION) gkl_require_observations(context, &likelihood);
   for (size_t row = 0; row < block->design.rows; row += RUN_ROWS) {
     const gkl_response rows = {up_to(RUN_ROWS, block->design.rows - row),
@@ -79,7 +82,8 @@ static void store_block(gkl_context *context, const gkl_posterior *posterior, co
         if (shape) likelihood.shape = values[shape - posterior->hyper];
         transform(context, self, &likelihood, rows, eta + d * rows.count);
       }
-      store(self, count, rows.count, eta, rows.count, self->values + first + (block->first_site + row) * self->count);
+      store(self, count, rows.count, eta, rows.count,
+            self->values + first + (block->first_site + row) * self->count);
       gkl_progress(context, "Row %zu", block->first_site + row + rows.count);
     }
   }
@@ -115,7 +119,8 @@ static void store_rows(gkl_context *context, const gkl_posterior *posterior, con
 void gkl_make_draws(gkl_context *context, const gkl_posterior *posterior, const gkl_draws *self) {
   const size_t unknowns = posterior->hyper_count;
   double *hyper = gkl_doubles(context, unknowns, self->count);
-  (self->type == GKL_DRAW_COEFFICIENTS ? store_coefficients : store_rows)(context, posterior, self, hyper);
+  (self->type == GKL_DRAW_COEFFICIENTS ? store_coefficients : store_rows)(context, posterior, self,
+                                                                          hyper);
   if (self->hyper) store(self, self->count, unknowns, hyper, unknowns, self->hyper);
   const gkl_hyper_posterior *aux = gkl_unknown_aux(posterior);
   for (size_t d = 0; self->aux && d < self->count; d++)

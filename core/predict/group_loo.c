@@ -15,8 +15,8 @@ enum { POINTS = 256 };
 /* A site that levels off leaves an effect its prior's tail, so the points of one effect are spread
  * this much more widely than the fit. Those of k effects get a share 1 / sqrt(k) of it. */
 static const double EXTRA_SPREAD = 0.5;
-/* Of the shared coefficients, in the cavity's sds. Past it, the other levels' parabolas were matched
- * in a place where the cavity has little mass. */
+/* Of the shared coefficients, in the cavity's sds. Past it, the other levels' parabolas were
+ * matched in a place where the cavity has little mass. */
 static const double MOST_SHIFT = 2;
 
 static double log_sum(size_t count, const double *logs) {
@@ -49,8 +49,9 @@ static const double *normal_scores(gkl_context *context, size_t dimension) {
   double *scores = gkl_doubles(context, dimension, POINTS);
   for (size_t p = 0; p < POINTS; p++)
     for (size_t k = 0; k < dimension; k++)
-      scores[k + p * dimension] = k < even ? gsl_cdf_ugaussian_Pinv(points[k + p * even] + 0.5 / POINTS)
-                                           : gsl_ran_gaussian_ziggurat(generator, 1);
+      scores[k + p * dimension] = k < even
+                                      ? gsl_cdf_ugaussian_Pinv(points[k + p * even] + 0.5 / POINTS)
+                                      : gsl_ran_gaussian_ziggurat(generator, 1);
   return scores;
 }
 
@@ -61,7 +62,8 @@ static double *root_of(const setting *self, size_t group) {
 static void move_to_node(setting *self, const gkl_loo *loo, size_t node) {
   const gkl_posterior *posterior = self->posterior;
   const gkl_block *block = self->block;
-  const gkl_hyper_posterior *aux = gkl_aux_of(posterior, block), *shape = gkl_shape_of(posterior, block);
+  const gkl_hyper_posterior *aux = gkl_aux_of(posterior, block),
+                            *shape = gkl_shape_of(posterior, block);
   self->likelihood = block->likelihood;
   if (aux) self->likelihood.aux = aux->at_nodes[node];
   if (shape) self->likelihood.shape = shape->at_nodes[node];
@@ -72,7 +74,8 @@ static void move_to_node(setting *self, const gkl_loo *loo, size_t node) {
   double *variance = gkl_zeros(self->context, rows, 1);
   gkl_linear_predictors(self->context, block, 0, rows, 1, self->mean, self->eta);
   if (!block->likelihood.is_gaussian)
-    posterior->factor[node]->variances(self->context, posterior->factor + node, 1, &block->design, variance);
+    posterior->factor[node]->variances(self->context, posterior->factor + node, 1, &block->design,
+                                       variance);
   gkl_recover_parabolas(loo, &self->likelihood, block->response, self->eta, variance, self->slope,
                         self->curvature);
 }
@@ -90,13 +93,15 @@ static bool standardise(const setting *self, const gkl_level_part *part, level *
   const size_t rows = part->rows, shared = part->size - part->own;
   for (size_t k = 0, g = 0; k < part->own; k += self->posterior->terms.groups[g].layout.width) {
     const gkl_terms *terms = &self->posterior->terms;
-    while (g + 1 < terms->group_count && part->coefficient[k] >= terms->groups[g + 1].layout.first) g++;
+    while (g + 1 < terms->group_count && part->coefficient[k] >= terms->groups[g + 1].layout.first)
+      g++;
     const size_t width = terms->groups[g].layout.width;
     gkl_trmm('R', 'N', rows, width, root_of(self, g), width, out->loadings + k * rows, rows);
   }
   if (shared == 0) return true;
   if (!gkl_cholesky(shared, part->covariance)) return false;
-  gkl_trmm('R', 'N', rows, shared, part->covariance, shared, out->loadings + part->own * rows, rows);
+  gkl_trmm('R', 'N', rows, shared, part->covariance, shared, out->loadings + part->own * rows,
+           rows);
   return true;
 }
 
@@ -107,8 +112,15 @@ static bool gather(const setting *self, const gkl_level_part *part, size_t *plac
   const gkl_design *design = gkl_rows_of(block);
   const size_t rows = part->rows, size = part->size;
   double *room = gkl_zeros(context, rows * (2 * size + 3) + size * (size + 1), 1);
-  *out = (level){rows, size, part->own, gkl_new_response_like(context, block->response, rows), room,
-                 room + rows, room + 2 * rows, room + rows * (2 * size + 3), .square = NULL};
+  *out = (level){rows,
+                 size,
+                 part->own,
+                 gkl_new_response_like(context, block->response, rows),
+                 room,
+                 room + rows,
+                 room + 2 * rows,
+                 room + rows * (2 * size + 3),
+                 .square = NULL};
   out->square = out->linear + size;
   double *slope = out->loadings + rows * size, *weighted = slope + rows;
   for (size_t k = 0; k < size; k++) place[part->coefficient[k]] = k;
@@ -128,9 +140,11 @@ static bool gather(const setting *self, const gkl_level_part *part, size_t *plac
   if (!standardise(self, part, out)) return false;
   for (size_t k = 0; k < size; k++)
     for (size_t r = 0; r < rows; r++)
-      weighted[r + k * rows] = out->frequency[r] * self->curvature[part->row[r]] * out->loadings[r + k * rows];
+      weighted[r + k * rows] =
+          out->frequency[r] * self->curvature[part->row[r]] * out->loadings[r + k * rows];
   gkl_gemv('T', rows, size, 1, out->loadings, rows, slope, 0, out->linear);
-  gkl_gemm('T', 'N', size, size, rows, 1, out->loadings, rows, weighted, rows, 0, out->square, size);
+  gkl_gemm('T', 'N', size, size, rows, 1, out->loadings, rows, weighted, rows, 0, out->square,
+           size);
   return true;
 }
 
@@ -149,8 +163,9 @@ static double log_expected(gkl_context *context, size_t size, const double *line
   return 0.5 * (*distance * *distance - gkl_log_determinant(size, root));
 }
 
-/* The log of the likelihood over the parabolas, averaged under the fit. That is the rows' own effects
- * given the shared coordinates x, as y_own = L^-T (pull - coupling x + z) with L L' = I + square_own.
+/* The log of the likelihood over the parabolas, averaged under the fit. That is the rows' own
+ * effects given the shared coordinates x, as y_own = L^-T (pull - coupling x + z) with L L' = I +
+ * square_own.
  */
 static double log_mean_ratio(const setting *self, const level *at, const double *root,
                              const double *pull, const double *coupling) {
@@ -168,7 +183,8 @@ static double log_mean_ratio(const setting *self, const level *at, const double 
     for (size_t k = 0; k < own; k++) point[k] = pull[k] + spread * point[k];
     memcpy(eta + p * rows, at->origin, rows * sizeof *eta);
   }
-  if (size > own) gkl_gemm('N', 'N', own, count, size - own, -1, coupling, own, y + own, size, 1, y, size);
+  if (size > own)
+    gkl_gemm('N', 'N', own, count, size - own, -1, coupling, own, y + own, size, 1, y, size);
   gkl_trsm('L', 'T', own, count, root, own, y, size);
   gkl_gemm('N', 'N', rows, count, size, 1, at->loadings, rows, y, size, 1, eta, rows);
   gkl_gemm('N', 'N', size, count, size, 1, at->square, size, y, size, 0, bent, size);
@@ -206,7 +222,8 @@ static verdict leave_level_out(const setting *self, const gkl_level_part *part, 
     linear[j] -= gkl_dot(own, coupling + j * own, pull);
     for (size_t k = 0; k <= j; k++)
       square[k + j * shared] = square[j + k * shared] =
-          at.square[own + k + (own + j) * size] - gkl_dot(own, coupling + k * own, coupling + j * own);
+          at.square[own + k + (own + j) * size] -
+          gkl_dot(own, coupling + k * own, coupling + j * own);
     found.leverage += square[j * (shared + 1)];
   }
   const double density = log_mean_ratio(self, &at, root, pull, coupling) +
@@ -242,12 +259,17 @@ gkl_loo gkl_group_loo(gkl_context *context, const gkl_posterior *posterior, cons
                       size_t group) {
   const size_t levels = posterior->terms.groups[group].layout.levels, nodes = posterior->count;
   const gkl_design *design = gkl_rows_of(block);
-  gkl_loo loo = gkl_new_loo(context, levels, posterior->settings.control.method, posterior->ep_power);
+  gkl_loo loo =
+      gkl_new_loo(context, levels, posterior->settings.control.method, posterior->ep_power);
   loo.mean = loo.sd = NULL;
   const gkl_level_part *parts = gkl_split_by_level(context, posterior, design, group);
-  setting self = {context, posterior, block,
-                  .roots = gkl_doubles(context, GKL_MOST_GROUP_WIDTH * GKL_MOST_GROUP_WIDTH, posterior->terms.group_count),
-                  gkl_doubles(context, design->rows, 1), gkl_doubles(context, design->rows, 1),
+  setting self = {context,
+                  posterior,
+                  block,
+                  .roots = gkl_doubles(context, GKL_MOST_GROUP_WIDTH * GKL_MOST_GROUP_WIDTH,
+                                       posterior->terms.group_count),
+                  gkl_doubles(context, design->rows, 1),
+                  gkl_doubles(context, design->rows, 1),
                   gkl_doubles(context, design->rows, 1)};
   for (size_t l = 0; l < levels; l++) {
     self.most = GSL_MAX(self.most, parts[l].size);
@@ -264,7 +286,8 @@ gkl_loo gkl_group_loo(gkl_context *context, const gkl_posterior *posterior, cons
     gkl_find_shared_covariances(context, posterior->factor[k], design->centre, levels, parts);
     for (size_t l = 0; l < levels; l++) {
       const gkl_mark mark = gkl_mark_now(context);
-      verdicts[k + l * nodes] = loo.weights[l] > 0 ? leave_level_out(&self, &parts[l], place) : (verdict){0};
+      verdicts[k + l * nodes] =
+          loo.weights[l] > 0 ? leave_level_out(&self, &parts[l], place) : (verdict){0};
       gkl_release(context, mark);
       gkl_progress(context, "Level %zu of %zu, at node %zu of %zu", l + 1, levels, k + 1, nodes);
     }
@@ -272,6 +295,7 @@ gkl_loo gkl_group_loo(gkl_context *context, const gkl_posterior *posterior, cons
   }
   const bool *is_outer = gkl_outer_nodes(context, posterior);
   double *room = gkl_doubles(context, nodes, 1);
-  for (size_t l = 0; l < levels; l++) mix_nodes(&self, verdicts + l * nodes, is_outer, room, &loo, l);
+  for (size_t l = 0; l < levels; l++)
+    mix_nodes(&self, verdicts + l * nodes, is_outer, room, &loo, l);
   return loo;
 }

@@ -76,12 +76,14 @@ gkl_widened_rows gkl_add_new_levels(gkl_context *context, const gkl_posterior *p
   size_t cols = old->cols, room = old->row_start[rows.count], at = 0;
   for (size_t g = 0; g < terms->group_count; g++) {
     const gkl_group *group = &terms->groups[g];
-    self.levels[g] = list_new_levels(group, rows.count, rows.groups[g].level, codes + g * rows.count);
+    self.levels[g] =
+        list_new_levels(group, rows.count, rows.groups[g].level, codes + g * rows.count);
     cols += self.levels[g] * group->layout.width;
     if (self.levels[g] > 0) room += rows.count * group->layout.width;
   }
   if (cols == old->cols) return self;
-  if (cols >= INT_MAX) gkl_fail(context, GKL_TOO_LARGE, "groups", "`groups` has too many new levels.");
+  if (cols >= INT_MAX)
+    gkl_fail(context, GKL_TOO_LARGE, "groups", "`groups` has too many new levels.");
   size_t *start = gkl_alloc(context, rows.count + 1, sizeof *start);
   int *index = gkl_alloc(context, room, sizeof *index);
   double *nonzero = gkl_doubles(context, room, 1);
@@ -101,13 +103,11 @@ gkl_widened_rows gkl_add_new_levels(gkl_context *context, const gkl_posterior *p
     }
   }
   self.block.filled = NULL;
-  self.block.design = (gkl_design){rows.count,
-                                   cols,
-                                   old->adds_intercept,
-                                   gkl_padded(context, old->centre, old->cols, cols, 0),
-                                   .row_start = start,
-                                   .col_index = index,
-                                   .nonzero = nonzero};
+  self.block.design =
+      (gkl_design){rows.count,          cols,
+                   old->adds_intercept, gkl_padded(context, old->centre, old->cols, cols, 0),
+                   .row_start = start,  .col_index = index,
+                   .nonzero = nonzero};
   return self;
 }
 

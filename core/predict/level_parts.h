@@ -16,8 +16,8 @@ typedef struct {
 gkl_level_part *gkl_split_by_level(gkl_context *context, const gkl_posterior *posterior,
                                    const gkl_design *design, size_t group);
 
-/* Fills each part's `covariance` under a sparse factor. The design's `centre`, which may be NULL, is
- * taken with the intercept: coefficient 0 stands for w_0 - centre' w. */
+/* Fills each part's `covariance` under a sparse factor. The design's `centre`, which may be NULL,
+ * is taken with the intercept: coefficient 0 stands for w_0 - centre' w. */
 void gkl_find_shared_covariances(gkl_context *context, const gkl_factor *factor,
                                  const double *centre, size_t count, const gkl_level_part *parts);
 

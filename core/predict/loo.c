@@ -83,12 +83,15 @@ void gkl_recover_parabolas(const gkl_loo *loo, const gkl_likelihood *likelihood,
   for (size_t i = 0; i < response.count; i += BLOCK) {
     const size_t left = response.count - i;
     const gkl_block block = {.likelihood = *likelihood,
-                             .response = gkl_response_rows(response, i, left < BLOCK ? left : BLOCK)};
+                             .response =
+                                 gkl_response_rows(response, i, left < BLOCK ? left : BLOCK)};
     recover_parabolas(loo, &block, mean + i, variance + i, slope + i, curvature + i);
   }
 }
 
-bool gkl_has_run_to_edge(double before, double after) { return after > 2 * before + MOST_EDGE_GAIN; }
+bool gkl_has_run_to_edge(double before, double after) {
+  return after > 2 * before + MOST_EDGE_GAIN;
+}
 
 GKL_CLONES static void find_cavities(const job *work, size_t row, size_t count, size_t node,
                                      const double *removed, cavities *out) {

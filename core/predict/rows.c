@@ -119,14 +119,17 @@ void gkl_visit_marginals(gkl_context *context, const gkl_posterior *posterior, g
     double *variance = (with_variances ? gkl_doubles : gkl_zeros)(context, length, nodes);
     const bool copies = with_variances && design->dense && length < design->rows;
     double *room = copies ? gkl_doubles(context, length, design->cols) : NULL;
-    const gkl_hyper_posterior *aux = gkl_aux_of(posterior, block), *shape = gkl_shape_of(posterior, block);
+    const gkl_hyper_posterior *aux = gkl_aux_of(posterior, block),
+                              *shape = gkl_shape_of(posterior, block);
     gkl_marginals marginals = {block->likelihood,
                                0,
                                nodes,
                                posterior->weight,
                                aux ? aux->at_nodes : NULL,
                                mean,
-                               .variance = variance, .shape = shape ? shape->at_nodes : NULL, gkl_outer_nodes(context, posterior)};
+                               .variance = variance,
+                               .shape = shape ? shape->at_nodes : NULL,
+                               gkl_outer_nodes(context, posterior)};
     for (size_t first = 0; first < design->rows; first += length) {
       const size_t count = design->rows - first < length ? design->rows - first : length;
       marginals.rows = count;

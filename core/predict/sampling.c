@@ -93,7 +93,8 @@ static void correct_effects(gkl_context *context, const gkl_posterior *posterior
     const double variance = posterior->effect_variance[j + node * size];
     if (isnan(variance)) continue;
     const double *skewness = posterior->effect_skewness;
-    const double bend = skewness && !isnan(skewness[j + node * size]) ? skewness[j + node * size] / 6 : 0;
+    const double bend =
+        skewness && !isnan(skewness[j + node * size]) ? skewness[j + node * size] / 6 : 0;
     const double to_score = 1 / sqrt(own[j]), sd = sqrt(variance / (1 + 2 * bend * bend));
     for (double *x = deviations + j; x < deviations + count * size; x += size) {
       const double score = *x * to_score;

@@ -31,10 +31,10 @@ static gkl_hyper_posterior read_hyper(gkl_context *context, const gkl_value *rec
   gkl_required(context, record, "parameter");
   gkl_required(context, record, "power");
   gkl_hyperparameter about = {gkl_read_string(context, record, "group", ""),
-                                    gkl_read_string(context, record, "parameter", ""),
-                                    gkl_read_string(context, record, "term", ""),
-                                    gkl_read_number(context, record, "power", GKL_FINITE, 0),
-                                    .prior = gkl_read_hyperprior(context, record, "prior")};
+                              gkl_read_string(context, record, "parameter", ""),
+                              gkl_read_string(context, record, "term", ""),
+                              gkl_read_number(context, record, "power", GKL_FINITE, 0),
+                              .prior = gkl_read_hyperprior(context, record, "prior")};
   const bool is_correlation = strcmp(about.name, "cor") == 0;
   if ((about.power == 0) != is_correlation || isnan(about.prior.rate) != is_correlation)
     gkl_fail(context, GKL_DOMAIN, "", "An item of `hyper` lacks its `power` or `prior`.");
@@ -63,7 +63,8 @@ static const double *read_corrected(gkl_context *context, const gkl_value *recor
                                     const gkl_posterior *posterior, gkl_range range) {
   if (!gkl_get(record, name)) return NULL;
   const double *real =
-      gkl_read_matrix(context, record, name, posterior->size, posterior->count, GKL_ANY_NUMBER)->real;
+      gkl_read_matrix(context, record, name, posterior->size, posterior->count, GKL_ANY_NUMBER)
+          ->real;
   for (size_t k = 0; k < posterior->size * posterior->count; k++)
     if (!isnan(real[k]) && (isinf(real[k]) || (range == GKL_NON_NEGATIVE && real[k] < 0)))
       gkl_check_range(context, name, real + k, 1, range);
@@ -223,7 +224,8 @@ gkl_design gkl_read_rows(gkl_context *context, const gkl_value *list, const char
   return design;
 }
 
-static void adopt_hyperpriors(gkl_context *context, const gkl_posterior *posterior, gkl_model *model) {
+static void adopt_hyperpriors(gkl_context *context, const gkl_posterior *posterior,
+                              gkl_model *model) {
   bool matches = model->hyper_count == posterior->hyper_count;
   for (size_t j = 0; matches && j < model->hyper_count; j++) {
     const gkl_hyperparameter *saved = &posterior->hyper[j].about;
@@ -254,7 +256,8 @@ static void read_model(gkl_context *context, void *data) {
   state->model = gkl_new_model_with_terms(context, blocks, count, &posterior->prior, terms);
   adopt_hyperpriors(context, posterior, state->model);
   double observations = 0;
-  for (size_t b = 0; b < count && gkl_is_observed(&blocks[b]); b++) observations += gkl_observations(&blocks[b]);
+  for (size_t b = 0; b < count && gkl_is_observed(&blocks[b]); b++)
+    observations += gkl_observations(&blocks[b]);
   if (fabs(observations - posterior->observations) > 1e-6 * observations)
     gkl_fail(context, GKL_SHAPE, "", "`nobs` does not match the rows and frequencies of `data`.");
 }
@@ -262,9 +265,10 @@ static void read_model(gkl_context *context, void *data) {
 gkl_model *gkl_model_of(gkl_context *context, const gkl_value *fit,
                         const gkl_posterior *posterior) {
   if (posterior->layout)
-    gkl_fail(context, GKL_UNSUPPORTED, "fit",
-             "This needs one linear predictor for each row, and `fit` has several: it is ordinal or "
-             "multinomial, or has a `ziformula` or a `dispformula`.");
+    gkl_fail(
+        context, GKL_UNSUPPORTED, "fit",
+        "This needs one linear predictor for each row, and `fit` has several: it is ordinal or "
+        "multinomial, or has a `ziformula` or a `dispformula`.");
   if (!gkl_get(fit, "data"))
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "This needs the data, and `fit` holds none. A fit from gkl_fit_shards never does.");

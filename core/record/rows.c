@@ -93,7 +93,8 @@ static gkl_rows with_terms(gkl_context *context, const gkl_value *list, const gk
   const gkl_term_rows rows = gkl_read_term_rows(context, list, terms, count, is_missing);
   block->design = gkl_join_design(context, &block->design, terms, rows);
   if (memchr(is_missing, true, count)) {
-    double *offset = block->offset ? gkl_copy(context, block->offset, count) : gkl_zeros(context, count, 1);
+    double *offset =
+        block->offset ? gkl_copy(context, block->offset, count) : gkl_zeros(context, count, 1);
     for (size_t i = 0; i < count; i++)
       if (is_missing[i]) offset[i] = NAN;
     block->offset = offset;

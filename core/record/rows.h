@@ -7,8 +7,8 @@
 
 gkl_rows gkl_own_rows(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior);
 
-/* From `newdata`, `offset`, `y`, `groups` and `smooths`, or the fit's own if `newdata` is absent. New rows of a latent
- * model take the family of its first block of sites. */
+/* From `newdata`, `offset`, `y`, `groups` and `smooths`, or the fit's own if `newdata` is absent.
+ * New rows of a latent model take the family of its first block of sites. */
 gkl_rows gkl_asked_rows(gkl_context *context, const gkl_value *arguments,
                         const gkl_posterior *posterior);
 

@@ -101,7 +101,8 @@ gkl_value *gkl_write_fit(gkl_context *context, const gkl_posterior *posterior) {
   if (posterior->default_prior.count > 0)
     gkl_set(context, fit, "default_prior", write_default(context, &posterior->default_prior));
   gkl_write_terms(context, &posterior->terms, fit);
-  if (posterior->layout) gkl_set(context, fit, "predictors", gkl_write_layout(context, posterior->layout));
+  if (posterior->layout)
+    gkl_set(context, fit, "predictors", gkl_write_layout(context, posterior->layout));
   if (posterior->aux_name) write_aux(context, posterior, fit);
   if (posterior->trace)
     gkl_set_view(context, fit, "trace", posterior->trace, posterior->trace_length);

@@ -13,11 +13,13 @@ static const double LAST_PART = 1.0 / 16, MOST_IN_LAST_PART = 0.03;
 
 /* Whether the last part of the table gives too much of `whole`, which is E (value - centre)^order.
  */
-static bool rests_on_tail(const gkl_hyper_posterior *hyper, double centre, int order, double whole) {
+static bool rests_on_tail(const gkl_hyper_posterior *hyper, double centre, int order,
+                          double whole) {
   const gkl_cdf_table table = hyper->marginal;
   double last = 0;
   for (size_t k = (size_t)ceil((1 - LAST_PART) * (double)table.count); k < table.count; k++)
-    last += (table.cdf[k] - table.cdf[k - 1]) * pow(0.5 * (table.value[k - 1] + table.value[k]) - centre, order);
+    last += (table.cdf[k] - table.cdf[k - 1]) *
+            pow(0.5 * (table.value[k - 1] + table.value[k]) - centre, order);
   return hyper->about.power > 0 && !(last <= MOST_IN_LAST_PART * whole);
 }
 

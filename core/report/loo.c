@@ -4,7 +4,8 @@
 
 enum { NAMED_ROWS = 10 };
 
-static const char *list_unreliable(gkl_context *context, const gkl_loo *loo, const gkl_group *group, gkl_value *result) {
+static const char *list_unreliable(gkl_context *context, const gkl_loo *loo, const gkl_group *group,
+                                   gkl_value *result) {
   const char *unit = group ? "level" : "row";
   size_t count = 0, found = 0;
   for (size_t i = 0; i < loo->rows; i++) count += loo->is_unreliable[i] && loo->weights[i] > 0;
@@ -17,7 +18,8 @@ static const char *list_unreliable(gkl_context *context, const gkl_loo *loo, con
                          group ? group->labels[i] : gkl_format(context, "%zu", i + 1));
     rows[found++] = (double)(i + 1);
   }
-  if (count == 0) return gkl_format(context, "No %s sways the fit enough to make this unreliable.", unit);
+  if (count == 0)
+    return gkl_format(context, "No %s sways the fit enough to make this unreliable.", unit);
   return gkl_format(context, "Unreliable for %zu %s%s the fit too much: %s%s. Refit without %s.",
                     count, unit, count > 1 ? "s that sway" : " that sways", named,
                     count > NAMED_ROWS ? ", ..." : "", count > 1 ? "each in turn" : "it");
@@ -27,7 +29,8 @@ const gkl_value *gkl_loo_result(gkl_context *context, const gkl_loo *loo) {
   return gkl_group_loo_result(context, loo, NULL);
 }
 
-const gkl_value *gkl_group_loo_result(gkl_context *context, const gkl_loo *loo, const gkl_group *group) {
+const gkl_value *gkl_group_loo_result(gkl_context *context, const gkl_loo *loo,
+                                      const gkl_group *group) {
   double elpd, error, fitted, unused;
   gkl_total_and_error(loo->rows, loo->elpd, loo->weights, &elpd, &error);
   gkl_total_and_error(loo->rows, loo->fitted_density, loo->weights, &fitted, &unused);
@@ -51,9 +54,10 @@ const gkl_value *gkl_group_loo_result(gkl_context *context, const gkl_loo *loo, 
   gkl_set_number(context, result, "se", error);
   gkl_set_number(context, result, "p_loo", fitted - elpd);
   gkl_value *report = gkl_strings(context, 3);
-  report->text[0] = gkl_format(context, "Leave-one-out log predictive density%s (elpd): %.2f%s",
- group ? gkl_format(context, " of whole levels of %s", group->name) : "", elpd,
-                               isnan(error) ? "" : gkl_format(context, ", se %.2f", error));
+  report->text[0] =
+      gkl_format(context, "Leave-one-out log predictive density%s (elpd): %.2f%s",
+                 group ? gkl_format(context, " of whole levels of %s", group->name) : "", elpd,
+                 isnan(error) ? "" : gkl_format(context, ", se %.2f", error));
   report->text[1] =
       gkl_format(context, "Effective number of parameters (p_loo): %.2f", fitted - elpd);
   report->text[2] = list_unreliable(context, loo, group, result);

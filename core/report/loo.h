@@ -11,6 +11,7 @@
 
 const gkl_value *gkl_loo_result(gkl_context *context, const gkl_loo *loo);
 /* The same with a row for each level of the group, and their labels as `levels`. */
-const gkl_value *gkl_group_loo_result(gkl_context *context, const gkl_loo *loo, const gkl_group *group);
+const gkl_value *gkl_group_loo_result(gkl_context *context, const gkl_loo *loo,
+                                      const gkl_group *group);
 
 #endif

@@ -50,11 +50,13 @@ gkl_block gkl_read_site(gkl_context *context, const gkl_value *site) {
 }
 
 /* Its name in the list, if no earlier block has that, and otherwise its kind and its place. */
-static const char *name_site(gkl_context *context, const char *given, const gkl_block *blocks, size_t b) {
+static const char *name_site(gkl_context *context, const char *given, const gkl_block *blocks,
+                             size_t b) {
   bool is_free = given && *given;
   for (size_t earlier = 0; is_free && earlier < b; earlier++)
     is_free = strcmp(blocks[earlier].name, given) != 0;
-  return is_free ? given : gkl_format(context, "%s %zu", blocks[b].penalty ? "penalty" : "site", b + 1);
+  return is_free ? given
+                 : gkl_format(context, "%s %zu", blocks[b].penalty ? "penalty" : "site", b + 1);
 }
 
 /* If there are no observations beside them, the sites with one `y` are the observations. */
@@ -81,13 +83,15 @@ gkl_block *gkl_read_sites(gkl_context *context, const gkl_value *arguments, size
   for (size_t b = 0; b < *count; b++) {
     const gkl_value *site = is_one_site ? sites : sites->items[b], *h = gkl_get(site, "h");
     if (!h)
-      gkl_fail(context, GKL_TYPE, "sites", "Item %zu of `sites` must come from gkl_site or gkl_penalty.", b + 1);
+      gkl_fail(context, GKL_TYPE, "sites",
+               "Item %zu of `sites` must come from gkl_site or gkl_penalty.", b + 1);
     if (b > 0 && h->cols != blocks->design.cols)
       gkl_fail(context, GKL_SHAPE, "sites",
                "Item %zu of `sites` has %zu columns in `h`, but the first has %zu.", b + 1, h->cols,
                blocks->design.cols);
     blocks[b] = gkl_read_site(context, site);
-    blocks[b].name = name_site(context, sites->names && !is_one_site ? sites->names[b] : NULL, blocks, b);
+    blocks[b].name =
+        name_site(context, sites->names && !is_one_site ? sites->names[b] : NULL, blocks, b);
   }
   return observations_first(context, blocks, *count);
 }

@@ -46,7 +46,8 @@ const gkl_value *gkl_priors_by_name(gkl_context *context, const gkl_value *list,
     named->items[k] = list->items[(k + 1) * stride - 1];
     for (size_t l = 0; l < k; l++)
       if (strcmp(named->names[k], named->names[l]) == 0)
-        gkl_fail(context, GKL_ARGUMENT, name, "`%s` names \"%.100s\" twice.", name, named->names[k]);
+        gkl_fail(context, GKL_ARGUMENT, name, "`%s` names \"%.100s\" twice.", name,
+                 named->names[k]);
   }
   return named;
 }

@@ -7,8 +7,8 @@
 /* In scales below 0. The log density of a cut normal is then a difference of numbers near 5e9,
  * which leaves it six decimals. */
 static const double FARTHEST_LOCATION = 1e5;
-/* Below the first, over 0.1% of an LKJ prior lies beyond the correlations that a fit reaches. At the
- * second, they have an sd below 0.001. */
+/* Below the first, over 0.1% of an LKJ prior lies beyond the correlations that a fit reaches. At
+ * the second, they have an sd below 0.001. */
 static const double LEAST_ETA = 0.5, MOST_ETA = 1e6;
 
 bool gkl_is_prior(const gkl_value *value) {
@@ -49,7 +49,8 @@ static void read_fields(gkl_context *context, void *data) {
       gkl_read_cholesky(context, record, "cov", size);
     prior->cov = gkl_read_matrix(context, record, "cov", size, size, GKL_FINITE)->real;
   }
-  const double *unknown = gkl_read_recycled(context, record, "unknown_scale", size, GKL_NON_NEGATIVE);
+  const double *unknown =
+      gkl_read_recycled(context, record, "unknown_scale", size, GKL_NON_NEGATIVE);
   if (unknown) prior->unknown_scale = gkl_copy(context, unknown, size);
   for (size_t j = 0; j < size; j++) {
     const char *name = names->text[names->rows == 1 ? 0 : j];
@@ -57,7 +58,8 @@ static void read_fields(gkl_context *context, void *data) {
     if (kind < 0)
       gkl_fail(context, GKL_DOMAIN, "", "\"%.60s\" is not a prior for coefficients.", name);
     const bool is_unknown = gkl_has_unknown_scale(prior, j);
-    if (is_unknown && (kind > GKL_PRIOR_LAPLACE || unknown[j] != floor(unknown[j]) || unknown[j] > 2 * (double)size))
+    if (is_unknown && (kind > GKL_PRIOR_LAPLACE || unknown[j] != floor(unknown[j]) ||
+                       unknown[j] > 2 * (double)size))
       gkl_fail(context, GKL_DOMAIN, "", "`unknown_scale` must number normal or Laplace priors.");
     if (kind == GKL_PRIOR_FLAT) continue;
     const bool is_normal = kind == GKL_PRIOR_NORMAL && !is_unknown;
@@ -77,9 +79,10 @@ static void read_fields(gkl_context *context, void *data) {
 
 void gkl_refuse_unknown_scale(gkl_context *context, const gkl_value *record, const char *name) {
   if (gkl_get(record, "unknown_scale"))
-    gkl_fail(context, GKL_UNSUPPORTED, name,
-             "Only the `prior` of the coefficients in gkl_glm, gkl_fit and gkl_latent may leave its "
-             "scale unknown. Give the scale.");
+    gkl_fail(
+        context, GKL_UNSUPPORTED, name,
+        "Only the `prior` of the coefficients in gkl_glm, gkl_fit and gkl_latent may leave its "
+        "scale unknown. Give the scale.");
 }
 
 gkl_prior gkl_read_prior(gkl_context *context, const gkl_value *list, const char *name,
@@ -144,7 +147,8 @@ const gkl_value *gkl_prior_record(gkl_context *context, const gkl_prior *prior) 
   gkl_set(context, record, "location", gkl_view(context, prior->location, size, 1));
   gkl_set(context, record, "scale", gkl_view(context, prior->scale, size, 1));
   gkl_set(context, record, "df", gkl_view(context, prior->df, size, 1));
-  if (prior->unknown_scale) gkl_set_view(context, record, "unknown_scale", prior->unknown_scale, size);
+  if (prior->unknown_scale)
+    gkl_set_view(context, record, "unknown_scale", prior->unknown_scale, size);
   if (prior->cov) gkl_set(context, record, "cov", gkl_view(context, prior->cov, size, size));
   if (prior->root) gkl_set(context, record, "root", gkl_view(context, prior->root, size, size));
   return record;
@@ -202,7 +206,7 @@ const gkl_value *gkl_hyperprior_record(gkl_context *context, gkl_hyperprior prio
 double gkl_read_lkj(gkl_context *context, const gkl_value *record) {
   const double eta = *gkl_read_vector(context, record, "eta", &(size_t){1}, GKL_POSITIVE);
   if (eta < LEAST_ETA || eta > MOST_ETA)
-    gkl_fail(context, GKL_DOMAIN, "eta", "`eta` must be from %g to %g, not %g.", LEAST_ETA, MOST_ETA,
-             eta);
+    gkl_fail(context, GKL_DOMAIN, "eta", "`eta` must be from %g to %g, not %g.", LEAST_ETA,
+             MOST_ETA, eta);
   return eta;
 }

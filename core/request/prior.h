@@ -1,8 +1,8 @@
 /* Priors as values.
  *
  * A prior is a list of `distribution`, `location`, `scale` and, where they apply, `df`, `cov`,
- * `root` and `unknown_scale`. Each holds one entry for all the coefficients, or one for each. With `names`, the entries
- * belong to the coefficients of those names. */
+ * `root` and `unknown_scale`. Each holds one entry for all the coefficients, or one for each. With
+ * `names`, the entries belong to the coefficients of those names. */
 #ifndef GKL_REQUEST_PRIOR_H
 #define GKL_REQUEST_PRIOR_H
 

@@ -36,8 +36,11 @@ gkl_group gkl_read_group(gkl_context *context, const gkl_value *item) {
   const gkl_value *z = gkl_get(item, "z"), *columns = gkl_get(item, "terms");
   if (columns) gkl_read_kind(context, item, "terms", GKL_TEXT);
   const size_t width = columns ? columns->rows : z ? z->cols : 1;
-  gkl_group group = {read_name(context, item), {0, labels->rows, width}, .labels = labels->text,
-                     .prior.rate = NAN, .eta = USUAL_ETA};
+  gkl_group group = {read_name(context, item),
+                     {0, labels->rows, width},
+                     .labels = labels->text,
+                     .prior.rate = NAN,
+                     .eta = USUAL_ETA};
   if (width == 0 || width > GKL_MOST_GROUP_WIDTH)
     gkl_fail(context, width ? GKL_TOO_LARGE : GKL_SHAPE, "groups",
              "A term of the group %.100s must have from 1 to %d effects in each level, not %zu.",
@@ -56,11 +59,12 @@ static gkl_smooth read_smooth(gkl_context *context, const gkl_value *item) {
   bool is_indicator = true;
   for (size_t i = 0; by && by->kind != GKL_SPARSE && by->real && i < by->rows * by->cols; i++)
     is_indicator = is_indicator && (by->real[i] == 0 || by->real[i] == 1);
-  return (gkl_smooth){
-      read_name(context, item),
-      .k = gkl_read_count(context, item, "k", GKL_LEAST_SPLINES, GKL_MOST_SPLINES, GKL_USUAL_SPLINES),
-      .has_by = by != NULL, .is_centred = gkl_read_flag(context, item, "centred", is_indicator),
-      .prior.rate = NAN};
+  return (gkl_smooth){read_name(context, item),
+                      .k = gkl_read_count(context, item, "k", GKL_LEAST_SPLINES, GKL_MOST_SPLINES,
+                                          GKL_USUAL_SPLINES),
+                      .has_by = by != NULL,
+                      .is_centred = gkl_read_flag(context, item, "centred", is_indicator),
+                      .prior.rate = NAN};
 }
 
 /* Gives the prior to each term of that name, or with NULL to each group. */
@@ -100,7 +104,8 @@ static void read_correlation_prior(gkl_context *context, const gkl_value *argume
                                    const gkl_terms *terms) {
   const gkl_value *given = gkl_get(arguments, "prior_cor");
   if (!given) return;
-  if (!gkl_is_prior(given) || strcmp(gkl_read_string(context, given, "distribution", ""), "lkj") != 0)
+  if (!gkl_is_prior(given) ||
+      strcmp(gkl_read_string(context, given, "distribution", ""), "lkj") != 0)
     gkl_fail(context, GKL_TYPE, "prior_cor", "`prior_cor` must come from prior_lkj.");
   bool is_needed = false;
   for (gkl_group *at = terms->groups; at < terms->groups + terms->group_count; at++) {
@@ -118,10 +123,11 @@ static void refuse_repeats(gkl_context *context, const gkl_terms *terms) {
       for (size_t k = 0; k < a->layout.width * b->layout.width; k++) {
         const char *column = a->columns[k % a->layout.width];
         if (strcmp(a->name, b->name) == 0 && strcmp(column, b->columns[k / a->layout.width]) == 0)
-          gkl_fail(context, GKL_DOMAIN, "groups",
-                   "The group %.100s has the effect %.100s in two terms, which the data cannot tell "
-                   "apart. Leave it out of one, as in (1 | g) + (0 + x | g).",
-                   a->name, column);
+          gkl_fail(
+              context, GKL_DOMAIN, "groups",
+              "The group %.100s has the effect %.100s in two terms, which the data cannot tell "
+              "apart. Leave it out of one, as in (1 | g) + (0 + x | g).",
+              a->name, column);
       }
   for (const gkl_smooth *a = terms->smooths; a < terms->smooths + terms->smooth_count; a++)
     for (const gkl_smooth *b = terms->smooths; b < a; b++)
@@ -192,7 +198,8 @@ static gkl_group_rows read_group_rows(const row_reader *self, const gkl_value *i
                self->name, least, most, i + 1, level[i]);
     is_used = is_used || level[i] > 0;
   }
-  if (!is_used || (gkl_is_intercept(group) && !gkl_get(item, "z"))) return (gkl_group_rows){level, NULL};
+  if (!is_used || (gkl_is_intercept(group) && !gkl_get(item, "z")))
+    return (gkl_group_rows){level, NULL};
   return (gkl_group_rows){level, read_columns(self, item, "z", "The `z`", group->layout.width)};
 }
 
