@@ -214,6 +214,15 @@ static void rows_along(gkl_context *context, const gkl_value *arguments,
   gkl_set_string(context, result, "held", where);
 }
 
+/* The inverse link of some families is a quantile, or a survival time's scale. */
+static bool draws_mean(const gkl_likelihood *family) {
+  if (!gkl_has_distribution(family)) return true;
+  gkl_likelihood unit = *family;
+  unit.aux = 0.5; /* any spread would do but 1, at which a Weibull's scale is its mean */
+  const gkl_noise noise = gkl_noise_of(&unit);
+  return noise.shift == 0 && noise.excess == 0;
+}
+
 /* A host that knows the variables behind the columns gives the `grid` and the `held` rows, as in
  * gkl_band_rows. Otherwise the band runs along the column `which`, and `held` in the result says
  * where the others are. An empty first `legend` means that only the data's x can be shown. */
@@ -242,8 +251,9 @@ const gkl_value *gkl_op_plot_band(gkl_context *context, const gkl_value *argumen
   if (curves.predictive) gkl_set(context, result, "predictive", curves.predictive);
   gkl_value *legend = gkl_strings(context, 4);
   legend->text[0] = curves.points;
-  legend->text[1] = "Mean";
-  legend->text[2] = gkl_format(context, "%g%% for the mean", 100 * level);
+  const bool is_mean = draws_mean(&block->likelihood);
+  legend->text[1] = is_mean ? "Mean" : "Fit";
+  legend->text[2] = gkl_format(context, "%g%% for the %s", 100 * level, is_mean ? "mean" : "fit");
   legend->text[3] = gkl_format(context, "%g%% for new data%s", 100 * level,
                                block->response.weights ? " of mean weight" : "");
   legend->rows = curves.predictive ? 4 : 3;

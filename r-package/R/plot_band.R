@@ -115,9 +115,15 @@ response_name <- function(fit, scale) {
 }
 
 response_label <- function(fit, scale) {
+  if (scale == "probability") return("Probability")
   response <- if (scale == "y") fit[["model"]][[1]]
   name <- response_name(fit, scale)
-  if (is.matrix(response) && ncol(response) == 2 && !inherits(response, "Surv")) {
+  code <- fit[["terms"]][[2]]
+  if (inherits(response, "Surv")) {
+    at <- 2 + identical(attr(response, "type"), "counting")
+    return(if (is.call(code) && length(code) >= at) deparse1(code[[at]]) else name)
+  }
+  if (is.matrix(response) && ncol(response) == 2) {
     return("Share of successes")
   }
   if (is.factor(response)) paste0("P(", name, " = ", toString(levels(response)[-1]), ")") else name
@@ -125,6 +131,7 @@ response_label <- function(fit, scale) {
 
 band_along_variable <- function(fit, which, level, by) {
   rows <- rows_along_variable(fit, which, by)
+  if (has_predictors(fit)) return(c(rows$about, band_of_predictors(fit, rows, level)))
   band <- call_core("plot_band", list(fit = fit, level = level, grid = rows$grid, held = rows$held))
   c(rows$about, band)
 }

@@ -28,7 +28,8 @@
   \code{geom_smooth(method = gkl_glm)} and \code{method = gkl_gp} draw the mean response with its
   credible band. \code{ggpredict} gives the same numbers as \code{predict}, with the effects of
   groups at 0 unless they are among its \code{terms}. Before version 2 of \pkg{ggeffects}, the
-  interval is always the 95\% credible one, and groups are at their first level.
+  interval is always the 95\% credible one, groups are at their first level, and fits of
+  categories do not work.
 }
 \section{parameters and bayestestR}{
   \code{model_parameters} takes \code{ci}, \code{exponentiate}, \code{effects}, \code{keep},

@@ -40,8 +40,8 @@
 \section{The whole fit}{
   \code{logLik} is taken at the posterior mean of the linear predictor, with an unknown \code{aux}
   at the value that maximises it there. Its \code{df} is the effective number of parameters: the sum
-  of the hat values, and one for each unknown of the family. A structured covariance counts its
-  coefficients instead. Under vague priors \code{\link{AIC}} and \code{BIC} are close to those of
+  of the hat values, and one for each unknown of the family. Under a fixed prior, a fit with a
+  structured covariance or several linear predictors counts its coefficients instead. Under vague priors \code{\link{AIC}} and \code{BIC} are close to those of
   \code{lm} and \code{glm}.
 
   With group terms, smooths or a kernel, the likelihood is conditional on the fitted effects, as in
@@ -54,7 +54,8 @@
   A hat value is a row's share of the posterior precision of its own linear predictor. It can be
   negative for an outlier under Student's t. Cook's distance is the squared change in the posterior
   mean without the row, in the metric of the posterior covariance, over the sum of the hat values.
-  Both leave out all the copies of a row, and neither needs a refit.
+  Both leave out all the copies of a row, and neither needs a refit. Both need a fit with one linear
+  predictor and a full covariance.
 
   \code{residuals(fit, "quantile")} gives the normal score of each response under its fitted
   distribution, so they are close to standard normal if the model is right. That of a count or a

@@ -62,8 +62,9 @@ test_that("ggeffects averages over the data through marginaleffects", {
 test_that("a fit of categories gives a row for each", {
   housing <- gkl_glm(Sat ~ Infl + Cont, family_ordinal(), MASS::housing, weights = Freq)
   found <- avg_comparisons(housing, variables = "Cont", wts = "Freq")
-  peer <- MASS::polr(Sat ~ Infl + Cont, MASS::housing, Freq, Hess = TRUE)
-  expected <- avg_comparisons(peer, variables = "Cont", wts = "Freq", newdata = MASS::housing)
+  rows <- MASS::housing
+  peer <- MASS::polr(Sat ~ Infl + Cont, rows, Freq, Hess = TRUE)
+  expected <- avg_comparisons(peer, variables = "Cont", wts = "Freq", newdata = rows)
   expect_identical(as.character(found$group), as.character(expected$group))
   expect_lt(max(abs(found$estimate - expected$estimate) / expected$std.error), 0.1)
   curves <- as.data.frame(ggeffects::ggpredict(housing, "Infl"))

@@ -26,6 +26,9 @@ make_examples <- function() {
   mixed <- gkl_glm(y ~ a + s(b, k = 5) + (1 + a | g), poisson(), frame)
   ridge <- gkl_glm(z ~ a + b, data = frame, prior = prior_normal(0, NULL))
   timed <- gkl_glm(survival::Surv(t, y) ~ a, family_weibull(), frame)
+  graded <- gkl_glm(g ~ a, family_ordinal(), frame)
+  classed <- gkl_glm(g ~ a, family_multinomial(), frame)
+  inflated <- gkl_glm(t - 1 ~ a, family_negbin(), frame, ziformula = ~1, dispformula = ~b)
   penalty <- gkl_penalty(diff(diag(2)))
   penalised <- gkl_latent(list(site, penalty), prior)
   gp <- gkl_gp(x, y, binomial(), kernel)
@@ -52,7 +55,7 @@ make_examples <- function() {
 examples <- make_examples()
 linear_fits <- c(
   "fit", "model", "counts", "precise", "measured", "custom", "banded", "wide", "latent", "sharded",
-  "mixed", "ridge", "timed", "penalised"
+  "mixed", "ridge", "timed", "penalised", "graded", "classed", "inflated"
 )
 
 example_calls <- expression(
@@ -113,6 +116,11 @@ example_calls <- expression(
   emmeans::emm_basis(model, delete.response(terms(z ~ a + b + g)), list(), frame),
   gkl_glmer(y ~ a + (1 | g), frame, poisson()), prior_lkj(2), gkl_penalty(x, gaussian(), 1),
   gkl_glm(z ~ s(b, k = 5) + (a | g), data = frame, prior_group = prior, prior_cor = prior_lkj(2)),
+  family_ordinal("probit"), family_multinomial(), gkl_glm(g ~ a, family_ordinal(), frame),
+  gkl_glm(y ~ a, poisson(), frame, ziformula = ~1, prior_zi = prior),
+  gkl_glm(z ~ a, gaussian(), frame, dispformula = ~b, prior_disp = prior),
+  predict(graded, frame, "response", TRUE), predict(classed, frame, "class"),
+  predict(inflated, frame, "zero"), gkl_draws(inflated, 5, "log_lik", frame),
   gkl_effects(mixed), fixef(mixed), ranef(mixed), VarCorr(mixed), ngrps(mixed), print(effects),
   as.data.frame(effects), print(variances), as.data.frame(variances), print(mixed_summary),
   predict(mixed, frame, "response", TRUE), gkl_draws(mixed, 5, effects = TRUE),
