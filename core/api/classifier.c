@@ -48,18 +48,6 @@ static const gkl_value *read_fit(gkl_context *context, source *self, bool gives_
   return kept;
 }
 
-/* An inversion asks for up to millions of predictions, so a corrected fit is read as the Gaussians
- * that have its means and covariances. */
-static const gkl_value *without_correction(gkl_context *context, const gkl_value *fit) {
-  if (!gkl_get(fit, "correction")) return fit;
-  gkl_value *plain = gkl_list(context);
-  for (size_t k = 0; k < fit->rows; k++)
-    if (strcmp(fit->names[k], "correction") != 0 && strcmp(fit->names[k], "method") != 0)
-      gkl_set(context, plain, fit->names[k], fit->items[k]);
-  gkl_set_string(context, plain, "method", "kl");
-  return plain;
-}
-
 /* The posterior mean of the response, and before it its complement. */
 static gkl_scores predict_both(gkl_context *context, const void *data, size_t rows,
                                const double *x) {
@@ -113,7 +101,6 @@ gkl_classifier gkl_read_classifier(gkl_context *context, const gkl_value *argume
   const bool gives_logs = gkl_read_flag(context, arguments, "log", false);
   const bool is_function = self->model->kind == GKL_FUNCTION;
   *names = is_function ? NULL : read_fit(context, self, gives_logs);
-  if (!is_function) self->model = without_correction(context, self->model);
   return (gkl_classifier){is_function ? call_function : predict_both, self, features, gives_logs,
                           .exhaustive = true};
 }
