@@ -8,7 +8,7 @@
 #include <math.h>
 
 static const gkl_value *read_labels(gkl_context *context, const gkl_value *arguments,
-                                    const char *name, const char *prefix, size_t first,
+                                    const char *name, const gkl_value *usual, const char *prefix,
                                     size_t count) {
   if (gkl_get(arguments, name)) {
     const gkl_value *given = gkl_read_kind(context, arguments, name, GKL_TEXT);
@@ -17,9 +17,9 @@ static const gkl_value *read_labels(gkl_context *context, const gkl_value *argum
                given->rows);
     return given;
   }
+  if (usual && usual->rows == count) return usual;
   gkl_value *labels = gkl_strings(context, count);
-  for (size_t k = 0; k < count; k++)
-    labels->text[k] = gkl_format(context, "%s%zu", prefix, first + k);
+  for (size_t k = 0; k < count; k++) labels->text[k] = gkl_format(context, "%s%zu", prefix, k + 1);
   return labels;
 }
 
@@ -57,16 +57,14 @@ static void write_inversion(gkl_context *context, const gkl_inversion *out,
 
 const gkl_value *gkl_op_invert(gkl_context *context, const gkl_value *arguments) {
   const size_t d = gkl_count_features(context, arguments);
-  const gkl_value *names;
-  gkl_classifier classifier = gkl_read_classifier(context, arguments, d, &names);
+  gkl_classifier_labels own;
+  gkl_classifier classifier = gkl_read_classifier(context, arguments, d, &own);
   const double tolerance =
       gkl_read_number(context, arguments, "tolerance", GKL_NON_NEGATIVE, GKL_INVERSION_TOLERANCE);
   gkl_value *result = gkl_list(context);
   gkl_set_string(context, result, "kind", "inversion");
   gkl_set(context, result, "features",
-          names && !gkl_get(arguments, "features")
-              ? names
-              : read_labels(context, arguments, "features", "x", 1, d));
+          read_labels(context, arguments, "features", own.features, "x", d));
   const gkl_value *data = gkl_record_region(context, arguments, result);
   const gkl_region region = gkl_read_region(context, result);
 
@@ -74,9 +72,8 @@ const gkl_value *gkl_op_invert(gkl_context *context, const gkl_value *arguments)
   const size_t classes = classifier.classes;
   const size_t budget = gkl_read_count(context, arguments, "rows", 100000 * classes, 1000000000,
                                        gkl_usual_budget(d, classes));
-  const size_t first_class = gkl_get(arguments, "classifier")->kind == GKL_FUNCTION ? 1 : 0;
   gkl_set(context, result, "classes",
-          read_labels(context, arguments, "classes", "", first_class, classes));
+          read_labels(context, arguments, "classes", own.classes, "", classes));
   const size_t starts = data ? gkl_start_from(sampler, data->rows, data->real) : 0;
   const gkl_inversion out =
       gkl_invert(context, sampler, &region, &classifier, budget + starts, tolerance);

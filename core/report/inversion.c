@@ -30,6 +30,8 @@ const gkl_value *gkl_op_inversion_report(gkl_context *context, const gkl_value *
   const double *error = gkl_read_vector(context, source, "share_se", &classes, GKL_NON_NEGATIVE);
   const double *ess = gkl_read_vector(context, source, "ess", &classes, GKL_NON_NEGATIVE);
   const gkl_region region = gkl_read_region(context, source);
+  if (region.levels)
+    gkl_read_matrix(context, source, "level_share", region.levels, classes, GKL_ANY_NUMBER);
   const double *may_hide = gkl_read_recycled(context, source, "may_hide_peak", classes, GKL_FINITE);
 
   gkl_value *report = gkl_list(context), *lines = gkl_strings(context, classes);

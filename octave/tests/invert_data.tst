@@ -71,6 +71,22 @@
 %! assert(drawn.y(:, 2), kl_posterior_grad(0, 1, drawn.x, 0.5, 'wrt', 'lik_mean'), 1e-8);
 %! assert(get(panels, 'position'), places);
 
+%!test
+%! rand('state', 3);
+%! x = 4 * rand(200, 1);
+%! y = 1 + (x + randn(200, 1) > 1) + (x + randn(200, 1) > 3);
+%! points = (0.005:0.01:4)';
+%! for family = {'ordinal', 'multinomial'}
+%!   fit = gkl_glm(x, y, family{1}, 'names', {'dose'}, 'method', 'kl');
+%!   p = gkl_predict(fit, points);
+%!   by_formula = gkl_glm('y ~ dose', struct('dose', x, 'y', y), family{1}, 'method', 'kl');
+%!   for model = {fit, by_formula}
+%!     implied = gkl_invert(model{1}, 0, 4, prior_flat());
+%!     assert([implied.features; implied.classes], {'dose'; '1'; '2'; '3'});
+%!     assert([implied.share'; implied.mean], [mean(p); points' * p ./ sum(p)], 3e-3);
+%!   end
+%! end
+
 %!error <`lower` is required> gkl_invert(@(x) x, 'prior', prior_flat())
 %!error <as long as the others>
 %! gkl_invert(@(x) x, 'data', struct('a', 1:3, 'b', 1:2), 'prior', prior_flat())

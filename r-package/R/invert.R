@@ -108,10 +108,14 @@ label_inversion <- function(inversion) {
   structure(inversion, class = "gkl_inversion")
 }
 
+# Making the report also checks the box, the prior and the factors.
+inversion_report <- function(x, name = "x") {
+  call_core("inversion_report", list(inversion = check_result(x, "inversion", name)))
+}
+
 print.gkl_inversion <- function(x, digits = 3, ...) {
   check_digits(digits)
-  check_result(x, "inversion")
-  report <- call_core("inversion_report", list(inversion = x))
+  report <- inversion_report(x)
   print_lines(report$heading)
   is_factor <- lengths(level_rows(x)) > 0
   for (k in seq_along(x$classes)) {
@@ -148,7 +152,7 @@ level_rows <- function(inversion) {
 }
 
 plot.gkl_inversion <- function(x, features = NULL, classes = NULL, ...) {
-  check_result(x, "inversion")
+  inversion_report(x)
   features <- pick_labelled(features, x$features, 12, "features")
   classes <- pick_labelled(classes, x$classes, 6, "classes")
   classes <- classes[x$ess[classes] > 0]
@@ -178,7 +182,11 @@ plot.gkl_inversion <- function(x, features = NULL, classes = NULL, ...) {
 }
 
 simulate.gkl_inversion <- function(object, nsim = 1000, seed = NULL, ...) {
-  check_result(object, "inversion", "object")
+  inversion_report(object, "object")
+  check_fields(object, list(values = function(values) {
+    counts <- stats::setNames(lengths(level_rows(object)), object$features)
+    is.list(values) && identical(lengths(values), counts[counts > 0]) && !anyNA(values, TRUE)
+  }), "object", if (is.null(object[["levels"]])) "values")
   refuse_dots(...)
   with_seed(seed, {
     draws <- call_core("inversion_draws", list(inversion = object, n = nsim))

@@ -6,6 +6,7 @@ gkl_recovery <- function(inversion, x, class, threshold = 0.5) {
     abort("type", "inversion", "`inversion` must be a result of gkl_invert().")
   }
   features <- check_result(inversion, "inversion", "inversion")$features
+  if (!is.null(inversion[["level_count"]])) inversion_report(inversion, "inversion")
   if (!anyDuplicated(features) && all(features %in% colnames(x))) {
     x <- x[, features, drop = FALSE]
   } else if (any(features %in% colnames(x)) && !identical(features, colnames(x))) {

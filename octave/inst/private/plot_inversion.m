@@ -1,5 +1,6 @@
 function drawn = plot_inversion(inversion, varargin)
 % Draws each class's implied density, or its shares of a factor's levels, in a panel a feature.
+gkl_core('inversion_report', inversion);  % which checks the factors
 features = pick_labelled(varargin, inversion.features, 12);
 classes = find(inversion.ess > 0, 6);
 in_panels(numel(features), @(k) draw_feature(inversion, features(k), classes, k == 1));

@@ -107,3 +107,27 @@ test_that("any other model needs only `predict`", {
   p <- score(model, grid)
   expect_equal(found$mean, t(crossprod(p, as.matrix(grid)) / colSums(p)), tolerance = 1e-3)
 })
+
+test_that("our ordinal, multinomial, multilevel and smooth fits are inverted as they are", {
+  set.seed(6)
+  for (family in list(family_ordinal(), family_multinomial())) {
+    fit <- gkl_glm(Species ~ Sepal.Width + Petal.Length, family, flowers, method = "kl")
+    expect_brute_force(fit, function(x) predict(fit, x, type = "response"), flowers)
+  }
+  smooth <- gkl_glm(
+    Species ~ Sepal.Width + s(Petal.Length, k = 5), binomial, pair, method = "laplace"
+  )
+  expect_brute_force(smooth, function(x) {
+    p <- predict(smooth, x, type = "response")
+    cbind(1 - p, p)
+  }, pair)
+
+  data <- data.frame(x = runif(300), g = rep(1:3, 100), h = rep(1:2, each = 150))
+  data$y <- runif(300) < plogis(3 * data$x - data$g)
+  fit <- gkl_glm(y ~ x + (1 | g), binomial, data, method = "laplace")
+  found <- gkl_invert(fit, 0, 1, prior_flat(), tolerance = 0.02, data = data)
+  p <- matrix(predict(fit, expand.grid(x = ppoints(100, 0.5), g = 1:3), type = "response"), 100)
+  expect_equal(unname(found$level_share[, 2]), colSums(p) / sum(p), tolerance = 0.005)
+  nested <- gkl_glm(y ~ x + (1 | g:h), binomial, data, method = "laplace")
+  expect_error(gkl_invert(nested, data = data, prior = prior_flat()), "`g:h`")
+})
