@@ -12,7 +12,7 @@ enum { TRIAL_POINTS = 1024, MOST_POINTS = 1 << 16, LEAST_NODE_POINTS = 16, MOST_
 /* Evaluations of a site in one round: about half a second's worth. */
 static const double MOST_WORK = 3e8;
 /* Each predictor of a joint site takes about as long as this many other sites. */
-static const double JOINT_COST = 5;
+static const double JOINT_COST = 10;
 /* Adapting stops when a round gains less than this, unless the points are worth under that share.
  */
 static const double USEFUL_GAIN = 1.15, POOR_SHARE = 0.1;
@@ -93,7 +93,8 @@ gkl_weighted_points gkl_sample_targets(gkl_context *context, const gkl_node_targ
       dimension + (nodes > 1) <= FEW_DIMENSIONS ? WANTED_EFFECTIVE / 3 : WANTED_EFFECTIVE;
   const double work = (double)targets->sites->joint.first + JOINT_COST * (double)targets->sites->joint.rows;
   const double most = gkl_min(MOST_POINTS, gkl_max(MOST_WORK / work, 4096));
-  for (double count = wanted / share;;) {
+  /* Costly sites are spared the rounding up to a power of two, which may double the count. */
+  for (double count = wanted / share / (targets->joint ? 2 : 1);;) {
     const gkl_mark mark = gkl_mark_now(context);
     const gkl_weighted_points sample = weigh(context, targets, node_weight, nodes, &proposal,
                                              power_of_two_above(gkl_min(count, most)), allotted);

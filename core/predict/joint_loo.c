@@ -192,7 +192,7 @@ gkl_loo gkl_joint_loo(gkl_context *context, const gkl_posterior *posterior,
       self.exact.softness = NULL;
       for (size_t i = 0; i < count; i++) {
         self.row = first + i;
-        self.rule = gkl_rule_for(&sites->cubature, WIDENING * need[i]);
+        self.rule = gkl_rule_for(&sites->cubature.round, WIDENING * need[i]);
         whiten_parabola(&self, run.node[k], terms, i, gkl_min(loo.weights[self.row], 1));
         cavities[i + k * RUN] = find_cavity(&self, &run, i, k);
       }

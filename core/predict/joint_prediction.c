@@ -99,7 +99,7 @@ static void visit_nodes(job *work, const gkl_node_points *points, bool are_all,
     const double need = work->need[work->site + k * RUN];
     work->points = points && (are_all || (points[k].count > 0 && need > NEARLY_LINEAR))
                        ? points[k]
-                       : gkl_points_of_rule(gkl_rule_for(&work->sites->cubature, need));
+                       : gkl_points_of_rule(gkl_rule_for(&work->sites->cubature.round, need));
     gkl_visit_points(&work->run, work->likelihood.count, work->site, k, &work->points, visit, work);
   }
 }

@@ -65,8 +65,7 @@ static void standardise(gkl_context *context, size_t dimension, size_t count, do
     gkl_trsm('R', 'T', count, dimension, lower, dimension, node, count);
 }
 
-static gkl_cubature_rule product_rule(gkl_context *context, size_t dimension, size_t k,
-                                      size_t cells) {
+static gkl_cubature_rule product_rule(gkl_context *context, size_t dimension, size_t k, bool is_thin) {
   const size_t nodes = PRODUCTS[k].nodes;
   const double range = PRODUCTS[k].range, step = 2 * range / (double)nodes;
   gkl_nodes line = {.count = nodes};
@@ -75,16 +74,18 @@ static gkl_cubature_rule product_rule(gkl_context *context, size_t dimension, si
     line.node[j] = ((double)j + 0.5) * step - range;
     line.weight[j] = step * gkl_gaussian_density(line.node[j]);
   }
+  const gkl_nodes *across = is_thin ? gkl_short_hermite_rule(3) : &line;
+  const size_t cells = nodes * (size_t)pow((double)across->count, (double)dimension - 1);
   double *all = gkl_doubles(context, cells, dimension), *weight = gkl_doubles(context, cells, 1);
   size_t count = 0, digit[GKL_MOST_PREDICTORS] = {0};
   for (size_t cell = 0; cell < cells; cell++) {
     weight[count] = 1;
     for (size_t a = 0; a < dimension; a++) {
-      all[count + a * cells] = line.node[digit[a]];
-      weight[count] *= line.weight[digit[a]];
+      all[count + a * cells] = (a ? across : &line)->node[digit[a]];
+      weight[count] *= (a ? across : &line)->weight[digit[a]];
     }
     count += weight[count] > LEAST_WEIGHT;
-    for (size_t a = 0; a < dimension && ++digit[a] == nodes; a++) digit[a] = 0;
+    for (size_t a = 0; a < dimension && ++digit[a] == (a ? across->count : nodes); a++) digit[a] = 0;
   }
   for (size_t a = 1; a < dimension; a++)
     memmove(all + a * count, all + a * cells, count * sizeof *all);
@@ -116,14 +117,15 @@ gkl_cubature_rule gkl_quasi_random_rule(gkl_context *context, size_t dimension, 
 }
 
 gkl_cubature gkl_new_cubature(gkl_context *context, size_t dimension) {
-  gkl_cubature self = {.dimension = dimension};
+  gkl_ladder self = {0}, thin = {0};
   self.rule[self.count++] = axes_rule(context, dimension);
   if (dimension <= MOST_FIFTH_DEGREE)
     self.rule[self.count++] = fifth_degree_rule(context, dimension);
   const double most = dimension <= 3 ? MOST_PRODUCT_NODES : MOST_NODES_PAST_THREE;
   for (size_t k = 0; k < sizeof PRODUCTS / sizeof *PRODUCTS; k++) {
     const double cells = pow((double)PRODUCTS[k].nodes, (double)dimension);
-    if (cells <= most) self.rule[self.count++] = product_rule(context, dimension, k, (size_t)cells);
+    if (cells <= most) self.rule[self.count++] = product_rule(context, dimension, k, false);
+    if (dimension > 1 && dimension <= GKL_MOST_THIN) thin.rule[thin.count++] = product_rule(context, dimension, k, true);
   }
   if (dimension > 4) {
     self.rule[self.count] = gkl_quasi_random_rule(context, dimension, FEW_POINTS);
@@ -131,11 +133,11 @@ gkl_cubature gkl_new_cubature(gkl_context *context, size_t dimension) {
   }
   if (dimension > 3)
     self.rule[self.count++] = gkl_quasi_random_rule(context, dimension, MANY_POINTS);
-  return self;
+  return (gkl_cubature){self, thin};
 }
 
-const gkl_cubature_rule *gkl_rule_for(const gkl_cubature *cubature, double need) {
-  const gkl_cubature_rule *rule = cubature->rule;
-  while (rule + 1 < cubature->rule + cubature->count && !(need <= rule->reach)) rule++;
+const gkl_cubature_rule *gkl_rule_for(const gkl_ladder *ladder, double need) {
+  const gkl_cubature_rule *rule = ladder->rule;
+  while (rule + 1 < ladder->rule + ladder->count && !(need <= rule->reach)) rule++;
   return rule;
 }

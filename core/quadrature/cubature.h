@@ -19,14 +19,22 @@ typedef struct {
 
 enum { GKL_MOST_RULES = 9 };
 typedef struct {
-  size_t dimension, count;
+  size_t count;
   gkl_cubature_rule rule[GKL_MOST_RULES]; /* in rising reach; the last has no limit */
+} gkl_ladder;
+
+/* Often one predictor is far wider than the rest. The `thin` rules, which exist up to this many
+ * dimensions, reach far along their first axis, and only this far along the others. */
+enum { GKL_MOST_THIN = 3 };
+#define GKL_THIN_REACH 0.15
+typedef struct {
+  gkl_ladder round, thin;
 } gkl_cubature;
 
 gkl_cubature gkl_new_cubature(gkl_context *context, size_t dimension);
 /* `count` of Sobol's points, in mirrored pairs, with exactly the normal's covariance. */
 gkl_cubature_rule gkl_quasi_random_rule(gkl_context *context, size_t dimension, size_t count);
-const gkl_cubature_rule *gkl_rule_for(const gkl_cubature *cubature, double need);
+const gkl_cubature_rule *gkl_rule_for(const gkl_ladder *ladder, double need);
 
 /* The marginals of the predictors of some rows, laid out as in sites/joint.h. */
 typedef struct {

@@ -43,14 +43,19 @@ GKL_CLONES static void find_needs(size_t predictors, size_t count, gkl_joint_mar
   }
 }
 
-void gkl_joint_needs(const gkl_joint_likelihood *likelihood, gkl_response rows,
-                     gkl_joint_marginals marginals, double *room, double *need) {
+static const double *find_widths(const gkl_joint_likelihood *likelihood, gkl_response rows,
+                                 gkl_joint_marginals marginals, double *room) {
   double *mean = room, *width = room + likelihood->count * GKL_SITE_BLOCK;
   for (size_t a = 0; a < likelihood->count; a++)
     memcpy(mean + a * GKL_SITE_BLOCK, marginals.mean + a * marginals.stride,
            rows.count * sizeof *mean);
   likelihood->family->widths(likelihood, rows, mean, GKL_SITE_BLOCK, width);
-  find_needs(likelihood->count, rows.count, marginals, width, need);
+  return width;
+}
+
+void gkl_joint_needs(const gkl_joint_likelihood *likelihood, gkl_response rows,
+                     gkl_joint_marginals marginals, double *room, double *need) {
+  find_needs(likelihood->count, rows.count, marginals, find_widths(likelihood, rows, marginals, room), need);
 }
 
 /* In a slice, node j of lane l is at j * LANES + l. The terms follow each other, and so do their
@@ -58,6 +63,7 @@ void gkl_joint_needs(const gkl_joint_likelihood *likelihood, gkl_response rows,
 typedef struct {
   const gkl_joint_likelihood *likelihood;
   size_t terms, slice_nodes;
+  size_t lead; /* the predictor that has changed places with the first, in `lower` */
   double *mean, *lower, *sums, *eta;
   gkl_joint_terms slice;
   gkl_response response;
@@ -65,19 +71,23 @@ typedef struct {
   double stein[LANES];
 } workspace;
 
+GKL_INLINE size_t predictor_at(const workspace *work, size_t place) {
+  return place == 0 ? work->lead : place == work->lead ? 0 : place;
+}
+
 GKL_INLINE void place_nodes(workspace *work, const gkl_cubature_rule *rule, size_t first,
                             size_t nodes) {
   for (size_t a = 0; a < work->likelihood->count; a++)
     for (size_t j = 0; j < nodes; j++) {
       double sum[LANES];
-      memcpy(sum, work->mean + a * LANES, sizeof sum);
+      memcpy(sum, work->mean + predictor_at(work, a) * LANES, sizeof sum);
       for (size_t b = 0; b <= a; b++) {
         const double z = rule->node[first + j + b * rule->count];
         const double *lower = work->lower + gkl_pair_at(a, b) * LANES;
 #pragma omp simd simdlen(LANES)
         for (size_t l = 0; l < LANES; l++) sum[l] += lower[l] * z;
       }
-      memcpy(work->eta + a * work->slice.stride + j * LANES, sum, sizeof sum);
+      memcpy(work->eta + predictor_at(work, a) * work->slice.stride + j * LANES, sum, sizeof sum);
     }
 }
 
@@ -113,9 +123,13 @@ GKL_INLINE void load_lanes(workspace *work, gkl_response rows, gkl_joint_margina
   for (size_t a = 0; a < predictors; a++)
     for (size_t l = 0; l < LANES; l++)
       work->mean[a * LANES + l] = marginals.mean[row[l] + a * marginals.stride];
-  for (size_t k = 0; k < gkl_pair_count(predictors); k++)
-    for (size_t l = 0; l < LANES; l++)
-      work->lower[k * LANES + l] = marginals.covariance[row[l] + k * marginals.stride];
+  for (size_t a = 0; a < predictors; a++)
+    for (size_t b = 0; b <= a; b++) {
+      const size_t one = predictor_at(work, a), other = predictor_at(work, b);
+      const size_t pair = one > other ? gkl_pair_at(one, other) : gkl_pair_at(other, one);
+      for (size_t l = 0; l < LANES; l++)
+        work->lower[gkl_pair_at(a, b) * LANES + l] = marginals.covariance[row[l] + pair * marginals.stride];
+    }
   factor_lanes(predictors, LANES, LANES, work->lower);
   double *y = (double *)work->response.y, *weights = (double *)work->response.weights;
   for (size_t l = 0; l < LANES; l++) y[l] = rows.y[row[l]];
@@ -162,14 +176,39 @@ static double store_lane(const workspace *work, gkl_joint_marginals marginals, s
   return fabs(gap);
 }
 
-/* From the widest rule to the narrowest. */
+/* For each row: 1 + the predictor that alone is wide, if a thin rule will do; else 0. */
+static void find_kinds(const gkl_joint_likelihood *likelihood, const gkl_cubature *cubature,
+                       gkl_response rows, gkl_joint_marginals marginals, const double *need,
+                       double *room, size_t *kind) {
+  bool has_wide = false;
+  for (size_t i = 0; i < rows.count; i++) kind[i] = 0, has_wide |= need[i] > GKL_THIN_REACH;
+  if (!has_wide || cubature->thin.count == 0) return;
+  const double *width = find_widths(likelihood, rows, marginals, room);
+  for (size_t i = 0; i < rows.count; i++) {
+    size_t wide = 0;
+    for (size_t a = 0; a < likelihood->count; a++)
+      if (!(marginals.covariance[i + gkl_pair_at(a, a) * marginals.stride] <=
+            pow(GKL_THIN_REACH * width[i + a * GKL_SITE_BLOCK], 2)))
+        wide++, kind[i] = a + 1;
+    if (wide > 1) kind[i] = 0;
+  }
+}
+
+static const gkl_ladder *ladder_of(const gkl_cubature *cubature, size_t kind) {
+  return kind > 0 ? &cubature->thin : &cubature->round;
+}
+
+/* By their kinds, and then from the widest rule to the narrowest. */
 static void sort_rows(const gkl_cubature *cubature, size_t count, const double *need,
-                      size_t *sorted) {
-  size_t place[GKL_MOST_RULES + 1] = {0}, rank[GKL_SITE_BLOCK];
-  const gkl_cubature_rule *last = cubature->rule + cubature->count - 1;
-  for (size_t i = 0; i < count; i++)
-    place[1 + (rank[i] = (size_t)(last - gkl_rule_for(cubature, need[i])))]++;
-  for (size_t k = 1; k < cubature->count; k++) place[k] += place[k - 1];
+                      const size_t *kind, size_t *sorted) {
+  enum { RANKS = (1 + GKL_MOST_THIN) * GKL_MOST_RULES };
+  size_t place[RANKS + 1] = {0}, rank[GKL_SITE_BLOCK];
+  for (size_t i = 0; i < count; i++) {
+    const gkl_ladder *ladder = ladder_of(cubature, kind[i]);
+    rank[i] = (kind[i] + 1) * GKL_MOST_RULES - 1 - (size_t)(gkl_rule_for(ladder, need[i]) - ladder->rule);
+    place[rank[i] + 1]++;
+  }
+  for (size_t k = 1; k < RANKS; k++) place[k] += place[k - 1];
   for (size_t i = 0; i < count; i++) sorted[place[rank[i]]++] = i;
 }
 
@@ -196,16 +235,20 @@ double gkl_joint_expected(const gkl_joint_likelihood *likelihood, const gkl_cuba
   workspace work = lay_out(likelihood, out.slope != NULL, room);
   work.response =
       (gkl_response){0, y, rows.weights ? weights : NULL, rows.censoring ? censoring : NULL};
-  size_t sorted[GKL_SITE_BLOCK + LANES];
-  sort_rows(cubature, rows.count, need, sorted);
+  size_t sorted[GKL_SITE_BLOCK], kind[GKL_SITE_BLOCK], lanes[LANES];
+  find_kinds(likelihood, cubature, rows, marginals, need, room, kind);
+  sort_rows(cubature, rows.count, need, kind, sorted);
   double error = 0;
-  for (size_t first = 0; first < rows.count; first += LANES) {
-    for (size_t k = rows.count; k < first + LANES; k++) sorted[k] = sorted[first];
-    const gkl_cubature_rule *rule = gkl_rule_for(cubature, need[sorted[first]]);
+  for (size_t first = 0, used; first < rows.count; first += used) {
+    const size_t widest = sorted[first];
+    for (used = 0; used < LANES && first + used < rows.count && kind[sorted[first + used]] == kind[widest];) used++;
+    for (size_t l = 0; l < LANES; l++) lanes[l] = l < used ? sorted[first + l] : widest;
+    const gkl_cubature_rule *rule = gkl_rule_for(ladder_of(cubature, kind[widest]), need[widest]);
     const bool with_stein = out.slope && rule->reach > JUDGED_REACH;
-    integrate_lanes(&work, rule, rows, marginals, sorted + first, with_stein);
-    for (size_t l = 0; l < LANES && first + l < rows.count; l++) {
-      const size_t row = sorted[first + l];
+    work.lead = kind[widest] > 0 ? kind[widest] - 1 : 0;
+    integrate_lanes(&work, rule, rows, marginals, lanes, with_stein);
+    for (size_t l = 0; l < used; l++) {
+      const size_t row = lanes[l];
       const double gap = store_lane(&work, marginals, l, row, with_stein, out);
       const double share = gkl_min(need[row] / rule->reach, 1), square = share * share;
       error += gkl_times(frequency ? frequency[row] : 1, gap + rule->error * square * square);
