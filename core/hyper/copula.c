@@ -86,6 +86,7 @@ gkl_copula gkl_new_copula(gkl_context *context, size_t d, const double *mean,
                      count,
                      points,
                      density,
+                     gkl_doubles(context, count, d + 1),
                      gkl_doubles(context, count, d),
                      .weight = gkl_doubles(context, count, 1)};
   for (size_t k = 0; k < d; k++) {
@@ -147,17 +148,16 @@ void gkl_tabulate_sample(const gkl_copula *self, const double *x, double *edges,
   for (int m = 0; m < GKL_EDGES; m++) cdf[m] /= cdf[GKL_EDGES - 1];
 }
 
-/* Returns the scores. */
-GKL_CLONES static double *weigh_sample(gkl_copula *self, const gkl_surrogate *surrogate) {
+GKL_CLONES static void weigh_sample(gkl_copula *self, gkl_density *density, void *data) {
   const size_t d = self->d, count = self->count;
-  double *scores = gkl_doubles(self->context, count, d + 1), *jacobian = scores + count * d;
+  double *scores = self->scores, *jacobian = scores + count * d;
   memcpy(scores, self->points, count * d * sizeof *scores);
   gkl_trmm('R', 'T', count, d, self->root, d, scores, count);
   memcpy(self->theta, scores, count * d * sizeof *scores);
   for (size_t n = 0; n < count; n++) jacobian[n] = 1;
   through_knots(self, count, self->theta, jacobian);
   double *weight = self->weight, top = -INFINITY, total = 0, squares = 0;
-  gkl_surrogate_density(surrogate, count, self->theta, weight);
+  density(data, count, self->theta, weight);
   gkl_axpy(count, -1, self->log_density, weight);
   for (size_t n = 0; n < count; n++) top = gkl_max(weight[n], top);
 #pragma omp simd reduction(+ : total)
@@ -175,7 +175,6 @@ GKL_CLONES static double *weigh_sample(gkl_copula *self, const gkl_surrogate *su
   for (size_t n = 0; n < count; n++) weight[n] /= total;
   self->effective = total * total / squares;
   self->log_mass = top + log(total / (double)count) + 0.5 * gkl_log_determinant(d, self->root);
-  return scores;
 }
 
 /* A few points that hold all the weight would shrink the copula to nothing, so then it keeps most
@@ -197,10 +196,10 @@ static double move_knots(gkl_copula *self, size_t k, double trust) {
   return moved;
 }
 
-double gkl_adapt_copula(gkl_copula *self, const gkl_surrogate *surrogate) {
+double gkl_adapt_copula(gkl_copula *self, gkl_density *density, void *data) {
   const size_t d = self->d, count = self->count;
-  const gkl_mark mark = gkl_mark_now(self->context);
-  double *scores = weigh_sample(self, surrogate), *covariance = gkl_doubles(self->context, d, d);
+  weigh_sample(self, density, data);
+  double *scores = self->scores, *covariance = gkl_doubles(self->context, d, d);
   const double trust = self->effective / (self->effective + 4 * (double)d);
   double moved = 0, *root_weight = scores + count * d;
   for (size_t n = 0; n < count; n++) root_weight[n] = sqrt(self->weight[n]);
@@ -213,6 +212,5 @@ double gkl_adapt_copula(gkl_copula *self, const gkl_surrogate *surrogate) {
   gkl_syrk('N', d, d, 1 - trust, self->root, d, 0, covariance, d);
   gkl_syrk('T', d, count, trust, scores, count, 1, covariance, d);
   set_correlations(self, covariance);
-  gkl_release(self->context, mark);
   return moved;
 }

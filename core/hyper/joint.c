@@ -21,6 +21,9 @@ static const double AXIS_RADIUS = 2, SETTLED = 0.3, UNSETTLED = 1;
 static const double NODE_ERROR = 0.3, TAIL_ERROR = 1;
 /* In theta: the first fits lie one sd to one side, and two to the other, but no farther. */
 static const double NEAR_STEP = 0.4, FAR_STEP = 1.2;
+/* Where the surrogate fails, a model may be fitted at every point of the sample if its unknowns
+ * times its sites and coefficients are below this, for which that takes a few seconds. */
+static const double SMALL_MODEL = 5000;
 enum { MOST_ROUNDS = 6, MOST_TRIES = 3, LEAST_NODES = 16, MOST_TRAINING = 1600 };
 
 typedef struct {
@@ -33,26 +36,31 @@ typedef struct {
   double moved; /* by the last fits, in sds */
 } exploration;
 
-static gkl_node fit_at(exploration *self, const double *theta, size_t stride, bool is_kept) {
+static gkl_node fit_at(const exploration *self, const double *theta, size_t stride, bool is_kept) {
   const gkl_hyperparameter *hyper = self->integrand->model->hyper;
   gkl_node node = {.theta = gkl_doubles(self->integrand->context, self->d, 1)};
   for (size_t k = 0; k < self->d; k++)
     node.theta[k] = gkl_max(hyper[k].least, gkl_min(theta[k * stride], hyper[k].most));
-  self->fits[self->count++] = self->integrand->fit(self->data, &node, is_kept);
+  self->integrand->fit(self->data, &node, is_kept);
   return node;
 }
 
-static void begin(exploration *self, gkl_evidence_at mode, const double *sd) {
+static void note_fit(exploration *self) {
+  self->fits[self->count++] = self->integrand->differentiate(self->data);
+}
+
+static void begin(exploration *self, const double *sd) {
+  const gkl_evidence_at mode = *self->fits;
   gkl_context *context = self->integrand->context;
   const gkl_hyperparameter *hyper = self->integrand->model->hyper;
   const size_t d = self->d;
   double *theta = gkl_copy(context, mode.theta, d), *covariance = gkl_doubles(context, d, d);
-  self->fits[self->count++] = mode;
   for (size_t n = 0; n < 2 * d; n++) {
     const size_t k = n % d;
     const double inwards = hyper[k].power == 0 && theta[k] > 0 ? -1 : 1;
     theta[k] += inwards * (n < d ? gkl_min(sd[k], NEAR_STEP) : -gkl_min(2 * sd[k], FAR_STEP));
     fit_at(self, theta, 1, false);
+    note_fit(self);
     theta[k] = mode.theta[k];
   }
   self->surrogate = gkl_new_surrogate(context, d, hyper, self->fits, covariance);
@@ -60,7 +68,7 @@ static void begin(exploration *self, gkl_evidence_at mode, const double *sd) {
     gkl_fail(context, GKL_NUMERIC, "y", "The likelihood of `y` is beyond double precision.");
   self->copula = gkl_new_copula(context, d, mode.theta, covariance);
   gkl_train_surrogate(self->surrogate, self->count, self->fits);
-  gkl_adapt_copula(&self->copula, self->surrogate);
+  gkl_adapt_copula(&self->copula, gkl_surrogate_density, self->surrogate);
 }
 
 /* Two points on each axis, and the centre if they leave it any weight. */
@@ -101,19 +109,24 @@ static double learn_at(exploration *self, size_t count, const double *theta, boo
   double *before = gkl_doubles(self->integrand->context, count, 2), *after = before + count;
   double squares = 0;
   gkl_surrogate_density(self->surrogate, count, theta, before);
-  for (size_t n = 0; n < count; n++) nodes[n] = fit_at(self, theta + n, count, is_kept);
+  for (size_t n = 0; n < count; n++) {
+    nodes[n] = fit_at(self, theta + n, count, is_kept);
+    note_fit(self);
+  }
   train(self);
   gkl_surrogate_density(self->surrogate, count, theta, after);
   for (size_t n = 0; n < count; n++) {
     nodes[n].log_density = isfinite(before[n]) ? after[n] - before[n] : 0;
     squares += nodes[n].log_density * nodes[n].log_density;
   }
-  self->moved = gkl_adapt_copula(&self->copula, self->surrogate);
-  if (self->moved > UNSETTLED) gkl_adapt_copula(&self->copula, self->surrogate);
+  self->moved = gkl_adapt_copula(&self->copula, gkl_surrogate_density, self->surrogate);
+  if (self->moved > UNSETTLED)
+    gkl_adapt_copula(&self->copula, gkl_surrogate_density, self->surrogate);
   return sqrt(squares / (double)count);
 }
 
-static void explore(exploration *self) {
+/* Returns whether it settled. */
+static bool explore(exploration *self) {
   gkl_context *context = self->integrand->context;
   const size_t count = 2 * self->d;
   double *theta = gkl_doubles(context, count, self->d);
@@ -121,8 +134,10 @@ static void explore(exploration *self) {
   for (int round = 0; round < MOST_ROUNDS; round++) {
     gkl_least_known(self->surrogate, self->copula.count, self->copula.theta, self->copula.weight,
                     count, theta);
-    if (learn_at(self, count, theta, false, nodes) < TAIL_ERROR && self->moved < SETTLED) return;
+    if (learn_at(self, count, theta, false, nodes) < TAIL_ERROR && self->moved < SETTLED)
+      return true;
   }
+  return false;
 }
 
 /* The nodes are placed by the old surrogate, so their weights gain the ratio of the new one to it,
@@ -145,6 +160,54 @@ static double place_nodes(exploration *self, gkl_integral *integral) {
   }
   gkl_weigh_nodes(count, nodes);
   return error;
+}
+
+static void true_density(void *data, size_t count, const double *theta, double *log_density) {
+  const exploration *self = data;
+  for (size_t n = 0; n < count; n++) {
+    const gkl_node node = fit_at(self, theta + n, count, false);
+    log_density[n] = isnan(node.log_density) ? -INFINITY : node.log_density;
+    for (size_t k = 0; k < self->d; k++)
+      if (node.theta[k] != theta[n + k * count]) log_density[n] = -INFINITY;
+  }
+}
+
+/* With no surrogate, from a normal that covers the mode and one other point. */
+static gkl_integral sample_fits(exploration *self, const double *sd, const double *other) {
+  gkl_context *context = self->integrand->context;
+  const size_t d = self->d, count = 2 * node_count(d);
+  double *middle = gkl_zeros(context, d, d + 1), *covariance = middle + d;
+  for (size_t k = 0; k < d; k++) {
+    middle[k] = 0.5 * (self->fits->theta[k] + other[k]);
+    covariance[k + k * d] = 4 * sd[k] * sd[k] + (other[k] - middle[k]) * (other[k] - middle[k]);
+  }
+  self->copula = gkl_new_copula(context, d, middle, covariance);
+  self->moved = INFINITY;
+  for (int round = 0; round < MOST_ROUNDS && self->moved > 2 * SETTLED; round++)
+    self->moved = gkl_adapt_copula(&self->copula, true_density, self);
+  double *theta = gkl_balanced_normals(context, d, count);
+  gkl_apply_copula(&self->copula, count, theta);
+  gkl_integral integral = {count, gkl_alloc(context, count, sizeof(gkl_node)),
+                           .converged = self->moved < UNSETTLED};
+  for (size_t n = 0; n < count; n++) {
+    integral.nodes[n] = fit_at(self, theta + n, count, true);
+    integral.nodes[n].weight = 1 / (double)count;
+    integral.converged = integral.converged && integral.nodes[n].converged;
+  }
+  return integral;
+}
+
+/* Returns whether it settled. */
+static bool use_surrogate(exploration *self, const double *sd, int tries, gkl_integral *integral) {
+  begin(self, sd);
+  if (is_narrow(self) && place_nodes(self, integral) < NODE_ERROR && self->moved < SETTLED)
+    return true;
+  for (; tries > 0; tries--) {
+    const bool is_explored = explore(self);
+    if (place_nodes(self, integral) < TAIL_ERROR && is_explored && self->moved < 2 * SETTLED)
+      return true;
+  }
+  return false;
 }
 
 /* Each value is tabulated on the scale of its theta. */
@@ -176,20 +239,19 @@ static gkl_cdf_table *find_marginals(const exploration *self) {
 }
 
 gkl_integral gkl_integrate_jointly(const gkl_joint_integrand *integrand, void *data,
-                                   gkl_evidence_at mode, const double *sd) {
+                                   gkl_evidence_at mode, const double *sd, const double *rival) {
   const size_t d = integrand->model->hyper_count,
                room = 1 + 2 * d + (MOST_TRIES * (MOST_ROUNDS + 1) + 1) * node_count(d);
   exploration self = {integrand, data, d,
                       .fits = gkl_alloc(integrand->context, room, sizeof(gkl_evidence_at))};
-  begin(&self, mode, sd);
+  self.fits[self.count++] = mode;
+  const bool is_small =
+      (double)d * (double)(integrand->model->site_count + integrand->model->size) < SMALL_MODEL;
   gkl_integral integral;
-  bool is_settled =
-      is_narrow(&self) && place_nodes(&self, &integral) < NODE_ERROR && self.moved < SETTLED;
-  for (int tries = 0; !is_settled && tries < MOST_TRIES; tries++) {
-    explore(&self);
-    place_nodes(&self, &integral);
-    is_settled = self.moved < 2 * SETTLED;
-  }
+  const bool is_settled =
+      !(rival && is_small) && use_surrogate(&self, sd, is_small ? 1 : MOST_TRIES, &integral);
+  if (!is_settled && is_small) integral = sample_fits(&self, sd, rival ? rival : mode.theta);
+  integral.converged = integral.converged && (is_small || !rival);
   integral.log_mass = self.copula.log_mass;
   integral.marginals = find_marginals(&self);
   return integral;

@@ -11,12 +11,14 @@
 typedef struct {
   gkl_context *context;
   const gkl_model *model;
-  /* Fits the model at the node's theta, and sets its `converged`, and its `fit` if that is kept. */
-  gkl_evidence_at (*fit)(void *data, gkl_node *node, bool is_kept);
+  /* As a gkl_integrand's. Its `share` is 1 or 0. */
+  void (*fit)(void *data, gkl_node *node, double share);
+  gkl_evidence_at (*differentiate)(void *data); /* at the last fit */
 } gkl_joint_integrand;
 
-/* `sd` is a guess at each theta's, given the others. */
+/* `sd` is a guess at each theta's, given the others. `rival` is another mode that matters, or NULL.
+ */
 gkl_integral gkl_integrate_jointly(const gkl_joint_integrand *integrand, void *data,
-                                   gkl_evidence_at mode, const double *sd);
+                                   gkl_evidence_at mode, const double *sd, const double *rival);
 
 #endif

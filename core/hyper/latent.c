@@ -1,26 +1,33 @@
 #include "hyper/latent.h"
 #include "base/simd.h"
+#include "hyper/frozen.h"
 #include "hyper/joint.h"
 #include "hyper/search.h"
 #include "hyper/slopes.h"
 #include "hyper/starts.h"
 #include "linalg/blas.h"
 
-/* In posterior sds, for the fits of the search and of the nodes. A slope's error is of first
- * order in these, and at 0.15 the nodes' slopes misled the surrogate. */
-static const double SEARCH_TOLERANCE = 0.2, NODE_TOLERANCE = 0.04;
+#include <string.h>
+
+/* In posterior sds. A slope's error is of first order in this, and at 0.15 the nodes' slopes misled
+ * the surrogate. Far from the mode, a fit may be off by this share of the way there. */
+static const double NODE_TOLERANCE = 0.04, SEARCH_SHARE = 0.03;
+/* A second start for the scale of a prior, in theta. A mode within so many nats is a rival. */
+static const double SECOND_START = -4, RIVAL_NATS = 5;
 /* The search ends when a step promises less than this, which is a third of an sd. */
 static const double LEAST_GAIN = 0.05;
 static const double LONGEST_STEP = 1.5;
 /* In nats, and as a share of the correction, whose slopes are right only to first order. */
 static const double VALUE_ERROR = 0.02, CORRECTION_ERROR = 0.1;
-enum { SEARCH_STEPS = 100 };
+enum { SEARCH_STEPS = 100, MOST_CLIMBS = 8 };
 
 typedef struct {
   gkl_fitter fitter;
   gkl_effects *effects; /* NULL while there is to be no correction */
   gkl_effect_shapes shapes;
   gkl_warm_starts starts;
+  gkl_frozen frozen;          /* without a mean unless it is in use */
+  double distance, tolerance; /* to the mode, in sds; and of the last fit */
   bool is_gaussian, converged;
   size_t fits;
   gkl_evidence_at last;
@@ -52,11 +59,17 @@ static void fit_at(latent *self, const double *theta, double tolerance) {
   gkl_progress(context, "Fit %zu of the search and the integral over the unknown scales",
                ++self->fits);
   gkl_set_hyperparameters(context, fitter->form->model, theta);
+  self->last = (gkl_evidence_at){gkl_copy(context, theta, fitter->form->model->hyper_count),
+                                 .error = VALUE_ERROR};
+  self->tolerance = self->frozen.mean ? 0 : tolerance;
+  if (self->frozen.mean) {
+    self->last.value = gkl_refit_frozen(fitter, &self->frozen);
+    return;
+  }
   gkl_start_warm(&self->starts, theta);
   self->converged =
       gkl_loop_run(fitter->loop, gkl_with_tolerance(fitter->control, tolerance)) == GKL_CONVERGED;
-  self->last = (gkl_evidence_at){gkl_copy(context, theta, fitter->form->model->hyper_count), NULL,
-                                 gkl_loop_evidence(fitter->loop), VALUE_ERROR};
+  self->last.value = gkl_loop_evidence(fitter->loop);
   /* One step fits Gaussian sites, and a form that changes its coordinates outdates its states. */
   if (self->converged && !self->is_gaussian && !fitter->form->recondition)
     gkl_note_state(&self->starts, self->last.theta);
@@ -97,12 +110,13 @@ static double tolerance_for(const latent *self, double tolerance) {
 
 static gkl_evaluation evaluate(void *data, const double *theta, double tolerance) {
   latent *self = data;
-  fit_at(self, theta, tolerance_for(self, tolerance > 0 ? SEARCH_TOLERANCE : NODE_TOLERANCE));
+  const double loose = tolerance > 0 ? SEARCH_SHARE * self->distance : 0;
+  fit_at(self, theta, tolerance_for(self, gkl_max(loose, NODE_TOLERANCE)));
   const double density = self->last.value + log_hyperpriors(self->fitter.form->model, theta);
   return (gkl_evaluation){!isfinite(density) ? -INFINITY
                           : self->effects    ? NAN
                                              : density,
-                          SEARCH_TOLERANCE * SEARCH_TOLERANCE,
+                          gkl_max(self->tolerance * self->tolerance, 1e-6),
                           gkl_loop_status_of(self->fitter.loop).ep_power};
 }
 
@@ -110,6 +124,7 @@ static void differentiate(void *data, gkl_derivatives *at) {
   latent *self = data;
   const gkl_model *model = self->fitter.form->model;
   find_slopes(self);
+  self->distance = 0;
   for (size_t k = 0; k < model->hyper_count; k++) {
     double curvature;
     const double slope = at->gradient[k] =
@@ -122,6 +137,7 @@ static void differentiate(void *data, gkl_derivatives *at) {
     const double kept = gkl_max(-LONGEST_STEP, gkl_min(step, LONGEST_STEP));
     at->damping[k] = kept == 0 ? 0 : slope / kept - curvature;
     at->longest_step[k] = LONGEST_STEP;
+    self->distance = hypot(self->distance, slope / sqrt(curvature));
   }
 }
 
@@ -131,7 +147,16 @@ static gkl_mode climb(latent *self, const double *start) {
                                    form->model->hyper, evaluate,
                                    differentiate,      .most_steps = SEARCH_STEPS};
   gkl_mode mode = gkl_new_mode(&objective, start);
-  gkl_climb(&objective, self, &mode, LEAST_GAIN);
+  for (int climbs = 0; climbs < MOST_CLIMBS; climbs++) {
+    gkl_climb(&objective, self, &mode, LEAST_GAIN);
+    if (self->tolerance <= NODE_TOLERANCE) break;
+    gkl_axpy(objective.count, 1, mode.step, mode.theta);
+    self->distance = 0;
+  }
+  if (!mode.converged) {
+    fit_at(self, mode.theta, tolerance_for(self, NODE_TOLERANCE));
+    find_slopes(self);
+  }
   return mode;
 }
 
@@ -164,43 +189,77 @@ static void fit_node(void *data, gkl_node *node, double share) {
   if (share > 0) node->fit = keep_fit(self);
 }
 
-static gkl_evidence_at fit_with_slopes(void *data, gkl_node *node, bool is_kept) {
+static gkl_evidence_at slopes_of(void *data) {
   latent *self = data;
-  fit_node(self, node, is_kept);
   find_slopes(self);
   return self->last;
 }
 
-static gkl_integral integrate_about(latent *self, const gkl_mode *mode) {
+/* Climbs with the parabolas frozen, and refits, until a refit needs no step. Leaves them frozen if
+ * it can; in any case `theta` is then a start. */
+static void try_freezing(latent *self, double *theta) {
+  const size_t d = self->fitter.form->model->hyper_count;
+  double tolerance = gkl_max(SEARCH_SHARE * self->distance, 1);
+  for (int climbs = 0; climbs < MOST_CLIMBS; climbs++, tolerance = NODE_TOLERANCE) {
+    const size_t before = gkl_loop_status_of(self->fitter.loop).iterations;
+    self->frozen.mean = NULL;
+    self->starts.count = 0;
+    fit_at(self, theta, tolerance);
+    if (!self->converged || !gkl_can_freeze(&self->fitter)) return;
+    self->frozen = gkl_freeze(&self->fitter);
+    if (climbs > 0 && gkl_loop_status_of(self->fitter.loop).iterations <= before + 2) return;
+    memcpy(theta, climb(self, theta).theta, d * sizeof *theta);
+  }
+}
+
+/* Columns in different units can give the one scale of a ridge or a lasso a mode for each. Leaves
+ * the loop at the higher, and returns the other if it matters. */
+static const double *seek_rival(latent *self, gkl_mode *mode) {
+  const gkl_model *model = self->fitter.form->model;
+  double *start = gkl_copy(self->fitter.form->context, mode->theta, model->hyper_count);
+  const gkl_block *block = model->blocks + model->block_count - 1;
+  while (block > model->blocks && !(block->is_prior && block->spread)) block--;
+  if (!block->is_prior || !block->spread || self->effects) return NULL;
+  const size_t k = (size_t)(block->spread - model->hyper);
+  const bool is_low = start[k] < block->spread->start + SECOND_START / 2;
+  start[k] = block->spread->start + (is_low ? 1 : SECOND_START);
+  const gkl_mode first = *mode, second = climb(self, start);
+  const bool is_higher = second.log_density > first.log_density;
+  *mode = is_higher ? second : climb(self, first.theta);
+  const double gap = first.theta[k] - second.theta[k];
+  const bool is_rival = fabs(second.log_density - first.log_density) < RIVAL_NATS &&
+                        gap * gap * mode->information[k * (model->hyper_count + 1)] > 4;
+  return !is_rival ? NULL : is_higher ? first.theta : second.theta;
+}
+
+static gkl_integral integrate_about(latent *self, const gkl_mode *mode, const double *rival) {
   gkl_context *context = self->fitter.form->context;
   const gkl_model *model = self->fitter.form->model;
   const size_t d = model->hyper_count;
-  if (d == 1 && *mode->information * GKL_NARROW_SD * GKL_NARROW_SD < 1)
+  if (d == 1 && !rival && *mode->information * GKL_NARROW_SD * GKL_NARROW_SD < 1)
     return gkl_integrate(&(gkl_integrand){context, 1, model->hyper, fit_node, NULL}, self,
                          &(double){*mode->theta + *mode->step}, mode->information);
   double *sd = gkl_doubles(context, d, 1);
   for (size_t k = 0; k < d; k++) sd[k] = 1 / sqrt(mode->information[k + k * d]);
-  double *theta = gkl_copy(context, mode->theta, d);
-  gkl_axpy(d, 1, mode->step, theta);
-  if (!self->is_gaussian || !mode->converged)
-    fit_with_slopes(self, &(gkl_node){.theta = theta}, false);
-  return gkl_integrate_jointly(&(gkl_joint_integrand){context, model, fit_with_slopes}, self,
-                               self->last, sd);
+  return gkl_integrate_jointly(&(gkl_joint_integrand){context, model, fit_node, slopes_of}, self,
+                               self->last.slope ? self->last : slopes_of(self), sd, rival);
 }
 
 gkl_integral gkl_integrate_latent(const gkl_fitter *fitter, gkl_correction *correction) {
   gkl_context *context = fitter->form->context;
   const gkl_model *model = fitter->form->model;
   const size_t d = model->hyper_count;
-  latent self = {*fitter, .curvature = gkl_doubles(context, d, 1)};
-  self.is_gaussian = gkl_is_gaussian(model);
-  self.starts = (gkl_warm_starts){context, fitter->loop, .d = d};
+  latent self = {*fitter, .starts = {context, fitter->loop, .d = d},
+                 .distance = sqrt((double)model->size), .is_gaussian = gkl_is_gaussian(model),
+                 .curvature = gkl_doubles(context, d, 1)};
   self.fitter.control.is_checked = !self.is_gaussian;
   double *start = gkl_doubles(context, d, 1);
   for (size_t k = 0; k < d; k++) start[k] = model->hyper[k].start;
-  if (fitter->control.is_auto && fitter->control.method == GKL_METHOD_KL)
+  if (!self.is_gaussian) try_freezing(&self, start);
+  if (fitter->control.is_auto && fitter->control.method == GKL_METHOD_KL && !self.frozen.mean)
     self.effects = gkl_new_effects(fitter->form);
   if (self.effects) correction->remedy = GKL_FACTORISED;
-  const gkl_mode mode = climb(&self, start);
-  return integrate_about(&self, &mode);
+  gkl_mode mode = climb(&self, start);
+  const double *rival = seek_rival(&self, &mode);
+  return integrate_about(&self, &mode, rival);
 }

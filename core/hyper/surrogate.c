@@ -211,8 +211,9 @@ GKL_CLONES static void add_process(const gkl_surrogate *self, size_t count, cons
   }
 }
 
-void gkl_surrogate_density(const gkl_surrogate *self, size_t count, const double *theta,
+void gkl_surrogate_density(void *surrogate, size_t count, const double *theta,
                            double *log_density) {
+  const gkl_surrogate *self = surrogate;
   const size_t d = self->d;
   const gkl_mark mark = gkl_mark_now(self->context);
   double *x = gkl_doubles(self->context, count, 2 * d + 1), *spare = x + count * d;

@@ -20,8 +20,7 @@ gkl_surrogate *gkl_new_surrogate(gkl_context *context, size_t d, const gkl_hyper
 /* Makes it pass through these points. */
 void gkl_train_surrogate(gkl_surrogate *surrogate, size_t count, const gkl_evidence_at *at);
 /* The log posterior density, up to the evidence, at the rows of `theta`, which is count by d. */
-void gkl_surrogate_density(const gkl_surrogate *surrogate, size_t count, const double *theta,
-                           double *log_density);
+void gkl_surrogate_density(void *surrogate, size_t count, const double *theta, double *log_density);
 /* Writes the `wanted` rows of a weighted sample at which fits would teach it most: those that are
  * heavy, and far from its points and from each other. */
 void gkl_least_known(const gkl_surrogate *surrogate, size_t count, const double *theta,
