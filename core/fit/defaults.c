@@ -94,19 +94,20 @@ static double row_length(const gkl_design *design) {
   return or_one(sqrt(gkl_dot(entries, x, x) / (double)design->rows));
 }
 
-/* The size of a coefficient under these sites that moves the linear predictor by one unit, along a
- * typical one of their columns. A constant column counts by its size. */
+/* The size of a coefficient under these sites that moves the linear predictor by one unit, along
+ * the narrowest of their columns. A wider column's would hold the narrow ones' effects near 0. A
+ * constant column counts by its size. */
 static gkl_y_scale coefficient_scale(gkl_context *context, const gkl_block *data,
                                      const gkl_block *sites) {
   double *mean = gkl_doubles(context, data->design.cols, 2), *sd = mean + data->design.cols;
   gkl_column_moments(context, &data->design, gkl_row_counts(context, data), mean, sd);
-  double squares = 0;
+  double least = INFINITY;
   for (size_t k = 0; k < sites->design.rows; k++) {
     const int j = sites->design.col_index[k];
-    squares += sd[j] > 0 && isfinite(sd[j]) ? sd[j] * sd[j] : mean[j] * mean[j];
+    const double size = sd[j] > 0 && isfinite(sd[j]) ? sd[j] : fabs(mean[j]);
+    if (size > 0) least = gkl_min(least, size);
   }
-  const double typical = or_one(sqrt(squares / (double)sites->design.rows));
-  return (gkl_y_scale){.unit = gkl_response_scale(context, data).unit / typical};
+  return (gkl_y_scale){.unit = gkl_response_scale(context, data).unit / or_one(least)};
 }
 
 /* Sites with one y for all their rows, such as the steps of a random walk, have no scale of their

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BATCH = 64, RUN_ROWS = 2048 };
+enum { BATCH = 64, RUN_ROWS = 2048, HELD_DOUBLES = 1 << 24 };
 
 static size_t up_to(size_t most, size_t left) { return left < most ? left : most; }
 
@@ -33,6 +33,7 @@ static void draw(gkl_context *context, const gkl_posterior *posterior, const gkl
 
 static void store_coefficients(gkl_context *context, const gkl_posterior *posterior,
                                const gkl_draws *self, double *hyper) {
+  if (!self->effects && !self->source) posterior = gkl_population_marginal(context, posterior);
   const size_t size = posterior->size, batch = up_to(gkl_draws_at_once(posterior), self->count);
   double *w = gkl_doubles(context, size, batch);
   for (size_t first = 0; first < self->count; first += batch) {
@@ -58,12 +59,14 @@ static void transform(gkl_context *context, const gkl_draws *self, const gkl_lik
   for (size_t i = 0; i < rows.count; i++) eta[i] += value[i];
 }
 
+/* For `draws` of them, from `done`. */
 static void store_block(gkl_context *context, const gkl_posterior *posterior, const gkl_draws *self,
-                        const gkl_block *block, const double *w, const double *hyper) {
+                        const gkl_block *block, size_t done, size_t draws, const double *w, const double *hyper) {
   const double *weights =
       self->weights ? self->weights + block->first_site : block->response.weights;
   const size_t size = block->design.cols;
-  double *eta = gkl_doubles(context, RUN_ROWS, BATCH);
+  const gkl_mark mark = gkl_mark_now(context);
+  double *eta = gkl_doubles(context, RUN_ROWS, BATCH), *out = self->values + done + block->first_site * self->count;
   gkl_likelihood likelihood = block->likelihood;
   const gkl_hyper_posterior *aux = gkl_aux_of(posterior, block),
                             *shape = gkl_shape_of(posterior, block);
@@ -73,8 +76,8 @@ static void store_block(gkl_context *context, const gkl_posterior *posterior, co
                                block->response.y ? block->response.y + row : NULL,
                                weights ? weights + row : NULL,
                                block->response.censoring ? block->response.censoring + row : NULL};
-    for (size_t first = 0; first < self->count; first += BATCH) {
-      const size_t count = up_to(BATCH, self->count - first);
+    for (size_t first = 0; first < draws; first += BATCH) {
+      const size_t count = up_to(BATCH, draws - first);
       gkl_linear_predictors(context, block, row, rows.count, count, w + first * size, eta);
       for (size_t d = 0; d < count; d++) {
         const double *values = hyper + (first + d) * posterior->hyper_count;
@@ -83,16 +86,16 @@ static void store_block(gkl_context *context, const gkl_posterior *posterior, co
         transform(context, self, &likelihood, rows, eta + d * rows.count);
       }
       store(self, count, rows.count, eta, rows.count,
-            self->values + first + (block->first_site + row) * self->count);
+            out + first + row * self->count);
       gkl_progress(context, "Row %zu", block->first_site + row + rows.count);
     }
   }
   for (size_t i = 0; i < block->design.rows; i++) {
     const bool is_missing = (block->offset && isnan(block->offset[i])) ||
                             (weights && self->type >= GKL_DRAW_OBSERVATION && isnan(weights[i]));
-    for (size_t d = 0; is_missing && d < self->count; d++)
-      self->values[d + (block->first_site + i) * self->count] = gkl_missing();
+    for (size_t d = 0; is_missing && d < draws; d++) out[d + i * self->count] = gkl_missing();
   }
+  gkl_release(context, mark);
 }
 
 static void store_rows(gkl_context *context, const gkl_posterior *posterior, const gkl_draws *self,
@@ -104,16 +107,18 @@ static void store_rows(gkl_context *context, const gkl_posterior *posterior, con
     rows.blocks = &widened.block;
   }
   const size_t size = posterior->size, whole = rows.blocks->design.cols;
-  gkl_require_memory(context, (double)whole * (double)self->count, "n", "Ask for fewer draws.");
-  double *w = gkl_doubles(context, whole, self->count);
-  draw(context, posterior, self, self->count, w, hyper);
-  for (size_t d = self->count; whole > size && d-- > 0;) {
-    memmove(w + d * whole, w + d * size, size * sizeof *w);
-    gkl_draw_new_levels(context, posterior, widened.levels, hyper + d * posterior->hyper_count,
-                        w + d * whole + size);
+  const size_t batch = up_to(BATCH + HELD_DOUBLES / whole, self->count), unknowns = posterior->hyper_count;
+  double *w = gkl_doubles(context, whole, batch);
+  for (size_t done = 0; done < self->count; done += batch, hyper += batch * unknowns) {
+    const size_t count = up_to(batch, self->count - done);
+    draw(context, posterior, self, count, w, hyper);
+    for (size_t d = count; whole > size && d-- > 0;) {
+      memmove(w + d * whole, w + d * size, size * sizeof *w);
+      gkl_draw_new_levels(context, posterior, widened.levels, hyper + d * unknowns, w + d * whole + size);
+    }
+    for (size_t b = 0; b < rows.block_count; b++)
+      store_block(context, posterior, self, rows.blocks + b, done, count, w, hyper);
   }
-  for (size_t b = 0; b < rows.block_count; b++)
-    store_block(context, posterior, self, rows.blocks + b, w, hyper);
 }
 
 void gkl_make_draws(gkl_context *context, const gkl_posterior *posterior, const gkl_draws *self) {

@@ -43,8 +43,8 @@ coefficients.
 
 \code{prior_normal(0, NULL)} and \code{prior_laplace(0, NULL)} are ridge and lasso with no tuning. The
 coefficients share one unknown scale, so standardise their columns first. The scale is integrated out
-and shown by \code{\link{gkl_hyper}}. Its prior is exponential, with the mean at which a column of
-typical sd moves the linear predictor by one unit. In a list of priors, each has its own scale.
+and shown by \code{\link{gkl_hyper}}. Its prior is exponential, with the mean at which the narrowest
+column moves the linear predictor by one unit. In a list of priors, each has its own scale.
 
 \code{prior_lkj} serves only as \code{prior_cor}. As \code{prior_spread} or \code{prior_group}, any other is
  cut to the positive half, so \code{prior_cauchy(0, 2.5)} is

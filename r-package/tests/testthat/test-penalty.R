@@ -123,3 +123,8 @@ test_that("each prior in a list has its own unknown scale, beside defaults and g
   expect_output(print(priors$wt), "scale: unknown")
   expect_error(prior_normal(0), "`sd`", class = "gausskl_error_argument")
 })
+
+test_that("a wide column does not hold a ridge's other effects near 0", {
+  fit <- gkl_glm(mpg ~ wt + hp, data = mtcars, prior = prior_normal(0, NULL))
+  expect_equal(coef(fit), coef(lm(mpg ~ wt + hp, mtcars)), tolerance = 0.05)
+})

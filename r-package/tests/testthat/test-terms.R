@@ -142,6 +142,9 @@ test_that("draws have the moments of the tables, with corrected effects too", {
   for (fit in list(fit_grouped(y ~ x + (x | g)), gkl_glm(y ~ x + (1 | g), binomial(), binary))) {
     draws <- gausskl:::call_core("draws", list(fit = fit, n = 20000, effects = TRUE))
     effects <- gkl_effects(fit)
+    alone <- gkl_draws(fit, 20000)[, 1:2]
+    expect_moments(colMeans(alone), apply(alone, 2, sd), fit$mean, fit$sd)
+    expect_lt(max(abs(cor(alone) - cov2cor(vcov(fit)))), 0.03)
     expect_moments(colMeans(draws$effects), apply(draws$effects, 2, sd), effects$mean, effects$sd)
     expect_lt(max(abs(colMeans(t(t(draws$effects) < effects$upper)) - 0.975)), 0.007)
     expect_lt(max(abs(colMeans(t(t(draws$hyper) < gkl_hyper(fit)$upper)) - 0.975)), 0.005)
