@@ -51,8 +51,7 @@ end
 set(draw_points(inputs(:, 1), inputs(:, 2), 'k'), 'markersize', 6);
 set(gca, 'ydir', 'normal', 'xlim', drawn.axes([1 end], 1), 'ylim', drawn.axes([1 end], 2), ...
     'layer', 'top');
-% Beside a colour bar, gnuplot leaves no room for the x label unless the axes are placed.
-set(gca, 'positionconstraint', 'innerposition');
+leave_margins([0.14 0.18 0.12]);
 colorbar;
 if ~was_held
   hold off
