@@ -1,5 +1,5 @@
 %% A tour of gausskl in Octave
-% Run this script after |pkg load gausskl|, or render it with |publish('octave_tour.m')|.
+% After |pkg load gausskl|, type |gausskl tour|. Or render this file with |publish|.
 % The data are the records of 532 women of Pima heritage, who were tested for diabetes.
 
 [X, y, names] = gkl_pima();
@@ -23,7 +23,32 @@ gkl_plot(fit, 'prediction', 'which', 'glu');
 without_age = gkl_glm(X(:, 1:4), y, 'binomial', 'names', names(1:4));
 gkl_compare(fit, without_age)
 
-%% Can I trust this fit?
+%% Formulas
+% With a struct of columns, a model is one of R's formulas. Text and logicals are factors, and
+% |s()| is a smooth curve whose smoothness is learned.
+
+women = struct('diabetic', y, 'glu', X(:, 2), 'obese', X(:, 3) >= 30, 'age', X(:, 5));
+additive = gkl_glm('diabetic ~ glu + obese + s(age)', women, 'binomial');
+gkl_summary(additive, 'exponentiate', true)
+risk = gkl_predict(additive, struct('glu', 150, 'obese', [false; true], 'age', 40))
+figure();
+gkl_plot(subplot(2, 1, 1), additive, 'prediction', 'which', 'age', 'by', 'obese');
+gkl_plot(subplot(2, 1, 2), additive, 'residuals');
+
+%% Repeated measures
+% In another study, 18 people were timed on ten days. Each gets their own intercept and slope.
+% A prediction may be for one of them, for someone new, or for the population.
+
+study = gkl_sleepstudy();
+mixed = gkl_glm('Reaction ~ Days + (Days | Subject)', study);
+gkl_hyper(mixed)
+people = struct('Days', 9, 'Subject', {{'308'; 'someone new'}});
+[ms, bounds] = gkl_predict(mixed, people, 'allow.new.levels', true)
+[ms, bounds] = gkl_predict(mixed, struct('Days', 9), 're.form', NaN)
+figure();
+gkl_plot(mixed, 'effects');
+
+%% Can I trust the first fit?
 % First, does the prior matter? Then, is a Gaussian close enough to the true posterior?
 
 audit = gkl_sensitivity(fit);

@@ -17,6 +17,8 @@ function varargout = gkl_draws(fit, varargin)
 %   and MORE.columns, which names any categories. With 'effects', true, MORE.effects has a column
 %   for each row of GKL_EFFECTS.
 %
+%   With 'prior', true the draws come from the prior, for a check of what it predicts.
+%
 %   For a Gaussian process the draws are of the function; see GKL_GP.
 %
 %   Example:

@@ -1,7 +1,7 @@
 function [values, aux, more] = draws_fit(fit, varargin)
 % The core's draws for a linear model.
 options = read_leading('n', varargin, ['type newdata offset trials weights y re.form ' ...
-                       'allow.new.levels groups smooths ziformula dispformula effects'], 2);
+                       'allow.new.levels groups smooths ziformula dispformula effects prior'], 2);
 [newdata, options] = take_option(options, 'newdata', []);
 needs = 'mean';
 if is_word(options, 'type', 'observation')

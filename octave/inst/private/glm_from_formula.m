@@ -20,7 +20,8 @@ if isempty(model.response)
 end
 response = model.response.label;
 y = recall(rows.frame, response);
-require_order(y, family, response, is_declared(response) || strcmp(model.response.kind, 'call'));
+is_ordered = is_declared(response) || strcmp(model.response.kind, 'call');
+y = with_categories(y, family, response, is_ordered);
 [y, options.categories] = core_response(y, family, response, true);
 
 design = formula_design(model, rows.frame, rows.frame, rows.count);

@@ -54,10 +54,10 @@ reading = struct();
 has_categories = ischar(family) && any(strcmpi(family, {'ordinal', 'multinomial'}));
 if has_categories || iscell(y) || ~isempty(levels)
   variable = as_variable(y, 'y');
-  require_order(variable, family, 'y', ~isempty(levels));
   if ~isempty(levels)
     variable = with_levels(variable, declared_levels(levels), 'y', 'Add it to `levels`.');
   end
+  variable = with_categories(variable, family, 'y', ~isempty(levels));
   [y, options.categories] = core_response(variable, family, 'y', false);
   reading.levels = variable.labels;
 end
