@@ -63,13 +63,13 @@ as_struct <- function(data) lapply(data, function(x) if (is.factor(x)) as.charac
 with_octave_fit <- function(formula, data, arguments, code, ...) {
   levels <- lapply(Filter(is.factor, data), levels)
   in_octave(
-    paste0("fit = gkl_glm(formula, data, ", arguments, ", 'levels', levels);", code, "; clear fit"),
+    paste0("fit = gkl_glm(formula, data, ", arguments, ", 'levels', levels);", trimws(code), "; clear fit"),
     formula = deparse1(formula), data = as_struct(data), levels = if (length(levels)) levels, ...
   )
 }
 
-# The hosts lay out the same design differently, so their iterations stop a little apart.
+# The same numbers in the same order, whatever holds them.
 expect_agreement <- function(found, wanted) {
   plain <- function(x) if (is.list(x)) unlist(x, use.names = FALSE) else as.vector(x)
-  expect_equal(plain(found), plain(wanted), tolerance = 1e-4, label = deparse1(substitute(found)))
+  expect_equal(plain(found), plain(wanted), tolerance = 1e-6, label = deparse1(substitute(found)))
 }
