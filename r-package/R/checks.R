@@ -118,19 +118,22 @@ formula_fit_fields <- list(
     is.list(x) && inherits(x[["formula"]], "formula") && is.list(c(list(), x[["variables"]])) &&
       is_list_of(x[["groups"]], is_group_part) && is_list_of(x[["predictors"]], is_design_part) &&
       is_list_of(x[["smooths"]], function(part) {
-        is.list(part) && is.character(part[["name"]]) && is.character(part[["x"]])
+        is.list(part) && is_text(part[["name"]]) && is_text(part[["x"]])
       })
   }
 )
 
+is_text <- function(x) is.character(x) && length(x) == 1
+
 is_design_part <- function(x) {
-  is.list(x) && inherits(x[["terms"]], "terms") && is.character(x[["labels"]])
+  is.list(x) && inherits(x[["terms"]], "terms") &&
+    identical(x[["labels"]], labels_of(variables_of(x[["terms"]])))
 }
 
 is_group_part <- function(x) {
   is.list(x) && all(vapply(x[c("name", "labels", "columns")], is.character, NA)) &&
     is.list(x[["values"]]) && length(x[["values"]]) == length(x[["labels"]]) &&
-    identical(sort(as.integer(x[["lme4_order"]])), seq_along(x[["labels"]])) &&
+    is.integer(x[["lme4_order"]]) && setequal(x[["lme4_order"]], seq_along(x[["labels"]])) &&
     (is.null(x[["design"]]) || is_design_part(x[["design"]]))
 }
 

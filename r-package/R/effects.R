@@ -41,6 +41,12 @@ fixef.gkl_fit <- function(object, ...) {
 lme4_groups <- function(object) {
   groups <- check_fit(object)[["parts"]][["groups"]]
   if (length(groups) == 0) abort("unsupported", "object", "The fit has no group terms.")
+  check_fields(object, list(groups = function(terms) {
+    length(terms) == length(groups) &&
+      is_list_of(terms, function(term) is.list(term) && is.character(term[["terms"]]))
+  }), "object")
+  # A multinomial fit has each column once for each category.
+  for (k in seq_along(groups)) groups[[k]]$columns <- object[["groups"]][[k]][["terms"]]
   counts <- vapply(groups, function(group) length(group$values[[1]]), 0)
   names(groups) <- vapply(groups, lme4_name, "")
   groups[order(-counts)]
@@ -129,7 +135,8 @@ VarCorr.gkl_fit <- function(x, ...) {
   })
   names(matrices) <- make.unique(names(groups))
   has_residual <- isTRUE(x[["aux_name"]] %in% c("sd", "scale"))
-  structure(matrices, sc = sigma(x), useSc = has_residual, class = "gkl_varcorr")
+  scale <- if (has_residual) sigma(x) else 1
+  structure(matrices, sc = scale, useSc = has_residual, class = "gkl_varcorr")
 }
 
 as.data.frame.gkl_varcorr <- function(x, ...) {

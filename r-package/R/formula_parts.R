@@ -11,6 +11,7 @@ split_formula <- function(formula) {
   added <- list()
   # What remains of `part`, if anything.
   visit <- function(part) {
+    if (!is.call(part)) return(part)
     if (is_group_term(part) || is_smooth(part, scope)) {
       added[[length(added) + 1]] <<- part
       return(NULL)
@@ -42,9 +43,15 @@ split_formula <- function(formula) {
   )
 }
 
+# The variables that name groups or are smoothed.
+placed_variables <- function(split) {
+  smoothed <- lapply(split$smooths, function(smooth) smooth$codes[1])
+  do.call(c, c(lapply(split$groups, `[[`, "codes"), smoothed))
+}
+
 formula_operators <- c("+", "-", "*", ":", "/", "^", "(", "%in%")
 
-is_bar <- function(code) call_name(code) %in% c("|", "||") && length(code) == 3
+is_bar <- function(code) length(code) == 3 && call_name(code) %in% c("|", "||")
 
 # diag() and us() are the spellings of lme4 2.0 and glmmTMB for `||` and `|`.
 is_group_term <- function(code) {
@@ -65,6 +72,9 @@ abort_term <- function(term, cause) {
 
 # Returns `part`, which lies within `term`, if it holds no group term or smooth.
 refuse_inner_terms <- function(part, term, scope) {
+  if (!is.call(part)) {
+    return(part)
+  }
   if (is_bar(part) || is_group_term(part)) {
     abort_term(term, "a group term must be added by itself, as in `y ~ x + (x | g)`.")
   }

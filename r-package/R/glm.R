@@ -78,8 +78,7 @@ refuse_lme4_arguments <- function(names) {
 # more parts, it also has what `fitted_parts()` gives.
 glm_model <- function(call, formula, formulas, data, contrasts, family, environment) {
   split <- split_formula(as_model_formula(formula, environment))
-  taken <- c(lapply(split$groups, `[[`, "codes"), lapply(split$smooths, function(x) x$codes[1]))
-  terms <- formula_terms(split$population, data, do.call(c, taken))
+  terms <- formula_terms(split$population, data, placed_variables(split))
   predictors <- list()
   for (name in names(formulas)[!vapply(formulas, is.null, NA)]) {
     predictors[[name]] <- read_predictor(formulas[[name]], paste0(name, "formula"), terms)

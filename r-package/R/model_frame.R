@@ -42,7 +42,7 @@ formula_terms <- function(formula, data, taken = NULL) {
   if (inherits(formula, "terms")) {
     return(without_unused_variables(formula))
   }
-  if (length(taken) > 0 && is.list(data) && "." %in% all.vars(formula)) {
+  if ("." %in% all.vars(formula) && is.list(data) && length(taken) > 0) {
     taken <- setdiff(all.vars(as.expression(taken)), all.vars(formula))
     data <- .subset(data, !names(data) %in% taken)
   }

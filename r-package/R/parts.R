@@ -107,6 +107,9 @@ fitted_groups <- function(groups, model, contrasts) {
 }
 
 named_columns <- function(x, names) {
+  if (!all(names %in% colnames(x))) {
+    abort("shape", "fit", "`fit` is damaged: `parts` names a column that its design lacks.")
+  }
   if (identical(colnames(x), names)) x else x[, names, drop = FALSE]
 }
 

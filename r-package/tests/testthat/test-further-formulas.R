@@ -56,3 +56,12 @@ test_that("an ordinal response keeps a level that a subset empties", {
   expect_identical(colnames(shares), letters[1:4])
   expect_equal(sum(shares), 1)
 })
+
+test_that("lme4's accessors read fits with several predictors", {
+  fit <- gkl_glm(f ~ 1 + (1 | g), family_multinomial(), counts[order(counts$x)[1:90], ])
+  expect_named(ranef(fit)$g, c("2:(Intercept)", "3:(Intercept)"))
+  expect_identical(ranef(fit)$g[[2]], subset(gkl_effects(fit), term == "3:(Intercept)")$mean)
+  expect_false(anyNA(VarCorr(fit)$g))
+  spread <- VarCorr(gkl_glm(x ~ (1 | g), data = counts, dispformula = ~z))
+  expect_identical(as.data.frame(spread)$grp, "g")
+})
