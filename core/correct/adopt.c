@@ -2,8 +2,10 @@
 #include "base/simd.h"
 #include "linalg/blas.h"
 #include "linalg/covariance.h"
+#include "posterior/marginal.h"
 #include "posterior/rivals.h"
 
+#include <gsl/gsl_cdf.h>
 #include <gsl/gsl_sort_double.h>
 #include <string.h>
 
@@ -99,6 +101,32 @@ static gkl_cdf_table reweigh(gkl_context *context, const gkl_hyper_posterior *hy
   return (gkl_cdf_table){old.count, old.value, cdf};
 }
 
+static double normal_score(double probability) {
+  return gsl_cdf_ugaussian_Pinv(gkl_min(gkl_max(probability, 1e-9), 1 - 1e-9));
+}
+
+/* The nodes of several hyperparameters are scattered, so a node's gain says little of any one. The
+ * density is multiplied by exp(b z), where z is the normal score of a value, and b the slope of the
+ * gains on the nodes' scores. That moves z by as much as the new weights do. */
+static gkl_cdf_table tilt(gkl_context *context, const gkl_hyper_posterior *hyper,
+                          const gkl_posterior *before, const double *weight) {
+  const gkl_marginal marginal = gkl_hyper_marginal(hyper);
+  double mean = 0, square = 0, moved = 0;
+  for (size_t k = 0; k < before->count; k++) {
+    const double z = normal_score(gkl_marginal_cdf(&marginal, hyper->at_nodes[k]));
+    mean += before->weight[k] * z;
+    square += before->weight[k] * z * z;
+    moved += weight[k] * z;
+  }
+  const gkl_cdf_table old = hyper->marginal;
+  if (!(square - mean * mean > 1e-6)) return old;
+  const double slope = (moved - mean) / (square - mean * mean);
+  double *cdf = gkl_copy(context, old.cdf, old.count);
+  for (size_t i = 1; i + 1 < old.count; i++)
+    cdf[i] = gkl_max(cdf[i - 1], gsl_cdf_ugaussian_P(normal_score(cdf[i]) - slope));
+  return (gkl_cdf_table){old.count, old.value, cdf};
+}
+
 void gkl_adopt_sample(gkl_context *context, const gkl_node_target *targets,
                       const gkl_weighted_points *sample, gkl_posterior *posterior) {
   const size_t nodes = posterior->count, size = posterior->size;
@@ -113,7 +141,7 @@ void gkl_adopt_sample(gkl_context *context, const gkl_node_target *targets,
   gkl_hyper_posterior *hyper = gkl_alloc(context, posterior->hyper_count, sizeof *hyper);
   for (size_t j = 0; j < posterior->hyper_count; j++) {
     hyper[j] = posterior->hyper[j];
-    hyper[j].marginal = reweigh(context, &hyper[j], posterior, weight);
+    hyper[j].marginal = (posterior->hyper_count > 1 ? tilt : reweigh)(context, &hyper[j], posterior, weight);
   }
   posterior->hyper = hyper;
   posterior->weight = weight;

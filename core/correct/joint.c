@@ -22,6 +22,23 @@ static size_t count_chosen(const gkl_predictors *all, double least) {
   return count;
 }
 
+/* A barrier has none. */
+static size_t effect_count(const gkl_predictors *all, size_t i) {
+  const gkl_design *effects = all->effects.design;
+  return effects && i < all->rows ? effects->row_start[i + 1] - effects->row_start[i] : 0;
+}
+
+static bool share_effects(const gkl_predictors *all, size_t i, size_t j) {
+  const gkl_design *effects = all->effects.design;
+  if (effect_count(all, i) != effect_count(all, j)) return false;
+  for (size_t k = 0; k < effect_count(all, i); k++) {
+    const size_t a = effects->row_start[i] + k, b = effects->row_start[j] + k;
+    if (effects->col_index[a] != effects->col_index[b] || effects->nonzero[a] != effects->nonzero[b])
+      return false;
+  }
+  return true;
+}
+
 static bool are_alike(const gkl_predictors *all, size_t i, size_t j, double *room) {
   const gkl_response rows = all->response;
   if (rows.y[i] != rows.y[j] || (rows.weights && rows.weights[i] != rows.weights[j]) || rows.censoring)
@@ -33,7 +50,7 @@ static bool are_alike(const gkl_predictors *all, size_t i, size_t j, double *roo
     for (size_t k = 0; k < own->design->cols; k++)
       if (room[2 * k] != room[2 * k + 1]) return false;
   }
-  return true;
+  return share_effects(all, i, j);
 }
 
 /* Equal rows, which a design of factors is full of, become one. They have the same need, so only
@@ -106,6 +123,14 @@ void gkl_load_joint_rows(gkl_context *context, const gkl_factor *factor, gkl_cho
       sites->least[first + i] = 0;
     }
   }
+  const gkl_effect_columns effects = all->effects;
+  for (size_t i = 0; i < count; i++)
+    for (size_t k = 0; k < effect_count(all, run->site[i]); k++) {
+      const size_t at = effects.design->row_start[run->site[i]] + k;
+      const size_t j = (size_t)effects.design->col_index[at];
+      sites->rows[run->first + i + (effects.predictor ? effects.predictor[j] : 0) * count + j * sites->count] =
+          all->effect_sign * effects.design->nonzero[at];
+    }
   double *variance = gkl_doubles(context, sites->count, 1);
   factor->variances(context, &factor, 1,
                     &(gkl_design){sites->count, sites->size, .dense = sites->rows}, variance);

@@ -138,7 +138,7 @@ static void widths(const gkl_joint_likelihood *likelihood, gkl_response rows, co
            likelihood->base.family->exponential_sign != 0 ? EXPONENTIAL_LINK_WIDTH : LINK_WIDTH);
   for (size_t i = 0; i < rows.count; i++) {
     const double d = fabs(eta[i + stride]), *s = likelihood->softness;
-    const double reach = s ? gkl_max(0.6 * d, GKL_LOGISTIC_WIDTH * s[category_of(rows.y[i])]) : 2 * d;
+    const double reach = s ? gkl_max(0.4 * d, 2 * s[category_of(rows.y[i])]) : 2 * d;
     width[i + stride] = gkl_min(gkl_max(reach, LEAST_WIDTH), 2 * width[i]);
   }
 }

@@ -140,7 +140,7 @@ static void check_trial(gkl_context *context, gsl_rng *random, trial of) {
     if (!(error <= worst)) worst = error;
     gkl_release(context, mark);
   }
-  if (!CHECK(worst < of.tolerance) || getenv("VERBOSE"))
+  if (!CHECK(worst < of.tolerance) )
     printf("%s with %zu predictors: error %.2g\n",
            of.likelihood.base.name ? of.likelihood.base.name : "multinomial", size, worst);
 }

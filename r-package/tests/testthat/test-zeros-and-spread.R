@@ -101,13 +101,11 @@ test_that("the units of the response change nothing but the units", {
 
 test_that("precisions are an offset of the spread", {
   d <- transform(cars, w = 1 + seq_len(50) %% 4)
-  fit_of <- function(...) {
-    gkl_glm(dist ~ speed, gaussian(), d, prior = prior_flat(), prior_intercept = prior_flat(),
-      prior_disp = prior_flat(), method = "kl", ...
-    )
-  }
-  weighted <- fit_of(weights = w, dispformula = ~1)
-  expect_equal(coef(weighted), coef(fit_of(dispformula = ~ offset(-log(w) / 2))), tolerance = 1e-5)
+  weighted <- gkl_glm(dist ~ speed, gaussian(), d, weights = w, dispformula = ~1, method = "kl",
+    prior = prior_flat(), prior_intercept = prior_flat(), prior_disp = prior_flat()
+  )
+  moved <- update(weighted, weights = NULL, dispformula = ~ offset(-log(w) / 2))
+  expect_equal(coef(weighted), coef(moved), tolerance = 1e-5)
   expect_equal(coef(weighted)[1:2], coef(lm(dist ~ speed, d, weights = w)), tolerance = 1e-5)
 })
 
