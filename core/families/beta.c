@@ -35,14 +35,26 @@ GKL_INLINE shapes shapes_at(double precision, double y, double eta) {
 
 GKL_INLINE double held(double eta) { return gkl_clamp(eta, -LINEAR_FROM, LINEAR_FROM); }
 
+GKL_INLINE double value_of(double precision, shapes s, double eta) {
+  return 0.5 * s.log_product - precision * s.divergence - gkl_stirling_remainder(s.a) - gkl_stirling_remainder(s.b) - fabs(eta - held(eta));
+}
+
+GKL_INLINE void store_value(double precision, double y, double eta, double *value) {
+  *value = value_of(precision, shapes_at(precision, y, held(eta)), eta);
+}
+
+GKL_CLONES static void values(const gkl_likelihood *likelihood, gkl_response rows, const double *eta, double *value) {
+  const double precision = likelihood->aux;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) store_value(precision, rows.y[i], eta[i], value + i);
+}
+
 GKL_INLINE void store_row(double precision, double y, double eta, size_t i, gkl_site_terms out) {
   const shapes s = shapes_at(precision, y, held(eta));
   const gkl_stirling_terms of_a = gkl_stirling_slopes(s.a), of_b = gkl_stirling_slopes(s.b);
   const double rate = s.a * s.rest; /* of a, in eta */
   const double misfit = rate * (s.gap + of_a.first - of_b.first), skew = s.rest - s.mu;
-  const double value = 0.5 * s.log_product - precision * s.divergence -
-                       gkl_stirling_remainder(s.a) - gkl_stirling_remainder(s.b);
-  gkl_store_terms(out, i, value - fabs(eta - held(eta)), 0.5 * skew - misfit,
+  gkl_store_terms(out, i, value_of(precision, s, eta), 0.5 * skew - misfit,
                   skew * misfit + rate * (1 + rate * (of_a.second + of_b.second)) + s.mu * s.rest);
 }
 
@@ -68,7 +80,7 @@ GKL_CLONES static void at_auxes(gkl_response rows, const double *eta, const doub
  * f'' is about aux mu (1 - mu) (1 - 2 mu) (logit y - eta) at most, which is under 4 aux while y and
  * 1 - y exceed 1e-16. */
 static gkl_smoothness smoothness(const gkl_likelihood *likelihood) {
-  return (gkl_smoothness){2.4, 4 * likelihood->aux, 1};
+  return (gkl_smoothness){2.4, 4 * likelihood->aux, NAN};
 }
 
 /* f peaks where digamma(a) - digamma(b) = logit y. This inverts digamma(a) = log(x) roughly: a is
@@ -229,6 +241,7 @@ const gkl_family gkl_beta_family = {
     .constants = constants,
     .start = start,
     .spread_slopes = spread_slopes,
+    .value = values,
     .at_auxes = at_auxes,
     .smoothness = smoothness,
     .landmarks = landmarks,

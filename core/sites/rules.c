@@ -96,6 +96,10 @@ static void apply_rule(const gkl_likelihood *likelihood, gkl_response rows, cons
       call_rule(likelihood, block, mean + first, variance ? variance + first : NULL, power, terms);
       continue;
     }
+    if (!out.slope && likelihood->family->value) {
+      likelihood->family->value(likelihood, block, mean + first, terms.value);
+      continue;
+    }
     load_block(likelihood, block, first, mean, variance, &at);
     call_rule(&at.likelihood, at.rows, at.mean, variance ? at.variance : NULL, power, terms);
     if (gkl_is_standardised(likelihood)) restore_units(&at, terms);
