@@ -36,14 +36,16 @@ GKL_INLINE shapes shapes_at(double precision, double y, double eta) {
 GKL_INLINE double held(double eta) { return gkl_clamp(eta, -LINEAR_FROM, LINEAR_FROM); }
 
 GKL_INLINE double value_of(double precision, shapes s, double eta) {
-  return 0.5 * s.log_product - precision * s.divergence - gkl_stirling_remainder(s.a) - gkl_stirling_remainder(s.b) - fabs(eta - held(eta));
+  return 0.5 * s.log_product - precision * s.divergence - gkl_stirling_remainder(s.a) -
+         gkl_stirling_remainder(s.b) - fabs(eta - held(eta));
 }
 
 GKL_INLINE void store_value(double precision, double y, double eta, double *value) {
   *value = value_of(precision, shapes_at(precision, y, held(eta)), eta);
 }
 
-GKL_CLONES static void values(const gkl_likelihood *likelihood, gkl_response rows, const double *eta, double *value) {
+GKL_CLONES static void values(const gkl_likelihood *likelihood, gkl_response rows,
+                              const double *eta, double *value) {
   const double precision = likelihood->aux;
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) store_value(precision, rows.y[i], eta[i], value + i);

@@ -65,14 +65,19 @@ static request pack(const request *all, const selection *chosen, place where, pa
 
 /* The densities of plain rows if `side` is 0, or else their tails. */
 static void evaluate_plain(request part, int side, gkl_site_terms out) {
-  const gkl_likelihood likelihood = side ? gkl_tail_likelihood(part.likelihood, side) : *part.likelihood;
+  const gkl_likelihood likelihood =
+      side ? gkl_tail_likelihood(part.likelihood, side) : *part.likelihood;
   part.rows.censoring = NULL;
-  if (!part.variance) gkl_site_at(&likelihood, part.rows, part.mean, out);
-  else if (isnan(part.power)) gkl_site_expected(&likelihood, part.rows, part.mean, part.variance, out);
-  else gkl_site_tilted(&likelihood, part.rows, part.mean, part.variance, part.power, out);
+  if (!part.variance)
+    gkl_site_at(&likelihood, part.rows, part.mean, out);
+  else if (isnan(part.power))
+    gkl_site_expected(&likelihood, part.rows, part.mean, part.variance, out);
+  else
+    gkl_site_tilted(&likelihood, part.rows, part.mean, part.variance, part.power, out);
 }
 
-static void evaluate(const request *all, const selection *chosen, place where, int side, gkl_block_terms *terms) {
+static void evaluate(const request *all, const selection *chosen, place where, int side,
+                     gkl_block_terms *terms) {
   packed room;
   if (chosen->count > 0) evaluate_plain(pack(all, chosen, where, &room), side, gkl_terms_in(terms));
 }
@@ -90,14 +95,20 @@ static const double NARROW = 1e-5;
 /* Upper tails whose logs are nearer 0 than this may underflow, so the lower ones serve. */
 static const double ALL_BUT_CERTAIN = -1e-30;
 
-GKL_INLINE void subtract_row(const gkl_block_terms *near, const gkl_block_terms *far, size_t k, gkl_block_terms *out) {
-  const gkl_log_mass share = gkl_log_complement((gkl_log_mass){far->value[k] - near->value[k], far->slope[k] - near->slope[k], far->curvature[k] - near->curvature[k]});
-  gkl_store_terms(gkl_terms_in(out), k, near->value[k] + share.value, near->slope[k] + share.slope, near->curvature[k] + share.curvature);
+GKL_INLINE void subtract_row(const gkl_block_terms *near, const gkl_block_terms *far, size_t k,
+                             gkl_block_terms *out) {
+  const gkl_log_mass share = gkl_log_complement(
+      (gkl_log_mass){far->value[k] - near->value[k], far->slope[k] - near->slope[k],
+                     far->curvature[k] - near->curvature[k]});
+  gkl_store_terms(gkl_terms_in(out), k, near->value[k] + share.value, near->slope[k] + share.slope,
+                  near->curvature[k] + share.curvature);
 }
 
 /* Takes the tail beyond the far end from that beyond the near one. Lists the rows that are too
  * narrow, and for upper tails those that need the lower. */
-GKL_CLONES static void subtract_tails(const request *all, const selection *chosen, int side, selection *narrow, selection *other_side, gkl_site_terms out) {
+GKL_CLONES static void subtract_tails(const request *all, const selection *chosen, int side,
+                                      selection *narrow, selection *other_side,
+                                      gkl_site_terms out) {
   gkl_block_terms near, far, between;
   evaluate(all, chosen, side > 0 ? AT_LOWER : AT_UPPER, side, &near);
   evaluate(all, chosen, side > 0 ? AT_UPPER : AT_LOWER, side, &far);

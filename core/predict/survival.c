@@ -119,7 +119,9 @@ static double joint_cdf(search *self) {
 }
 
 /* A search that ends against the lower limit has found 0. */
-static double share_at(double score) { return score < LEAST_SCORE + 0.1 ? 0 : gkl_normal_cdf(score); }
+static double share_at(double score) {
+  return score < LEAST_SCORE + 0.1 ? 0 : gkl_normal_cdf(score);
+}
 
 static double cdf_of_score(double score, void *data) {
   search *self = data;
@@ -154,8 +156,8 @@ static void bound_survival(search *self, size_t place) {
   double scale = 0.1;
   const double low = gkl_find_quantile(distribution, survival->tail, start, &scale);
   survival->lower[place] = share_at(low);
-  survival->upper[place] = share_at(gkl_find_quantile(
-      distribution, 1 - survival->tail, 2 * start - gkl_max(low, start - 3), &scale));
+  survival->upper[place] = share_at(gkl_find_quantile(distribution, 1 - survival->tail,
+                                                      2 * start - gkl_max(low, start - 3), &scale));
 }
 
 static void find_quantile(search *self, size_t place) {

@@ -142,10 +142,14 @@ static void check_support(gkl_context *context, const gkl_likelihood *likelihood
 }
 
 /* Refuses responses that cannot show an unknown `aux`, whatever their values. */
-static void require_spread_shown(gkl_context *context, const gkl_likelihood *likelihood, gkl_response rows) {
+static void require_spread_shown(gkl_context *context, const gkl_likelihood *likelihood,
+                                 gkl_response rows) {
   if (rows.count == 0 || !likelihood->aux_name || !isnan(likelihood->aux)) return;
   if (likelihood->has_trials && (!rows.weights || all_whole(rows.weights, rows.count, 1)))
-    gkl_fail(context, GKL_UNSUPPORTED, "family", "No row has more than one trial, so nothing can show the %s of the %s `family`. Use the binomial, or add up the trials of each unit.", likelihood->aux_name, likelihood->name);
+    gkl_fail(context, GKL_UNSUPPORTED, "family",
+             "No row has more than one trial, so nothing can show the %s of the %s `family`. Use "
+             "the binomial, or add up the trials of each unit.",
+             likelihood->aux_name, likelihood->name);
   if (!rows.censoring) return;
   size_t open_above = 0, open_below = 0;
   for (size_t i = 0; i < rows.count; i++) {
@@ -153,7 +157,10 @@ static void require_spread_shown(gkl_context *context, const gkl_likelihood *lik
     open_below += rows.censoring[i].lower == -INFINITY;
   }
   if (open_above == rows.count || open_below == rows.count)
-    gkl_fail(context, GKL_UNSUPPORTED, "y", "Every row of `y` is censored on the %s, so nothing can show the %s. Check how the events are coded, or give `aux`.", open_above == rows.count ? "right" : "left", likelihood->aux_name);
+    gkl_fail(context, GKL_UNSUPPORTED, "y",
+             "Every row of `y` is censored on the %s, so nothing can show the %s. Check how the "
+             "events are coded, or give `aux`.",
+             open_above == rows.count ? "right" : "left", likelihood->aux_name);
 }
 
 gkl_response gkl_read_response(gkl_context *context, gkl_likelihood *likelihood,
@@ -203,8 +210,10 @@ gkl_response gkl_read_response(gkl_context *context, gkl_likelihood *likelihood,
     copies = product(context, count, copies, weights);
   }
   if (response.weights && all_one(response.weights, count)) response.weights = NULL;
-  /* New rows have no `frequency`, and a shard, which comes with a `request`, is not the whole sample. */
-  if (frequency && !gkl_get(arguments, "request")) require_spread_shown(context, likelihood, response);
+  /* New rows have no `frequency`, and a shard, which comes with a `request`, is not the whole
+   * sample. */
+  if (frequency && !gkl_get(arguments, "request"))
+    require_spread_shown(context, likelihood, response);
   if (frequency) *frequency = copies && !all_one(copies, count) ? copies : NULL;
   return response;
 }

@@ -91,7 +91,8 @@ struct gkl_family {
 
   /* May be NULL. The value of `at` alone, where the derivatives are most of the work. Such a family
    * is not standardised. */
-  void (*value)(const gkl_likelihood *likelihood, gkl_response rows, const double *eta, double *value);
+  void (*value)(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
+                double *value);
   /* May be NULL. `at` plus `constants` with an `aux` for each row, which makes a modelled spread
    * fast for a family that has no precisions. */
   void (*at_auxes)(gkl_response rows, const double *eta, const double *aux, gkl_site_terms out);
