@@ -24,7 +24,7 @@ function result = gkl_plot(varargin)
 %                     compare.
 %     'exponentiate'  If true, coefficients are drawn as ratios.
 %
-%   D = GKL_PLOT(...) also returns the numbers that were drawn.
+%   D = GKL_PLOT(...) also returns the numbers that were drawn. A response that was left out is NaN.
 %
 %   Example:
 %     fit = gkl_glm((1:12)', [0 1 0 2 1 3 2 5 4 8 7 12]', 'poisson', 'names', {'week'});
