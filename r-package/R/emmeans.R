@@ -10,8 +10,11 @@ recover_data.gkl_glm <- function(object, data = NULL, params = NULL, ...) {
   frame <- object[["model"]]
   is_own <- is.null(data)
   if (is_own) data <- structure(variables, row.names = seq_len(nrow(frame)), class = "data.frame")
+  # emmeans would take Surv() for a transformation of the response.
+  model <- formula(object[["terms"]])
+  if (inherits(frame[[1]], "Surv")) model[[2]] <- quote(response)
   rows <- emmeans::recover_data(
-    call("gkl_glm", formula = formula(object[["terms"]])), terms, NULL,
+    call("gkl_glm", formula = model), terms, NULL,
     data = data, params = c(params, setdiff(spelt_names(terms[[2]]), names(variables))),
     frame = frame, ...
   )
