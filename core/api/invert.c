@@ -93,7 +93,7 @@ const gkl_value *gkl_op_inversion_draws(gkl_context *context, const gkl_value *a
   const gkl_value *source = gkl_read_kind(context, arguments, "inversion", GKL_LIST);
   size_t classes = GKL_ANY_LENGTH;
   const double *log_share = gkl_read_vector(context, source, "log_share", &classes, GKL_NOT_NAN);
-  const gkl_value *pool = gkl_read_kind(context, source, "draws", GKL_REAL);
+  const gkl_value *pool = gkl_read_points(context, source, "draws", source);
   double *share = gkl_copy(context, log_share, classes);
   if (!isfinite(gkl_normalise_logs(classes, share)) || pool->rows == 0 || pool->rows % classes)
     gkl_fail(context, GKL_SHAPE, "inversion", "`inversion` is damaged: its draws are not whole.");

@@ -62,9 +62,10 @@ features_from_data <- function(data, lower, upper, model) {
 
 # The columns of `data` that the model reads, in their own order and under the model's names.
 feature_columns <- function(data, model) {
-  data <- if (is.list(data)) as.data.frame(data, optional = TRUE) else core_dense(
-    plain_values(data)
-  )
+  if (is.list(data) && !is.null(names(data)) && length(unique(vapply(data, NROW, 0))) == 1) {
+    data <- as.data.frame(data, optional = TRUE)
+  }
+  data <- core_dense(plain_values(data))
   if (!is.data.frame(data) && !(is.numeric(data) || is.logical(data)) || length(dim(data)) > 2) {
     abort("type", "data", "`data` must be a data frame or a numeric matrix.")
   }

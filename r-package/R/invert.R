@@ -4,11 +4,8 @@ gkl_invert <- function(classifier, lower = NULL, upper = NULL, prior = NULL, log
                        rows = NULL, tolerance = NULL, data = NULL, predict = NULL,
                        prior_levels = NULL) {
   require_arguments(c(classifier = missing(classifier)))
-  if (is.data.frame(lower) && nrow(lower) > 1) {
-    abort("type", "lower", "`lower` is a data frame of many rows. Name the argument `data`.")
-  }
-  if (is.list(lower)) lower <- unlist(lower)
-  if (is.list(upper)) upper <- unlist(upper)
+  lower <- as_bounds(lower, "lower")
+  upper <- as_bounds(upper, "upper")
   known_names <- c(names(lower), names(upper), names(data), colnames(data))
   model <- as_classifier(classifier, predict, known_names)
   if (isTRUE(model$is_trained) && !isFALSE(log)) {
@@ -51,6 +48,17 @@ gkl_invert <- function(classifier, lower = NULL, upper = NULL, prior = NULL, log
   inversion$classes[named] <- classes[named]
   if (length(values) > 0) inversion$values <- values
   label_inversion(inversion)
+}
+
+as_bounds <- function(bounds, name) {
+  if (is.data.frame(bounds) && nrow(bounds) > 1) {
+    abort("type", name, paste0("`", name, "` has many rows. Name the argument `data`."))
+  }
+  if (is.list(bounds)) bounds <- unlist(bounds)
+  if (!is.null(bounds) && !is.atomic(bounds)) {
+    abort("type", name, paste0("`", name, "` must be numbers."))
+  }
+  bounds
 }
 
 # A list like that of `read_model()`. It has no `score` for what the core reads itself.
@@ -166,7 +174,7 @@ plot.gkl_inversion <- function(x, features = NULL, classes = NULL, ...) {
     if (length(rows) > 0) {
       do.call(graphics::barplot, quote = TRUE, utils::modifyList(list(
         height = t(x$level_share[rows, classes, drop = FALSE]), beside = TRUE, col = style$col,
-        border = NA, ylim = range(0, 1.08 * x$level_share[rows, classes]),
+        border = NA, ylim = range(0, 1.08 * x$level_share[rows, classes], finite = TRUE),
         names.arg = x$levels[rows], xlab = x$features[j], ylab = "Implied share"
       ), list(...)[intersect(...names(), c("main", "xlab", "ylab", "ylim", "col", "las"))]))
       next

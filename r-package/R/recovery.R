@@ -24,7 +24,7 @@ gkl_recovery <- function(inversion, x, class, threshold = 0.5) {
 
 with_level_codes <- function(x, inversion) {
   rows <- level_rows(inversion)
-  if (any(lengths(rows) > 0) && NCOL(x) == length(rows)) x <- as.data.frame(x)
+  if (any(lengths(rows) > 0) && NCOL(x) == length(rows)) x <- as.data.frame(core_dense(x))
   for (j in if (is.data.frame(x) && ncol(x) == length(rows)) which(lengths(rows) > 0)) {
     labels <- as.character(plain_values(x[[j]]))
     x[[j]] <- match(labels, inversion$levels[rows[[j]]])

@@ -39,3 +39,23 @@ test_that("an inversion and its recovery agree", {
   }
   expect_lt(max(abs(octave$recovery$beta - recovery$beta)), 0.01)
 })
+
+test_that("an inversion from data with a factor agrees", {
+  set.seed(3)
+  dose <- rnorm(400)
+  old <- runif(400) < 0.3
+  labels <- runif(400) < plogis(dose + old)
+  octave <- in_octave("
+    data = struct('dose', dose, 'old', old > 0);
+    classifier = @(d) [1 0] + [-1 1] ./ (1 + exp(-d.dose - d.old));
+    found = gkl_invert(classifier, 'data', data, 'prior', prior_normal(0, 1));
+    shares = found.level_share;
+    alpha = gkl_recovery(found, data, labels > 0).alpha;",
+    dose = dose, old = +old, labels = +labels
+  )
+  data <- data.frame(dose, old)
+  classifier <- function(d) cbind(plogis(-d$dose - d$old), plogis(d$dose + d$old))
+  found <- gkl_invert(classifier, data = data, prior = prior_normal(0, 1))
+  expect_lt(max(abs(octave$shares - found$level_share)), 0.003)
+  expect_lt(max(abs(octave$alpha - gkl_recovery(found, data, labels)$alpha)), 0.003)
+})

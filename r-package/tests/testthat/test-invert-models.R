@@ -110,6 +110,10 @@ test_that("any other model needs only `predict`", {
 
 test_that("our ordinal, multinomial, multilevel and smooth fits are inverted as they are", {
   set.seed(6)
+  # Classes that overlap have narrow posteriors, whose predictions are quick.
+  flowers <- flowers[rep(1:150, 4), ]
+  flowers$Species[1:300] <- sample(flowers$Species[1:300])
+  pair <- droplevels(flowers[flowers$Species != "setosa", ])
   for (family in list(family_ordinal(), family_multinomial())) {
     fit <- gkl_glm(Species ~ Sepal.Width + Petal.Length, family, flowers, method = "kl")
     expect_brute_force(fit, function(x) predict(fit, x, type = "response"), flowers)
