@@ -79,7 +79,7 @@ sleepstudy <- function() {
 }
 
 # Chicks lie within broods and broods within locations, so the integral is three nested sums. A row's
-# likelihood is held on a grid of its linear predictor, where a normal effect is a convolution.
+# likelihood is held on a grid of its linear predictor, where an effect is a convolution.
 grouseticks <- function() {
   data <- transform(lme4::grouseticks, HEIGHT = c(scale(HEIGHT)))
   x <- model.matrix(~ YEAR + HEIGHT, data)
@@ -87,7 +87,7 @@ grouseticks <- function() {
   step <- 0.1
   grid <- step * (0:255) - 15
   frequency <- 2 * pi * c(0:128, -127:-1) / (256 * step)
-  # The likelihood of no ticks does not vanish to the left, so it is tapered where no mass lies.
+  # The likelihood of no ticks does not vanish to the left, so it is tapered far out.
   likelihood <- outer(exp(grid), data$TICKS, function(mean, y) dpois(y, mean))
   spectrum <- mvfft(likelihood * pnorm(grid, -12, 0.4))
   convolve <- function(spectrum, sd, shift = 1) {

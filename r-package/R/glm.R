@@ -135,7 +135,8 @@ name_row_at_fault <- function(error, frame) {
   number <- regmatches(error$message, place)
   label <- row.names(frame)[as.integer(number)]
   if (!is.na(label) && label != number) {
-    regmatches(error$message, place) <- if (grepl("^[0-9]+$", label)) label else dQuote(label, FALSE)
+    if (!grepl("^[0-9]+$", label)) label <- dQuote(label, FALSE)
+    regmatches(error$message, place) <- label
     stop(error)
   }
 }

@@ -13,7 +13,7 @@ gkl_draws(fit, ...)
 \method{gkl_draws}{gkl_fit}(fit, n = 4000, type = NULL, newdata = NULL, offset = NULL,
           trials = NULL, y = NULL, weights = NULL, re.form = NULL,
           allow.new.levels = FALSE, effects = FALSE, prior = FALSE, ...)
-\method{as.matrix}{gkl_fit}(x, ndraws = 4000, ...)
+\method{as.matrix}{gkl_fit}(x, ndraws = 4000, ..., effects = FALSE, prior = FALSE)
 \method{simulate}{gkl_fit}(object, nsim = 1, seed = NULL, newdata = NULL, re.form = NULL,
          allow.new.levels = FALSE, ...)
 }
