@@ -17,6 +17,11 @@ void gkl_parallel(size_t count, int threads, void (*task)(void *data, size_t ind
  * Closing the context restores the host's setting. Only OpenBLAS is steered; others report 0. */
 int gkl_blas_threads(void);
 void gkl_set_blas_threads(int count);
+/* For work on a square matrix between sweeps. The BLAS's threads and OpenMP's both spin while they
+ * wait, so taking turns pays only for a call of milliseconds. */
+static inline void gkl_set_blas_threads_for_square(size_t size) {
+  gkl_set_blas_threads(size < 600 ? 1 : gkl_threads());
+}
 /* Whether two threads may be inside the BLAS at once. If not, linalg/blas.c has them take turns. */
 bool gkl_blas_is_reentrant(void);
 
