@@ -3,9 +3,6 @@
 #include "linalg/blas.h"
 
 #include <math.h>
-#include <string.h>
-
-enum { BLOCK = 256 }; /* draws that are centred at a time, and stay in cache */
 
 /* All is measured from the heaviest draw, so that a large offset costs no digits. */
 double gkl_weighted_moments(gkl_context *context, size_t count, size_t dimension,
@@ -31,19 +28,14 @@ double gkl_weighted_moments(gkl_context *context, size_t count, size_t dimension
   }
   for (size_t i = 0; weights && i < count; i++) share[i] = sqrt(share[i]);
 
-  double *centred = gkl_doubles(context, BLOCK, dimension);
-  memset(cov, 0, dimension * dimension * sizeof *cov);
-  gkl_set_blas_threads(1);
-  for (size_t first = 0; first < count; first += BLOCK) {
-    const size_t rows = count - first < BLOCK ? count - first : BLOCK;
-    for (size_t j = 0; j < dimension; j++) {
-      const double *x = draws + j * stride;
-#pragma omp simd
-      for (size_t i = 0; i < rows; i++)
-        centred[i + j * BLOCK] = share[first + i] * ((x[first + i] - x[heaviest]) - mean[j]);
-    }
-    gkl_syrk('T', dimension, rows, 1 / total, centred, BLOCK, 1, cov, dimension);
+  double *centred = gkl_doubles(context, count, dimension);
+  for (size_t j = 0; j < dimension; j++) {
+    const double *x = draws + j * stride;
+    for (size_t i = 0; i < count; i++)
+      centred[i + j * count] = share[i] * ((x[i] - x[heaviest]) - mean[j]);
   }
+  gkl_set_blas_threads(1);
+  gkl_syrk('T', dimension, count, 1 / total, centred, count, 0, cov, dimension);
   gkl_symmetrise(dimension, cov);
   for (size_t j = 0; j < dimension; j++) mean[j] += draws[heaviest + j * stride];
   gkl_release(context, mark);

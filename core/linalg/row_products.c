@@ -9,18 +9,8 @@
  * times faster. So they break even near one entry in this many. */
 static const double SPARSE_BELOW = 5;
 
-enum { FETCH_AHEAD = 400 };
-
-typedef struct {
-  size_t length;
-  const int *col;
-  const double *x;
-} sparse_row;
-
-GKL_INLINE sparse_row row_of(const gkl_strip *strip, size_t i) {
-  const gkl_design *design = strip->design;
-  const size_t *start = design->row_start + strip->first + i;
-  return (sparse_row){start[1] - start[0], design->col_index + *start, design->nonzero + *start};
+GKL_INLINE gkl_row row_of(const gkl_strip *strip, size_t i) {
+  return gkl_row_of(strip->design, strip->first + i, (gkl_row_room){0});
 }
 
 size_t gkl_band_entries(gkl_band band) { return band.width * band.size; }
@@ -42,31 +32,23 @@ const double *gkl_centre_shift(gkl_context *context, const gkl_design *design, s
   return shift;
 }
 
-/* A strip's first product reads its rows from memory, between gathers that hide the pattern. */
-GKL_INLINE sparse_row fetched(sparse_row row) {
-  for (size_t k = 0; k < row.length; k += 8) {
-    __builtin_prefetch(row.x + k + FETCH_AHEAD);
-    __builtin_prefetch(row.col + k + FETCH_AHEAD);
-  }
-  return row;
-}
-
 /* Four running sums hide the latency of the additions. */
-GKL_INLINE double gather(sparse_row row, const double *vector, bool squared) {
+GKL_INLINE double gather(gkl_row row, const double *vector, bool squared) {
   double sum[4] = {0};
   size_t k = 0;
-  for (; k + 4 <= row.length; k += 4)
+  for (; k + 4 <= row.count; k += 4)
 #pragma GCC unroll 4
     for (size_t r = 0; r < 4; r++)
-      sum[r] += row.x[k + r] * (squared ? row.x[k + r] : 1) * vector[row.col[k + r]];
-  for (; k < row.length; k++) sum[0] += row.x[k] * (squared ? row.x[k] : 1) * vector[row.col[k]];
+      sum[r] += row.value[k + r] * (squared ? row.value[k + r] : 1) * vector[row.column[k + r]];
+  for (; k < row.count; k++)
+    sum[0] += row.value[k] * (squared ? row.value[k] : 1) * vector[row.column[k]];
   return (sum[0] + sum[1]) + (sum[2] + sum[3]);
 }
 
-GKL_INLINE void scatter(sparse_row row, double weight, double *sums, bool squared) {
+GKL_INLINE void scatter(gkl_row row, double weight, double *sums, bool squared) {
 #pragma GCC unroll 4
-  for (size_t k = 0; k < row.length; k++)
-    sums[row.col[k]] += weight * row.x[k] * (squared ? row.x[k] : 1);
+  for (size_t k = 0; k < row.count; k++)
+    sums[row.column[k]] += weight * row.value[k] * (squared ? row.value[k] : 1);
 }
 
 GKL_INLINE void add_lanes(size_t lanes, double scale, const double *from, double *to) {
@@ -77,12 +59,12 @@ GKL_INLINE void add_lanes(size_t lanes, double scale, const double *from, double
 GKL_CLONES static void sparse_apply(const gkl_strip *strip, size_t lanes, const double *vectors,
                                     const double *shift, double *out) {
   for (size_t i = 0; lanes == 1 && i < strip->count; i++)
-    out[i] = gather(fetched(row_of(strip, i)), vectors, false) + (shift ? *shift : 0);
+    out[i] = gather(row_of(strip, i), vectors, false) + (shift ? *shift : 0);
   for (size_t i = 0; lanes > 1 && i < strip->count; i++, out += lanes) {
-    const sparse_row row = row_of(strip, i);
+    const gkl_row row = row_of(strip, i);
     for (size_t l = 0; l < lanes; l++) out[l] = shift ? shift[l] : 0;
-    for (size_t k = 0; k < row.length; k++)
-      add_lanes(lanes, row.x[k], vectors + (size_t)row.col[k] * lanes, out);
+    for (size_t k = 0; k < row.count; k++)
+      add_lanes(lanes, row.value[k], vectors + (size_t)row.column[k] * lanes, out);
   }
 }
 
@@ -109,9 +91,9 @@ GKL_CLONES static void sparse_sum(const gkl_strip *strip, size_t lanes, const do
   for (size_t i = 0; lanes == 1 && i < strip->count; i++)
     scatter(row_of(strip, i), weights[i], sums, false);
   for (size_t i = 0; lanes > 1 && i < strip->count; i++) {
-    const sparse_row row = row_of(strip, i);
-    for (size_t k = 0; k < row.length; k++)
-      add_lanes(lanes, row.x[k], weights + i * lanes, sums + (size_t)row.col[k] * lanes);
+    const gkl_row row = row_of(strip, i);
+    for (size_t k = 0; k < row.count; k++)
+      add_lanes(lanes, row.value[k], weights + i * lanes, sums + (size_t)row.column[k] * lanes);
   }
   for (size_t i = 0; strip->design->centre && i < strip->count; i++)
     add_lanes(lanes, 1, weights + i * lanes, sums + strip->design->cols * lanes);
@@ -142,21 +124,21 @@ void gkl_collect_sums(const gkl_design *design, size_t lanes, const double *sums
 }
 
 /* The row's entries from the k-th on that lie in the band with it. *end only moves forward. */
-GKL_INLINE sparse_row within_band(sparse_row row, gkl_band band, size_t k, size_t *end) {
-  const size_t limit = (size_t)row.col[k] + band.width;
-  if (limit >= band.size) *end = row.length;
-  while (*end < row.length && (size_t)row.col[*end] < limit) ++*end;
-  return (sparse_row){*end - k, row.col + k, row.x + k};
+GKL_INLINE gkl_row within_band(gkl_row row, gkl_band band, size_t k, size_t *end) {
+  const size_t limit = (size_t)row.column[k] + band.width;
+  if (limit >= band.size) *end = row.count;
+  while (*end < row.count && (size_t)row.column[*end] < limit) ++*end;
+  return (gkl_row){*end - k, row.column + k, row.value + k};
 }
 
 GKL_CLONES static void sparse_gram(const gkl_strip *strip, gkl_band band, const double *weights,
                                    double *sums) {
   for (size_t i = 0; i < strip->count; i++) {
-    const sparse_row row = row_of(strip, i);
+    const gkl_row row = row_of(strip, i);
     if (band.width == 1) scatter(row, weights[i], sums, true);
-    for (size_t k = 0, end = 0; band.width > 1 && k < row.length; k++)
-      scatter(within_band(row, band, k, &end), weights[i] * row.x[k],
-              sums + (size_t)row.col[k] * band.stride, false);
+    for (size_t k = 0, end = 0; band.width > 1 && k < row.count; k++)
+      scatter(within_band(row, band, k, &end), weights[i] * row.value[k],
+              sums + (size_t)row.column[k] * band.stride, false);
   }
 }
 
@@ -196,12 +178,12 @@ void gkl_collect_gram(const gkl_design *design, gkl_band band, const double *sum
 GKL_CLONES static void sparse_quadratic(const gkl_strip *strip, gkl_band band,
                                         const double *entries, double *out) {
   for (size_t i = 0; i < strip->count; i++) {
-    const sparse_row row = row_of(strip, i);
+    const gkl_row row = row_of(strip, i);
     double sum = band.width == 1 ? gather(row, entries, true) : 0;
-    for (size_t k = 0, end = 0; band.width > 1 && k < row.length; k++) {
-      const double *column = entries + (size_t)row.col[k] * band.stride;
-      sum += row.x[k] * (2 * gather(within_band(row, band, k, &end), column, false) -
-                         row.x[k] * column[row.col[k]]);
+    for (size_t k = 0, end = 0; band.width > 1 && k < row.count; k++) {
+      const double *column = entries + (size_t)row.column[k] * band.stride;
+      sum += row.value[k] * (2 * gather(within_band(row, band, k, &end), column, false) -
+                             row.value[k] * column[row.column[k]]);
     }
     out[i] += sum;
   }

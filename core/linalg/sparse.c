@@ -3,10 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-/* A transposition fills about this many rows at a time, so that their ends stay in cache, as long
- * as each visit to a column finds a few entries. */
-enum { CACHED_ROWS = 2048, LEAST_ENTRIES_PER_VISIT = 8 };
-
 void gkl_store_by_rows(gkl_context *context, const gkl_compressed_columns *matrix,
                        gkl_design *design) {
   const size_t rows = matrix->rows, given = (size_t)matrix->col_start[matrix->cols];
@@ -23,23 +19,12 @@ void gkl_store_by_rows(gkl_context *context, const gkl_compressed_columns *matri
     col_index[next[i]] = 0;
     nonzero[next[i]++] = 1;
   }
-  int *cursor = gkl_alloc(context, matrix->cols, sizeof *cursor);
-  memcpy(cursor, matrix->col_start, matrix->cols * sizeof *cursor);
-  const size_t wanted = rows / CACHED_ROWS;
-  const size_t most = given / (LEAST_ENTRIES_PER_VISIT * (matrix->cols + 1));
-  const size_t rounds = 1 + (wanted < most ? wanted : most);
-  for (size_t round = 1; round <= rounds; round++) {
-    const int limit = (int)(rows * round / rounds);
-    for (size_t j = 0; j < matrix->cols; j++) {
-      int k = cursor[j];
-      for (const int end = matrix->col_start[j + 1]; k < end && matrix->row_index[k] < limit; k++) {
-        const size_t at = next[matrix->row_index[k]]++;
-        col_index[at] = (int)(j + added);
-        nonzero[at] = matrix->real[k];
-      }
-      cursor[j] = k;
+  for (size_t j = 0; j < matrix->cols; j++)
+    for (int k = matrix->col_start[j]; k < matrix->col_start[j + 1]; k++) {
+      const size_t at = next[matrix->row_index[k]]++;
+      col_index[at] = (int)(j + added);
+      nonzero[at] = matrix->real[k];
     }
-  }
   design->row_start = start;
   design->col_index = col_index;
   design->nonzero = nonzero;
