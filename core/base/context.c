@@ -1,5 +1,4 @@
 #include "base/context.h"
-#include "base/pages.h"
 #include "base/threads.h"
 
 #include <gsl/gsl_errno.h>
@@ -13,6 +12,7 @@
 #ifdef _WIN32
 #include <windows.h>
 #else
+#include <sys/mman.h>
 #include <unistd.h>
 #endif
 #ifdef __SANITIZE_ADDRESS__
@@ -202,6 +202,14 @@ void gkl_require_memory(gkl_context *context, double doubles, const char *argume
   gkl_fail(context, GKL_TOO_LARGE, argument,
            "%s%s%s needs about %.3g GB, which is more memory than there is. %s", quote,
            *argument ? argument : "The result", quote, bytes / 1e9, advice);
+}
+
+void gkl_take_huge_pages(void *start, size_t bytes) {
+  const size_t page = 2 << 20, skipped = -(uintptr_t)start % page;
+  if (bytes < skipped + page) return;
+#ifdef MADV_HUGEPAGE
+  madvise((char *)start + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+#endif
 }
 
 static struct gkl_allocation *new_block(gkl_context *context, size_t bytes) {

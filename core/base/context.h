@@ -39,6 +39,8 @@ bool gkl_has_memory(double bytes);
 void gkl_require_memory(gkl_context *context, double doubles, const char *argument,
                         const char *advice);
 
+/* Huge pages are several times cheaper to fault in than small ones. */
+void gkl_take_huge_pages(void *start, size_t bytes);
 /* Aligned for any vector instruction. Only gkl_zeros clears its memory. */
 void *gkl_alloc(gkl_context *context, size_t count, size_t size);
 double *gkl_doubles(gkl_context *context, size_t rows, size_t cols);

@@ -1,5 +1,4 @@
 #include "base/value.h"
-#include "base/pages.h"
 
 #include <limits.h>
 #include <stdarg.h>

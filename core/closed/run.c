@@ -1,7 +1,7 @@
 /* Running a kernel over all elements: in batches, which make up tasks, which threads share.
  *
  * No element's result depends on its neighbours, so the thread count cannot change a bit. */
-#include "base/pages.h"
+#include "base/context.h"
 #include "base/threads.h"
 #include "closed/screen.h"
 #include "closed/source.h"
