@@ -2,7 +2,7 @@
  *
  * In a cut range, the tail's area plus that of the uncut curve beyond the bound is a tail of the
  * uncut curve, which gkl_deviate inverts. That loses digits close to a bound and far from the mean,
- * so those elements are redone in logarithms and polished by a Newton step. */
+ * so it is done in logarithms and polished by a Newton step. */
 #include "closed/posterior.h"
 
 enum { P, PRIOR_MEAN, PRIOR_SD, LIK_MEAN, LIK_SD, LOWER, UPPER };
@@ -11,18 +11,16 @@ enum { P, PRIOR_MEAN, PRIOR_SD, LIK_MEAN, LIK_SD, LOWER, UPPER };
 
 typedef struct {
   gkl_conjugate posterior;
-  gkl_reals left, right;  /* the uncut curve's area beyond each bound; see area_past */
   gkl_reals sd, distance; /* the sd in units, and the mode's z */
-  gkl_reals doubt;
 } quantile_state;
 _Static_assert(sizeof(quantile_state) <= GKL_STATE_ARRAYS * sizeof(gkl_reals), "state too large");
 
 /* The smaller tail lies to the right if side is 1. Its probability is exp(-depth) / 2. */
 typedef struct {
-  gkl_reals side, probability, depth;
+  gkl_reals side, depth;
 } target;
 
-GKL_CLONES static void find_target(target *aim, const gkl_batch *batch, bool needs_depth) {
+GKL_CLONES static void find_target(target *aim, const gkl_batch *batch) {
   const double asked = batch->flags & GKL_LOWER_TAIL ? -1 : 1, *p = batch->in[P];
   const size_t count = batch->count;
   if (batch->flags & GKL_LOG) {
@@ -38,17 +36,11 @@ GKL_CLONES static void find_target(target *aim, const gkl_batch *batch, bool nee
       aim->side[i] = t > 0 ? -asked : asked;
       aim->depth[i] = t > 0 ? depth : -t;
     }
-    if (batch->is_cut)
-      GKL_EACH (i, count) aim->probability[i] = gkl_exp_times(-aim->depth[i], 0.5);
     return;
   }
   GKL_EACH (i, count) {
     aim->side[i] = p[i] > 0.5 ? -asked : asked;
-    aim->probability[i] = gkl_min(p[i], 1 - p[i]);
-  }
-  if (!needs_depth) return;
-  GKL_EACH (i, count) {
-    const double twice = 2 * aim->probability[i], depth = -log(twice > 0 ? twice : 1);
+    const double twice = 2 * gkl_min(p[i], 1 - p[i]), depth = -log(twice > 0 ? twice : 1);
     aim->depth[i] = twice > 0 ? depth : INFINITY;
   }
 }
@@ -90,14 +82,11 @@ GKL_CLONES static void prepare_cut(quantile_state *state, size_t count) {
   GKL_EACH (i, count) {
     state->sd[i] = gkl_sd_in_units(posterior->cut.ratio[i]);
     state->distance[i] = posterior->cut.slope[i] * state->sd[i];
-    state->left[i] = area_past(state, i, -1, gkl_exp_subnormal(end_exponent(posterior, i, -1)));
   }
-  GKL_EACH (i, count)
-    state->right[i] = area_past(state, i, 1, gkl_exp_subnormal(end_exponent(posterior, i, 1)));
 }
 
 /* The mirrored u beyond which the uncut curve has area `area` exp(`scale`), signed as in area_past.
- * `scale` is NULL if it is 0 throughout. */
+ */
 GKL_CLONES static void invert_areas(double *u, const quantile_state *state, const double *side,
                                     const double *area, const double *scale, size_t count) {
   gkl_reals depth, direction;
@@ -105,36 +94,15 @@ GKL_CLONES static void invert_areas(double *u, const quantile_state *state, cons
     const double half = 0.5 * GKL_SQRT_2PI * state->sd[i], distance = state->distance[i];
     const double tail = gkl_min(fabs(area[i]), 2 * half - area[i]);
     direction[i] = gkl_min(area[i], half - area[i]) < 0 ? -1 : 1;
-    depth[i] = 0.5 * distance * distance + gkl_log_quotient(half, gkl_max(tail, DBL_MIN));
+    depth[i] =
+        0.5 * distance * distance + gkl_log_quotient(half, gkl_max(tail, DBL_MIN)) - scale[i];
   }
-  if (scale)
-    GKL_EACH (i, count) depth[i] -= scale[i];
   find_deviates(u, depth, count);
   GKL_EACH (i, count) u[i] = (direction[i] * u[i] - side[i] * state->distance[i]) * state->sd[i];
 }
 
 GKL_INLINE double point_at(const gkl_conjugate *posterior, size_t i, double u) {
   return posterior->origin[i] + (posterior->correction[i] + u * posterior->cut.unit[i]);
-}
-
-/* The error in z is a few roundings of 1 + |z|. It must be small beside the distance to the bound
- * and beside the unit. */
-GKL_CLONES static void quick_quantiles(gkl_batch *batch, quantile_state *state, const target *aim) {
-  const gkl_conjugate *posterior = &state->posterior;
-  const size_t count = batch->count;
-  gkl_reals area, u;
-  GKL_EACH (i, count) {
-    const double left = state->left[i], right = state->right[i];
-    area[i] = (aim->side[i] > 0 ? right : left) + aim->probability[i] * posterior->cut.mass[i];
-  }
-  invert_areas(u, state, aim->side, area, NULL, count);
-  GKL_EACH (i, count) {
-    const double room = gkl_min(end_of(posterior, i, aim->side[i]) - u[i], 1);
-    const double margin = 256 * room * posterior->cut.ratio[i] - fabs(state->distance[i]);
-    batch->out[0][i] = point_at(posterior, i, aim->side[i] * u[i]);
-    state->doubt[i] = gkl_min(aim->probability[i] * 1e290, margin) > 1 ? 0 : 1;
-  }
-  batch->doubt = state->doubt;
 }
 
 /* A first guess, as both u and its distance from the bound, `span`. */
@@ -171,8 +139,8 @@ GKL_INLINE void polish(const gkl_batch *batch, const gkl_conjugate *posterior, s
   batch->out[0][i] = log_area < -DBL_MAX ? bound : gkl_clamp(x, lower, upper);
 }
 
-GKL_CLONES static void careful_quantiles(const gkl_batch *batch, const quantile_state *state,
-                                         const target *aim) {
+GKL_CLONES static void cut_quantiles(const gkl_batch *batch, const quantile_state *state,
+                                     const target *aim) {
   const gkl_conjugate *posterior = &state->posterior;
   const size_t count = batch->count;
   gkl_reals log_area, scale, area, u, span;
@@ -206,11 +174,9 @@ void gkl_posterior_quantile(gkl_batch *batch) {
     if (batch->is_cut) prepare_cut(state, batch->count);
   }
   target aim;
-  find_target(&aim, batch, !batch->is_cut || batch->is_careful);
+  find_target(&aim, batch);
   if (!batch->is_cut)
     whole_quantiles(batch, &state->posterior, &aim);
-  else if (batch->is_careful)
-    careful_quantiles(batch, state, &aim);
   else
-    quick_quantiles(batch, state, &aim);
+    cut_quantiles(batch, state, &aim);
 }

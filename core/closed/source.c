@@ -35,10 +35,10 @@ GKL_CLONES static void fill(double *lanes, size_t count, double value) {
 void gkl_repeat(double *lanes, size_t count, double value) { fill(lanes, count, value); }
 
 /* The output's leading dimensions make runs, along which the array either advances or stands still.
- * The other dimensions are counted like an odometer. */
+ */
 static const double *read_stretched(const gkl_closed_call *call, const gkl_array *array,
                                     size_t first, size_t count, double *buffer) {
-  size_t steps[GKL_MAX_RANK], place[GKL_MAX_RANK], run = 1, outer = 0;
+  size_t steps[GKL_MAX_RANK], run = 1, outer = 0;
   for (size_t d = 0, step = 1; d < call->rank; d++) {
     const size_t extent = d < array->rank ? array->dims[d] : 1;
     steps[d] = extent == 1 ? 0 : step;
@@ -51,26 +51,15 @@ static const double *read_stretched(const gkl_closed_call *call, const gkl_array
     advances = steps[outer] > 0;
   }
   if (run == 0) return buffer;
-  size_t along = first % run, start = 0;
-  for (size_t d = outer, rest = first / run; d < call->rank; rest /= call->dims[d++]) {
-    place[d] = rest % call->dims[d];
-    start += place[d] * steps[d];
-  }
-  if (advances && array->storage == GKL_DOUBLES && along + count <= run && count % GKL_VECTOR == 0)
-    return (const double *)array->data + start + along;
-  for (size_t done = 0; done < count; along = 0) {
-    const size_t length = run - along < count - done ? run - along : count - done;
+  for (size_t done = 0, length; done < count; done += length) {
+    size_t along = (first + done) % run, start = 0;
+    for (size_t d = outer, rest = (first + done) / run; d < call->rank; rest /= call->dims[d++])
+      start += rest % call->dims[d] * steps[d];
+    length = run - along < count - done ? run - along : count - done;
     if (advances)
       convert(array, start + along, length, buffer + done);
     else
       fill(buffer + done, length, gkl_element(array, start));
-    done += length;
-    for (size_t d = outer; d < call->rank; d++) {
-      start += steps[d];
-      if (++place[d] < call->dims[d]) break;
-      start -= place[d] * steps[d];
-      place[d] = 0;
-    }
   }
   return buffer;
 }
