@@ -39,11 +39,6 @@ const gkl_direction **gkl_find_directions(gkl_context *context, size_t size, con
   for (size_t j = 0; j < size; j++) through[j] = NULL;
   double *axes = gkl_doubles(context, size, size), *share = gkl_doubles(context, size, 1);
   gkl_gemm('N', 'T', size, size, size, 1, v, size, u, size, 0, axes, size);
-  /* No eigenvalue is above the Frobenius norm, which spares most fits the rest. */
-  const double most = sqrt(gkl_dot(size * size, axes, axes));
-  if (most < 1 && !is_dominated(sqrt(gkl_dot(size, slope, slope)) / (1 - most), 1) &&
-      !is_dominated(0, 1 / (1 - most)))
-    return through;
   gkl_eigen(context, size, axes, share);
 
   /* Each coefficient without any prior, and the most that one direction adds to its mean square. */

@@ -7,6 +7,7 @@
 #include "posterior/marginal.h"
 
 #include <gsl/gsl_cdf.h>
+#include <gsl/gsl_matrix_double.h>
 #include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
@@ -45,15 +46,9 @@ static const double *correlated_precision(gkl_context *context, const gkl_model 
 /* u = F', where S = F F'. */
 static const double *whitener(gkl_context *context, const gkl_factor *factor) {
   const size_t size = factor->size;
-  double *u = gkl_zeros(context, size, size);
-  for (size_t j = 0; j < size; j++) u[j + j * size] = 1;
-  factor->multiply(context, factor, size, u);
-  for (size_t j = 0; j < size; j++)
-    for (size_t i = 0; i < j; i++) {
-      const double above = u[i + j * size];
-      u[i + j * size] = u[j + i * size];
-      u[j + i * size] = above;
-    }
+  double *u = gkl_square_root(context, factor);
+  gsl_matrix_view view = gsl_matrix_view_array(u, size, size);
+  gsl_matrix_transpose(&view.matrix);
   return u;
 }
 
@@ -264,26 +259,15 @@ static double *spread_change(const node *self, const gkl_block *own) {
   const double *u = self->direct.u;
   double *sums = gkl_zeros(context, size, size + 1), *change = gkl_doubles(context, size, size + 1);
   gkl_block block = *own;
-  const gkl_block *blocks = self->model->blocks;
-  if (block.likelihood.is_gaussian && (self->model->block_count == 1 || blocks[1].is_prior)) {
-    /* The data's precision and slope are what the priors leave, and both scale as exp(-2 t). */
-    gkl_gemm('N', 'T', size, size, size, 2, self->prior_root, size, u, size, 0, change + size,
-             size);
-    for (size_t j = 0; j < size; j++) {
-      change[size + j + j * size] -= 2;
-      sums[j] = 2 * prior_slope(self, j);
-    }
-  } else {
-    for (int side = -1; side <= 1; side += 2) {
-      block.likelihood.aux = own->likelihood.aux * exp(side * SPREAD_STEP * own->spread->power);
-      sum_block(self, &block, memset(change, 0, size * (size + 1) * sizeof *change));
-      gkl_axpy(size * (size + 1), side / (2 * SPREAD_STEP), change, sums);
-    }
-    double *half = gkl_doubles(context, size, size);
-    gkl_symmetrise(size, sums + size);
-    gkl_gemm('N', 'N', size, size, size, 1, u, size, sums + size, size, 0, half, size);
-    gkl_gemm('N', 'T', size, size, size, 1, half, size, u, size, 0, change + size, size);
+  for (int side = -1; side <= 1; side += 2) {
+    block.likelihood.aux = own->likelihood.aux * exp(side * SPREAD_STEP * own->spread->power);
+    sum_block(self, &block, memset(change, 0, size * (size + 1) * sizeof *change));
+    gkl_axpy(size * (size + 1), side / (2 * SPREAD_STEP), change, sums);
   }
+  double *half = gkl_doubles(context, size, size);
+  gkl_symmetrise(size, sums + size);
+  gkl_gemm('N', 'N', size, size, size, 1, u, size, sums + size, size, 0, half, size);
+  gkl_gemm('N', 'T', size, size, size, 1, half, size, u, size, 0, change + size, size);
   gkl_gemv('N', size, size, 1, u, size, sums, 0, change);
   return change;
 }
