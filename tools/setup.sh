@@ -15,7 +15,7 @@ TEST_PACKAGES=("${DEMO_PACKAGES[@]}" autoconf automake libtool pkgconf git ccach
   fonts-freefont-otf ghostscript texinfo gcc-mingw-w64-x86-64-posix musl-tools
   r-cran-{lintr,remotes,jsonlite,processx,withr} $(suggested_packages))
 BENCH_PACKAGES=("${DEMO_PACKAGES[@]}" octave-statistics
-  r-cran-{quantreg,glmnet,kernlab,mlbench,rstanarm,rcppeigen,bh})
+  r-cran-{ordinal,pscl,glmmtmb,quantreg,glmnet,kernlab,mlbench,rstanarm,rcppeigen,bh})
 BENCH_FROM_CRAN='c("fastglm", "speedglm", "betareg")'
 
 # For the stage `newest`. Octave's mkoctfile and R both build with conda-forge's own compilers.
