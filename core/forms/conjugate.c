@@ -13,7 +13,7 @@ static const double FORCING = 0.1, EASY_ITERATIONS = 6;
  * variance bounds it, and a step short enough to end the fit goes on until that bound is within
  * HIDDEN_FACTOR of the forcing. Where there is no prior, the variance may be WIDEST_PRIOR over the
  * diagonal. */
-static const double SHORT_STEP = 0.05, HIDDEN_FACTOR = 1e4, WIDEST_PRIOR = 1e16;
+static const double SHORT_STEP = 0.05, HIDDEN_FACTOR = 1e3, WIDEST_PRIOR = 1e16;
 enum { MOST_ITERATIONS = 50000 };
 
 /* to_j = scale_j from_j, in every lane. */
