@@ -41,9 +41,10 @@ typedef struct {
 } sampler;
 
 /* A correlation's quantiles stand in for those of the partial correlation behind its theta. */
-static void tabulate(gkl_context *context, const gkl_hyper_posterior *hyper, double *knots) {
+static void tabulate(gkl_context *context, const gkl_hyper_posterior *hyper, gkl_hyperprior prior,
+                     double *knots) {
   const double power = hyper->about.power;
-  const bool is_correlation = hyper->about.prior.kind == GKL_PARTIAL_CORRELATION;
+  const bool is_correlation = prior.kind == GKL_PARTIAL_CORRELATION;
   for (size_t k = 0; k < KNOTS; k++) {
     const double score = FIRST_KNOT + KNOT_SPACING * (double)k;
     const double value = gkl_hyper_quantile(hyper, gsl_cdf_ugaussian_P(power < 0 ? -score : score));
@@ -70,8 +71,7 @@ static double find_theta(const sampler *self, size_t h, double score, double *th
   const double rise = knots[k + 1] - knots[k], t = knots[k] + rise * (place - (double)k);
   const bool is_near = fabs(t - knots[KNOTS / 2]) < FARTHEST_T;
   *theta = is_near ? t : knots[k];
-  return is_near ? gkl_log_hyperprior(self->posterior->hyper[h].about.prior, t) +
-                       log(rise / KNOT_SPACING)
+  return is_near ? gkl_log_hyperprior(self->model->hyper[h].prior, t) + log(rise / KNOT_SPACING)
                  : -INFINITY;
 }
 
@@ -201,7 +201,7 @@ gkl_sample gkl_sample_posterior(gkl_context *context, const gkl_posterior *poste
   if (posterior->hyper_count) self.sample.aux = gkl_doubles(context, count, posterior->hyper_count);
   self.knots = gkl_doubles(context, KNOTS, posterior->hyper_count);
   for (size_t h = 0; h < posterior->hyper_count; h++)
-    tabulate(context, posterior->hyper + h, self.knots + h * KNOTS);
+    tabulate(context, posterior->hyper + h, model->hyper[h].prior, self.knots + h * KNOTS);
   if (gkl_needs_refits(posterior, model))
     self.refitter = gkl_new_refitter(context, posterior, model);
   else
