@@ -14,6 +14,9 @@ enum { ROWS = GKL_PANEL_ROWS };
 /* A row is sampled for each LEAST_GAIN of feedback, a fifth of the 1% to which derivatives are
  * held. The cap bounds the cost; docs/methods/audit.md has the errors measured with both. */
 static const double LEAST_GAIN = 2e-3;
+/* Sites that each answer a relative change in their variance by less than this share of their
+ * curvature return no more all together. Its square, which is what the span misses, is 0.25%. */
+static const double WEAK_ANSWER = 0.05;
 enum { MOST_SAMPLED = 500 };
 /* A point is redundant within the root of this of the span: a hundredth of that 1%. */
 static const double REDUNDANT = 1e-8;
@@ -22,7 +25,7 @@ static const double REDUNDANT = 1e-8;
 typedef struct {
   size_t count, size;
   double *z, *variance; /* the whitened rows, count by size, and their squared lengths */
-  double *slope_by_mean, *slope_by_variance, *curvature_by_mean, *curvature_by_variance;
+  double *curvature, *slope_by_mean, *slope_by_variance, *curvature_by_mean, *curvature_by_variance;
 } sites;
 
 /* An orthonormal basis for M: I / sqrt(size), and then the traceless parts of the a a', divided by
@@ -49,6 +52,7 @@ static void read_panel(gkl_context *context, const gkl_block *block, size_t firs
     for (size_t i = 0; i < count; i++) all->variance[at + i] += z[i] * z[i];
   gkl_site_response site;
   gkl_respond(method, block, first, count, eta, all->variance + at, &site);
+  memcpy(all->curvature + at, site.curvature, bytes);
   memcpy(all->slope_by_mean + at, site.slope_by_mean, bytes);
   memcpy(all->slope_by_variance + at, site.slope_by_variance, bytes);
   memcpy(all->curvature_by_mean + at, site.curvature_by_mean, bytes);
@@ -73,6 +77,7 @@ static sites read_sites(gkl_context *context, const gkl_model *model, gkl_site_m
                      gkl_doubles(context, count, 1),
                      gkl_doubles(context, count, 1),
                      gkl_doubles(context, count, 1),
+                     gkl_doubles(context, count, 1),
                      gkl_doubles(context, count, 1)};
   for (const gkl_block *block = model->blocks; block < end; block++) {
     const size_t rows = block->likelihood.is_gaussian ? 0 : block->design.rows;
@@ -87,10 +92,10 @@ static sites read_sites(gkl_context *context, const gkl_model *model, gkl_site_m
 /* A site's gain is the share of a change in its variance that it returns to itself, directly or
  * through its mean. */
 static double gain(const sites *all, size_t i) {
-  const double v = all->variance[i];
-  return v * v *
-         (fabs(all->curvature_by_variance[i]) +
-          v * fabs(all->slope_by_variance[i] * all->curvature_by_mean[i]));
+  const double v = all->variance[i], c = fabs(all->curvature[i]);
+  const double loop = fabs(all->slope_by_variance[i] * all->curvature_by_mean[i]);
+  if (v * (c * fabs(all->curvature_by_variance[i]) + loop) < WEAK_ANSWER * c * c) return 0;
+  return v * v * (fabs(all->curvature_by_variance[i]) + v * loop);
 }
 
 /* Systematic sampling in proportion to gain, which takes each strong site, and also some of any
