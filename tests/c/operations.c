@@ -209,6 +209,34 @@ static void other_forms(void) {
   read_fit(FIT(wide, S("gaussian"), S("prior"), prior), wide);
 }
 
+static void terms_and_penalties(void) {
+  static const double LEVEL[ROWS] = {1, 2, 3, 1, 2, 3, 1, 2}, NEW[ROWS] = {0, 4, 4, 5, 1, 2, 3, 1};
+  static const char *const LABELS[] = {"a", "b", "c"};
+  value column = waves(1);
+  gkl_value *group = gkl_list(lasting), *later = gkl_list(lasting), *smooth = gkl_list(lasting);
+  gkl_set_string(lasting, group, "name", "g");
+  gkl_set_view(lasting, group, "level", LEVEL, ROWS);
+  gkl_set(lasting, group, "levels", gkl_texts(lasting, LABELS, 3));
+  gkl_set_view(lasting, later, "level", NEW, ROWS);
+  gkl_set_string(lasting, smooth, "name", "s(x)");
+  gkl_set(lasting, smooth, "x", column);
+  gkl_set_number(lasting, smooth, "k", 5);
+  value fit = converged(RUN("glm", column, y, S("poisson"), S("groups"), group));
+  RUN("effects", fit);
+  RUN("loo", fit, S("group"), S("g"));
+  RUN("predict", fit, column, S("groups"), later, S("se"), N(1));
+  RUN("draws", fit, N(3), S("newdata"), column, S("groups"), later);
+  RUN("draws", fit, N(3), S("effects"), N(1));
+  RUN("smooth", converged(RUN("glm", column, y, S("gaussian"), S("aux"), N(1), S("smooths"), smooth)));
+  gkl_set(lasting, group, "z", waves(2));
+  fit = converged(RUN("glm", column, y, S("gaussian"), S("aux"), N(1), S("groups"), group,
+                      S("prior_cor"), RUN("prior_lkj", N(2))));
+  RUN("vcov", fit);
+  RUN("draws", fit, N(3));
+  value sites = LIST(RUN("site", x, y, S("gaussian"), S("aux"), N(1)), RUN("penalty", sparse));
+  RUN("hyper", converged(RUN("latent", sites, RUN("prior_normal", N(0), NULL))));
+}
+
 static void processes(void) {
   value one = N(1), inputs = waves(1), smooth = RUN("kernel_se", one, one);
   value rough = RUN("kernel_product", LIST(RUN("kernel_matern", N(1.5), one, one),
@@ -256,6 +284,7 @@ static void run_all(gkl_context *context, void *data) {
   closed_forms();
   full_fits();
   other_forms();
+  terms_and_penalties();
   processes();
   inversions();
 }
