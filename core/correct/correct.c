@@ -45,7 +45,8 @@ static bool sample(gkl_context *context, gkl_model *model, gkl_chosen_sites *sit
   if (dimension == 0 || !sites->is_complete) return false;
   if (posterior->mode && sites->size > GKL_MOST_DIRECTIONS) return false;
   gkl_narrow_sites(context, sites, outside, dimension, pivots);
-  const double work = (double)sites->count * (dimension < sites->size ? AVERAGING_COST : 1);
+  const double work = (double)sites->joint.rows +
+                      (double)sites->joint.first * (dimension < sites->size ? AVERAGING_COST : 1);
   if (work > (posterior->correction.error < GROSS_ERROR ? QUICK_WORK : MOST_WORK)) return false;
   gkl_node_target *targets = gkl_alloc(context, posterior->count, sizeof *targets);
   for (size_t k = 0; k < posterior->count; k++) {
@@ -117,10 +118,13 @@ void gkl_correct(gkl_context *context, gkl_posterior *posterior) {
   gkl_correction *correction = &posterior->correction;
   const bool is_whole = posterior->settings.covariance == GKL_FULL,
              is_exact = gkl_is_gaussian(model);
-  /* Sites with several predictors are remote unless terms have unfolded them. */
-  const bool holds_rows = !model->blocks->remote == !model->blocks->predictors;
+  /* Sites with several predictors have no EP to fall back on, so with terms they are judged only if
+   * every direction can be sampled. */
+  const bool can_judge = model->blocks->predictors
+                             ? posterior->terms.size == 0 || model->size <= GKL_MOST_DIRECTIONS
+                             : !model->blocks->remote;
   correction->remedy = is_whole && is_exact ? GKL_GAUSSIAN_EXACT : GKL_NOT_JUDGED;
-  if (!is_whole || is_exact || !posterior->converged || !holds_rows ||
+  if (!is_whole || is_exact || !posterior->converged || !can_judge ||
       model->size > MOST_COEFFICIENTS)
     return;
   gkl_posterior *gaussian =
@@ -129,7 +133,9 @@ void gkl_correct(gkl_context *context, gkl_posterior *posterior) {
   gkl_move_to_node(posterior, heaviest, model);
   const gkl_remedy remedy = remedy_skewness(context, model, heaviest, posterior);
   correction->remedy = remedy;
-  warn_of_skewness(context, correction);
+  /* As after EP, a slight error that is left is only reported by the summary. */
+  if (!model->blocks->predictors || correction->error > GROSS_ERROR)
+    warn_of_skewness(context, correction);
   if (remedy == GKL_PROPAGATED) *gaussian = *posterior;
   if (posterior->has_likelihood && posterior->likelihood.is_working_model) {
     const size_t node = gsl_stats_max_index(gaussian->weight, 1, gaussian->count);

@@ -195,6 +195,7 @@ void gkl_warn_unconverged(const gkl_loop *loop) {
       : gkl_is_log_concave(form->model)
           ? "Use a narrower prior, or try `method` = \"kl\"."
           : "This method can fail on sites that are not log-concave: use `method` = \"kl\".";
+  if (is_kl && form->model->blocks->predictors) advice = "Use a narrower prior.";
   if (loop->failure == GKL_OUT_OF_ITERATIONS && (is_kl || gkl_is_log_concave(form->model)))
     advice = "Raise `maxit` in `control`, or use a narrower prior.";
   gkl_warn(form->context, "convergence",
