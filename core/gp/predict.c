@@ -4,7 +4,6 @@
 #include "gp/fitted.h"
 #include "hyper/line.h"
 #include "linalg/blas.h"
-#include "linalg/strips.h"
 
 #include <gsl/gsl_math.h>
 #include <string.h>
@@ -133,8 +132,8 @@ static void leave_points_out(gkl_context *context, const gkl_gp *gp, const gkl_g
   const gkl_mark mark = gkl_mark_now(context);
   gkl_gp_move(gp, node);
   const gkl_dual_system system = gkl_gp_system(context, gp, node);
-  double *inverse = gkl_doubles(context, size, size);
-  gkl_strip_invert(size, system.lower, inverse);
+  double *inverse = gkl_copy(context, system.lower, size * size);
+  gkl_invert_triangle(size, inverse);
   for (size_t i = 0; i < size; i++) {
     const double *column = inverse + i * (size + 1), curvature = node->curvature[i];
     const double precision = curvature * gkl_dot(size - i, column, column);
