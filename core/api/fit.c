@@ -4,6 +4,7 @@
 #include "api/predictors.h"
 #include "correct/correct.h"
 #include "linalg/rank.h"
+#include "model/overlap.h"
 #include "record/record.h"
 #include "record/terms.h"
 
@@ -36,6 +37,7 @@ static gkl_posterior fit_blocks(gkl_context *context, const gkl_value *arguments
   const gkl_value *names = gkl_read_names(context, arguments, blocks->design.cols, false);
   gkl_fit_request request = gkl_read_fit_request(context, arguments, blocks, count, names);
   request.prior = gkl_read_matched_prior(context, arguments, "prior", names);
+  gkl_refuse_overlap(context, blocks, count, &request.prior);
   return gkl_fit(context, &request);
 }
 
@@ -69,7 +71,8 @@ const gkl_value *gkl_op_glm(gkl_context *context, const gkl_value *arguments) {
 
 static double find_rank(gkl_context *context, const gkl_block *block) {
   bool is_exact;
-  const size_t rank = gkl_rank(context, &block->design, block->frequency, &is_exact);
+  const size_t rank =
+      gkl_rank(context, 1, &(gkl_weighted_design){&block->design, block->frequency}, &is_exact);
   if (!is_exact)
     gkl_warn(context, "rank",
              "The rank of `h` would take long to find, so it is taken as %zu, which may be too "

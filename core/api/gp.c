@@ -27,6 +27,7 @@ static gkl_process *read_process(gkl_context *context, const gkl_value *argument
       gkl_set(context, defaults, arguments->names[k], arguments->items[k]);
   const gkl_block block =
       gkl_read_block(context, arguments, design, gkl_read_likelihood(context, defaults));
+  gkl_require_known_shape(context, &block.likelihood, "A Gaussian process");
   gkl_kernel *kernel = gkl_read_kernel(context, defaults, "kernel", design.cols);
   const gkl_control control = gkl_read_control(context, arguments);
   const double mean = gkl_read_number(context, arguments, "mean", GKL_FINITE, NAN);

@@ -151,6 +151,7 @@ const gkl_value *gkl_op_fit_shards(gkl_context *context, const gkl_value *argume
                                ? gkl_read_names(context, arguments, block.design.cols, false)
                                : self.names;
   gkl_fit_request request = gkl_read_fit_request(context, arguments, &block, 1, names);
+  gkl_require_known_shape(context, &block.likelihood, "A fit on shards");
   gkl_refuse_unknown_scale(context, gkl_get(arguments, "prior"), "prior");
   request.prior = gkl_read_matched_prior(context, arguments, "prior", names);
   request.scale = &survey.scale;

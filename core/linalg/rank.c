@@ -71,19 +71,21 @@ static size_t eliminate(const sparse_row *row, const sparse_row *pivot, entry *o
   return count;
 }
 
-size_t gkl_rank(gkl_context *context, const gkl_design *design, const double *weights,
+size_t gkl_rank(gkl_context *context, size_t count, const gkl_weighted_design *parts,
                 bool *is_exact) {
   const gkl_mark mark = gkl_mark_now(context);
-  const size_t cols = design->cols;
-  sparse_row *rows = gkl_alloc(context, design->rows, sizeof *rows);
+  const size_t cols = parts->design->cols;
   sparse_row **by_column = gkl_alloc(context, cols, sizeof(sparse_row *));
   memset(by_column, 0, cols * sizeof(sparse_row *));
   entry *scratch = gkl_alloc(context, cols + 1, sizeof *scratch);
   size_t left = 0, rank = 0, j = 0;
-  for (size_t i = 0; i < design->rows; i++) {
-    rows[i] = (sparse_row){.room = 0};
-    if (!weights || weights[i] > 0)
-      left += file_row(context, rows + i, scratch, load_row(design, i, scratch), by_column);
+  for (const gkl_weighted_design *part = parts; part < parts + count; part++) {
+    sparse_row *rows = gkl_alloc(context, part->design->rows, sizeof *rows);
+    for (size_t i = 0; i < part->design->rows; i++) {
+      rows[i] = (sparse_row){.room = 0};
+      if (!part->weights || part->weights[i] > 0)
+        left += file_row(context, rows + i, scratch, load_row(part->design, i, scratch), by_column);
+    }
   }
   for (double work = 0; j < cols && work < MOST_WORK; j++) {
     const sparse_row *pivot = by_column[j];

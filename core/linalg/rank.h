@@ -4,9 +4,16 @@
 
 #include "linalg/design.h"
 
-/* Of the rows whose weight is positive (all, if NULL), ignoring any centre. If the elimination
- * would take more than a few seconds, *is_exact is cleared and the result is an upper bound. */
-size_t gkl_rank(gkl_context *context, const gkl_design *design, const double *weights,
+typedef struct {
+  const gkl_design *design;
+  const double *weights; /* NULL for all 1 */
+} gkl_weighted_design;
+
+/* Of all the rows of positive weight in `count` designs with the same columns, ignoring any centre.
+ * If that would take more than a few seconds, *is_exact is cleared and the result is an upper
+ * bound.
+ */
+size_t gkl_rank(gkl_context *context, size_t count, const gkl_weighted_design *parts,
                 bool *is_exact);
 
 #endif

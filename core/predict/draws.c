@@ -61,12 +61,14 @@ static void transform(gkl_context *context, const gkl_draws *self, const gkl_lik
 
 /* For `draws` of them, from `done`. */
 static void store_block(gkl_context *context, const gkl_posterior *posterior, const gkl_draws *self,
-                        const gkl_block *block, size_t done, size_t draws, const double *w, const double *hyper) {
+                        const gkl_block *block, size_t done, size_t draws, const double *w,
+                        const double *hyper) {
   const double *weights =
       self->weights ? self->weights + block->first_site : block->response.weights;
   const size_t size = block->design.cols;
   const gkl_mark mark = gkl_mark_now(context);
-  double *eta = gkl_doubles(context, RUN_ROWS, BATCH), *out = self->values + done + block->first_site * self->count;
+  double *eta = gkl_doubles(context, RUN_ROWS, BATCH),
+         *out = self->values + done + block->first_site * self->count;
   gkl_likelihood likelihood = block->likelihood;
   const gkl_hyper_posterior *aux = gkl_aux_of(posterior, block),
                             *shape = gkl_shape_of(posterior, block);
@@ -85,8 +87,7 @@ static void store_block(gkl_context *context, const gkl_posterior *posterior, co
         if (shape) likelihood.shape = values[shape - posterior->hyper];
         transform(context, self, &likelihood, rows, eta + d * rows.count);
       }
-      store(self, count, rows.count, eta, rows.count,
-            out + first + row * self->count);
+      store(self, count, rows.count, eta, rows.count, out + first + row * self->count);
       gkl_progress(context, "Row %zu", block->first_site + row + rows.count);
     }
   }
@@ -107,14 +108,16 @@ static void store_rows(gkl_context *context, const gkl_posterior *posterior, con
     rows.blocks = &widened.block;
   }
   const size_t size = posterior->size, whole = rows.blocks->design.cols;
-  const size_t batch = up_to(BATCH + HELD_DOUBLES / whole, self->count), unknowns = posterior->hyper_count;
+  const size_t batch = up_to(BATCH + HELD_DOUBLES / whole, self->count),
+               unknowns = posterior->hyper_count;
   double *w = gkl_doubles(context, whole, batch);
   for (size_t done = 0; done < self->count; done += batch, hyper += batch * unknowns) {
     const size_t count = up_to(batch, self->count - done);
     draw(context, posterior, self, count, w, hyper);
     for (size_t d = count; whole > size && d-- > 0;) {
       memmove(w + d * whole, w + d * size, size * sizeof *w);
-      gkl_draw_new_levels(context, posterior, widened.levels, hyper + d * unknowns, w + d * whole + size);
+      gkl_draw_new_levels(context, posterior, widened.levels, hyper + d * unknowns,
+                          w + d * whole + size);
     }
     for (size_t b = 0; b < rows.block_count; b++)
       store_block(context, posterior, self, rows.blocks + b, done, count, w, hyper);

@@ -15,12 +15,14 @@ static const double LAST_PART = 1.0 / 16, MOST_IN_LAST_PART = 0.03;
  */
 static bool rests_on_tail(const gkl_hyper_posterior *hyper, double centre, int order,
                           double whole) {
+  const gkl_hyperprior_kind kind = hyper->about.prior.kind;
+  if (kind != GKL_CUT_STUDENT && kind != GKL_CUT_FLAT) return false; /* the prior has all moments */
   const gkl_cdf_table table = hyper->marginal;
   double last = 0;
   for (size_t k = (size_t)ceil((1 - LAST_PART) * (double)table.count); k < table.count; k++)
     last += (table.cdf[k] - table.cdf[k - 1]) *
             pow(0.5 * (table.value[k - 1] + table.value[k]) - centre, order);
-  return hyper->about.power > 0 && !(last <= MOST_IN_LAST_PART * whole);
+  return !(last <= MOST_IN_LAST_PART * whole);
 }
 
 const gkl_value *gkl_hyper_table(gkl_context *context, const gkl_hyper_posterior *hyper,

@@ -1,4 +1,5 @@
 #include "request/blocks.h"
+#include "model/overlap.h"
 #include "request/prior.h"
 
 #include <math.h>
@@ -25,6 +26,13 @@ void gkl_record_row_inputs(gkl_context *context, bool has_offset, bool has_weigh
                            gkl_value *fit) {
   gkl_set(context, fit, "has_offset", gkl_flag(context, has_offset));
   gkl_set(context, fit, "has_weights", gkl_flag(context, has_weights));
+}
+
+void gkl_require_known_shape(gkl_context *context, const gkl_likelihood *likelihood,
+                             const char *owner) {
+  if (likelihood->shape_name && isnan(likelihood->shape))
+    gkl_fail(context, GKL_UNSUPPORTED, likelihood->shape_name, "%s cannot learn `%s`. Give it.",
+             owner, likelihood->shape_name);
 }
 
 /* In a site, one `y` serves all the rows. */
@@ -70,6 +78,7 @@ static gkl_block *observations_first(gkl_context *context, gkl_block *blocks, si
     if (!has_observations) blocks[b].penalty = NULL;
     *next++ = blocks[b];
   }
+  gkl_share_ranks(context, sorted, count);
   return sorted;
 }
 

@@ -13,6 +13,9 @@ gkl_block gkl_read_block(gkl_context *context, const gkl_value *data, gkl_design
 gkl_value *gkl_row_record(gkl_context *context, const gkl_value *arguments);
 /* Notes what new rows will have to bring: an offset, and trials or precisions. */
 void gkl_record_row_inputs(gkl_context *context, bool has_offset, bool has_weights, gkl_value *fit);
+/* Refuses a `df` that was left unknown. `owner` is what cannot learn it. */
+void gkl_require_known_shape(gkl_context *context, const gkl_likelihood *likelihood,
+                             const char *owner);
 /* Reads the arguments of gkl_site. With a `rank` they are a penalty. */
 gkl_block gkl_read_site(gkl_context *context, const gkl_value *site);
 /* Reads the list `sites`, each from gkl_site. All have the same number of columns. The penalties

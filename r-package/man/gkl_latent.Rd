@@ -35,7 +35,8 @@ is a penalty, they all count as observations.
 A Gaussian, Laplace or Student penalty is normalised by the rank of \code{h}, not by its rows. So its
 scale can be learned even where the rows are redundant, as the differences of an image are. Evidences
 compare between fits with the same \code{prior} and the same \code{h}; otherwise use
-\code{\link{gkl_loo}}.
+\code{\link{gkl_loo}}. Two penalties on the same combinations cannot each learn a scale: stack their
+rows in one \code{h}.
 
 The first unknown \code{aux} is the fit's own. \code{\link{gkl_hyper}} lists the others under their names in
 \code{sites}, or else as \code{"site 2"}, \code{"penalty 3"} and so on.

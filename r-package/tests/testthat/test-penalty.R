@@ -128,3 +128,16 @@ test_that("a wide column does not hold a ridge's other effects near 0", {
   fit <- gkl_glm(mpg ~ wt + hp, data = mtcars, prior = prior_normal(0, NULL))
   expect_equal(coef(fit), coef(lm(mpg ~ wt + hp, mtcars)), tolerance = 0.05)
 })
+
+test_that("penalties on the same directions count them once, and cannot each learn a scale", {
+  h <- grid_differences(5)
+  data <- gkl_site(diag(25), sin(1:25), gaussian(), aux = 0.5)
+  halves <- function(aux) lapply(list(1:20, 21:40), function(rows) gkl_penalty(h[rows, ], aux = aux))
+  prior <- prior_normal(0, 10)
+  stacked <- gkl_latent(list(data, gkl_penalty(h, aux = 0.3)), prior)
+  expect_equal(gkl_latent(c(list(data), halves(0.3)), prior)$log_evidence, stacked$log_evidence)
+  expect_error(gkl_latent(c(list(data), halves(NULL)), prior), "Stack their rows")
+  expect_error(gkl_latent(list(data, gkl_penalty(h)), prior_normal(0, NULL)), "cannot both")
+  apart <- lapply(list(1:12, 13:25), function(rows) gkl_penalty(diff(diag(25)[rows, ])))
+  expect_equal(nrow(gkl_hyper(gkl_latent(c(list(data), apart), prior))), 2)
+})

@@ -210,3 +210,25 @@ test_that("a fit whose terms were changed is damaged", {
     })
   }
 })
+
+test_that("a sparse design gives what a dense one does, to every reader", {
+  skip_if_not_installed("Matrix")
+  x <- cbind(grouped$x, model.matrix(~ gl(6, 1, 60))[, -1])
+  group <- list(name = "g", level = as.numeric(grouped$g), levels = levels(grouped$g))
+  answers <- lapply(list(x, Matrix::Matrix(x, sparse = TRUE)), function(x) {
+    call <- gausskl:::call_core
+    fit <- call("glm", list(x = x, y = grouped$y, family = "gaussian", groups = group))
+    fit$data$x <- x
+    rows <- list(fit = fit, newdata = x[1:3, ], groups = list(level = c(0, 2, 11)))
+    set.seed(1)
+    drawn <- call("draws", c(rows, n = 20000, type = "link"))$values
+    predicted <- call("predict", c(rows, se = TRUE))
+    expect_moments(colMeans(drawn), apply(drawn, 2, sd), predicted$fit, predicted$se)
+    list(predicted, call("vcov", list(fit = fit)), call("loo", list(fit = fit, group = "g"))$pointwise)
+  })
+  expect_equal(answers[[2]], answers[[1]], tolerance = 1e-5)
+})
+
+test_that("what cannot learn a df says so", {
+  expect_error(gkl_gp(y ~ x, data = grouped, family = family_student(NULL)), "cannot learn `df`")
+})
