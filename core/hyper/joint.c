@@ -24,12 +24,16 @@ static const double NEAR_STEP = 0.4, FAR_STEP = 1.2;
 /* Where the surrogate fails, a model may be fitted at every point of the sample if its unknowns
  * times its sites and coefficients are below this, for which that takes a few seconds. */
 static const double SMALL_MODEL = 5000;
+/* In theta. A tail that falls as exp(-|theta|) has 3e-4 of its mass beyond this, where the ratio of
+ * two variances would soon be lost in rounding. */
+static const double REACH = 8;
 enum { MOST_ROUNDS = 6, MOST_TRIES = 3, LEAST_NODES = 16, MOST_TRAINING = 1600 };
 
 typedef struct {
   const gkl_joint_integrand *integrand;
   void *data;
   size_t d, count;
+  const gkl_hyperparameter *hyper; /* within reach of the mode */
   gkl_evidence_at *fits;
   gkl_surrogate *surrogate;
   gkl_copula copula;
@@ -37,7 +41,7 @@ typedef struct {
 } exploration;
 
 static gkl_node fit_at(const exploration *self, const double *theta, size_t stride, bool is_kept) {
-  const gkl_hyperparameter *hyper = self->integrand->model->hyper;
+  const gkl_hyperparameter *hyper = self->hyper;
   gkl_node node = {.theta = gkl_doubles(self->integrand->context, self->d, 1)};
   for (size_t k = 0; k < self->d; k++)
     node.theta[k] = gkl_max(hyper[k].least, gkl_min(theta[k * stride], hyper[k].most));
@@ -52,7 +56,7 @@ static void note_fit(exploration *self) {
 static void begin(exploration *self, const double *sd) {
   const gkl_evidence_at mode = *self->fits;
   gkl_context *context = self->integrand->context;
-  const gkl_hyperparameter *hyper = self->integrand->model->hyper;
+  const gkl_hyperparameter *hyper = self->hyper;
   const size_t d = self->d;
   double *theta = gkl_copy(context, mode.theta, d), *covariance = gkl_doubles(context, d, d);
   for (size_t n = 0; n < 2 * d; n++) {
@@ -238,12 +242,25 @@ static gkl_cdf_table *find_marginals(const exploration *self) {
   return tables;
 }
 
+static const gkl_hyperparameter *within_reach(const gkl_joint_integrand *integrand,
+                                              const double *mode) {
+  const size_t d = integrand->model->hyper_count;
+  gkl_hyperparameter *hyper = gkl_alloc(integrand->context, d, sizeof *hyper);
+  for (size_t k = 0; k < d; k++) {
+    hyper[k] = integrand->model->hyper[k];
+    hyper[k].least = gkl_max(hyper[k].least, mode[k] - REACH);
+    hyper[k].most = gkl_min(hyper[k].most, mode[k] + REACH);
+  }
+  return hyper;
+}
+
 gkl_integral gkl_integrate_jointly(const gkl_joint_integrand *integrand, void *data,
                                    gkl_evidence_at mode, const double *sd, const double *rival) {
   const size_t d = integrand->model->hyper_count,
                room = 1 + 2 * d + (MOST_TRIES * (MOST_ROUNDS + 1) + 1) * node_count(d);
   exploration self = {integrand, data, d,
                       .fits = gkl_alloc(integrand->context, room, sizeof(gkl_evidence_at))};
+  self.hyper = within_reach(integrand, mode.theta);
   self.fits[self.count++] = mode;
   const bool is_small =
       (double)d * (double)(integrand->model->site_count + integrand->model->size) < SMALL_MODEL;

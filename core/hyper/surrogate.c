@@ -21,6 +21,8 @@ static const double LENGTH = 6, AMPLITUDE = 30;
 /* The error of a slope, in nats an sd. A fit far below the mode is trusted less, by this times the
  * square of its drop, so that it does not bend the surrogate where the mass is. */
 static const double SLOPE_ERROR = 0.02, FAR_ERROR = 0.003;
+/* And in nats a unit of theta, which counts where x has levelled off. */
+static const double THETA_SLOPE_ERROR = 0.01;
 
 struct gkl_surrogate {
   gkl_context *context;
@@ -163,10 +165,15 @@ void gkl_train_surrogate(gkl_surrogate *self, size_t count, const gkl_evidence_a
   self->points = gkl_doubles(self->context, d, count);
   self->weights = gkl_doubles(self->context, width, count);
   const gkl_mark mark = gkl_mark_now(self->context);
-  double *kernel = gkl_zeros(self->context, size, size), *bent = gkl_doubles(self->context, d, 1);
+  double *kernel = gkl_zeros(self->context, size, size),
+         *bent = gkl_doubles(self->context, d, d + 1);
+  double *noise = bent + d;
   for (size_t n = 0; n < count; n++) {
     double *z = self->points + n * d, *residual = self->weights + n * width;
     read_point(self, at + n, z, residual + 1, bent);
+    memset(noise, 0, d * d * sizeof *noise);
+    for (size_t k = 0; k < d; k++) noise[k + k * d] = THETA_SLOPE_ERROR / (AMPLITUDE * bent[k]);
+    gkl_trsm('L', 'N', d, d, self->root, d, noise, d);
     gkl_symv(d, self->information, z, bent);
     *residual = at[n].value - self->value - gkl_dot(d, self->slope, z) + 0.5 * gkl_dot(d, bent, z);
     for (size_t k = 0; k < d; k++) residual[1 + k] += bent[k] - self->slope[k];
@@ -174,6 +181,7 @@ void gkl_train_surrogate(gkl_surrogate *self, size_t count, const gkl_evidence_a
     gkl_trmm('L', 'T', d, 1, self->root, d, z, d);
     for (size_t m = 0; m <= n; m++)
       kernel_block(d, z, self->points + m * d, kernel + (n + m * size) * width, size);
+    gkl_syrk('N', d, d, 1, noise, d, 1, kernel + (n * width + 1) * (size + 1), size);
     for (size_t k = 0; k < width; k++) {
       const double drop = gkl_max(self->value - at[n].value - (double)d, 0);
       const double doubt = FAR_ERROR * drop * drop;

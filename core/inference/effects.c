@@ -283,11 +283,13 @@ GKL_CLONES static double correct_term(const gkl_effects *self, const term *group
     for (size_t k = 0; frequency > 0 && k < nodes; k++)
       sums[k] += frequency * at.value[k + i * nodes];
   }
+  /* What the rule makes of a normal is its own error. */
+  double normal[MOST_NODES] = {0}, own_excess, excess, cumulant;
+  const double own_mass = weigh_level(rule, normal, &own_excess, &cumulant);
   for (size_t l = 0; l < layout->levels; l++) {
-    double excess, cumulant;
-    total += weigh_level(rule, p + l * nodes, &excess, &cumulant);
+    total += weigh_level(rule, p + l * nodes, &excess, &cumulant) - own_mass;
     for (size_t k = 0, j = layout->first + l * layout->width; k < layout->width; k++, j++) {
-      self->shapes.excess[j] = excess;
+      self->shapes.excess[j] = excess - own_excess;
       self->shapes.cumulant[j] = cumulant;
     }
   }
