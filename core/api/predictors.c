@@ -175,7 +175,7 @@ const gkl_value *gkl_draws_with_predictors(gkl_context *context, const gkl_value
       read_type(context, arguments, posterior->layout, "log_lik coefficients", GKL_OF_RESPONSE);
   gkl_joint_draws draws = {type > GKL_OF_SPREAD ? GKL_OF_LOG_LIK : (gkl_quantity)type,
                            .count = gkl_read_count(context, arguments, "n", 1, MOST_DRAWS, 4000),
- .of_prior = gkl_read_flag(context, arguments, "prior", false)};
+                           .of_prior = gkl_read_flag(context, arguments, "prior", false)};
   gkl_joint_query query = gkl_asked_joint_rows(context, arguments, posterior);
   const gkl_value *y = gkl_get(arguments, "y");
   const bool is_log_lik = draws.quantity == GKL_OF_LOG_LIK;

@@ -141,7 +141,8 @@ void gkl_adopt_sample(gkl_context *context, const gkl_node_target *targets,
   gkl_hyper_posterior *hyper = gkl_alloc(context, posterior->hyper_count, sizeof *hyper);
   for (size_t j = 0; j < posterior->hyper_count; j++) {
     hyper[j] = posterior->hyper[j];
-    hyper[j].marginal = (posterior->hyper_count > 1 ? tilt : reweigh)(context, &hyper[j], posterior, weight);
+    hyper[j].marginal =
+        (posterior->hyper_count > 1 ? tilt : reweigh)(context, &hyper[j], posterior, weight);
   }
   posterior->hyper = hyper;
   posterior->weight = weight;

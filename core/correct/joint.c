@@ -9,8 +9,9 @@
 /* A logit's sd of 0.15, as in sites.c, over its width. Few rows are all kept. */
 static const double NARROW_NEED = 0.05;
 enum { FEW_SITES = 2000, TILE_COLUMNS = GKL_MOST_PREDICTORS };
-/* In sds: the outer nodes of the three-point rule, so that a wall within the posterior is met. */
-static const double STEP = 1.7320508075688772;
+/* In sds. The derivatives need only one digit, and a fourth one must stand above the rules' error.
+ */
+static const double STEP = 0.5;
 
 static bool is_chosen(const gkl_predictors *all, size_t i, double least) {
   return all->need[i] >= least && (!all->frequency || all->frequency[i] > 0);
@@ -33,7 +34,8 @@ static bool share_effects(const gkl_predictors *all, size_t i, size_t j) {
   if (effect_count(all, i) != effect_count(all, j)) return false;
   for (size_t k = 0; k < effect_count(all, i); k++) {
     const size_t a = effects->row_start[i] + k, b = effects->row_start[j] + k;
-    if (effects->col_index[a] != effects->col_index[b] || effects->nonzero[a] != effects->nonzero[b])
+    if (effects->col_index[a] != effects->col_index[b] ||
+        effects->nonzero[a] != effects->nonzero[b])
       return false;
   }
   return true;
@@ -41,9 +43,11 @@ static bool share_effects(const gkl_predictors *all, size_t i, size_t j) {
 
 static bool are_alike(const gkl_predictors *all, size_t i, size_t j, double *room) {
   const gkl_response rows = all->response;
-  if (rows.y[i] != rows.y[j] || (rows.weights && rows.weights[i] != rows.weights[j]) || rows.censoring)
+  if (rows.y[i] != rows.y[j] || (rows.weights && rows.weights[i] != rows.weights[j]) ||
+      rows.censoring)
     return false;
-  for (const gkl_predictor *own = all->predictor; own < all->predictor + all->likelihood.count; own++) {
+  for (const gkl_predictor *own = all->predictor; own < all->predictor + all->likelihood.count;
+       own++) {
     if (own->offset && own->offset[i] != own->offset[j]) return false;
     gkl_load_rows(own->design, i, 1, room, 2);
     gkl_load_rows(own->design, j, 1, room + 1, 2);
@@ -55,7 +59,8 @@ static bool are_alike(const gkl_predictors *all, size_t i, size_t j, double *roo
 
 /* Equal rows, which a design of factors is full of, become one. They have the same need, so only
  * neighbours in that order are compared. The others keep their order. */
-static void merge_copies(gkl_context *context, const gkl_predictors *all, size_t *count, size_t *site, double *frequency) {
+static void merge_copies(gkl_context *context, const gkl_predictors *all, size_t *count,
+                         size_t *site, double *frequency) {
   enum { MOST_COMPARED = 16 };
   const gkl_mark mark = gkl_mark_now(context);
   double *key = gkl_doubles(context, *count, 1), *room = gkl_doubles(context, 2, all->size);
@@ -128,8 +133,8 @@ void gkl_load_joint_rows(gkl_context *context, const gkl_factor *factor, gkl_cho
     for (size_t k = 0; k < effect_count(all, run->site[i]); k++) {
       const size_t at = effects.design->row_start[run->site[i]] + k;
       const size_t j = (size_t)effects.design->col_index[at];
-      sites->rows[run->first + i + (effects.predictor ? effects.predictor[j] : 0) * count + j * sites->count] =
-          all->effect_sign * effects.design->nonzero[at];
+      sites->rows[run->first + i + (effects.predictor ? effects.predictor[j] : 0) * count +
+                  j * sites->count] = all->effect_sign * effects.design->nonzero[at];
     }
   double *variance = gkl_doubles(context, sites->count, 1);
   factor->variances(context, &factor, 1,
@@ -154,48 +159,52 @@ static gkl_response block_from(gkl_response all, size_t first) {
   return gkl_response_rows(all, first, left < GKL_SITE_BLOCK ? left : GKL_SITE_BLOCK);
 }
 
-/* The run's expectations. Entry j of the loadings of its row i is at i * row_step + j * step. */
-static gkl_joint_terms expect(gkl_context *context, const gkl_joint_run *run, const double *mean,
-                              const double *loadings, size_t dimension, size_t row_step,
-                              size_t step) {
-  const gkl_joint_likelihood likelihood = gkl_joint_likelihood_of(run->block);
-  const size_t count = run->response.count, predictors = likelihood.count;
-  const gkl_joint_terms terms = new_terms(context, predictors, count);
-  const gkl_mark mark = gkl_mark_now(context);
-  double *covariance = gkl_zeros(context, count, gkl_pair_count(predictors));
+/* The run's marginals, each with the rule that suits it. */
+typedef struct {
+  const gkl_joint_run *run;
+  gkl_joint_likelihood likelihood;
+  double *covariance, *need, *room;
+} averager;
+
+/* Entry j of the loadings of the run's row i is at i * row_step + j * step. */
+static averager new_averager(gkl_context *context, const gkl_joint_run *run, const double *mean,
+                             const double *loadings, size_t dimension, size_t row_step,
+                             size_t step) {
+  const size_t count = run->response.count, predictors = run->rows / count;
+  const averager self = {run, gkl_joint_likelihood_of(run->block),
+                         gkl_zeros(context, count, gkl_pair_count(predictors)),
+                         gkl_doubles(context, count, 1),
+                         gkl_doubles(context, GKL_JOINT_ROOM(predictors), 1)};
   for (size_t a = 0; a < predictors; a++)
     for (size_t b = 0; b <= a; b++)
       for (size_t j = 0; j < dimension; j++) {
         const double *column = loadings + j * step;
-        double *out = covariance + gkl_pair_at(a, b) * count;
+        double *out = self.covariance + gkl_pair_at(a, b) * count;
         for (size_t i = 0; i < count; i++)
           out[i] += column[(i + a * count) * row_step] * column[(i + b * count) * row_step];
       }
-  double *room = gkl_doubles(context, GKL_JOINT_ROOM(predictors), 1), need[GKL_SITE_BLOCK];
-  for (size_t first = 0; first < count; first += GKL_SITE_BLOCK) {
-    const gkl_joint_marginals marginals = {count, mean + first, covariance + first};
-    const gkl_response rows = block_from(run->response, first);
-    gkl_joint_needs(&likelihood, rows, marginals, room, need);
-    gkl_joint_expected(&likelihood, &run->block->predictors->cubature, rows, NULL, marginals, need,
-                       room, terms_from(terms, first));
-  }
-  gkl_release(context, mark);
-  return terms;
+  for (size_t first = 0; first < count; first += GKL_SITE_BLOCK)
+    gkl_joint_needs(&self.likelihood, block_from(run->response, first),
+                    (gkl_joint_marginals){count, mean + first, self.covariance + first}, self.room,
+                    self.need + first);
+  return self;
+}
+
+static void average(const averager *self, const double *mean, gkl_joint_terms out) {
+  const gkl_response rows = self->run->response;
+  for (size_t first = 0; first < rows.count; first += GKL_SITE_BLOCK)
+    gkl_joint_expected(&self->likelihood, &self->run->block->predictors->cubature,
+                       block_from(rows, first), NULL,
+                       (gkl_joint_marginals){rows.count, mean + first, self->covariance + first},
+                       self->need + first, self->room, terms_from(out, first));
 }
 
 struct gkl_joint_shapes {
-  gkl_joint_likelihood likelihood;
-  gkl_response response;
+  averager sites;
   const double *mean, *frequency;
   double *eta;
   gkl_joint_terms middle, above, below;
 };
-
-static void evaluate(const gkl_joint_shapes *self, const double *eta, gkl_joint_terms out) {
-  for (size_t first = 0; first < self->response.count; first += GKL_SITE_BLOCK)
-    self->likelihood.family->at(&self->likelihood, block_from(self->response, first), eta + first,
-                                terms_from(out, first));
-}
 
 const gkl_joint_shapes *gkl_find_joint_shapes(gkl_context *context, const gkl_chosen_sites *sites,
                                               const double *mean, const double *loadings,
@@ -203,28 +212,31 @@ const gkl_joint_shapes *gkl_find_joint_shapes(gkl_context *context, const gkl_ch
   const gkl_joint_run *run = &sites->joint;
   const size_t count = run->response.count, predictors = run->rows / count;
   gkl_joint_shapes *self = gkl_alloc(context, 1, sizeof *self);
-  *self = (gkl_joint_shapes){
-      gkl_joint_likelihood_of(run->block),
-      run->response,
-      mean + run->first,
-      sites->frequency + run->first,
-      gkl_doubles(context, run->rows, 1),
-      new_terms(context, predictors, count),
-      new_terms(context, predictors, count),
-      expect(context, run, mean + run->first, loadings + run->first, sites->size, 1, sites->count)};
-  evaluate(self, self->mean, self->middle);
+  *self = (gkl_joint_shapes){new_averager(context, run, mean + run->first, loadings + run->first,
+                                          sites->size, 1, sites->count),
+                             mean + run->first,
+                             sites->frequency + run->first,
+                             gkl_doubles(context, run->rows, 1),
+                             new_terms(context, predictors, count),
+                             new_terms(context, predictors, count),
+                             new_terms(context, predictors, count)};
+  const gkl_joint_likelihood *likelihood = &self->sites.likelihood;
+  average(&self->sites, self->mean, self->middle);
+  for (size_t first = 0; first < count; first += GKL_SITE_BLOCK)
+    likelihood->family->at(likelihood, block_from(run->response, first), self->mean + first,
+                           terms_from(self->below, first));
   for (size_t i = 0; i < run->rows; i++)
-    pull[i] = 2 * self->frequency[i] * (self->below.slope[i] - self->middle.slope[i]);
+    pull[i] = 2 * self->frequency[i] * (self->middle.slope[i] - self->below.slope[i]);
   return self;
 }
 
 void gkl_add_joint_shapes(const gkl_joint_shapes *self, double *change, double *skewness,
                           double *kurtosis) {
-  const size_t count = self->response.count, predictors = self->likelihood.count;
+  const size_t count = self->sites.run->response.count, predictors = self->sites.likelihood.count;
   for (int side = -1; side <= 1; side += 2) {
     for (size_t i = 0; i < count * predictors; i++)
       self->eta[i] = self->mean[i] + side * STEP * change[i];
-    evaluate(self, self->eta, side > 0 ? self->above : self->below);
+    average(&self->sites, self->eta, side > 0 ? self->above : self->below);
   }
   double fourth = 0;
   for (size_t a = 0; a < predictors; a++)
@@ -271,7 +283,10 @@ const gkl_joint_target *gkl_new_joint_target(gkl_context *context, const gkl_cho
   self->likelihood.softness = NULL;
   loadings += run->first * dimension;
   const gkl_mark mark = gkl_mark_now(context);
-  const gkl_joint_terms terms = expect(context, run, self->mean, loadings, dimension, dimension, 1);
+  const gkl_joint_terms terms = new_terms(context, predictors, count);
+  const averager gaussian =
+      new_averager(context, run, self->mean, loadings, dimension, dimension, 1);
+  average(&gaussian, self->mean, terms);
   double *bent = gkl_zeros(context, dimension, run->rows);
   for (size_t i = 0; i < count; i++) {
     self->level += self->frequency[i] * terms.value[i];

@@ -1,5 +1,5 @@
 /* The correction's view of sites with several predictors. Their third derivatives are tensors, so
- * they are taken along one direction at a time, by differences of the slopes. */
+ * they are taken along one direction at a time, by differences of the expected slopes. */
 #ifndef GKL_CORRECT_JOINT_H
 #define GKL_CORRECT_JOINT_H
 

@@ -91,7 +91,8 @@ gkl_weighted_points gkl_sample_targets(gkl_context *context, const gkl_node_targ
   }
   const double wanted =
       dimension + (nodes > 1) <= FEW_DIMENSIONS ? WANTED_EFFECTIVE / 3 : WANTED_EFFECTIVE;
-  const double work = (double)targets->sites->joint.first + JOINT_COST * (double)targets->sites->joint.rows;
+  const double work =
+      (double)targets->sites->joint.first + JOINT_COST * (double)targets->sites->joint.rows;
   const double most = gkl_min(MOST_POINTS, gkl_max(MOST_WORK / work, 4096));
   /* Costly sites are spared the rounding up to a power of two, which may double the count. */
   for (double count = wanted / share / (targets->joint ? 2 : 1);;) {

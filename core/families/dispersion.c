@@ -2,8 +2,8 @@
  * central differences, so a family need supply nothing for them. */
 #include "sites/joint.h"
 
-/* It leaves errors near 1e-7 from the third derivative, and 1e-10 |f| from rounding. */
-static const double STEP = 1e-3;
+/* It leaves errors near 1e-6 from the third derivative, and 1e-11 |f| from rounding. */
+static const double STEP = 3e-3;
 /* Spreads are held within exp(+-this) of the usual one, so that their squares stay finite. */
 static const double MOST_LOG_RATIO = 100;
 /* Of eta under a link, and of log(spread), in which f has a term like exp(-2 log(spread)). */

@@ -131,7 +131,8 @@ GKL_CLONES static void at(const gkl_joint_likelihood *likelihood, gkl_response r
   }
 }
 
-/* log d is smooth as far as 0, and the soft width has singularities at +- pi s i. An exact site is averaged only as exp(f), which is nearly straight in d. */
+/* log d is smooth as far as 0, and the soft width has singularities at +- pi s i. An exact site is
+ * averaged only as exp(f), which is nearly straight in d. */
 static void widths(const gkl_joint_likelihood *likelihood, gkl_response rows, const double *eta,
                    size_t stride, double *width) {
   gkl_fill(width, rows.count,

@@ -20,7 +20,8 @@ GKL_INLINE void count_terms(const gkl_joint_likelihood *likelihood, gkl_response
   rows.count = out.period > 0 && out.period < count ? out.period : count;
   gkl_site_constants(&likelihood->base, rows, constants);
   for (size_t known = rows.count; known < count; known *= 2)
-    memcpy(constants + known, constants, (count - known < known ? count - known : known) * sizeof *constants);
+    memcpy(constants + known, constants,
+           (count - known < known ? count - known : known) * sizeof *constants);
 #pragma omp simd
   for (size_t i = 0; i < count; i++) out.value[i] += constants[i];
 }
@@ -33,7 +34,8 @@ GKL_INLINE void add_zeros(gkl_response rows, const double *zeta, double *value) 
   if (zeros > 0)
 #pragma omp simd
     for (size_t i = 0; i < rows.count; i++) {
-      const double either = zeta[i] - gkl_logistic_at(gkl_max(value[i] - zeta[i], -1e300), 0, 1).value;
+      const double either =
+          zeta[i] - gkl_logistic_at(gkl_max(value[i] - zeta[i], -1e300), 0, 1).value;
       value[i] = rows.y[i] == 0 ? either : value[i];
     }
 #pragma omp simd

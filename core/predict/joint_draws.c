@@ -98,7 +98,8 @@ static double *draw_coefficients(gkl_context *context, const gkl_posterior *post
       draws->hyper[j] = gkl_hyper_quantile(posterior->hyper + j, 0.5);
     return memcpy(w, gkl_mixture_mean(context, posterior), size * sizeof *w);
   }
-  (draws->of_prior ? gkl_draw_prior : gkl_draw_coefficients)(context, posterior, draws->count, w, draws->hyper);
+  (draws->of_prior ? gkl_draw_prior : gkl_draw_coefficients)(context, posterior, draws->count, w,
+                                                             draws->hyper);
   for (size_t d = draws->count; whole > size && d-- > 0;) {
     memmove(w + d * whole, w + d * size, size * sizeof *w);
     gkl_draw_new_levels(context, posterior, levels, draws->hyper + d * unknowns,

@@ -90,7 +90,8 @@ static void add_cdf(void *data, size_t first, size_t count, const double *eta) {
                  gkl_joint_cdf(&work->likelihood, work->y, row_weight(work), eta, i);
 }
 
-/* Narrow rows, and nodes that have no points, take their rule, unless they `are_all` the points there are. */
+/* Narrow rows, and nodes that have no points, take their rule, unless they `are_all` the points
+ * there are. */
 static void visit_nodes(job *work, const gkl_node_points *points, bool are_all,
                         gkl_point_visitor *visit) {
   for (size_t k = 0; k < work->posterior->count; k++) {

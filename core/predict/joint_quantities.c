@@ -83,7 +83,7 @@ void gkl_quantity_at(const gkl_joint_likelihood *likelihood, gkl_quantity quanti
     gkl_multinomial_probabilities(likelihood->count, rows.count, eta, RUN, out);
   } else if (likelihood->categories > 0) {
     likelihood->family->at(likelihood, rows, eta, (gkl_joint_terms){RUN, .value = out});
-    
+
 #pragma omp simd
     for (size_t i = 0; i < rows.count; i++) out[i] = gkl_exp_finite(out[i]);
   } else {

@@ -65,7 +65,8 @@ static void standardise(gkl_context *context, size_t dimension, size_t count, do
     gkl_trsm('R', 'T', count, dimension, lower, dimension, node, count);
 }
 
-static gkl_cubature_rule product_rule(gkl_context *context, size_t dimension, size_t k, bool is_thin) {
+static gkl_cubature_rule product_rule(gkl_context *context, size_t dimension, size_t k,
+                                      bool is_thin) {
   const size_t nodes = PRODUCTS[k].nodes;
   const double range = PRODUCTS[k].range, step = 2 * range / (double)nodes;
   gkl_nodes line = {.count = nodes};
@@ -85,7 +86,8 @@ static gkl_cubature_rule product_rule(gkl_context *context, size_t dimension, si
       weight[count] *= (a ? across : &line)->weight[digit[a]];
     }
     count += weight[count] > LEAST_WEIGHT;
-    for (size_t a = 0; a < dimension && ++digit[a] == (a ? across->count : nodes); a++) digit[a] = 0;
+    for (size_t a = 0; a < dimension && ++digit[a] == (a ? across->count : nodes); a++)
+      digit[a] = 0;
   }
   for (size_t a = 1; a < dimension; a++)
     memmove(all + a * count, all + a * cells, count * sizeof *all);
@@ -125,7 +127,8 @@ gkl_cubature gkl_new_cubature(gkl_context *context, size_t dimension) {
   for (size_t k = 0; k < sizeof PRODUCTS / sizeof *PRODUCTS; k++) {
     const double cells = pow((double)PRODUCTS[k].nodes, (double)dimension);
     if (cells <= most) self.rule[self.count++] = product_rule(context, dimension, k, false);
-    if (dimension > 1 && dimension <= GKL_MOST_THIN) thin.rule[thin.count++] = product_rule(context, dimension, k, true);
+    if (dimension > 1 && dimension <= GKL_MOST_THIN)
+      thin.rule[thin.count++] = product_rule(context, dimension, k, true);
   }
   if (dimension > 4) {
     self.rule[self.count] = gkl_quasi_random_rule(context, dimension, FEW_POINTS);

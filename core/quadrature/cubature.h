@@ -13,7 +13,7 @@
 typedef struct {
   size_t count;
   double reach, error; /* of a value at that reach; it falls at least as the fourth power */
-  const double *node; /* count by dimension */
+  const double *node;  /* count by dimension */
   const double *weight;
 } gkl_cubature_rule;
 

@@ -55,7 +55,8 @@ static const double *find_widths(const gkl_joint_likelihood *likelihood, gkl_res
 
 void gkl_joint_needs(const gkl_joint_likelihood *likelihood, gkl_response rows,
                      gkl_joint_marginals marginals, double *room, double *need) {
-  find_needs(likelihood->count, rows.count, marginals, find_widths(likelihood, rows, marginals, room), need);
+  find_needs(likelihood->count, rows.count, marginals,
+             find_widths(likelihood, rows, marginals, room), need);
 }
 
 /* In a slice, node j of lane l is at j * LANES + l. The terms follow each other, and so do their
@@ -128,7 +129,8 @@ GKL_INLINE void load_lanes(workspace *work, gkl_response rows, gkl_joint_margina
       const size_t one = predictor_at(work, a), other = predictor_at(work, b);
       const size_t pair = one > other ? gkl_pair_at(one, other) : gkl_pair_at(other, one);
       for (size_t l = 0; l < LANES; l++)
-        work->lower[gkl_pair_at(a, b) * LANES + l] = marginals.covariance[row[l] + pair * marginals.stride];
+        work->lower[gkl_pair_at(a, b) * LANES + l] =
+            marginals.covariance[row[l] + pair * marginals.stride];
     }
   factor_lanes(predictors, LANES, LANES, work->lower);
   double *y = (double *)work->response.y, *weights = (double *)work->response.weights;
@@ -205,7 +207,8 @@ static void sort_rows(const gkl_cubature *cubature, size_t count, const double *
   size_t place[RANKS + 1] = {0}, rank[GKL_SITE_BLOCK];
   for (size_t i = 0; i < count; i++) {
     const gkl_ladder *ladder = ladder_of(cubature, kind[i]);
-    rank[i] = (kind[i] + 1) * GKL_MOST_RULES - 1 - (size_t)(gkl_rule_for(ladder, need[i]) - ladder->rule);
+    rank[i] =
+        (kind[i] + 1) * GKL_MOST_RULES - 1 - (size_t)(gkl_rule_for(ladder, need[i]) - ladder->rule);
     place[rank[i] + 1]++;
   }
   for (size_t k = 1; k < RANKS; k++) place[k] += place[k - 1];
@@ -241,7 +244,9 @@ double gkl_joint_expected(const gkl_joint_likelihood *likelihood, const gkl_cuba
   double error = 0;
   for (size_t first = 0, used; first < rows.count; first += used) {
     const size_t widest = sorted[first];
-    for (used = 0; used < LANES && first + used < rows.count && kind[sorted[first + used]] == kind[widest];) used++;
+    for (used = 0;
+         used < LANES && first + used < rows.count && kind[sorted[first + used]] == kind[widest];)
+      used++;
     for (size_t l = 0; l < LANES; l++) lanes[l] = l < used ? sorted[first + l] : widest;
     const gkl_cubature_rule *rule = gkl_rule_for(ladder_of(cubature, kind[widest]), need[widest]);
     const bool with_stein = out.slope && rule->reach > JUDGED_REACH;

@@ -15,7 +15,7 @@ band_of_predictors <- function(fit, rows, level) {
       abort("unsupported", "by", "`by` is not for a model of categories, which has a curve for each.")
     }
     return(c(band, list(
-      curves = categories_of(fit), by = names(fit[["model"]])[1], scale = "probability",
+      curves = categories_of(fit), curve = 1, by = names(fit[["model"]])[1], scale = "probability",
       legend = c("", "", words[1], "")
     )))
   }

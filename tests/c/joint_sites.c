@@ -127,7 +127,7 @@ static void check_trial(gkl_context *context, gsl_rng *random, trial of) {
   static const double shares[] = {0.01, 0.06, 0.12, 0.25, 0.5, 1};
   const size_t size = of.likelihood.count;
   double worst = 0;
-  for (size_t k = 0; k < 18; k += size > 3 ? 2 : 1) {
+  for (size_t k = 0; k<18; k += size> 3 ? 2 : 1) {
     const gkl_mark mark = gkl_mark_now(context);
     double mean[MOST], lower[MOST * MOST] = {0};
     for (size_t a = 0; a < size; a++) {
@@ -140,7 +140,7 @@ static void check_trial(gkl_context *context, gsl_rng *random, trial of) {
     if (!(error <= worst)) worst = error;
     gkl_release(context, mark);
   }
-  if (!CHECK(worst < of.tolerance) )
+  if (!CHECK(worst < of.tolerance))
     printf("%s with %zu predictors: error %.2g\n",
            of.likelihood.base.name ? of.likelihood.base.name : "multinomial", size, worst);
 }
@@ -151,19 +151,26 @@ static void check_all(gkl_context *context, void *random) {
   for (size_t k = 0; k < 3; k++) {
     const gkl_joint_likelihood ordinal = gkl_ordinal_likelihood(context, links[k], 4, counts);
     const double width = ordinal.cuts[1] - ordinal.cuts[0], widest = k == 2 ? 0.7 : 2;
-    check_trial(context, random, (trial){ordinal, {1, 2, 4}, {0, width}, {widest, 0.4 * width}, 1e-3});
+    check_trial(context, random,
+                (trial){ordinal, {1, 2, 4}, {0, width}, {widest, 0.4 * width}, 1e-3});
     const double s = ordinal.softness[2];
     check_trial(context, random, (trial){ordinal, {-3, -3, -3}, {0, 3 * s}, {widest, 3 * s}, 1e-3});
   }
   for (size_t categories = 3; categories <= 6; categories++)
     check_trial(context, random,
-                (trial){gkl_multinomial_likelihood(categories), {1, 2, 3}, {1, -1, 0, 2, 0},
-                        {2, 2, 2, 2, 2}, categories > 4 ? 2e-2 : 1e-3});
+                (trial){gkl_multinomial_likelihood(categories),
+                        {1, 2, 3},
+                        {1, -1, 0, 2, 0},
+                        {2, 2, 2, 2, 2},
+                        categories > 4 ? 2e-2 : 1e-3});
   static const char *const spread[] = {"gaussian", "student", "gamma", "beta"};
   for (size_t k = 0; k < 4; k++) {
-    const gkl_likelihood base = gkl_new_likelihood(context, gkl_find_family(context, spread[k], k == 2 ? "log" : NULL));
-    check_trial(context, random,
-                (trial){gkl_dispersion_likelihood(base, 0.5), {0.1, 0.5, 0.8}, {0, -0.5}, {0.6, 0.4}, 1e-3});
+    const gkl_likelihood base =
+        gkl_new_likelihood(context, gkl_find_family(context, spread[k], k == 2 ? "log" : NULL));
+    check_trial(
+        context, random,
+        (trial){
+            gkl_dispersion_likelihood(base, 0.5), {0.1, 0.5, 0.8}, {0, -0.5}, {0.6, 0.4}, 1e-3});
   }
   const gkl_likelihood negbin = gkl_named_likelihood(context, "negbin", NAN, 3);
   const gkl_joint_likelihood of_counts[] = {
@@ -173,8 +180,11 @@ static void check_all(gkl_context *context, void *random) {
   check_trial(context, random, (trial){of_counts[2], {0, 2, 40}, {1, -0.5}, {1, 0.6}, 1e-3});
   for (size_t k = 0; k < 3; k++)
     check_trial(context, random,
-                (trial){gkl_zero_inflated_likelihood(of_counts[k]), {0, 0, 7}, {1, -0.5, 0},
-                        {0.7, k < 2 ? 2 : 0.5, 2}, 1e-3});
+                (trial){gkl_zero_inflated_likelihood(of_counts[k]),
+                        {0, 0, 7},
+                        {1, -0.5, 0},
+                        {0.7, k < 2 ? 2 : 0.5, 2},
+                        1e-3});
 }
 
 int main(void) {

@@ -75,6 +75,19 @@ test_that("zeros with an unknown or a modelled size are the exact posterior", {
   expect_lt(max(abs(unknown$mean - colSums(weight * exact$w[, 1:2]) / sum(weight)) / unknown$sd), 0.04)
 })
 
+test_that("a spread that the data only bound from above is seen to be skewed", {
+  counts <- data.frame(y = 0:14, copies = round(3000 * dpois(0:14, 4)))
+  fit <- gkl_glm(y ~ 1, family_negbin(), counts, weights = copies, dispformula = ~1,
+    prior_intercept = prior_normal(0, 2), prior_disp = prior_normal(0, 2)
+  )
+  expect_gt(fit$correction$error, 0.27)
+  expect_exact_posterior(fit, grid_posterior(fit, function(w) {
+    log_normals(w, 2) + over_rows(15, function(i) {
+      counts$copies[i] * dnbinom(i - 1, exp(-2 * w[, 2]), mu = exp(w[, 1]), log = TRUE)
+    })
+  }))
+})
+
 test_that("an offset stays in its own part", {
   d <- transform(simulated_zeros(), two = 2)
   fit_of <- function(formula, ziformula) {
