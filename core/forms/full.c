@@ -4,12 +4,12 @@
  * to coordinates in which A is the identity, and sums the rows again there. Repeated, that is the
  * shifted Cholesky QR factorisation of the weighted design, and it needs only the ordinary pass. */
 #include "base/simd.h"
+#include "base/threads.h"
 #include "forms/factor.h"
 #include "forms/form.h"
 #include "forms/gaussian_sums.h"
 #include "linalg/blas.h"
 #include "linalg/row_products.h"
-#include "linalg/strips.h"
 
 #include <float.h>
 #include <string.h>
@@ -63,12 +63,11 @@ static bool factor_shifted(full_form *self, const double *precision, double shif
   self->inflation = INFINITY;
   memcpy(self->lower, precision, bytes);
   for (size_t j = 0; j < size; j++) self->lower[j + j * size] *= 1 + shift;
-  if (!gkl_strip_cholesky(size, self->lower, size)) return false;
-  for (size_t j = 0; j < size; j++) memset(self->lower + j * size, 0, j * sizeof(double));
-  gkl_strip_invert(size, self->lower, memset(self->whitener, 0, bytes));
+  gkl_set_blas_threads_for_square(size);
+  if (!gkl_cholesky(size, self->lower)) return false;
+  gkl_invert_triangle(size, memcpy(self->whitener, self->lower, bytes));
   gkl_pack_triangle(size, self->whitener, self->packed);
-  gkl_strip_square(self->form.context, size, size, memcpy(self->covariance, self->whitener, bytes));
-  gkl_symmetrise(size, self->covariance);
+  gkl_triangle_square(size, memcpy(self->covariance, self->whitener, bytes));
   self->inflation = 1;
   for (size_t j = 0; j < size; j++)
     self->inflation =
@@ -116,7 +115,12 @@ static void solve(gkl_form *form, const double *gradient, double *step) {
 
 static void weigh(gkl_form *form, const double *change, double *weighed) {
   const full_form *self = (const full_form *)form;
-  gkl_strip_sandwich(self->size, 0.5, self->covariance, change, self->scratch, weighed);
+  const size_t size = self->size;
+  gkl_set_blas_threads_for_square(size);
+  gkl_gemm('N', 'N', size, size, size, 0.5, change, size, self->covariance, size, 0, self->scratch,
+           size);
+  gkl_gemm('N', 'N', size, size, size, 1, self->covariance, size, self->scratch, size, 0, weighed,
+           size);
   gkl_symmetrise(self->size, weighed);
 }
 
