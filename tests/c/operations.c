@@ -110,6 +110,7 @@ static void closed_forms(void) {
   RUN("posterior_curves", N(1));
   RUN("kl_curves", N(1));
   RUN("error_curves", N(1));
+  RUN("error_curves", S("against"), S("shift"), S("published"), N(1));
   RUN("threads", NULL);
   RUN("family", S("student"), S("df"), N(3));
   RUN("expected_loglik", y, N(0), N(1), S("binomial"));
@@ -159,7 +160,8 @@ static void full_fits(void) {
   gkl_value *times = gkl_list(lasting);
   gkl_set(lasting, times, "time", y);
   gkl_set(lasting, times, "event", y);
-  value censored = converged(RUN("fit", x, times, S("gaussian"), S("prior"), prior, S("aux"), N(1)));
+  value censored =
+      converged(RUN("fit", x, times, S("gaussian"), S("prior"), prior, S("aux"), N(1)));
   RUN("survival", censored, x, S("times"), N(1));
   RUN("survival_check", censored);
   RUN("plot_signal", fit);
@@ -269,6 +271,9 @@ static void inversions(void) {
   RUN("inversion_report", inversion);
   RUN("inversion_draws", inversion, N(30000));
   RUN("intact", RUN("recovery", inversion, inputs, y), S("of"), S("recovery"));
+  value levels = RUN("invert", &CLASSIFIER, S("prior"), prior, S("data"), N(1), S("level_count"),
+                     N(1), S("levels"), S("a"), S("tolerance"), N(0.05));
+  RUN("inversion_report", levels);
   run("recovery_note", gkl_list(lasting));
 }
 
