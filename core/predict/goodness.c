@@ -64,7 +64,8 @@ double gkl_quantile_residual(gkl_context *context, const gkl_block *block, size_
   gkl_inverse_link(&likelihood, 1, &eta, &mu);
   if (likelihood.is_gaussian && !block->response.censoring) return (y - mu) / likelihood.aux;
   const double up_to = cdf_at(&likelihood, seen.upper, mu, weight);
-  const double below = seen.lower < seen.upper ? cdf_at(&likelihood, seen.lower, mu, weight) : up_to;
+  const double below =
+      seen.lower < seen.upper ? cdf_at(&likelihood, seen.lower, mu, weight) : up_to;
   const double unseen = cdf_at(&likelihood, seen.entry, mu, weight), left = 1 - unseen;
   return left > 0 ? gkl_normal_score(context, (below - unseen) / left, (up_to - unseen) / left)
                   : gkl_normal_score(context, 0, 1);

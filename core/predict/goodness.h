@@ -26,7 +26,8 @@ gkl_pearson gkl_pearson_statistic(const gkl_block *block, const double *eta);
  * that plus the variance of their residuals (Gelman, Goodrich, Gabry and Vehtari, 2019). */
 void gkl_bayes_r2(gkl_context *context, const gkl_block *block, size_t draws, const double *mean,
                   double *r2);
-/* 1 - RSS / TSS, or NaN if the responses are all equal. `rmse` gets the root mean square residual. */
+/* 1 - RSS / TSS, or NaN if the responses are all equal. `rmse` gets the root mean square residual.
+ */
 double gkl_explained_share(const gkl_block *block, const double *mean, double *rmse);
 
 /* Running sums over draws of each row's log-likelihood, for WAIC (Watanabe, 2010). */

@@ -18,7 +18,8 @@ static _Noreturn void refuse_flat(gkl_context *context, const char *name) {
 static double draw_above(gsl_rng *random, gkl_hyperprior prior, double cut) {
   const double u = gsl_rng_uniform_pos(random);
   if (prior.kind == GKL_CUT_NORMAL)
-    return cut > 0 ? gsl_ran_ugaussian_tail(random, cut) : gsl_cdf_ugaussian_Qinv(u * gsl_cdf_ugaussian_Q(cut));
+    return cut > 0 ? gsl_ran_ugaussian_tail(random, cut)
+                   : gsl_cdf_ugaussian_Qinv(u * gsl_cdf_ugaussian_Q(cut));
   if (prior.kind == GKL_CUT_LAPLACE)
     return cut > 0 ? cut - log(u) : gsl_cdf_laplace_Qinv(u * gsl_cdf_laplace_Q(cut, 1), 1);
   return gsl_cdf_tdist_Qinv(u * gsl_cdf_tdist_Q(cut, prior.df), prior.df);
@@ -35,9 +36,10 @@ static double draw_theta(gkl_context *context, const gkl_hyperparameter *about) 
   return log(gkl_max(prior.location + prior.scale * z, GKL_LEAST_SCALE));
 }
 
-/* `factor` is that of the covariance of a correlated prior, or NULL. `scales` are the unknown ones. */
-static void draw_population(gsl_rng *random, const gkl_prior *prior, const double *factor, const double *scales,
-                            double *w) {
+/* `factor` is that of the covariance of a correlated prior, or NULL. `scales` are the unknown ones.
+ */
+static void draw_population(gsl_rng *random, const gkl_prior *prior, const double *factor,
+                            const double *scales, double *w) {
   const size_t size = prior->size;
   for (size_t j = 0; j < size; j++)
     w[j] = prior->kind[j] == GKL_PRIOR_NORMAL    ? gsl_ran_gaussian_ziggurat(random, 1)
@@ -61,7 +63,7 @@ static void draw_term(gkl_context *context, const gkl_prior_term *term, size_t w
   if (!gkl_cholesky(width, root))
     gkl_fail(context, GKL_NUMERIC, "prior", "A draw from the prior is beyond double precision.");
   for (size_t j = term->first; j < term->end; j++) w[j] = gsl_ran_gaussian_ziggurat(random, 1);
-  gkl_trsm('L', 'T', width, (term->end - term->first) / width, root, width, w + term->first, width);
+  for (size_t j = term->first; j < term->end; j += width) gkl_trsv('T', width, root, w + j);
 }
 
 /* `model` has the smooths and group terms alone, as its last terms. */

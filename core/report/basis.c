@@ -17,7 +17,8 @@ const gkl_value *gkl_op_smooth_basis(gkl_context *context, const gkl_value *argu
   wider.terms.size = gkl_effect_count(&posterior.terms);
   const size_t size = gkl_population_size(&wider);
   wider.centre = gkl_padded(context, posterior.centre, first, size, 0);
-  gkl_require_memory(context, 2 * (double)size * (double)(size + rows), "newdata", "Give fewer rows.");
+  gkl_require_memory(context, 2 * (double)size * (double)(size + rows), "newdata",
+                     "Give fewer rows.");
   gkl_value *result = gkl_list(context);
   double *x = gkl_set_matrix(context, result, "x", rows, size - first);
   for (size_t k = 0; k < rows * (size - first); k++) x[k] = 0;

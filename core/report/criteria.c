@@ -30,8 +30,9 @@ static double log_likelihood(gkl_context *context, const gkl_fitted *fitted) {
   const double *eta = gkl_fitted_eta(context, fitted);
   for (size_t b = 0; b < fitted->rows.block_count; b++) {
     const gkl_block block = gkl_fitted_block(fitted, b);
-    const bool is_free = fitted->gp ? fitted->family_unknowns > 0
-                                    : gkl_aux_of(fitted->posterior, fitted->rows.blocks + b) != NULL;
+    const bool is_free = fitted->gp
+                             ? fitted->family_unknowns > 0
+                             : gkl_aux_of(fitted->posterior, fitted->rows.blocks + b) != NULL;
     value += gkl_log_likelihood(context, &block, eta + block.first_site, is_free);
   }
   return value;

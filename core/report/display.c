@@ -18,7 +18,9 @@ const char *gkl_family_label(gkl_context *context, const gkl_likelihood *family)
 
 const char *gkl_ratio_name(const gkl_posterior *posterior) {
   const gkl_likelihood *family = &posterior->likelihood;
-  if (!posterior->has_likelihood || !family->link || (posterior->layout && posterior->layout->categories == 0)) return "ratio";
+  if (!posterior->has_likelihood || !family->link ||
+      (posterior->layout && posterior->layout->categories == 0))
+    return "ratio";
   if (family->scales.is_log_rate && strstr("weibull lognormal loglogistic", family->name))
     return "time ratio";
   if (strcmp(family->link, "logit") == 0) return "odds ratio";

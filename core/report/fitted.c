@@ -29,10 +29,16 @@ static gkl_fitted with_joint_rows(gkl_context *context, const gkl_value *fit,
   gkl_joint_query *query = gkl_alloc(context, 1, sizeof *query);
   *query = gkl_own_joint_rows(context, fit, posterior);
   gkl_block *block = gkl_alloc(context, 1, sizeof *block);
-  *block = (gkl_block){{.rows = query->count}, posterior->likelihood, query->rows.response,
+  *block = (gkl_block){{.rows = query->count},
+                       posterior->likelihood,
+                       query->rows.response,
                        .frequency = query->rows.frequency};
-  return (gkl_fitted){fit, posterior, NULL, (gkl_rows){block, 1, .count = query->count},
-                      gkl_unknown_aux(posterior) != NULL, query};
+  return (gkl_fitted){fit,
+                      posterior,
+                      NULL,
+                      (gkl_rows){block, 1, .count = query->count},
+                      gkl_unknown_aux(posterior) != NULL,
+                      query};
 }
 
 gkl_fitted gkl_read_fitted(gkl_context *context, const gkl_value *arguments) {
@@ -40,8 +46,12 @@ gkl_fitted gkl_read_fitted(gkl_context *context, const gkl_value *arguments) {
   if (kind && kind->kind == GKL_TEXT && kind->rows == 1 && strcmp(kind->text[0], "gp") == 0) {
     gkl_gp *gp = gkl_alloc(context, 1, sizeof *gp);
     *gp = gkl_read_gp(context, arguments);
-    return (gkl_fitted){fit, NULL, gp, (gkl_rows){&gp->data, 1, .count = gp->data.design.rows},
-                        gp->data.likelihood.aux_name && learned_aux(context, fit), NULL};
+    return (gkl_fitted){fit,
+                        NULL,
+                        gp,
+                        (gkl_rows){&gp->data, 1, .count = gp->data.design.rows},
+                        gp->data.likelihood.aux_name && learned_aux(context, fit),
+                        NULL};
   }
   gkl_posterior *posterior = gkl_alloc(context, 1, sizeof *posterior);
   *posterior = gkl_read_posterior(context, arguments);
@@ -99,7 +109,8 @@ const double *gkl_fitted_residuals(gkl_context *context, const gkl_fitted *fitte
 
 const double *gkl_joint_at_mean(gkl_context *context, const gkl_fitted *fitted,
                                 gkl_quantity quantity) {
-  const gkl_joint_draws one = {quantity, 1, true, .values = gkl_doubles(context, fitted->rows.count, 1)};
+  const gkl_joint_draws one = {quantity, 1, true,
+                               .values = gkl_doubles(context, fitted->rows.count, 1)};
   gkl_make_joint_draws(context, fitted->posterior, fitted->joint, one);
   return one.values;
 }
@@ -225,9 +236,10 @@ void gkl_visit_draws(gkl_context *context, const gkl_fitted *fitted, gkl_drawn t
     const gkl_mark mark = gkl_mark_now(context);
     draws.count = GSL_MIN(batch, count - first);
     if (fitted->joint)
-      gkl_make_joint_draws(context, fitted->posterior, fitted->joint,
-                           (gkl_joint_draws){type == GKL_DRAW_LOG_LIK ? GKL_OF_LOG_LIK : GKL_OF_RESPONSE,
-                                             draws.count, .values = draws.values});
+      gkl_make_joint_draws(
+          context, fitted->posterior, fitted->joint,
+          (gkl_joint_draws){type == GKL_DRAW_LOG_LIK ? GKL_OF_LOG_LIK : GKL_OF_RESPONSE,
+                            draws.count, .values = draws.values});
     else
       gkl_make_draws(context, fitted->posterior, &draws);
     visit(context, data, first, draws.count, draws.values);

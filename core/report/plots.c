@@ -24,14 +24,15 @@ static bool is_intercept(const gkl_posterior *posterior, size_t j) {
 /* The coefficients in `which`, by name or by number from 1. By default they are the first `most`
  * from `first`, or of the slopes if there are any. Their names go to the result. */
 static const size_t *read_which(gkl_context *context, const gkl_value *arguments,
-                                const gkl_posterior *posterior, size_t first, bool wants_slopes, size_t most,
-                                size_t *count, gkl_value *result) {
+                                const gkl_posterior *posterior, size_t first, bool wants_slopes,
+                                size_t most, size_t *count, gkl_value *result) {
   const gkl_value *which = gkl_get(arguments, "which");
   const char *const *all = posterior->names;
   const size_t size = gkl_population_size(posterior);
   if (first == size) first = 0;
   size_t slopes = 0;
-  for (size_t j = first; wants_slopes && j < size; j++) slopes += is_intercept(posterior, j) ? 0 : 1;
+  for (size_t j = first; wants_slopes && j < size; j++)
+    slopes += is_intercept(posterior, j) ? 0 : 1;
   *count = which ? which->rows * which->cols : slopes > 0 ? slopes : size - first;
   if (!which && *count > most) *count = most;
   if (*count == 0) gkl_fail(context, GKL_SHAPE, "which", "`which` is empty.");
@@ -43,8 +44,7 @@ static const size_t *read_which(gkl_context *context, const gkl_value *arguments
   for (size_t k = 0; k < *count; k++) {
     size_t j = which ? 0 : k > 0 ? chosen[k - 1] + 1 : first;
     while (!which && slopes > 0 && is_intercept(posterior, j)) j++;
-    if (numbers && numbers[k] >= 1 && numbers[k] <= (double)size)
-      j = (size_t)numbers[k] - 1;
+    if (numbers && numbers[k] >= 1 && numbers[k] <= (double)size) j = (size_t)numbers[k] - 1;
     while (which && j < size &&
            (numbers ? numbers[k] != (double)(j + 1) : strcmp(all[j], which->text[k]) != 0))
       j++;
@@ -83,8 +83,8 @@ const gkl_value *gkl_op_plot_intervals(gkl_context *context, const gkl_value *ar
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   gkl_value *result = gkl_list(context);
   size_t count;
-  const size_t *chosen = read_which(context, arguments, &posterior, 0, true,
-                                    MOST_INTERVALS, &count, result);
+  const size_t *chosen =
+      read_which(context, arguments, &posterior, 0, true, MOST_INTERVALS, &count, result);
   const double level = 1 - 2 * gkl_read_tail(context, arguments);
   const gkl_marginal *marginals = gkl_coefficient_marginals(context, &posterior);
   const bool per_sd = gkl_read_flag(context, arguments, "per_sd", false);
@@ -133,7 +133,8 @@ const gkl_value *gkl_op_plot_densities(gkl_context *context, const gkl_value *ar
   const char **names = gkl_get(result, "names")->text;
   for (size_t c = 0; prior->size > 1 && c < count; c++)
     if (is_intercept(&posterior, chosen[c]))
-      names[c] = gkl_format(context, "%s at the columns' means", posterior.layout ? names[c] : "Intercept");
+      names[c] = gkl_format(context, "%s at the columns' means",
+                            posterior.layout ? names[c] : "Intercept");
   posterior.centre = NULL;
   posterior.layout = NULL;
   const gkl_marginal *marginals = gkl_coefficient_marginals(context, &posterior);
@@ -239,8 +240,9 @@ const gkl_value *gkl_op_plot_band(gkl_context *context, const gkl_value *argumen
   } else if (gkl_get(arguments, "newdata")) {
     rows.grid = gkl_rows_of_matrix(context, gkl_get(arguments, "newdata"));
   } else if (posterior.terms.size > 0) {
-    gkl_fail(context, GKL_UNSUPPORTED, "fit",
-             "To draw the predictions of a model with group terms or smooths, fit it from a formula.");
+    gkl_fail(
+        context, GKL_UNSUPPORTED, "fit",
+        "To draw the predictions of a model with group terms or smooths, fit it from a formula.");
   } else {
     rows_along(context, arguments, &posterior, &rows, result);
   }
@@ -287,7 +289,8 @@ const gkl_value *gkl_op_plot_signal(gkl_context *context, const gkl_value *argum
   const gkl_value *fit = gkl_get(arguments, "fit");
   gkl_value *result = gkl_list(context);
   size_t count;
-  const size_t *chosen = read_which(context, arguments, &posterior, 0, false, SIZE_MAX, &count, result);
+  const size_t *chosen =
+      read_which(context, arguments, &posterior, 0, false, SIZE_MAX, &count, result);
   const double tail = gkl_read_tail(context, arguments);
   const gkl_marginal *marginals = gkl_coefficient_marginals(context, &posterior);
   double *index = gkl_set_vector(context, result, "index", count);

@@ -47,9 +47,9 @@ static const char *describe_default(gkl_context *context, const gkl_default_prio
   return gkl_format(
       context, "Default prior: sd %.4g per %s, about a predictor of %.4g%s.", prior->sd,
       prior->is_joint ? "orthonormal column" : "standardised column", prior->centre,
-      prior->widening > 1
-          ? gkl_format(context, "; widened %.3g times, as the data contradicted it", prior->widening)
-          : "");
+      prior->widening > 1 ? gkl_format(context, "; widened %.3g times, as the data contradicted it",
+                                       prior->widening)
+                          : "");
 }
 
 void gkl_add_prior_notes(gkl_context *context, const gkl_posterior *posterior, gkl_value *lines) {
@@ -58,9 +58,10 @@ void gkl_add_prior_notes(gkl_context *context, const gkl_posterior *posterior, g
   if (posterior->centre)
     lines->text[lines->rows++] = "The intercept's prior applies at the columns' means.";
   if (posterior->layout && gkl_intercept_count(posterior->layout) > 0)
-    lines->text[lines->rows++] = posterior->layout->is_ordinal
-                                     ? "The thresholds' priors apply at the columns' means, and in order."
-                                     : "The intercepts' priors apply at the columns' means.";
+    lines->text[lines->rows++] =
+        posterior->layout->is_ordinal
+            ? "The thresholds' priors apply at the columns' means, and in order."
+            : "The intercepts' priors apply at the columns' means.";
   if (posterior->prior.cov)
     lines->text[lines->rows++] = "The priors are correlated; their marginals are shown.";
 }
@@ -88,7 +89,8 @@ const gkl_value *gkl_op_prior_summary(gkl_context *context, const gkl_value *arg
     names->text[size + j] = gkl_hyper_label(context, &posterior.hyper[j].about);
     priors->text[size + j] = gkl_hyper_prior_label(context, &posterior, j);
   }
-  gkl_value *result = gkl_list(context), *table = gkl_list(context), *notes = gkl_strings(context, 4);
+  gkl_value *result = gkl_list(context), *table = gkl_list(context),
+            *notes = gkl_strings(context, 4);
   gkl_set(context, table, "parameter", names);
   gkl_set(context, table, "prior", priors);
   notes->rows = 0;

@@ -65,14 +65,17 @@ static fitted_cdf find_cdf(gkl_context *context, const gkl_fitted *fitted) {
   if ((layout->categories > 0 && !layout->is_ordinal) || rows.blocks->response.censoring)
     gkl_fail(context, GKL_UNSUPPORTED, "type",
              "There are no quantile residuals for %s. Use each row's density from gkl_loo.",
-             layout->categories > 0 ? "categories without an order" : "censored rows with a modelled spread");
-  return (fitted_cdf){gkl_fitted_eta(context, fitted), gkl_joint_at_mean(context, fitted, GKL_OF_BELOW),
+             layout->categories > 0 ? "categories without an order"
+                                    : "censored rows with a modelled spread");
+  return (fitted_cdf){gkl_fitted_eta(context, fitted),
+                      gkl_joint_at_mean(context, fitted, GKL_OF_BELOW),
                       gkl_joint_at_mean(context, fitted, GKL_OF_UP_TO)};
 }
 
 static double quantile_residual(gkl_context *context, fitted_cdf cdf, const gkl_block *block,
                                 size_t row) {
-  if (!cdf.below) return gkl_quantile_residual(context, block, row, cdf.eta[block->first_site + row]);
+  if (!cdf.below)
+    return gkl_quantile_residual(context, block, row, cdf.eta[block->first_site + row]);
   const bool is_empty = block->response.weights && block->response.weights[row] == 0;
   return is_empty ? gkl_missing() : gkl_normal_score(context, cdf.below[row], cdf.up_to[row]);
 }
@@ -179,7 +182,8 @@ const gkl_value *gkl_op_plot_residuals(gkl_context *context, const gkl_value *ar
   write_trend(context, all, result);
   write_quantiles(context, all, result);
   labels->text[0] = likelihood->scales.in_units_of_y ? "Fitted value" : "Linear predictor";
-  labels->text[1] = likelihood->is_discrete || gkl_is_categorical(likelihood) || fitted.rows.blocks->response.censoring
+  labels->text[1] = likelihood->is_discrete || gkl_is_categorical(likelihood) ||
+                            fitted.rows.blocks->response.censoring
                         ? "Randomised quantile residual"
                         : "Quantile residual";
   labels->text[2] = "Normal quantile";

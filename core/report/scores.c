@@ -36,7 +36,8 @@ const gkl_value *gkl_op_scores(gkl_context *context, const gkl_value *arguments)
   const gkl_fitted fitted = gkl_read_fitted(context, arguments);
   if (gkl_learns_prior(&fitted) || fitted.rows.block_count > 1 || !gkl_has_influence(&fitted))
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
-             "A sandwich covariance needs one linear predictor, a full `covariance`, and no group terms, smooths or learned priors. Use the posterior's own intervals.");
+             "A sandwich covariance needs one linear predictor, a full `covariance`, and no group "
+             "terms, smooths or learned priors. Use the posterior's own intervals.");
   gkl_posterior node = *gkl_uncorrected(fitted.posterior);
   const size_t k = gsl_stats_max_index(node.weight, 1, node.count);
   const size_t size = node.size, rows = fitted.rows.count;

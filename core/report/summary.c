@@ -62,13 +62,13 @@ static void write_terms(gkl_context *context, const gkl_terms *terms, gkl_value 
     const gkl_group *earlier = terms->groups;
     while (strcmp(earlier->name, at->name) != 0) earlier++;
     if (earlier == at)
-      groups = gkl_format(context, "%s%s %s, %zu level%s", groups ? groups : "Groups:",
-                          groups ? ";" : "", at->name, at->layout.levels,
-                          at->layout.levels == 1 ? "" : "s");
+      groups = gkl_format(context, "%s%s %s, %zu level%s",
+                          groups ? groups : "Groups:", groups ? ";" : "", at->name,
+                          at->layout.levels, at->layout.levels == 1 ? "" : "s");
   }
   for (const gkl_smooth *at = terms->smooths; at < terms->smooths + terms->smooth_count; at++)
-    smooths = gkl_format(context, "%s%s %s, %zu splines", smooths ? smooths : "Smooths:",
-                         smooths ? ";" : "", at->name, at->k);
+    smooths = gkl_format(context, "%s%s %s, %zu splines",
+                         smooths ? smooths : "Smooths:", smooths ? ";" : "", at->name, at->k);
   if (groups) add_line(lines, groups);
   if (smooths) add_line(lines, smooths);
 }
@@ -92,20 +92,22 @@ static void write_censoring(gkl_context *context, const gkl_value *fit, gkl_valu
     censored += row.lower < row.upper ? copies : 0;
     delayed += row.entry > -INFINITY ? copies : 0;
   }
-  add_line(lines,
-           gkl_format(context, "Censored: %.10g%s", censored,
-                      delayed > 0 ? gkl_format(context, "; with delayed entry: %.10g", delayed) : ""));
+  add_line(
+      lines,
+      gkl_format(context, "Censored: %.10g%s", censored,
+                 delayed > 0 ? gkl_format(context, "; with delayed entry: %.10g", delayed) : ""));
 }
 
 static void write_layout(gkl_context *context, const gkl_layout *layout, gkl_value *lines) {
   if (layout->is_ordinal)
-    add_line(lines, gkl_format(context, "Categories: %zu in order, with P(y <= k) = F(threshold k - predictor)",
-                               layout->categories));
+    add_line(lines,
+             gkl_format(context,
+                        "Categories: %zu in order, with P(y <= k) = F(threshold k - predictor)",
+                        layout->categories));
   else if (layout->categories > 0)
     add_line(lines, gkl_format(context, "Categories: %zu, each against \"%s\"", layout->categories,
                                layout->labels[0]));
-  if (layout->part[GKL_ZERO_PART].columns > 0)
-    add_line(lines, "zi: the log odds of an extra zero");
+  if (layout->part[GKL_ZERO_PART].columns > 0) add_line(lines, "zi: the log odds of an extra zero");
   if (layout->part[GKL_SPREAD_PART].columns > 0) add_line(lines, "disp: the log of the spread");
 }
 
@@ -274,12 +276,13 @@ static void write_dispersion(gkl_context *context, const gkl_value *arguments,
   add_line(notes, note);
 }
 
-/* The hosts print `heading`, the first `shown` rows of the table, any `omitted` and `hyper`, `legend` and
- * `notes`. Those that want only the numbers save time by turning `cautions` off. */
+/* The hosts print `heading`, the first `shown` rows of the table, any `omitted` and `hyper`,
+ * `legend` and `notes`. Those that want only the numbers save time by turning `cautions` off. */
 const gkl_value *gkl_op_summary(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   const gkl_value *fit = gkl_get(arguments, "fit");
-  const size_t size = gkl_population_size(&posterior), shown = size > LONGEST_TABLE ? SHORTENED_TABLE : size;
+  const size_t size = gkl_population_size(&posterior),
+               shown = size > LONGEST_TABLE ? SHORTENED_TABLE : size;
   const double level = 1 - 2 * gkl_read_tail(context, arguments);
   gkl_value *summary = gkl_list(context);
   gkl_set(context, summary, "names", gkl_get(fit, "names"));

@@ -22,7 +22,8 @@ model_parameters.gkl_fit <- function(model, ci = 0.95, exponentiate = FALSE, eff
   )
   if (effects == "random" || effects == "all" && any(nzchar(gkl_hyper(model)$group))) {
     table <- rbind(
-      if (effects == "all") cbind(table, Effects = "fixed", Group = ""), random_parameters(model, ci)
+      if (effects == "all") cbind(table, Effects = "fixed", Group = ""),
+      random_parameters(model, ci)
     )
   }
   if (!is.null(keep)) table <- table[grepl(paste(keep, collapse = "|"), table$Parameter), ]
@@ -57,7 +58,8 @@ refuse_other_estimates <- function(standardize = NULL, p_adjust = NULL, bootstra
 # Normal intervals about the posterior mean, from a sandwich covariance.
 with_covariance <- function(table, model, vcov, vcov_args, level) {
   table$sd <- sqrt(diag(insight::get_varcov(model, vcov = vcov, vcov_args = vcov_args)))
-  table[c("lower", "upper")] <- table$mean + outer(table$sd, stats::qnorm((1 + c(-1, 1) * level) / 2))
+  scores <- stats::qnorm((1 + c(-1, 1) * level) / 2)
+  table[c("lower", "upper")] <- table$mean + outer(table$sd, scores)
   table$p_sign <- stats::pnorm(abs(table$mean) / table$sd)
   table
 }
@@ -96,7 +98,8 @@ model_parameters.gkl_gp <- function(model, ...) refuse_process("model")
 r2.gkl_fit <- function(model, ci = NULL, ...) {
   if (!is.null(ci)) abort("unsupported", "ci", "For an interval use r2_bayes().")
   if (length(model[["parts"]][["groups"]]) == 0) {
-    return(structure(list(R2 = c(R2 = call_core("r2", list(fit = model))$r2)), class = "r2_generic"))
+    share <- call_core("r2", list(fit = model))$r2
+    return(structure(list(R2 = c(R2 = share)), class = "r2_generic"))
   }
   found <- call_core("variances", list(fit = model))
   structure(

@@ -127,7 +127,8 @@ augmented <- function(values, labels) {
 
 # The core's draws of the coefficients, the hyperparameters and any effects, named as brms does.
 named_draws <- function(fit, draws) {
-  effects <- if (!is.null(draws[["effects"]])) call_core("effects", list(fit = fit, intervals = FALSE))
+  has_effects <- !is.null(draws[["effects"]])
+  effects <- if (has_effects) call_core("effects", list(fit = fit, intervals = FALSE))
   values <- cbind(draws$values, draws$hyper, draws[["effects"]])
   colnames(values) <- make.unique(c(
     fit[["names"]], hyper_names(call_core("hyper", list(fit = fit))),

@@ -12,7 +12,7 @@ model.matrix.gkl_gp <- function(object, ...) model.matrix.gkl_fit(object)
 
 with_formula <- function(fit, name) {
   if (is.null(check_fit(fit)[["terms"]])) {
-    abort("unsupported", name, "The fit was made from matrices, and has no formula. Use model.matrix().")
+    abort("unsupported", name, "A fit made from matrices has no formula. Use model.matrix().")
   }
   fit
 }

@@ -32,7 +32,8 @@ held_variables <- function(fit) {
   labels <- ifelse(names(codes) %in% names(frame), names(codes), paste0("(", names(codes), ")"))
   is_plain <- vapply(codes, is.name, NA)
   plain <- stats::setNames(.subset(frame, labels[is_plain]), as.character(codes[is_plain]))
-  columns <- c(if (!is_plain[1]) response_variables(codes[[1]], frame), fitted_variables(fit), plain)
+  response <- if (!is_plain[1]) response_variables(codes[[1]], frame)
+  columns <- c(response, fitted_variables(fit), plain)
   columns <- columns[!duplicated(names(columns))]
   columns <- columns[order(names(columns) != labels[1])]
   structure(columns, row.names = .row_names_info(frame, 0L), class = "data.frame")
@@ -84,7 +85,9 @@ get_loglikelihood.gkl_fit <- function(x, ...) logLik(x)
 is_converged.gkl_fit <- function(x, ...) checked_fit(x)[["converged"]]
 
 get_df.gkl_fit <- function(x, type = "residual", ...) {
-  switch(tolower(type[1]), residual = , analytical = df.residual(x), model = attr(logLik(x), "df"), Inf)
+  type <- tolower(type[1])
+  if (type %in% c("residual", "analytical")) return(df.residual(x))
+  if (type == "model") attr(logLik(x), "df") else Inf
 }
 
 get_variance.gkl_fit <- function(x, component = "all", ...) {
@@ -115,7 +118,9 @@ link_part <- function(fit, name) {
 
 get_predicted.gkl_glm <- function(x, data = NULL, predict = "expectation", ci = 0.95,
                                   include_random = "default", ...) {
-  types <- c(expectation = "response", response = "response", link = "link", prediction = "response")
+  types <- c(
+    expectation = "response", response = "response", link = "link", prediction = "response"
+  )
   predict <- pick_option(predict, names(types), "predict")
   groups <- unlist(lapply(x[["parts"]][["groups"]], `[[`, "labels"))
   has_groups <- is.null(data) || all(groups %in% names(data)) && !anyNA(data[groups])
@@ -147,9 +152,11 @@ get_data.gkl_gp <- function(x, ...) {
 # nolint end
 
 # Predictions in long form: each `row`, and each `column` if there is one for each category.
-prediction_table <- function(fit, newdata, type, interval = "credible", level = 0.95, re_form = NULL) {
+prediction_table <- function(fit, newdata, type, interval = "credible", level = 0.95,
+                             re_form = NULL) {
   request <- prediction_request(type, interval, level, TRUE)
-  rows <- rows_for(fit, newdata, list(), needs_of(request$type, request$interval), re.form = re_form)
+  needs <- needs_of(request$type, request$interval)
+  rows <- rows_for(fit, newdata, list(), needs, re.form = re_form)
   operation <- if (inherits(fit, "gkl_gp")) "gp_predict" else "predict"
   found <- call_core(operation, c(rows$arguments, request))
   count <- NROW(found$fit)

@@ -33,9 +33,11 @@ hook_packages <- function() {
 predictdf.gkl_glm <- function(model, xseq, se, level) {
   table <- prediction_table(model, data.frame(x = xseq), "response", level = level, re_form = NA)
   if (!is.null(table[["column"]])) {
-    abort("unsupported", "family", "A smooth is one curve, but this family has one for each category.")
+    abort("unsupported", "family", "A smooth is one curve, but this family has one a category.")
   }
-  curve <- data.frame(x = xseq, y = table$fit, ymin = table$lower, ymax = table$upper, se = table$se)
+  curve <- data.frame(
+    x = xseq, y = table$fit, ymin = table$lower, ymax = table$upper, se = table$se
+  )
   if (se) curve else curve[1:2]
 }
 
@@ -113,12 +115,15 @@ get_predict.gkl_glm <- function(model, newdata = insight::get_data(model), type 
   # ggeffects asks in the words of pscl.
   synonyms <- c(prediction = "observation", count = "conditional")
   if (isTRUE(type %in% names(synonyms))) type <- synonyms[[type]]
-  rows <- rows_for(model, newdata, list(), needs_of(type), na.pass, re.form, allow.new.levels)$arguments
+  rows <- rows_for(model, newdata, list(), needs_of(type), na.pass, re.form, allow.new.levels)
+  rows <- rows$arguments
   ids <- if (is.null(newdata[["rowid"]])) seq_len(nrow(newdata)) else newdata$rowid
   if (!is.null(model[["plugged_in"]])) {
-    eta <- as.vector(rows$newdata %*% model$plugged_in) + c(rows[["offset"]], if (is.null(rows[["offset"]])) 0)
+    eta <- as.vector(rows$newdata %*% model$plugged_in)
+    if (!is.null(rows[["offset"]])) eta <- eta + rows$offset
     is_link <- pick_option(type, c("response", "link"), "type") == "link"
-    return(data.frame(rowid = ids, estimate = if (is_link) eta else link_part(model, "linkinv")(eta)))
+    estimate <- if (is_link) eta else link_part(model, "linkinv")(eta)
+    return(data.frame(rowid = ids, estimate = estimate))
   }
   found <- with_seed(seed, call_core("draws", c(rows, list(n = ndraws, type = type))))
   table <- data.frame(rowid = ids, estimate = apply(found$values, 2, stats::median))

@@ -16,7 +16,8 @@ plot_band <- function(fit, which, level, by = NULL, ...) {
   colours <- curve_colours(count)
   if (count > 1) drawn$predictive <- NULL
   is_banded <- count <= most_banded
-  heights <- range(drawn$y, drawn$fit, if (is_banded) drawn$credible, drawn$predictive, finite = TRUE)
+  bands <- c(if (is_banded) drawn$credible, drawn$predictive)
+  heights <- range(drawn$y, drawn$fit, bands, finite = TRUE)
   is_discrete <- is.factor(drawn$x)
   open_plot(list(
     xlim = if (is_discrete) c(0.6, length(drawn$grid) + 0.4) else range(drawn$grid),
@@ -172,7 +173,9 @@ rows_along_variable <- function(fit, which, by = NULL) {
     names = which, x = if (is_discrete[[which]]) factor(match(x, grid)) else x, grid = grid,
     held = describe_held(fit, variables[others], is_discrete[others], by)
   )
-  if (!is.null(by)) about[c("by", "curves", "curve")] <- list(by, shown_values(curves$levels), curves$of)
+  if (!is.null(by)) {
+    about[c("by", "curves", "curve")] <- list(by, shown_values(curves$levels), curves$of)
+  }
   list(
     grid = arguments_at(rep(grid, length(curve)), rep(curve, each = length(grid))),
     held = arguments_at(x, curves$of), about = about

@@ -3,8 +3,8 @@
 plot.gkl_fit <- function(x, type = "coefficients", which = NULL, level = 0.95, ...) {
   plots <- list(
     coefficients = plot_intervals, prior = plot_densities, prediction = plot_band,
-    residuals = plot_residuals, effects = plot_effects, smooths = plot_smooths, signal = plot_signal,
-    survival = plot_survival
+    residuals = plot_residuals, effects = plot_effects, smooths = plot_smooths,
+    signal = plot_signal, survival = plot_survival
   )
   invisible(plots[[pick_option(type, names(plots), "type")]](x, which, level, ...))
 }

@@ -27,7 +27,7 @@
 \method{sigma}{gkl_fit}(object, ...)
 \method{family}{gkl_fit}(object, ...)
 \method{model.matrix}{gkl_fit}(object, ...)
-\method{formula}{gkl_glm}(x, ...)
+\method{formula}{gkl_glm}(x, fixed.only = FALSE, ...)
 \method{model.frame}{gkl_glm}(formula, ...)
 }
 \arguments{
@@ -36,6 +36,7 @@
   \item{exponentiate}{Whether to give odds, rate or time ratios: \code{exp(mean)} and its interval.}
   \item{parm}{Coefficients, by name or number. All by default.}
   \item{digits}{Significant digits to print.}
+  \item{fixed.only}{Whether to leave out group terms and smooths.}
   \item{...}{Not used.}
 }
 \value{

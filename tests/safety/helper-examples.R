@@ -46,7 +46,9 @@ make_examples <- function() {
   priors <- rstantools::prior_summary(mixed)
   mixed_summary <- summary(mixed)
   # These are left undamaged, for the methods that only call others.
-  sound <- list(model, curve, mixed, gkl_glm(y ~ a, poisson(), frame), gkl_gp(y ~ a, frame, poisson()))
+  sound <- list(
+    model, curve, mixed, gkl_glm(y ~ a, poisson(), frame), gkl_gp(y ~ a, frame, poisson())
+  )
   student <- family_student(3)
   cov <- matrix(c(2, 1, 1, 2), 2)
   as.list(environment())
@@ -138,7 +140,7 @@ example_calls <- expression(
   parameters::p_value(sound[[1]]),
   logLik(gp), hatvalues(gp), loo::waic(gp, 20), simulate(curve), BIC(sound[[2]]),
   deviance(sound[[2]]), df.residual(sound[[2]]), weights(sound[[2]]), cooks.distance(sound[[2]]),
-  rstandard(sound[[2]]), anova(sound[[2]], sound[[2]]), drop1(sound[[2]]), family(sound[[2]]),
+  rstandard(sound[[2]]), anova(sound[[2]], b = sound[[2]]), drop1(sound[[2]]), family(sound[[2]]),
   sigma(sound[[2]]), formula(sound[[2]]), model.frame(sound[[2]]), model.matrix(sound[[2]]),
   vcov(sound[[2]]), confint(sound[[2]]), as.matrix(sound[[2]]), as.array(sound[[2]]),
   generics::tidy(sound[[2]]), generics::glance(sound[[2]]), generics::augment(sound[[2]]),

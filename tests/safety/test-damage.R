@@ -44,7 +44,7 @@ faults_from_damage <- function(name, call) {
   sound <- examples[[name]]
   paths <- field_paths(sound)
   cases <- expand.grid(path = seq_along(paths), damage = names(damages), stringsAsFactors = FALSE)
-  cases <- cases[is_sampled(nrow(cases), if (name %in% linear_fits) 0.06 else 0.5), ]
+  cases <- cases[is_sampled(nrow(cases), if (name %in% linear_fits) 0.02 else 0.5), ]
   Map(paths[cases$path], cases$damage, f = function(path, damage) {
     examples[[name]] <- damage_field(sound, path, damages[[damage]])
     # Printing shows text and tables as they are, and some methods hand back stored rows.

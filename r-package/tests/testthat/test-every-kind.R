@@ -29,7 +29,9 @@ kinds <- expression(
   latent = gkl_latent(
     list(gkl_site(design, rows$y, gaussian()), gkl_site(design, rows$hit, binomial())), prior
   ),
-  penalised = gkl_latent(list(gkl_site(diag(48), rows$y, gaussian()), gkl_penalty(diff(diag(48)))), prior),
+  penalised = gkl_latent(
+    list(gkl_site(diag(48), rows$y, gaussian()), gkl_penalty(diff(diag(48)))), prior
+  ),
   shards = gkl_fit_shards(1:2, function(k) list(x = design, y = rows$hit), binomial(), prior),
   process = gkl_gp(y ~ x + z, rows, kernel = kernel_se(1, 1))
 )
@@ -81,7 +83,7 @@ refused <- list(
 outcome <- function(call, fit) {
   tryCatch(
     {
-      value <- suppressWarnings(eval(call, list(fit = fit), environment(outcome)), "gausskl_warning")
+      value <- suppressWarnings(eval(call, list(fit = fit)), "gausskl_warning")
       is_sound <- length(value) > 0 && !(is.numeric(value) && !all(is.finite(value)))
       if (is_sound) "works" else "is empty or not finite"
     },

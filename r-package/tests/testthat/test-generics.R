@@ -96,7 +96,8 @@ test_that("quantile residuals lie in their row's range of the cdf, and are norma
 
 test_that("a summary notes overdispersion, and seldom without cause", {
   found <- summary(poisson_fit)
-  expect_equal(found$overdispersion, sum(residuals(poisson_glm, "pearson")^2) / 50, tolerance = 1e-5)
+  statistic <- sum(residuals(poisson_glm, "pearson")^2)
+  expect_equal(found$overdispersion, statistic / 50, tolerance = 1e-5)
   expect_match(found$notes, "overdispersed.*negbin", all = FALSE)
   set.seed(2)
   shares <- rbinom(60, 20, rbeta(60, 2, 2)) / 20

@@ -51,7 +51,8 @@ test_that("the prior's effects follow its sds and correlations", {
   cor <- draws[, "cor_Subject__(Intercept)__Days"]
   expect_gt(ks.test((cor + 1) / 2, pbeta, 2, 2)$p.value, 0.002)
   expect_gt(ks.test((scores[, 2] - cor * scores[, 1]) / sqrt(1 - cor^2), pnorm)$p.value, 0.002)
-  ridge <- as.matrix(gkl_glm(mpg ~ wt + qsec, data = mtcars, prior = prior_normal(0, NULL)), prior = TRUE)
+  ridge <- gkl_glm(mpg ~ wt + qsec, data = mtcars, prior = prior_normal(0, NULL))
+  ridge <- as.matrix(ridge, prior = TRUE)
   expect_gt(ks.test(ridge[, "wt"] / ridge[, "sd_prior"], pnorm)$p.value, 0.002)
 })
 

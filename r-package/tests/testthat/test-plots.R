@@ -62,7 +62,8 @@ test_that("a residual plot has a point for each copy of a row, and shows a misse
 test_that("a latent signal is drawn as a curve over its data", {
   y <- as.numeric(Nile)[1:30]
   steps <- gkl_site(diff(diag(30)), numeric(29), gaussian(), aux = 40)
-  fit <- gkl_latent(list(gkl_site(diag(30), y, gaussian(), aux = 120), steps), prior_normal(1000, 500))
+  flows <- gkl_site(diag(30), y, gaussian(), aux = 120)
+  fit <- gkl_latent(list(flows, steps), prior_normal(1000, 500))
   curve <- drawn(fit, "signal", level = 0.9)
   expect_equal(curve$credible, unname(confint(fit, level = 0.9)))
   expect_equal(cbind(curve$x, curve$y), unname(cbind(1:30, y)))

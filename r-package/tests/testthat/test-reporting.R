@@ -11,7 +11,8 @@ test_that("geom_smooth draws the response", {
         method = gkl_glm, formula = y ~ x, method.args = list(family = binomial), level = 0.8
       )
   )
-  expected <- predict(odds, data.frame(wt = drawn$x), "response", interval = "credible", level = 0.8)
+  rows <- data.frame(wt = drawn$x)
+  expected <- predict(odds, rows, "response", interval = "credible", level = 0.8)
   expect_equal(unname(as.matrix(drawn[c("y", "ymin", "ymax")])), unname(expected), tolerance = 1e-6)
 })
 
@@ -53,7 +54,8 @@ test_that("parameters tabulates the posterior, or robust errors", {
   expect_equal(cbind(table$CI_low, table$CI_high), unname(exp(confint(odds, level = 0.9))))
   expect_output(print(table), "Odds Ratio")
   robust <- parameters::model_parameters(line, vcov = "HC3")
-  expect_equal(robust$SE, unname(sqrt(diag(sandwich::vcovHC(lm(mpg ~ wt, mtcars))))), tolerance = 0.01)
+  expected <- sandwich::vcovHC(lm(mpg ~ wt, mtcars))
+  expect_equal(robust$SE, unname(sqrt(diag(expected))), tolerance = 0.01)
   expect_error(
     parameters::model_parameters(line, standardize = "refit"), class = "gausskl_error_unsupported"
   )

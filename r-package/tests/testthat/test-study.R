@@ -32,7 +32,8 @@ test_that("a trial goes from its file to a table and a figure", {
   expect_identical(table$Parameter, rownames(peer))
   expect_lt(max(abs(log(table$Coefficient) - peer[, "Estimate"]) / peer[, "Std. Error"]), 0.4)
   expect_lt(table$CI_high[4], 1)
-  contrasts <- summary(emmeans::contrast(emmeans::emmeans(fit, "trt"), "trt.vs.ctrl"), type = "response")
+  means <- emmeans::emmeans(fit, "trt")
+  contrasts <- summary(emmeans::contrast(means, "trt.vs.ctrl"), type = "response")
   expect_equal(contrasts$odds.ratio, table$Coefficient[2:3])
   expect_gt(performance::icc(fit)$ICC_adjusted, 0.15)
 
