@@ -87,7 +87,8 @@ GKL_CLONES static void finish(const workspace *work, size_t count, const size_t 
     const double t = sums[T][k] * inverse, g = sums[G][k] * inverse;
     const double spread = sums[TT][k] * inverse - t * t, covariance = sums[TG][k] * inverse - t * g;
     const double by_mean = (gap[k] + t) * p, by_score = terms.slope[k] + g;
-    const bool sharp = spread * p < 0.5;
+    /* Where the site changes the variance this much, the moments themselves do not cancel. */
+    const bool sharp = fabs(spread * p - 1) > 0.5;
     terms.value[k] +=
         gkl_log(sums[MASS][k] * GKL_INV_SQRT_2PI * sqrt(p)) - 0.5 * gap[k] * gap[k] * p;
     terms.slope[k] = sharp ? by_mean : by_score;

@@ -167,7 +167,8 @@ core_response <- function(y, family) {
     return(as.integer(y) != 1L)
   }
   has_trials <- binomial || is.function(core_family(family)[["family"]])
-  if (has_trials && (is.numeric(y) || is.logical(y))) cbind(y[, 1], y[, 1] + as.double(y[, 2])) else y
+  is_counts <- has_trials && (is.numeric(y) || is.logical(y))
+  if (is_counts) cbind(y[, 1], y[, 1] + as.double(y[, 2])) else y
 }
 
 # The ends of each row of a survival::Surv object. An interval's status is 0 for right-censored, 1

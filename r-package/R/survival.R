@@ -4,7 +4,7 @@ gkl_survival <- function(fit, newdata = NULL, times = NULL, p = NULL, level = 0.
                          weights = NULL,
                          re.form = NULL, allow.new.levels = FALSE) { # nolint: object_name_linter.
   if (inherits(fit, "gkl_gp")) {
-    abort("unsupported", "fit", "Survival curves need a fit from gkl_glm(), not a Gaussian process.")
+    abort("unsupported", "fit", "Survival curves need a fit from gkl_glm(), not gkl_gp().")
   }
   given <- list(offset = offset, weights = weights)
   rows <- rows_for(fit, newdata, given, "noise", na.pass, re.form, allow.new.levels)
@@ -16,7 +16,8 @@ gkl_survival <- function(fit, newdata = NULL, times = NULL, p = NULL, level = 0.
     rep(labels, each = length(curves$at)), rep(curves$at, count), by_row(curves$fit),
     by_row(curves$lower), by_row(curves$upper)
   )
-  names(table) <- c("row", if (is.null(p)) c("time", "survival") else c("p", "time"), "lower", "upper")
+  columns <- if (is.null(p)) c("time", "survival") else c("p", "time")
+  names(table) <- c("row", columns, "lower", "upper")
   class(table) <- c("gkl_survival", "data.frame")
   table
 }
@@ -48,7 +49,10 @@ predict_survival <- function(rows, request, times, p) {
   if (request$interval != "none") {
     fit <- array(unlist(shaped), c(dim(fit), 3), c(dimnames(fit), list(c("fit", "lwr", "upr"))))
   }
-  if (ncol(fit) > 1) fit else if (is.matrix(fit)) fit[, 1] else array(fit, dim(fit)[-2], dimnames(fit)[-2])
+  if (ncol(fit) != 1) {
+    return(fit)
+  }
+  if (is.matrix(fit)) fit[, 1] else array(fit, dim(fit)[-2], dimnames(fit)[-2])
 }
 
 # Past this many curves, bands and a legend would hide them.

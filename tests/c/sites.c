@@ -78,6 +78,9 @@ static double error_of(const site *s, const gkl_likelihood *rule, double power, 
     wide size = wanted.size[k] + least / pow(unit, k);
     if (k == 2 && (is(s, "laplace") || (rule->calls_host && power > 0)))
       size += fmin(least, 1e-3) / variance;
+    /* Where f is not concave, E f'' comes from f' by parts, and so carries its rounding error. */
+    if (k == 2 && power == 0 && !rule->log_concave && !rule->calls_host)
+      size += 1e-7L * wanted.size[1] / s->sd;
     if (power > 0) size *= 1 + 3e-5L * fabsl(wanted.term[0]);
     const double error = (double)(fabsl(found[k] - wanted.term[k]) / size);
     worst = isnan(error) ? INFINITY : fmax(worst, error);

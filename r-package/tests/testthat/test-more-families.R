@@ -90,7 +90,8 @@ test_that("the degrees of freedom are learned, as a grid over them has it", {
   log_joint <- rowSums(terms) - 299 * log(grid$scale) - grid$scale + log(grid$df) +
     dexp(grid$df, 1 / 30, log = TRUE) + dnorm(grid$centre, 0, 10, log = TRUE)
   mass <- tapply(exp(log_joint - max(log_joint)), grid$df, sum)
-  wanted <- approx(cumsum(mass) / sum(mass), seq(0, 2.6, 0.05) + 0.025, c(0.5, 0.025, 0.975))$y
+  edges <- seq(0, 2.6, 0.05) + 0.025
+  wanted <- approx(cumsum(mass) / sum(mass), edges, c(0.5, 0.025, 0.975), ties = min)$y
   found <- gkl_hyper(fit)
   found <- unlist(found[found$parameter == "df", c("median", "lower", "upper")])
   expect_equal(found, exp(wanted), tolerance = 0.03, ignore_attr = TRUE)
