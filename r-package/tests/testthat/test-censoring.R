@@ -8,7 +8,8 @@ log_lik_at <- function(y, eta, family, aux = 1) expected_loglik(y, eta, 0, famil
 
 test_that("censoring far in a tail keeps its digits, on either side", {
   expect_equal(log_lik_at(surv(45, 0), 0, gaussian()), -1017.226094, tolerance = 1e-9)
-  expect_equal(log_lik_at(surv(-45, 0, type = "left"), 0, gaussian()), -1017.226094, tolerance = 1e-9)
+  mirror <- surv(-45, 0, type = "left")
+  expect_equal(log_lik_at(mirror, 0, gaussian()), -1017.226094, tolerance = 1e-9)
   between <- surv(c(45, -46), c(46, -45), type = "interval2")
   expect_equal(log_lik_at(between, 0, gaussian()), rep(-1017.226094, 2), tolerance = 1e-9)
   far <- surv(5000, 0)
@@ -39,9 +40,10 @@ test_that("delayed entry divides by the chance of reaching it", {
 
 test_that("the mode and its covariance are survreg's, for each kind of censoring", {
   month <- lung$time %/% 30 * 30
+  end <- ifelse(lung$status == 1 & month > 0, NA, month + 30)
   responses <- list(
     surv(lung$time, lung$status), surv(lung$time, lung$status, type = "left"),
-    surv(ifelse(month == 0, NA, month), ifelse(lung$status == 1 & month > 0, NA, month + 30), type = "interval2")
+    surv(ifelse(month == 0, NA, month), end, type = "interval2")
   )
   scales <- c(weibull = 0.8, lognormal = 1, loglogistic = 0.6, gaussian = 240, t = 200)
   for (y in responses) {
@@ -57,7 +59,9 @@ test_that("the mode and its covariance are survreg's, for each kind of censoring
 
 # The posterior of an intercept and a log scale on a grid, under N(6, 2) and exponential(1).
 ovarian <- survival::ovarian
-grid <- expand.grid(eta = seq(5, 13, length.out = 320), scale = exp(seq(-1.5, 1.6, length.out = 160)))
+grid <- expand.grid(
+  eta = seq(5, 13, length.out = 320), scale = exp(seq(-1.5, 1.6, length.out = 160))
+)
 row_terms <- mapply(function(time, event) {
   z <- (log(time) - grid$eta) / grid$scale
   event * (z - log(grid$scale * time)) - exp(z)
@@ -93,7 +97,8 @@ test_that("survival curves, quantiles and the mean time match the grid", {
   expect_equal(predict(known, one, "observation"), predict(known, one, "response") * gamma(1.7))
   set.seed(1)
   times <- gkl_draws(known, 20000, "observation", one)
-  expect_equal(mean(times > 300), predict(known, one, "survival", times = 300)[[1]], tolerance = 0.02)
+  surviving <- predict(known, one, "survival", times = 300)
+  expect_equal(mean(times > 300), surviving[[1]], tolerance = 0.02)
 })
 
 test_that("the bands of every continuous family are those of its posterior draws", {
@@ -136,7 +141,8 @@ test_that("residuals and the plot agree with the survival package", {
   steps <- survival::survfit(late, survival::heart)
   expect_equal(drawn$step_survival[-1], summary(steps, drawn$step_time[-1])$surv)
   drawn <- plot(fit, "survival")
-  expect_lt(max(abs(approx(drawn$step_time, drawn$step_survival, drawn$time)$y - drawn$fitted)), 0.05)
+  observed <- approx(drawn$step_time, drawn$step_survival, drawn$time)$y
+  expect_lt(max(abs(observed - drawn$fitted)), 0.05)
   expect_s3_class(plot(fit, "survival", newdata = data.frame(sex = 1:2)), "gkl_survival")
 })
 
@@ -145,7 +151,8 @@ test_that("weights, offsets, units and shards mean what they do without censorin
   x <- cbind(1, lung$sex)
   prior <- prior_normal(0, 1000)
   base <- gkl_fit(x, y, family_weibull(), prior)
-  expect_equal(gkl_fit(x, y, "weibull", prior, offset = 2)$mean, base$mean - c(2, 0), tolerance = 1e-4)
+  shifted <- gkl_fit(x, y, "weibull", prior, offset = 2)
+  expect_equal(shifted$mean, base$mean - c(2, 0), tolerance = 1e-4)
   twice <- gkl_fit(rbind(x, x), c(y, y), "weibull", prior)
   expect_equal(gkl_fit(x, y, "weibull", prior, weights = 2)$mean, twice$mean, tolerance = 1e-5)
   # Each event's density has the Jacobian of its units.
@@ -153,12 +160,13 @@ test_that("weights, offsets, units and shards mean what they do without censorin
   days <- gkl_glm(surv(time, status) ~ sex, family_lognormal(), lung)
   expect_equal(years$log_evidence - days$log_evidence, 165 * log(365), tolerance = 1e-6)
 
+  fields <- c("mean", "log_evidence")
   tobit <- gkl_fit(x, y, gaussian(), prior, aux = 100, method = "kl")
   precise <- gkl_fit(x, y, gaussian(), prior, weights = 4, aux = 200, method = "kl")
-  expect_equal(precise[c("mean", "log_evidence")], tobit[c("mean", "log_evidence")])
+  expect_equal(precise[fields], tobit[fields])
   read <- function(k) list(x = x[lung$status == k, ], y = y[lung$status == k])
   sharded <- gkl_fit_shards(1:2, read, gaussian(), prior, aux = 100, method = "kl")
-  expect_equal(sharded[c("mean", "log_evidence")], tobit[c("mean", "log_evidence")], tolerance = 1e-5)
+  expect_equal(sharded[fields], tobit[fields], tolerance = 1e-5)
 })
 
 test_that("group terms and smooths recover a censored truth", {

@@ -38,7 +38,8 @@ test_that("a beta-binomial posterior and its predictions match a grid and its dr
   grid <- expand.grid(eta = seq(-4, 2, 0.02), spread = exp(seq(-3.5, 1.5, 0.02)))
   a <- plogis(grid$eta) / grid$spread^2
   b <- plogis(-grid$eta) / grid$spread^2
-  terms <- mapply(function(k, n) lchoose(n, k) + lbeta(k + a, n - k + b) - lbeta(a, b), rows$k, rows$n)
+  log_mass <- function(k, n) lchoose(n, k) + lbeta(k + a, n - k + b) - lbeta(a, b)
+  terms <- mapply(log_mass, rows$k, rows$n)
   joint <- exp(rowSums(terms)) * dnorm(grid$eta, 0, 2.5) * dexp(grid$spread) * grid$spread
   expect_equal(fit$log_evidence, log(sum(joint) * 0.02^2), tolerance = 5e-4)
   expect_equal(coef(fit)[[1]], weighted.mean(grid$eta, joint), tolerance = 0.01)
