@@ -23,6 +23,9 @@ read_model <- function(model, known_names) {
     return(c(read["score"], formula_variables(model, known_names)))
   }
   if (!is.null(read$width)) {
+    # Some models make up names for the columns of a matrix that had none.
+    is_made_up <- identical(sub("^X", "", read$variables), as.character(seq_len(read$width)))
+    if (is_made_up && !any(read$variables %in% known_names)) read$variables <- NULL
     score <- read$score
     read$score <- function(points) {
       score(unname(as.matrix(if (is.null(read$variables)) points else points[read$variables])))

@@ -40,7 +40,8 @@ this many sds, as is the relative error of the share. \code{NULL} means 0.003.}
 \item{data}{A data frame or matrix of the features. It gives their names, the default box and the
 levels of factors, and the search for peaks starts from its rows too. A trained model uses only
 its own variables, a function every column. Factors, text and logicals are factors, and so are
-numbers that a formula wraps in \code{factor()} or uses as groups.}
+numbers that a formula wraps in \code{factor()} or uses as groups. As for its own \code{predict},
+a model's factors must be declared with the levels that it was trained on.}
 \item{predict}{For any other model: a function of \code{classifier} and the points that returns class
 probabilities. The features are the columns of \code{data}, less the model's response.}
 \item{prior_levels}{The prior on each factor's levels, which is independent of the other features:

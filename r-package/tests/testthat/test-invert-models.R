@@ -76,6 +76,8 @@ test_that("trees, networks and discriminants are inverted as they are", {
   expect_brute_force(ordinal, function(x) predict(ordinal, x, type = "probs"), flowers)
   linear <- MASS::lda(Species ~ ., flowers)
   expect_brute_force(linear, function(x) predict(linear, x)$posterior, flowers)
+  unnamed <- MASS::lda(unname(as.matrix(pair[1:2])), pair$Species)
+  expect_brute_force(unnamed, function(x) predict(unnamed, unname(as.matrix(x)))$posterior, pair)
   quadratic <- MASS::qda(reversed, flowers$Species)
   expect_brute_force(quadratic, function(x) predict(quadratic, x[2:1])$posterior, flowers)
 
