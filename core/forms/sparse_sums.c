@@ -36,6 +36,15 @@ static void sum_strip(const void *data, const gkl_strip *strip, double *sums) {
                       sums + work->corner_at);
 }
 
+/* A sweep counts a panel's products for each entry of the border. A row's site and each pair of its
+ * sparse entries take about as long as these many. */
+static size_t products_of(const gkl_bordered_rows *rows) {
+  enum { PER_SITE = 2000, PER_PAIR = 50 };
+  const size_t count = rows->sparse.count, border = rows->border.cols;
+  const size_t length = (rows->sparse.start[count] - rows->sparse.start[0]) / (count + 1);
+  return border + (PER_SITE + PER_PAIR * length * length) / (border + 1);
+}
+
 void gkl_sum_bordered_rows(gkl_context *context, const gkl_block *block,
                            const gkl_bordered_rows *rows, const gkl_pass *pass,
                            const gkl_sparse_frame *frame, gkl_sums *sums) {
@@ -45,10 +54,10 @@ void gkl_sum_bordered_rows(gkl_context *context, const gkl_block *block,
   const job work = {block, rows, pass, frame, entries_at, entries_at + entries + GKL_LONGEST_RUN};
   const size_t size = pass->with_curvature ? work.corner_at + border * border : entries_at;
   const gkl_mark mark = gkl_mark_now(context);
-  const double *found =
-      gkl_run_sweep(context, &(gkl_sweep){&rows->border, sum_strip, &work, size,
-                                          .products = block->likelihood.calls_host ? 0 : border + 1,
-                                          .multiple = gkl_rows_per_site(block)});
+  const double *found = gkl_run_sweep(
+      context, &(gkl_sweep){&rows->border, sum_strip, &work, size,
+                            .products = block->likelihood.calls_host ? 0 : products_of(rows),
+                            .multiple = gkl_rows_per_site(block)});
   gkl_add_totals(&sums->totals, (const gkl_totals *)found, 1);
   gkl_axpy(pattern->size, 1, found + TOTALS_SIZE, sums->gradient);
   if (pass->with_curvature) gkl_axpy(entries, 1, found + entries_at, sums->gram);

@@ -57,7 +57,7 @@ static void begin_block(const gkl_sparse_cholesky *self, const gkl_supernode *no
   const double height = node->height;
   gkl_progress(self->context, "Factoring the precision of %zu coefficients",
                self->layout->pattern->size);
-  gkl_set_blas_threads(gkl_threads_for(0.002 * height * height * node->width));
+  gkl_set_blas_threads(gkl_threads_for(0.01 * height * height * node->width));
 }
 
 static bool eliminate_block(const gkl_sparse_cholesky *self, const gkl_supernode *node) {
