@@ -32,6 +32,10 @@ the weights are uneven, the t is moved and reshaped to follow them and all draws
 eight times. So \code{pareto_k} and \code{ess} judge the correction, while \code{kl} and \code{grade}
 judge the fit.
 
+With group terms, smooths, penalties or other hyperparameters, the model is fitted again at each draw
+of those, so it may have at most 5,000 rows and coefficients in all. The result then covers the
+population-level coefficients, and \code{kl} is \code{NA}.
+
 The correction is not to be trusted, and warns with class \code{gausskl_warning_unreliable}, if
 \code{pareto_k} is above 0.7 (less, under 2,200 draws), if under 100 draws are effective, or if the
 posterior's tails are too heavy for its variance to be estimated. Importance sampling cannot see a
@@ -48,6 +52,8 @@ A list. Each estimate has a Monte Carlo standard error in \code{<name>_se}.
 \item{mean, sd, lower, upper}{The corrected posterior of each coefficient. The fit's own are
 \code{fit_mean} and \code{fit_sd}.}
 \item{aux, aux_interval}{The corrected median and interval, if \code{aux} was unknown.}
+\item{hyper}{For any other hyperparameters: their \code{name}, the fit's \code{fit_median}, and the
+corrected \code{median}, \code{lower} and \code{upper}.}
 \item{log_evidence}{\code{NA} under a flat prior.}
 \item{kl}{The divergence from the fit to the true posterior.}
 \item{draws, aux_draws}{A row for each draw.}

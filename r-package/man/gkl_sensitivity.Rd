@@ -42,6 +42,11 @@ correlated prior, a coefficient's own prior is its marginal, and a change of its
 correlations. With collinear columns that can make the derivatives huge under a weak prior, so
 \code{d_sd} counts for the verdict only as far as widening the marginal alone gives it too.
 
+A multilevel fit has a row for each population-level coefficient, and one for each term's sd. The
+latter has only the derivatives. It is in conflict if its prior gives under 0.27\% to values above its
+posterior median, and its prior dominates if \code{d_mean} is over \code{sd} or \code{d_sd} over half
+of it. A fit with a penalty, or with a prior whose scale is learned, is refused.
+
 The plot shows two 95\% intervals for each coefficient: the posterior's, and the one without its
 prior. A dotted line means that nothing is left without the prior.
 }

@@ -24,7 +24,10 @@ test_that("a multilevel fit's sensitivity is the derivative of refits", {
   expect_equal(
     c(table$d_mean[3], table$d_sd[3], table$d_evidence[3]),
     slopes(fit(group = exp(0.05)), fit(group = exp(-0.05)), function(one) {
-      c(gkl_hyper(one)$mean, gkl_hyper(one)$sd, one$log_evidence)
+      marginal <- one$posterior$hyper[[1]]$marginal
+      middle <- marginal$value[-1] - diff(marginal$value) / 2
+      mean <- sum(diff(marginal$cdf) * middle)
+      c(mean, sqrt(sum(diff(marginal$cdf) * (middle - mean)^2)), one$log_evidence)
     }), tolerance = 0.05
   )
   expect_output(print(table), "sd of")
@@ -60,6 +63,14 @@ test_that("the check of a Gaussian multilevel fit agrees with quadrature", {
   median <- approx(cumsum(density) / sum(density), sds + 0.005, 0.5, ties = min)$y
   expect_lt(abs(check$hyper$median - median), 4 * check$hyper$median_se)
   expect_output(print(check), "Corrected sd of")
+})
+
+test_that("the check draws correlations under their prior, and an unknown df", {
+  set.seed(5)
+  for (fit in list(gkl_glm(y ~ x + (x | g), data = grouped_data(12, 6)),
+                   gkl_glm(stack.loss ~ ., family_student(NULL), stackloss))) {
+    expect_lt(abs(gkl_check(fit, 2000)$log_evidence - fit$log_evidence), 0.15)
+  }
 })
 
 test_that("audits that cannot be made are refused", {
