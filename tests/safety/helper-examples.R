@@ -34,6 +34,10 @@ make_examples <- function() {
   gp <- gkl_gp(x, y, binomial(), kernel)
   curve <- gkl_gp(z ~ a, frame, kernel = kernel_matern(1.5, 1, 1))
   inversion <- gkl_invert(bump, c(a = -3, b = -3), c(3, 3), prior, tolerance = 0.05)
+  flagged <- data.frame(a = x[, 1], b = y > 0)
+  discrete <- gkl_invert(
+    function(x) plogis(x$a + x$b), data = flagged, prior = prior, tolerance = 0.05
+  )
   recovery <- gkl_recovery(inversion, x, y)
   check <- gkl_check(fit, 200)
   sensitivity <- gkl_sensitivity(fit)
@@ -66,7 +70,8 @@ example_calls <- expression(
   kl_prior(1:2, 1), kl_prior_grad(1:2, 1), kl_posterior(0, 1, 1:2, 2),
   kl_posterior_grad(0, 1, 1:2, 2), normal_cdf_grad(0, 1:2, 1), threshold_points(1:2, 0.5),
   error_rates(1:2, 0.5, 0.1), error_rates_grad(1:2, 0.5, 0.1),
-  plot_posterior(), plot_kl(), plot_errors(),
+  plot_posterior(), plot_kl(), plot_errors(), plot_errors(against = "shift", published = TRUE),
+ 
   kl_mvnormal(1:2, cov, 2:3, cov), kl_mvnormal_grad(1:2, cov, 2:3, cov),
   posterior_mvnormal(1:2, cov, 2:3, cov), mvnormal_entropy(cov),
   mvnormal_cross_entropy(1:2, cov, 2:3, cov), mvnormal_fit(x, 1:12),
@@ -105,6 +110,8 @@ example_calls <- expression(
   as.matrix(fit, 5), plot(fit), plot(fit, "prior"), plot(fit, "prediction"),
   print(gp), summary(gp), coef(gp), nobs(gp), fitted(gp), residuals(gp), predict(gp, x),
   predict(curve, frame, interval = "prediction"), gkl_draws(gp, 5), plot(gp), plot(curve),
+  gkl_invert(function(x) rep(1, nrow(x)), data = flagged, prior = prior, tolerance = 0.05),
+  gkl_recovery(discrete, flagged, y), print(discrete), plot(discrete), simulate(discrete, 5),
   print(inversion), plot(inversion), simulate(inversion, 5), print(recovery), plot(recovery),
   print(check), plot(check), as.data.frame(check), print(sensitivity), plot(sensitivity),
   print(estimate), print(comparison), print(fit_summary), print(gp_summary), print(kernel),

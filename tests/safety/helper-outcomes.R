@@ -48,7 +48,8 @@ fields_with_nan <- function(value, path = "") {
 }
 
 # The help gives these fields a missing value where they have no meaning, or overflow.
-documented_nan <- "\\$(log_evidence.*|lik_(mean|sd)|kl|d_.*|prior_sd|df|posterior\\$aux)$"
+documented_nan <-
+  "\\$(log_evidence.*|lik_(mean|sd)|kl|(d|published)_.*|prior_sd|df|posterior\\$aux)$"
 
 # NULL if the outcome is sound; else what is wrong with it. `usual` is the outcome on good input.
 find_fault <- function(call, variables, usual, may_be_nan = FALSE) {

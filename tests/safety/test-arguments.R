@@ -33,7 +33,8 @@ faults_in_argument <- function(call, name, usual) {
     if (label == "absent") changed[[name]] <- NULL
     value <- values[[label]]
     # A user's function may fail as it likes.
-    if (name == "na.action" && is.primitive(value)) return(NULL)
+    if (name %in% c("na.action", "predict") && is.primitive(value)) return(NULL)
+    if (callee(call) == "gkl_invert" && name == "data" && label == "table") return(NULL)
     # Missing numbers pass through closed forms and the rows of a prediction.
     passes <- name %in% c("newdata", "offset", "trials") &&
       !grepl("^gkl_(fit|glm|gp)", callee(call)) ||
