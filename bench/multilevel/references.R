@@ -78,8 +78,8 @@ sleepstudy <- function() {
   summarise("sleepstudy", sample, x, c("Subject (Intercept)", "Subject Days"))
 }
 
-# Chicks lie within broods and broods within locations, so the integral is three nested sums. A row's
-# likelihood is held on a grid of its linear predictor, where an effect is a convolution.
+# Chicks lie within broods and broods within locations, so the integral is three nested sums. A
+# row's likelihood is held on a grid of its linear predictor, where an effect is a convolution.
 grouseticks <- function() {
   data <- transform(lme4::grouseticks, HEIGHT = c(scale(HEIGHT)))
   x <- model.matrix(~ YEAR + HEIGHT, data)

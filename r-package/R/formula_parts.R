@@ -172,7 +172,7 @@ read_smooth <- function(term, scope) {
   if (!is.language(given[["x"]])) abort_term(term, "`s()` needs a variable.")
   k <- tryCatch(eval(given[["k"]], scope), error = function(error) NA)
   if (!is.null(k) && !(is.numeric(k) && length(k) == 1)) {
-    abort_term(term, "`k` must be one number. A smooth has one variable, and may have a `by`.")
+    abort_term(term, "a smooth has one variable. It may also have a `by`, and one number as `k`.")
   }
   by <- given[["by"]]
   if (!is.language(by) && !is.null(by) && !identical(by, NA)) {

@@ -9,6 +9,12 @@ unsupported_terms <- c(
   toep = "Structured covariances", ou = "Structured covariances", rr = "Structured covariances"
 )
 
+term_substitutes <- c(
+  s = " Use `splines::ns()` for a curve.", frailty = " Write a group effect as `(1 | g)`.",
+  cluster = " Write a group effect as `(1 | g)`.", Error = " Write a group effect as `(1 | g)`.",
+  strata = " For a scale in each stratum, use `dispformula = ~ g`."
+)
+
 refuse_unsupported_terms <- function(part, environment, argument = "formula") {
   if (!is.call(part)) {
     return(invisible())
@@ -18,8 +24,8 @@ refuse_unsupported_terms <- function(part, environment, argument = "formula") {
     for (k in seq_along(part)[-1]) refuse_unsupported_terms(part[[k]], environment, argument)
   } else if (name %in% names(unsupported_terms) && !is_users_function(part, environment)) {
     abort("unsupported", argument, paste0(
-      unsupported_terms[[name]], " are not supported in `", argument, "`",
-      if (name %in% c("|", "||", "s")) " here", ", but it has `", deparse1(part), "`."
+      unsupported_terms[[name]], " are not supported in `", argument, "`, but it has `",
+      deparse1(part), "`.", if (name %in% names(term_substitutes)) term_substitutes[[name]]
     ))
   }
 }

@@ -143,6 +143,7 @@ test_that("formulas that cannot be meant say what to write", {
   refused(y ~ (1 | cbind(a, b)), "one column")
   refused(y ~ (1 | absent), "absent")
   refused(y ~ s(x, w), "one variable")
+  refused(y ~ x + frailty(a), "(1 | g)")
   refused(y ~ s(f), "numbers")
   refused(y ~ s(), "needs a variable")
   refused(y ~ s(x) + s(x, k = 5), "twice")
