@@ -35,7 +35,8 @@ bool gkl_group_root(size_t width, const double *values, double *root) {
       is_definite = is_definite && (i > j || left > DBL_EPSILON);
       root[i + j * width] = i == j ? sqrt(gkl_max(left, DBL_EPSILON)) : left / root[j + j * width];
     }
-  for (size_t k = 0; k < width * width; k++) root[k] *= values[k % width];
+  for (size_t j = 0; j < width; j++)
+    for (size_t i = j; i < width; i++) root[i + j * width] *= values[i];
   return is_definite;
 }
 

@@ -11,6 +11,10 @@ enum { ORDER = 4 };
 /* Of a second difference, over the smooth's scale. Below this, the rounding of the penalty would
  * rival the prior of the straight part. */
 static const double LEAST_DIFFERENCE = 1e-6;
+/* The sd's default prior is a half-Student, in units of the smooth's scale. A wave of c cycles
+ * needs an sd of about c^2 times its height, so the tail must be long: an exponential of mean 1
+ * flattened five cycles in 100 noisy rows, which restricted maximum likelihood finds. */
+static const double SD_DF = 3, SD_SCALE = 5;
 
 /* On even knots, every interval has the same four cubics. */
 typedef struct {
@@ -211,7 +215,10 @@ void gkl_add_smooth(gkl_context *context, gkl_model *model, const gkl_smooth *sm
   model->terms[model->term_count++] = (gkl_prior_term){
       smooth->first,       smooth->first + size, assemble, self, model->hyper_count, 1,
       .precision = entries};
+  const double usual = SD_SCALE * smooth->scale;
+  const gkl_hyperprior prior =
+      isnan(smooth->prior.rate) ? gkl_cut_prior(GKL_CUT_STUDENT, 0, usual, SD_DF) : smooth->prior;
+  const double least = LEAST_DIFFERENCE * bend_of_unit_differences((double)smooth->k) / SD_SCALE;
   model->hyper[model->hyper_count++] =
-      gkl_new_scale(smooth->name, "", smooth->prior, smooth->scale,
-                    LEAST_DIFFERENCE * bend_of_unit_differences((double)smooth->k), &self->sd);
+      gkl_new_scale(smooth->name, "", prior, usual, least, &self->sd);
 }

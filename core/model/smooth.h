@@ -1,9 +1,9 @@
 /* A smooth s(x): k cubic B-splines on even knots, whose coefficients b have a penalty on their
  * second differences (Eilers and Marx, 1996). Past the range of the data it is a straight line.
  *
- * The unknown sd is that of the curve about its straight part, in the units of the linear
- * predictor, so it depends on neither k nor the units of x (Sorbye and Rue, 2014). The straight
- * part has a normal prior.
+ * The unknown sd is that of the prior's curves about their straight part, in the units of the
+ * linear predictor, so it depends on neither k nor the units of x (Sorbye and Rue, 2014). The
+ * straight part has a normal prior.
  *
  * A centred smooth has a mean of 0 over the data: sum_j share_j b_j = 0. Its k - 1 coefficients are
  * those of the functions B_j - (share_j / share_p) B_p, each with a neighbour p, so that a row has
@@ -22,7 +22,7 @@ typedef struct {
   double lower, upper;
   const double *share; /* each spline's mean over the data; NULL unless centred */
   double x_sd;
-  double scale;         /* the mean of the sd under its default prior */
+  double scale;         /* the unit of its default priors */
   gkl_hyperprior prior; /* its rate is NaN for the default */
 } gkl_smooth;
 

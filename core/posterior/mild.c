@@ -58,7 +58,7 @@ void gkl_find_projected_shapes(const gkl_node_sample *sample, size_t count, cons
   }
 }
 
-void gkl_slice_normal(size_t count, const double *share, gkl_slice *slices) {
+void gkl_slice_normal(size_t count, const double *share, gkl_normal_slice *slices) {
   double below = 0, before[3] = {0};
   for (size_t b = 0; b < count; b++) {
     below += share[b];
@@ -90,8 +90,8 @@ static cubic fleishman(double skewness, double kurtosis) {
 
 static double slope_of(cubic h, double z) { return h.b + z * (2 * h.c + 3 * h.d * z); }
 
-bool gkl_mild_projection(gkl_shape shape, double node_weight, size_t count, const gkl_slice *slices,
-                         gkl_projection *cells) {
+bool gkl_mild_projection(gkl_shape shape, double node_weight, size_t count,
+                         const gkl_normal_slice *slices, gkl_projection *cells) {
   const double excess = fabs(shape.kurtosis - 1.5 * shape.skewness * shape.skewness);
   if (!(fabs(shape.skewness) < MOST_SKEWNESS &&
         excess < gkl_min(USUAL_EXCESS / sqrt(node_weight), MOST_EXCESS)))

@@ -20,11 +20,11 @@ void gkl_find_projected_shapes(const gkl_node_sample *sample, size_t count, cons
 /* The means of z, z^2 and z^3 within each of the successive shares of its distribution. */
 typedef struct {
   double share, power[3];
-} gkl_slice;
-void gkl_slice_normal(size_t count, const double *share, gkl_slice *slices);
+} gkl_normal_slice;
+void gkl_slice_normal(size_t count, const double *share, gkl_normal_slice *slices);
 
 /* One cell for each slice. False if the shape is not mild, for a node of this weight. */
-bool gkl_mild_projection(gkl_shape shape, double node_weight, size_t count, const gkl_slice *slices,
-                         gkl_projection *cells);
+bool gkl_mild_projection(gkl_shape shape, double node_weight, size_t count,
+                         const gkl_normal_slice *slices, gkl_projection *cells);
 
 #endif

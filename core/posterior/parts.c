@@ -27,7 +27,7 @@ typedef struct {
   const gkl_marginals *nodes;
   const double *loadings, *share;
   const size_t *first; /* each node's first part */
-  const gkl_slice *slices;
+  const gkl_normal_slice *slices;
   double *mean, *variance, *response_mean, *response_variance;
 } job;
 
@@ -118,7 +118,7 @@ gkl_marginals gkl_cut_into_parts(gkl_context *context, const gkl_posterior *post
   const size_t count = first[nodes->nodes], size = nodes->rows * count;
   double *share = gkl_doubles(context, count, 4), *weight = share + count, *aux = weight + count;
   double *shape = aux + count;
-  gkl_slice *slices = gkl_alloc(context, count, sizeof *slices);
+  gkl_normal_slice *slices = gkl_alloc(context, count, sizeof *slices);
   double work = 0;
   for (size_t k = 0; k < nodes->nodes; k++) {
     gkl_part_shares(first[k + 1] - first[k], share + first[k]);

@@ -100,7 +100,7 @@ void gkl_find_shared_covariances(gkl_context *context, const gkl_factor *factor,
     for (size_t k = part->own; k < part->size; k++) place[part->coefficient[k]] = SHARED;
   for (size_t j = 0; j < size; j++)
     if (place[j] == SHARED) listed[place[j] = total++] = j;
-  const size_t batch = GSL_MIN(total, 16 + BATCH_DOUBLES / size);
+  const size_t batch = GSL_MIN(total, 16 + BATCH_DOUBLES / (size + 1));
   size_t *done = filled(context, count, 0);
   double *columns = gkl_doubles(context, size, batch);
   for (size_t first = 0; first < total; first += batch) {

@@ -15,8 +15,10 @@ static const double LAST_PART = 1.0 / 16, MOST_IN_LAST_PART = 0.03;
  */
 static bool rests_on_tail(const gkl_hyper_posterior *hyper, double centre, int order,
                           double whole) {
-  const gkl_hyperprior_kind kind = hyper->about.prior.kind;
-  if (kind != GKL_CUT_STUDENT && kind != GKL_CUT_FLAT) return false; /* the prior has all moments */
+  const gkl_hyperprior prior = hyper->about.prior;
+  const bool prior_has_it =
+      prior.kind == GKL_CUT_STUDENT ? prior.df > order : prior.kind != GKL_CUT_FLAT;
+  if (prior_has_it) return false;
   const gkl_cdf_table table = hyper->marginal;
   double last = 0;
   for (size_t k = (size_t)ceil((1 - LAST_PART) * (double)table.count); k < table.count; k++)

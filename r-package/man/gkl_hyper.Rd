@@ -21,8 +21,8 @@ few rows. The median and the interval always exist.
 A data frame with a row for each unknown, and none if there is none.
 \item{group, parameter, term}{What it is. For the family's own, \code{parameter} is the fit's
   \code{aux_name}, and the others are \code{""}. A group term has an \code{"sd"} for each of its effects
-  and then a \code{"cor"} for each pair. A smooth has the \code{"sd"} of its curve about its straight
-  part. The scale of a ridge or a lasso is under the \code{group} \code{"prior"}.}
+  and then a \code{"cor"} for each pair. A smooth's \code{"sd"} measures its roughness: it is that of
+  the prior's curves about their straight part. The scale of a ridge or a lasso is under the \code{group} \code{"prior"}.}
 \item{mean, sd, median}{Of its posterior.}
 \item{lower, upper}{The ends of the interval.}
 }

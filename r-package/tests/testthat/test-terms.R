@@ -91,11 +91,11 @@ exact_smooth <- function(k, by = NULL) {
   straight <- cbind(index / sum(index^2) * sd(curved$x) / step, if (!is.null(by)) 1 / k)
   free <- if (is.null(by)) qr.Q(qr(colSums(splines)), complete = TRUE)[, -1] else diag(k)
   x <- cbind(1, splines %*% free * if (is.null(by)) 1 else by)
-  truth <- exact_normal(x, curved$y, list(seq(-1.8, -0.2, 0.05), seq(-4, 2, 0.15)), function(t) {
+  truth <- exact_normal(x, curved$y, list(seq(-1.8, -0.2, 0.05), seq(-4, 3.5, 0.15)), function(t) {
     precision <- diag(1 / 9, ncol(x))
     of_splines <- bend * exp(-2 * t[2]) + tcrossprod(straight) / (2.5 * scale)^2
     precision[-1, -1] <- crossprod(free, of_splines %*% free)
-    list(noise = exp(t[1]), precision = precision, log_prior = log_scale_prior(t, c(sd(curved$y), scale)))
+    list(noise = exp(t[1]), precision = precision, log_prior = log_scale_prior(t[1], sd(curved$y)) + t[2] + log(2 * dt(exp(t[2]) / (5 * scale), 3) / (5 * scale)))
   })
   c(truth, list(fit = drop(x %*% truth$mean), se = sqrt(rowSums(x %*% truth$cov * x))))
 }
