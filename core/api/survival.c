@@ -2,6 +2,7 @@
 #include "predict/survival.h"
 #include "api/operations.h"
 #include "base/simd.h"
+#include "record/predictors.h"
 #include "record/rows.h"
 #include "request/prediction.h"
 
@@ -9,9 +10,8 @@
 
 enum { GRID = 101 };
 
-static void require_curves(gkl_context *context, gkl_rows rows) {
-  const gkl_likelihood *likelihood = &rows.blocks->likelihood;
-  if (rows.block_count != 1 || !gkl_can_be_censored(likelihood))
+static void require_curves(gkl_context *context, const gkl_likelihood *likelihood, size_t blocks) {
+  if (blocks != 1 || !gkl_can_be_censored(likelihood))
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "Survival curves and quantiles need one continuous family with a known distribution, "
              "such as weibull, which `fit` does not have.");
@@ -55,36 +55,56 @@ static void add_curves(gkl_context *context, void *data, const gkl_block *block,
   gkl_survival_rows(context, &self->survival, marginals, weights ? weights + first : NULL, first);
 }
 
-const gkl_value *gkl_op_survival(gkl_context *context, const gkl_value *arguments) {
-  const gkl_posterior posterior = gkl_read_posterior(context, arguments);
-  const gkl_rows rows = gkl_asked_rows(context, arguments, &posterior);
-  require_curves(context, rows);
-  gkl_survival survival = {gkl_get(arguments, "p") != NULL, rows.count, GKL_ANY_LENGTH,
+/* Reads what is asked, and makes room for it in `result`. */
+static gkl_survival new_survival(gkl_context *context, const gkl_value *arguments,
+                                 const gkl_posterior *posterior, size_t rows, gkl_value *result) {
+  gkl_survival survival = {gkl_get(arguments, "p") != NULL, rows, GKL_ANY_LENGTH,
                            .tail = gkl_read_tail(context, arguments),
-                           .unseen_variance = unseen_variance(&posterior)};
+                           .unseen_variance = unseen_variance(posterior)};
   if (survival.of_quantiles && gkl_get(arguments, "times"))
     gkl_fail(context, GKL_ARGUMENT, "p",
              "Give `times` for survival probabilities or `p` for quantiles, not both.");
-  double grid[GRID];
   if (survival.of_quantiles) {
     survival.at = gkl_read_vector(context, arguments, "p", &survival.count, GKL_PROBABILITY);
   } else if (gkl_get(arguments, "times")) {
     survival.at = gkl_read_vector(context, arguments, "times", &survival.count, GKL_NOT_NAN);
   } else {
-    fill_grid(gkl_own_rows(context, gkl_get(arguments, "fit"), &posterior).blocks->response, grid);
+    const gkl_value *fit = gkl_get(arguments, "fit");
+    double *grid = gkl_doubles(context, GRID, 1);
+    fill_grid(posterior->layout ? gkl_own_joint_rows(context, fit, posterior).rows.response
+                                : gkl_own_rows(context, fit, posterior).blocks->response,
+              grid);
     survival.at = grid;
     survival.count = GRID;
   }
-  gkl_require_memory(context, 3 * (double)rows.count * (double)survival.count, "newdata",
+  gkl_require_memory(context, 3 * (double)rows * (double)survival.count, "newdata",
                      "Ask for fewer rows or times.");
-  gkl_value *result = gkl_list(context);
   double *at = gkl_set_vector(context, result, "at", survival.count);
   for (size_t k = 0; k < survival.count; k++) at[k] = survival.at[k];
-  survival.fit = gkl_set_matrix(context, result, "fit", rows.count, survival.count);
-  survival.lower = gkl_set_matrix(context, result, "lower", rows.count, survival.count);
-  survival.upper = gkl_set_matrix(context, result, "upper", rows.count, survival.count);
-  curves self = {survival, gkl_read_row_weights(context, arguments, &rows.blocks->likelihood,
-                                                rows.count, true)};
+  survival.fit = gkl_set_matrix(context, result, "fit", rows, survival.count);
+  survival.lower = gkl_set_matrix(context, result, "lower", rows, survival.count);
+  survival.upper = gkl_set_matrix(context, result, "upper", rows, survival.count);
+  return survival;
+}
+
+const gkl_value *gkl_op_survival(gkl_context *context, const gkl_value *arguments) {
+  const gkl_posterior posterior = gkl_read_posterior(context, arguments);
+  gkl_value *result = gkl_list(context);
+  if (posterior.layout) {
+    require_curves(context, &posterior.likelihood, 1);
+    gkl_joint_query query = gkl_asked_joint_rows(context, arguments, &posterior);
+    const double *weights =
+        gkl_read_row_weights(context, arguments, &posterior.likelihood, query.count, true);
+    if (weights) query.rows.response.weights = weights;
+    const gkl_survival survival = new_survival(context, arguments, &posterior, query.count, result);
+    gkl_joint_survival(context, &survival, &posterior, &query);
+    return result;
+  }
+  const gkl_rows rows = gkl_asked_rows(context, arguments, &posterior);
+  require_curves(context, &rows.blocks->likelihood, rows.block_count);
+  curves self = {
+      new_survival(context, arguments, &posterior, rows.count, result),
+      gkl_read_row_weights(context, arguments, &rows.blocks->likelihood, rows.count, true)};
   gkl_visit_marginals(context, &posterior, rows, true, add_curves, &self);
   return result;
 }
@@ -178,7 +198,7 @@ static void add_to_table(gkl_context *context, void *data, const gkl_block *bloc
 const gkl_value *gkl_op_survival_check(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   const gkl_rows rows = gkl_own_rows(context, gkl_get(arguments, "fit"), &posterior);
-  require_curves(context, rows);
+  require_curves(context, &rows.blocks->likelihood, rows.block_count);
   gkl_value *result = gkl_list(context);
   double *time = gkl_set_vector(context, result, "time", GRID),
          *fitted = gkl_set_vector(context, result, "fitted", GRID);

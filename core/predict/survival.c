@@ -210,3 +210,49 @@ void gkl_survival_rows(gkl_context *context, const gkl_survival *survival,
     gkl_progress(context, "Point %zu of %zu", column + 1, survival->count);
   }
 }
+
+/* ---- At known parameters ---- */
+
+typedef struct {
+  gkl_likelihood likelihood;
+  double eta;
+} known;
+
+static double known_survival(const known *self, double time) {
+  if (is_outside(&self->likelihood, time)) return time <= 0;
+  return survival_at(self->eta, &(curve){gkl_tail_likelihood(&self->likelihood, 1), time});
+}
+
+static double known_cdf(double x, void *data) {
+  const known *self = data;
+  return 1 - known_survival(self, time_at(&self->likelihood, x));
+}
+
+static double known_quantile(known *self, double probability) {
+  const gkl_likelihood *likelihood = &self->likelihood;
+  double scale = pow(likelihood->aux, 1 / likelihood->spread_power);
+  const double centre = is_linked(likelihood) ? self->eta : exp(self->eta);
+  return time_at(likelihood,
+                 gkl_find_quantile((gkl_distribution){{known_cdf, self}, false, OUTER_TOLERANCE},
+                                   probability,
+                                   centre + scale * gsl_cdf_ugaussian_Pinv(probability), &scale));
+}
+
+void gkl_survival_at_points(gkl_likelihood likelihood, bool of_quantiles, double at, size_t count,
+                            const double *eta, const double *aux, double *out) {
+  const bool has_root = of_quantiles && gkl_is_standardised(&likelihood);
+  likelihood.aux = 1;
+  const double root =
+      has_root ? solve(&likelihood, likelihood.scales.in_units_of_log_y, 1 - at) : 0;
+  known self = {likelihood, 0};
+  for (size_t j = 0; j < count; j++) {
+    self.likelihood.aux = aux[j];
+    self.eta = eta[j];
+    if (!isfinite(eta[j]) || !isnormal(aux[j]))
+      out[j] = NAN;
+    else if (has_root)
+      out[j] = time_at(&likelihood, eta[j] - aux[j] * root);
+    else
+      out[j] = of_quantiles ? known_quantile(&self, at) : known_survival(&self, at);
+  }
+}

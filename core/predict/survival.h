@@ -3,6 +3,7 @@
 #define GKL_PREDICT_SURVIVAL_H
 
 #include "posterior/marginals.h"
+#include "predict/joint_rows.h"
 
 typedef struct {
   bool of_quantiles;
@@ -25,5 +26,12 @@ void gkl_survival_rows(gkl_context *context, const gkl_survival *survival,
 enum { GKL_SURVIVAL_ROWS = 128 };
 void gkl_mean_survival(const gkl_marginals *marginals, const double *weights, size_t first,
                        size_t count, double time, double *out);
+
+/* All the rows of a model whose spread has a predictor. */
+void gkl_joint_survival(gkl_context *context, const gkl_survival *survival,
+                        const gkl_posterior *posterior, const gkl_joint_query *query);
+/* P(Y > at), or the quantile at that probability, for `count` known values of eta and `aux`. */
+void gkl_survival_at_points(gkl_likelihood likelihood, bool of_quantiles, double at, size_t count,
+                            const double *eta, const double *aux, double *out);
 
 #endif

@@ -121,6 +121,27 @@ test_that("the bands of every continuous family are those of its posterior draws
   }
 })
 
+test_that("with a modelled spread, curves and quantiles are those of the posterior draws", {
+  set.seed(5)
+  woman <- data.frame(sex = c(2, NA))
+  for (family in list(family_weibull(), Gamma("log"))) {
+    fit <- gkl_glm(surv(time, status) ~ sex, family, lung, dispformula = ~sex)
+    draws <- gkl_draws(fit, 20000)
+    mu <- exp(draws[, 1] + 2 * draws[, 2])
+    spread <- exp(draws[, 3] + 2 * draws[, 4])
+    is_weibull <- family$family == "weibull"
+    shape <- if (is_weibull) 1 / spread else 1 / spread^2
+    time <- if (is_weibull) qweibull(0.2, shape, mu) else qgamma(0.2, shape, shape / mu)
+    found <- predict(fit, woman, "quantile", p = 0.2, interval = "credible")
+    expect_lt(max(abs(found[1, ] - quantile(time, c(0.5, 0.025, 0.975)))), 0.1 * sd(time))
+    expect_true(all(is.na(found[2, ])))
+    below <- if (is_weibull) pweibull(150, shape, mu) else pgamma(150, shape, shape / mu)
+    found <- unlist(gkl_survival(fit, woman, times = 150)[1, 3:5])
+    wanted <- 1 - c(mean(below), quantile(below, c(0.975, 0.025)))
+    expect_lt(max(abs(found - wanted)), 0.1 * sd(below))
+  }
+})
+
 test_that("a quantile's interval holds the scale's uncertainty, even with one node", {
   set.seed(3)
   y <- surv(rweibull(20000, 2), rep(1, 20000))
