@@ -10,9 +10,10 @@ static const double WIDTH = 2.6;
 GKL_INLINE void exponentiate(size_t predictors, size_t count, const double *eta, size_t stride,
                              double *scaled, double *top, double *total) {
   gkl_fill(top, count, 0);
-  for (size_t a = 0; a < predictors; a++)
+  for (size_t a = 0; a < predictors; a++) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) top[i] = gkl_max(eta[i + a * stride], top[i]);
+  }
 #pragma omp simd
   for (size_t i = 0; i < count; i++) total[i] = gkl_exp_finite(-top[i]);
   for (size_t a = 0; a < predictors; a++) {

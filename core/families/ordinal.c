@@ -41,7 +41,7 @@ GKL_INLINE bool find_softness(const gkl_joint_likelihood *likelihood, gkl_respon
   size_t soft = 0;
 #pragma omp simd reduction(+ : soft)
   for (size_t i = 0; i < rows.count; i++)
-    soft += is_inner(rows.y[i], categories) & !(d[i] > EXACT_FROM * out->bend[i]);
+    soft += (size_t)(is_inner(rows.y[i], categories) & !(d[i] > EXACT_FROM * out->bend[i]));
   return soft > 0;
 }
 

@@ -31,13 +31,13 @@ GKL_INLINE void add_zeros(gkl_response rows, const double *zeta, double *value) 
   size_t zeros = 0;
 #pragma omp simd reduction(+ : zeros)
   for (size_t i = 0; i < rows.count; i++) zeros += rows.y[i] == 0;
-  if (zeros > 0)
+  const size_t mixed = zeros > 0 ? rows.count : 0;
 #pragma omp simd
-    for (size_t i = 0; i < rows.count; i++) {
-      const double either =
-          zeta[i] - gkl_logistic_at(gkl_max(value[i] - zeta[i], -1e300), 0, 1).value;
-      value[i] = rows.y[i] == 0 ? either : value[i];
-    }
+  for (size_t i = 0; i < mixed; i++) {
+    const double either =
+        zeta[i] - gkl_logistic_at(gkl_max(value[i] - zeta[i], -1e300), 0, 1).value;
+    value[i] = rows.y[i] == 0 ? either : value[i];
+  }
 #pragma omp simd
   for (size_t i = 0; i < rows.count; i++) value[i] += gkl_logistic_at(zeta[i], 0, 1).value;
 }
