@@ -14,11 +14,12 @@ typedef double gkl_reals[GKL_BATCH] __attribute__((aligned(64)));
 
 /* Rounds a count from 1 to GKL_BATCH up to whole vectors, in a form from which the compiler can
  * tell that a loop runs and has no remainder. */
-GKL_INLINE size_t gkl_padded(size_t count) {
+GKL_INLINE size_t gkl_whole_lanes(size_t count) {
   return ((count - 1) & (GKL_BATCH - GKL_VECTOR)) + GKL_VECTOR;
 }
 
-#define GKL_EACH(i, count) _Pragma("omp simd") for (size_t i = 0; (i) < gkl_padded(count); (i)++)
+#define GKL_EACH(i, count)                                                                         \
+  _Pragma("omp simd") for (size_t i = 0; (i) < gkl_whole_lanes(count); (i)++)
 
 enum { GKL_LOG = 1, GKL_LOWER_TAIL = 2, GKL_PUBLISHED = 4 };
 

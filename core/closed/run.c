@@ -52,7 +52,7 @@ static void redo_doubted(worker *self) {
   const job *shared = self->shared;
   const size_t count = self->doubted_count;
   gkl_batch batch = shared->pattern;
-  batch.count = gkl_padded(count);
+  batch.count = gkl_whole_lanes(count);
   batch.is_careful = true;
   batch.state = self->state;
   for (size_t k = 0; k < shared->numbers; k++) {
@@ -128,7 +128,7 @@ static void run_batch(worker *self, size_t first, size_t count) {
   const job *shared = self->shared;
   const gkl_closed_call *call = shared->call;
   gkl_batch *batch = &self->batch;
-  batch->count = gkl_padded(count);
+  batch->count = gkl_whole_lanes(count);
   batch->doubt = NULL;
   for (size_t k = 0; k < shared->numbers; k++)
     if (shared->varying >> k & 1)
@@ -167,7 +167,7 @@ static void run_task(void *data, size_t index, int thread) {
     if (!(shared->present >> k & 1)) continue;
     self.batch.in[k] = self.inputs[k];
     if (constant >> k & 1)
-      gkl_repeat(self.inputs[k], length < GKL_BATCH ? gkl_padded(length) : GKL_BATCH,
+      gkl_repeat(self.inputs[k], length < GKL_BATCH ? gkl_whole_lanes(length) : GKL_BATCH,
                  shared->constants[k]);
   }
   self.batch.count = GKL_VECTOR;

@@ -32,7 +32,7 @@ GKL_CLONES static size_t count_between(const double *lanes, size_t count, double
                                        double most) {
   size_t inside = 0;
 #pragma omp simd reduction(+ : inside)
-  for (size_t i = 0; i < gkl_padded(count); i++)
+  for (size_t i = 0; i < gkl_whole_lanes(count); i++)
     inside += (size_t)((lanes[i] >= least) & (lanes[i] <= most));
   return inside;
 }
@@ -56,7 +56,7 @@ void gkl_note_overflow(gkl_batch *batch) {
 GKL_CLONES static size_t count_ranges(const double *lower, const double *upper, size_t count) {
   size_t ordered = 0;
 #pragma omp simd reduction(+ : ordered)
-  for (size_t i = 0; i < gkl_padded(count); i++)
+  for (size_t i = 0; i < gkl_whole_lanes(count); i++)
     ordered += (size_t)(upper[i] - lower[i] >= LEAST_WIDTH);
   return ordered;
 }
