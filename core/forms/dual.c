@@ -1,6 +1,7 @@
 #include "forms/dual.h"
 #include "base/simd.h"
 #include "linalg/blas.h"
+#include "linalg/strips.h"
 
 #include <float.h>
 #include <string.h>
@@ -56,16 +57,8 @@ const double *gkl_dual_marginals(gkl_dual *dual) {
 
 const double *gkl_dual_inverse(gkl_dual *dual) {
   gkl_dual_marginals(dual);
-  if (dual->known == GKL_DUAL_INVERTED) return dual->inverse;
-  /* X' J X is X' X, less twice the share of the rows where J is -1. */
-  const size_t size = dual->size, first = dual->system.positives, count = size - first;
-  const gkl_mark mark = gkl_mark_now(dual->form.context);
-  double *rows = gkl_zeros(dual->form.context, size, count);
-  for (size_t i = first; i < size; i++)
-    for (size_t j = 0; j <= i; j++) rows[j + (i - first) * size] = dual->inverse[i + j * size];
-  gkl_triangle_square(size, dual->inverse);
-  gkl_syrk('N', size, count, -2, rows, size, 1, dual->inverse, size);
-  gkl_release(dual->form.context, mark);
+  if (dual->known < GKL_DUAL_INVERTED)
+    gkl_strip_square(dual->form.context, dual->size, dual->system.positives, dual->inverse);
   dual->known = GKL_DUAL_INVERTED;
   return dual->inverse;
 }

@@ -2,6 +2,7 @@
 #include "base/simd.h"
 #include "base/threads.h"
 #include "linalg/blas.h"
+#include "linalg/strips.h"
 
 #include <float.h>
 #include <string.h>
@@ -36,11 +37,24 @@ static double load_at(const gkl_dual_system *system, const double *kernel, size_
   return scale * kernel[system->order[place] * (system->size + 1)] * scale;
 }
 
+typedef struct {
+  const gkl_dual_system *system;
+  const double *source;
+  double *target, *variance;
+} column_job;
+
+static void for_each_column(void (*task)(void *, size_t, int), column_job job) {
+  const size_t size = job.system->size;
+  gkl_parallel(size, gkl_threads_for(0.1 * (double)size * (double)size), task, &job);
+}
+
 /* B, but with the sign of its last block changed. */
-GKL_CLONES static void fill_column(const gkl_dual_system *system, const double *kernel, size_t j) {
+GKL_CLONES static void fill_column(void *data, size_t j, int worker) {
+  const column_job *job = data;
+  const gkl_dual_system *system = job->system;
   const size_t size = system->size, *order = system->order;
-  const double *scale = system->scale;
-  double *column = system->lower + j * size;
+  const double *scale = system->scale, *kernel = job->source;
+  double *column = job->target + j * size;
   const double factor = j < system->positives ? scale[j] : -scale[j];
   if (system->positives == size) {
 #pragma omp simd
@@ -52,6 +66,7 @@ GKL_CLONES static void fill_column(const gkl_dual_system *system, const double *
     }
   }
   column[j] += 1 + system->jitter * column[j];
+  (void)worker;
 }
 
 bool gkl_dual_factor(gkl_dual_system *system, const double *kernel, const double *curvature) {
@@ -61,18 +76,17 @@ bool gkl_dual_factor(gkl_dual_system *system, const double *kernel, const double
   double load = 0, *lower = system->lower;
   for (size_t j = 0; j < size; j++) load = gkl_max(load, load_at(system, kernel, j));
   if (!isfinite(load)) return false;
-  gkl_set_blas_threads_for_square(size);
   const double least_jitter = 4 * DBL_EPSILON * sqrt((double)size);
   for (system->jitter = 0;; system->jitter = gkl_max(8 * system->jitter, least_jitter)) {
-    for (size_t j = 0; j < size; j++) fill_column(system, kernel, j);
-    if (gkl_cholesky_block(positives, lower, size)) break;
+    for_each_column(fill_column, (column_job){system, kernel, lower, NULL});
+    if (gkl_strip_cholesky(positives, lower, size)) break;
     if (load * (double)size < JITTER_ONSET || system->jitter > MOST_JITTER) return false;
   }
   if (negatives == 0) return true;
   double *side = lower + positives, *corner = side + positives * size;
   gkl_trsm('R', 'T', negatives, positives, lower, size, side, size);
   gkl_syrk('N', negatives, positives, 1, side, size, 1, corner, size);
-  return gkl_cholesky_block(negatives, corner, size);
+  return gkl_strip_cholesky(negatives, corner, size);
 }
 
 void gkl_dual_whiten(gkl_context *context, const gkl_dual_system *system, size_t count, double *b) {
@@ -84,8 +98,7 @@ void gkl_dual_whiten(gkl_context *context, const gkl_dual_system *system, size_t
     for (size_t i = 0; i < size; i++) column[i] = system->scale[i] * given[system->order[i]];
   }
   gkl_release(context, mark);
-  gkl_set_blas_threads(gkl_threads_for(1e-3 * (double)(size * size) * (double)count));
-  gkl_trsm('L', 'N', size, count, system->lower, size, b, size);
+  gkl_strip_solve(size, system->lower, count, b);
 }
 
 /* x' J x over the places from `first`. */
@@ -105,11 +118,15 @@ void gkl_dual_explain(gkl_context *context, const gkl_dual_system *system, size_
 
 /* |c_i| S_ii = J_i - (B^-1)_ii = e_i / L_ii^2 - sum over k > i of J_k (L^-1)_ki^2, where
  * e_i = J_i (L_ii^2 - 1) comes in as the variance. Each term shrinks with c_i, so none cancels. */
-static void finish_variance(const gkl_dual_system *system, size_t j, const double *column,
-                            double *variance) {
+static void column_variance(void *data, size_t j, int worker) {
+  const column_job *job = data;
+  const gkl_dual_system *system = job->system;
+  const double *column = job->source + j * system->size;
+  double *variance = job->variance + system->order[j];
   const double first = *variance * column[j] * column[j];
   *variance = gkl_max(DBL_EPSILON * fabs(first), first - signed_square(system, j + 1, column)) /
               system->scale[j] / system->scale[j];
+  (void)worker;
 }
 
 GKL_CLONES static void subtract_squares(size_t count, double sign, const double *x, double *sum) {
@@ -129,8 +146,6 @@ void gkl_dual_variances(const gkl_dual_system *system, const double *kernel, dou
     variance[system->order[j]] =
         load_at(system, kernel, j) < 1 ? excess[j] : sign * (pivot * pivot - 1);
   }
-  gkl_set_blas_threads_for_square(size);
-  gkl_invert_triangle(size, memcpy(inverse, lower, size * size * sizeof *lower));
-  for (size_t j = 0; j < size; j++)
-    finish_variance(system, j, inverse + j * size, variance + system->order[j]);
+  gkl_strip_invert(size, lower, inverse);
+  for_each_column(column_variance, (column_job){system, inverse, NULL, variance});
 }

@@ -2,6 +2,7 @@
 #include "base/simd.h"
 #include "forms/dual.h"
 #include "linalg/blas.h"
+#include "linalg/strips.h"
 
 #include <float.h>
 #include <gsl/gsl_statistics_double.h>
@@ -29,7 +30,7 @@ static void explained_shares(wide_form *self, double *share) {
   const size_t size = g->rows;
   double *square = gkl_doubles(context, size, size);
   if (!g->start && system->positives == size) {
-    gkl_invert_triangle(size, memcpy(square, system->lower, size * size * sizeof *square));
+    gkl_strip_invert(size, system->lower, square);
     for (size_t j = 0; j < size; j++)
       for (size_t i = j; i < size; i++) square[i + j * size] *= system->scale[j];
     const gkl_factor *root = gkl_new_full_factor(context, size, square);
@@ -90,8 +91,7 @@ static bool is_accurate(wide_form *self, double limit) {
   double *mean = gkl_zeros(form->context, size, 5), *gradient = mean + 2 * size;
   double *curvature = gradient + 2 * size, worst = 1;
   const double aux = likelihood->aux;
-  if (form->model->blocks->spread)
-    likelihood->aux = gkl_trial_aux(form->context, form->model->blocks);
+  if (form->model->blocks->spread) likelihood->aux = gkl_trial_aux(form->context, form->model->blocks);
   form->pass(form, &(gkl_pass){GKL_RULE_START, mean, .with_curvature = true}, gradient, curvature);
   likelihood->aux = aux;
   if (!form->factor(form, curvature) || dual->system.jitter > 0) return false;
