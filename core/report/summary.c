@@ -185,7 +185,7 @@ static void write_hyper(gkl_context *context, const gkl_posterior *posterior, do
   }
   gkl_set(context, summary, "hyper", table);
   if (posterior->terms.smooth_count > 0)
-    add_line(legend, "The sd of a smooth is that of its curve about a straight line.");
+    add_line(legend, "The sd of a smooth measures its roughness; near 0 it is a straight line.");
 }
 
 static void write_notes(gkl_context *context, const gkl_value *fit, const gkl_posterior *posterior,

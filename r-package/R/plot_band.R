@@ -162,7 +162,8 @@ rows_along_variable <- function(fit, which, by = NULL) {
     if (!is.null(by)) rows[[by]] <- curves$levels[curve]
     for (name in names(rows)) {
       kind <- fit[["reading"]][["kinds"]][[name]]
-      if ("units" %in% kind[["class"]]) rows[[name]] <- with_kind(rows[[name]], kind)
+      has_units <- is.character(kind[["class"]]) && "units" %in% kind[["class"]]
+      if (has_units) rows[[name]] <- with_kind(rows[[name]], kind)
     }
     arguments <- rows_for(fit, rows, list(offset = 0), re.form = re_form)$arguments
     arguments[names(arguments) != "fit"]

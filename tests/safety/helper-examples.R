@@ -130,6 +130,7 @@ example_calls <- expression(
   gkl_glm(z ~ a, gaussian(), frame, dispformula = ~b, prior_disp = prior),
   predict(graded, frame, "response", TRUE), predict(classed, frame, "class"),
   predict(inflated, frame, "zero"), gkl_draws(inflated, 5, "log_lik", frame),
+  print(penalty),
   gkl_effects(mixed), fixef(mixed), ranef(mixed), VarCorr(mixed), ngrps(mixed), print(effects),
   as.data.frame(effects), print(variances), as.data.frame(variances), print(mixed_summary),
   predict(mixed, frame, "response", TRUE), gkl_draws(mixed, 5, effects = TRUE),

@@ -22,6 +22,8 @@ damage_field <- function(value, path, damage) {
   fields <- unclass(value)
   k <- path[1]
   inner <- fields[[k]]
+  # A survival time refuses arithmetic.
+  if (inherits(inner, "Surv")) inner <- unclass(inner)
   fields[[k]] <- if (length(path) > 1) damage_field(inner, path[-1], damage) else damage(inner)
   structure(fields, class = oldClass(value))
 }
