@@ -229,7 +229,8 @@ static void terms_and_penalties(void) {
   RUN("predict", fit, column, S("groups"), later, S("se"), N(1));
   RUN("draws", fit, N(3), S("newdata"), column, S("groups"), later);
   RUN("draws", fit, N(3), S("effects"), N(1));
-  RUN("smooth", converged(RUN("glm", column, y, S("gaussian"), S("aux"), N(1), S("smooths"), smooth)));
+  RUN("smooth",
+      converged(RUN("glm", column, y, S("gaussian"), S("aux"), N(1), S("smooths"), smooth)));
   gkl_set(lasting, group, "z", waves(2));
   fit = converged(RUN("glm", column, y, S("gaussian"), S("aux"), N(1), S("groups"), group,
                       S("prior_cor"), RUN("prior_lkj", N(2))));
@@ -237,6 +238,32 @@ static void terms_and_penalties(void) {
   RUN("draws", fit, N(3));
   value sites = LIST(RUN("site", x, y, S("gaussian"), S("aux"), N(1)), RUN("penalty", sparse));
   RUN("hyper", converged(RUN("latent", sites, RUN("prior_normal", N(0), NULL))));
+}
+
+static void several_predictors(void) {
+  static const double CODE[ROWS] = {1, 2, 4, 4, 2, 1, 4, 2}, LEVEL[ROWS] = {1, 1, 2, 2, 1, 2, 1, 2};
+  static const char *const LABELS[] = {"a", "b", "c", "d"};
+  value codes = gkl_view(lasting, CODE, ROWS, 1), column = waves(1);
+  gkl_value *part = gkl_list(lasting), *group = gkl_list(lasting);
+  gkl_set(lasting, part, "x", column);
+  gkl_set_string(lasting, group, "name", "g");
+  gkl_set_view(lasting, group, "level", LEVEL, ROWS);
+  gkl_set(lasting, group, "levels", gkl_texts(lasting, LABELS, 2));
+  value fits[] = {
+      RUN("glm", column, codes, S("ordinal"), S("categories"), gkl_texts(lasting, LABELS, 4)),
+      RUN("glm", column, codes, S("multinomial"), S("method"), S("kl")),
+      RUN("glm", column, y, S("poisson"), S("zi"), part, S("method"), S("laplace")),
+      RUN("glm", column, codes, S("ordinal"), S("groups"), LIST(group), S("method"), S("laplace")),
+      RUN("glm", column, codes, S("gaussian"), S("disp"), gkl_list(lasting), S("method"), S("kl"))};
+  for (size_t k = 0; k < sizeof fits / sizeof(value); k++) {
+    gkl_set(lasting, (gkl_value *)gkl_get(converged(fits[k]), "data"), "x", column);
+    RUN("predict", fits[k], S("type"), S("response"), S("se"), N(1));
+    RUN("draws", fits[k], N(3), S("type"), S("observation"));
+    RUN("loo", fits[k]);
+  }
+  RUN("predict", fits[1], column, S("interval"), S("credible"));
+  RUN("predict", fits[2], column, S("zi"), part, S("interval"), S("prediction"));
+  RUN("residuals", fits[2]);
 }
 
 static void processes(void) {
@@ -290,6 +317,7 @@ static void run_all(gkl_context *context, void *data) {
   full_fits();
   other_forms();
   terms_and_penalties();
+  several_predictors();
   processes();
   inversions();
 }
