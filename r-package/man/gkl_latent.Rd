@@ -47,7 +47,7 @@ The first unknown \code{aux} is the fit's own. \code{\link{gkl_hyper}} lists the
 n <- length(Nile)
 flow <- gkl_site(diag(n), as.numeric(Nile), gaussian(), aux = 125)
 jumps <- gkl_penalty(diff(diag(n)), family_laplace(), aux = 20)
-fit <- gkl_latent(list(flow, jumps), prior_normal(900, 1000))
+fit <- gkl_latent(list(flow, jumps), prior_normal(900, 1000), method = "ep")
 plot(Nile, type = "p")
 lines(as.numeric(time(Nile)), fit$mean)
 

@@ -26,7 +26,7 @@ test_that("a penalty has the rank that a QR factorisation finds", {
   expect_error(gkl_penalty(diag(3), aux = 1, prior_spread = prior_flat()), "no unknown spread")
 })
 
-test_that("the evidence of a field prefers its true scale, and its differences are no observations", {
+test_that("a field prefers its true scale, and its differences are no observations", {
   set.seed(2)
   h <- grid_differences(20)
   y <- draw_field(h, 0.3) + rnorm(400, 0, 0.2)
@@ -47,7 +47,8 @@ test_that("noise and smoothness are learned together, as by quadrature", {
   h <- grid_differences(6)
   x <- rbind(diag(36), diag(36))
   y <- drop(x %*% draw_field(h, 1)) + rnorm(72, 0, 0.4)
-  sites <- list(steps = gkl_penalty(h, prior_spread = prior_exponential(2)), gkl_site(x, y, gaussian()))
+  steps <- gkl_penalty(h, prior_spread = prior_exponential(2))
+  sites <- list(steps = steps, gkl_site(x, y, gaussian()))
   fit <- gkl_latent(sites, prior_normal(0, 10), prior_spread = prior_exponential(1))
   truth <- exact_normal(x, y, list(seq(-1.8, 0, 0.06), seq(-1.6, 1, 0.08)), function(t) {
     list(
@@ -88,7 +89,8 @@ test_that("a ridge of unknown scale equals quadrature", {
   y <- mtcars$mpg - mean(mtcars$mpg)
   fit <- gkl_fit(x, y, gaussian(), prior_normal(0, NULL))
   truth <- exact_normal(x, y, list(seq(0.2, 1.9, 0.05), seq(-2, 2.4, 0.1)), function(t) {
-    list(noise = exp(t[1]), precision = diag(exp(-2 * t[2]), 10), log_prior = log_scale_prior(t, sd(y)))
+    precision <- diag(exp(-2 * t[2]), 10)
+    list(noise = exp(t[1]), precision = precision, log_prior = log_scale_prior(t, sd(y)))
   })
   expect_equal(gkl_hyper(fit)$group, c("", "prior"))
   expect_moments(fit$mean, fit$sd, truth$mean, truth$sd)
@@ -132,7 +134,7 @@ test_that("a wide column does not hold a ridge's other effects near 0", {
 test_that("penalties on the same directions count them once, and cannot each learn a scale", {
   h <- grid_differences(5)
   data <- gkl_site(diag(25), sin(1:25), gaussian(), aux = 0.5)
-  halves <- function(aux) lapply(list(1:20, 21:40), function(rows) gkl_penalty(h[rows, ], aux = aux))
+  halves <- function(aux) lapply(list(1:20, 21:40), function(at) gkl_penalty(h[at, ], aux = aux))
   prior <- prior_normal(0, 10)
   stacked <- gkl_latent(list(data, gkl_penalty(h, aux = 0.3)), prior)
   expect_equal(gkl_latent(c(list(data), halves(0.3)), prior)$log_evidence, stacked$log_evidence)

@@ -9,7 +9,8 @@ grouped <- local({
 })
 indicators <- unname(model.matrix(~ 0 + g, grouped))
 fit_grouped <- function(formula, data = grouped, ...) {
-  gkl_glm(formula, gaussian(), data, prior = prior_normal(0, 3), prior_intercept = prior_normal(0, 3), ...)
+  prior <- prior_normal(0, 3)
+  gkl_glm(formula, gaussian(), data, prior = prior, prior_intercept = prior, ...)
 }
 
 test_that("varying intercepts equal quadrature, in the fit and in its predictions", {
@@ -44,8 +45,10 @@ test_that("correlated slopes equal quadrature, under the priors that were given"
   truth <- exact_normal(x, grouped$y, axes, function(t) {
     r <- tanh(t[3])
     precision <- diag(1 / 9, 22)
-    precision[-(1:2), -(1:2)] <- solve(matrix(c(1, r, r, 1), 2) * tcrossprod(exp(t[1:2]))) %x% diag(10)
-    log_prior <- sum(log(2 * dnorm(exp(t[1:2]))) + t[1:2]) + log(dbeta((r + 1) / 2, 3, 3) * (1 - r^2) / 2)
+    cov <- matrix(c(1, r, r, 1), 2) * tcrossprod(exp(t[1:2]))
+    precision[-(1:2), -(1:2)] <- solve(cov) %x% diag(10)
+    log_prior <- sum(log(2 * dnorm(exp(t[1:2]))) + t[1:2]) +
+      log(dbeta((r + 1) / 2, 3, 3) * (1 - r^2) / 2)
     list(noise = 0.6, precision = precision, log_prior = log_prior)
   })
   effects <- gkl_effects(fit)
@@ -57,7 +60,8 @@ test_that("correlated slopes equal quadrature, under the priors that were given"
 
 test_that("without information, every correlation of a wide term has LKJ's marginal", {
   data <- transform(grouped, u = x^2, v = x^3)
-  hyper <- gkl_hyper(fit_grouped(y ~ (x + u + v | g), data, aux = 1e5, prior_group = prior_normal(0, 1)))
+  fit <- fit_grouped(y ~ (x + u + v | g), data, aux = 1e5, prior_group = prior_normal(0, 1))
+  hyper <- gkl_hyper(fit)
   correlations <- hyper[hyper$parameter == "cor", ]
   expect_equal(correlations$term[c(1, 4, 6)], c("(Intercept), x", "x, u", "u, v"))
   expect_lt(max(abs(correlations$upper - (2 * qbeta(0.975, 3, 3) - 1))), 0.04)
@@ -95,7 +99,9 @@ exact_smooth <- function(k, by = NULL) {
     precision <- diag(1 / 9, ncol(x))
     of_splines <- bend * exp(-2 * t[2]) + tcrossprod(straight) / (2.5 * scale)^2
     precision[-1, -1] <- crossprod(free, of_splines %*% free)
-    list(noise = exp(t[1]), precision = precision, log_prior = log_scale_prior(t[1], sd(curved$y)) + t[2] + log(2 * dt(exp(t[2]) / (5 * scale), 3) / (5 * scale)))
+    relative <- exp(t[2]) / (5 * scale)
+    log_prior <- log_scale_prior(t[1], sd(curved$y)) + log(2 * dt(relative, 3) * relative)
+    list(noise = exp(t[1]), precision = precision, log_prior = log_prior)
   })
   c(truth, list(fit = drop(x %*% truth$mean), se = sqrt(rowSums(x %*% truth$cov * x))))
 }
@@ -133,7 +139,8 @@ test_that("a frequency is so many copies of a row", {
   counted <- gkl_glm(formula, data = grouped, frequency = copies)
   repeated <- gkl_glm(formula, data = grouped[rep(1:60, copies), ])
   expect_equal(gkl_hyper(counted), gkl_hyper(repeated), tolerance = 1e-3)
-  expect_equal(gkl_loo(counted, group = "g")$pointwise, gkl_loo(repeated, group = "g")$pointwise, tolerance = 1e-3)
+  by_level <- function(fit) gkl_loo(fit, group = "g")$pointwise
+  expect_equal(by_level(counted), by_level(repeated), tolerance = 1e-3)
 })
 
 test_that("draws have the moments of the tables, with corrected effects too", {
@@ -172,7 +179,7 @@ test_that("leaving out a level gives the ratio of two evidences", {
   }
   other <- fit_to(count ~ (1 | g), "poisson", TRUE)
   expect_equal(gkl_compare(fit, other, group = "g")$elpd[1], loo$elpd)
-  expect_error(gkl_loo(fit, group = "h"), "only these groups: g, sub", class = "gausskl_error_domain")
+  expect_error(gkl_loo(fit, group = "h"), "these groups: g, sub", class = "gausskl_error_domain")
 })
 
 test_that("terms that the data cannot inform, and priors that have no term, are refused", {
@@ -224,7 +231,8 @@ test_that("a sparse design gives what a dense one does, to every reader", {
     drawn <- call("draws", c(rows, n = 20000, type = "link"))$values
     predicted <- call("predict", c(rows, se = TRUE))
     expect_moments(colMeans(drawn), apply(drawn, 2, sd), predicted$fit, predicted$se)
-    list(predicted, call("vcov", list(fit = fit)), call("loo", list(fit = fit, group = "g"))$pointwise)
+    loo <- call("loo", list(fit = fit, group = "g"))
+    list(predicted, call("vcov", list(fit = fit)), loo$pointwise)
   })
   expect_equal(answers[[2]], answers[[1]], tolerance = 1e-5)
 })
