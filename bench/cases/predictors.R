@@ -41,7 +41,7 @@ bench("predictors", "gkl_glm", "negbin with dispformula, 1e5 x 20",
   setup = rows <- predictor_rows("spread"),
   ours = gkl_glm(y ~ ., family_negbin(), rows, dispformula = ~X1),
   peers = alist(
-    glmmTMB = glmmTMB::glmmTMB(update(all_columns, y ~ .), rows, glmmTMB::nbinom2(), dispformula = ~X1)
+    glmmTMB = glmmTMB::glmmTMB(update(all_columns, y ~ .), rows, glmmTMB::nbinom2(), ~0, ~X1)
   ),
   target = 5
 )
@@ -57,7 +57,9 @@ small_predictors <- list(
     polr = MASS::polr(Sat ~ Infl + Type + Cont, rows, Freq)
   ),
   "multinomial, birthwt" = alist(
-    rows <- transform(MASS::birthwt[-10], race = factor(race), ptl = ptl > 0, ftv = factor(pmin(ftv, 2))),
+    rows <- transform(MASS::birthwt[-10],
+      race = factor(race), ptl = ptl > 0, ftv = factor(pmin(ftv, 2))
+    ),
     gkl_glm(low ~ ., family_multinomial(), rows),
     multinom = nnet::multinom(low ~ ., rows, trace = FALSE)
   ),

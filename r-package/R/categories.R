@@ -61,7 +61,7 @@ type_for <- function(fit, type) {
   if (isTRUE(word %in% names(known))) known[[word]] else type
 }
 
-# A matrix of rows by categories. With intervals it has a third dimension, as predict.lm() has columns.
+# A matrix of rows by categories. With intervals, predict.lm()'s columns are a third dimension.
 category_prediction <- function(fit, result, rows) {
   labels <- result[["columns"]]
   if (is.null(labels)) {

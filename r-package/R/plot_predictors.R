@@ -12,7 +12,7 @@ band_of_predictors <- function(fit, rows, level) {
   band <- list(fit = c(mean$fit), credible = matrix(mean$bounds, ncol = 2))
   if (!is.null(categories_of(fit))) {
     if (!is.null(rows$about[["by"]])) {
-      abort("unsupported", "by", "`by` is not for a model of categories, which has a curve for each.")
+      abort("unsupported", "by", "`by` is not for categories, which each have a curve already.")
     }
     return(c(band, list(
       curves = categories_of(fit), curve = 1, by = names(fit[["model"]])[1], scale = "probability",
@@ -27,7 +27,7 @@ band_of_predictors <- function(fit, rows, level) {
   c(band, list(
     y = if (shows_data) observed$y / if (is_binomial(fit)) pmax(observed$weights, 1) else 1,
     predictive = if (has_interval) along("prediction")$bounds, scale = "y",
-    legend = c(if (shows_data) "Data" else "", "Posterior mean", words[1], if (has_interval) words[2] else "")
+    legend = ifelse(c(shows_data, TRUE, TRUE, has_interval), c("Data", "Posterior mean", words), "")
   ))
 }
 

@@ -41,6 +41,7 @@ simulated_categories <- function(count = 300) {
 simulated_zeros <- function(count = 400) {
   set.seed(16)
   d <- data.frame(x = stats::rnorm(count), z = stats::rnorm(count), g = gl(20, count / 20))
-  d$y <- stats::rpois(count, exp(1.5 + 0.3 * d$x)) * (stats::runif(count) > stats::plogis(d$z - 0.5))
+  counts <- stats::rpois(count, exp(1.5 + 0.3 * d$x))
+  d$y <- counts * (stats::runif(count) > stats::plogis(d$z - 0.5))
   d
 }

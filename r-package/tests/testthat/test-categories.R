@@ -26,7 +26,9 @@ test_that("a multinomial posterior, its intervals and its leave-one-out are the 
   exact <- grid_posterior(fit, function(w) log_normals(w, 3) + drop(log(chances(w)) %*% c(4, 9, 6)))
   expect_exact_posterior(fit, exact)
   p <- chances(exact$w)
-  ends <- apply(p, 2, function(x) sort(x)[findInterval(c(0.05, 0.95), cumsum(exact$weight[order(x)]))])
+  ends <- apply(p, 2, function(x) {
+    sort(x)[findInterval(c(0.05, 0.95), cumsum(exact$weight[order(x)]))]
+  })
   found <- predict(fit, d[1, , drop = FALSE], "response", interval = "credible", level = 0.9)
   expect_lt(max(abs(t(found[1, , ]) - rbind(colSums(exact$weight * p), ends))), 0.008)
   expect_lt(max(abs(gkl_loo(fit)$pointwise[c(1, 5, 19)] + log(colSums(exact$weight / p)))), 0.02)
@@ -64,7 +66,7 @@ test_that("numbers are ordered as numbers, and odd names are kept", {
   }
   d$y <- rep(c("a b", "c_d", "e"), 20)
   fit <- gkl_glm(y ~ x, family_multinomial(), d, method = "kl")
-  expect_named(coef(fit), c("a b", "c_d", "e")[c(2, 2, 3, 3)] |> paste0(c(":(Intercept)", ":x")))
+  expect_named(coef(fit), c("c_d:(Intercept)", "c_d:x", "e:(Intercept)", "e:x"))
   expect_identical(colnames(fitted(fit)), c("a b", "c_d", "e"))
   expect_equal(unname(rowSums(fitted(fit))), rep(1, 60))
   expect_identical(levels(predict(fit, type = "class")), c("a b", "c_d", "e"))
@@ -135,6 +137,17 @@ test_that("weights are copies, and a sparse design is the dense one", {
   }
 })
 
+test_that("a multinomial offset may have a column for each category", {
+  d <- simulated_categories(90)
+  d$o <- outer(d$x, c(1, 2, -1))
+  plain <- gkl_glm(y ~ x, family_multinomial(), d, prior = prior_flat(), method = "kl",
+    prior_intercept = prior_flat()
+  )
+  moved <- update(plain, y ~ x + offset(o))
+  expect_equal(coef(moved), coef(plain) - c(0, 1, 0, -2), tolerance = 1e-4)
+  expect_equal(predict(moved, d[1:2, ], "response"), fitted(plain)[1:2, ], tolerance = 1e-4)
+})
+
 test_that("predictions agree with draws, in old and new levels", {
   d <- simulated_categories(150)
   new <- data.frame(x = c(1, -1, NA), g = c("3", "unseen", "3"))
@@ -199,10 +212,11 @@ test_that("what cannot work is refused with its reason", {
   expect_error(ordinal(dispformula = ~x), "no spread")
   expect_error(ordinal(x > 99 ~ 1), "two or more categories")
   expect_error(ordinal(cbind(x, x) ~ 1), "one category in each row")
-  expect_error(ordinal(x > 0 ~ x, prior = prior_flat(), prior_intercept = prior_flat()), "separation")
+  flat <- prior_flat()
+  expect_error(ordinal(x > 0 ~ x, prior = flat, prior_intercept = flat), "separation")
   expect_error(gkl_glm(x ~ 1, family_multinomial(), d), "at most 41 categories")
   expect_error(family_ordinal("log"), "`link` must be")
-  expect_error(gkl_fit(cbind(d$x), as.integer(d$y), family_ordinal(), prior_normal(0, 1)), "only gkl_glm")
+  expect_error(gkl_fit(cbind(d$x), as.integer(d$y), family_ordinal(), flat), "only gkl_glm")
   fit <- ordinal(method = "kl")
   expect_error(predict(fit, interval = "prediction"), "is a category")
   expect_error(gkl_draws(fit, 1, "log_lik", data.frame(x = 0, y = "other")), "must be one of")

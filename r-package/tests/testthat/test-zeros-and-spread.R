@@ -3,7 +3,11 @@ test_that("a zero-inflated posterior is the exact one", {
   cases <- list(
     list(y ~ 1, poisson(), NULL, function(y, eta) dpois(y, exp(eta))),
     list(y ~ 1, family_negbin(), 4, function(y, eta) dnbinom(y, 4, mu = exp(eta))),
-    list(cbind(y, trials - y) ~ 1, binomial(), NULL, function(y, eta) dbinom(y, 9, plogis(eta)))
+    list(cbind(y, trials - y) ~ 1, binomial(), NULL, function(y, eta) dbinom(y, 9, plogis(eta))),
+    list(cbind(y, trials - y) ~ 1, family_betabinomial(), 12, function(y, eta) {
+      a <- 12 * plogis(eta)
+      choose(9, y) * beta(y + a, pmax(9 - y, 0) + 12 - a) / beta(a, 12 - a)
+    })
   )
   for (case in cases) {
     fit <- gkl_glm(case[[1]], case[[2]], d, aux = case[[3]], ziformula = ~1,
@@ -18,9 +22,11 @@ test_that("a zero-inflated posterior is the exact one", {
     predictive <- vapply(0:60, function(y) sum(exact$weight * density(exact$w, y)), 0)
     found <- predict(fit, type = "observation", interval = "prediction", level = 0.8, se.fit = TRUE)
     mean <- sum(0:60 * predictive)
-    expect_equal(unname(found$fit[1, ]), c(mean, 0, sum(cumsum(predictive) < 0.9)), tolerance = 0.01)
+    upper <- sum(cumsum(predictive) < 0.9)
+    expect_equal(unname(found$fit[1, ]), c(mean, 0, upper), tolerance = 0.01)
     expect_equal(found$se.fit[[1]], sqrt(sum((0:60 - mean)^2 * predictive)), tolerance = 0.01)
-    expect_equal(predict(fit, type = "zero")[[1]], sum(exact$weight * plogis(exact$w[, 2])), tolerance = 0.02)
+    zero <- sum(exact$weight * plogis(exact$w[, 2]))
+    expect_equal(predict(fit, type = "zero")[[1]], zero, tolerance = 0.02)
   }
 })
 
@@ -46,9 +52,10 @@ test_that("a posterior with a modelled spread is the exact one, for each family"
     fit <- gkl_glm(response ~ 1, case[[2]], dispformula = ~1,
       prior_intercept = prior_normal(0, 1), prior_disp = prior_normal(0, 1)
     )
-    expect_exact_posterior(fit, grid_posterior(fit, points = 91, function(w) suppressWarnings(
-      log_normals(w, 1) + over_rows(12, function(i) log(case[[3]](response[i], w[, 1], exp(w[, 2]))))
-    )))
+    expect_exact_posterior(fit, grid_posterior(fit, points = 91, function(w) {
+      density <- function(i) suppressWarnings(case[[3]](response[i], w[, 1], exp(w[, 2])))
+      log_normals(w, 1) + over_rows(12, function(i) log(density(i)))
+    }))
   }
 })
 
@@ -56,7 +63,8 @@ test_that("zeros with an unknown or a modelled size are the exact posterior", {
   y <- c(0, 0, 0, 0, 0, 0, 0, 1, 2, 2, 3, 4, 4, 6, 7, 9, 13, 20)
   log_likelihood <- function(w) {
     over_rows(18, function(i) {
-      log((y[i] == 0) * plogis(w[, 2]) + plogis(-w[, 2]) * dnbinom(y[i], exp(-2 * w[, 3]), mu = exp(w[, 1])))
+      own <- dnbinom(y[i], exp(-2 * w[, 3]), mu = exp(w[, 1]))
+      log((y[i] == 0) * plogis(w[, 2]) + plogis(-w[, 2]) * own)
     })
   }
   fit_of <- function(...) {
@@ -72,7 +80,8 @@ test_that("zeros with an unknown or a modelled size are the exact posterior", {
   weight <- exact$weight * exp(change)
   unknown <- fit_of(prior_spread = prior_exponential(1))
   expect_lt(abs(unknown$log_evidence - exact$evidence - log(sum(weight))), 0.03)
-  expect_lt(max(abs(unknown$mean - colSums(weight * exact$w[, 1:2]) / sum(weight)) / unknown$sd), 0.04)
+  mean <- colSums(weight * exact$w[, 1:2]) / sum(weight)
+  expect_lt(max(abs(unknown$mean - mean) / unknown$sd), 0.04)
 })
 
 test_that("a spread that the data only bound from above is seen to be skewed", {
@@ -108,7 +117,8 @@ test_that("the units of the response change nothing but the units", {
     fit <- gkl_glm(formula, gaussian(), d, dispformula = ~speed, method = "kl")
     scaled <- update(fit, data = transform(d, dist = 1e9 * dist))
     expect_equal(fitted(scaled), 1e9 * fitted(fit), tolerance = 1e-4)
-    expect_equal(predict(scaled, type = "spread"), 1e9 * predict(fit, type = "spread"), tolerance = 1e-4)
+    spread <- predict(fit, type = "spread")
+    expect_equal(predict(scaled, type = "spread"), 1e9 * spread, tolerance = 1e-4)
   }
 })
 
