@@ -120,8 +120,8 @@ static void move_origin(sparse_form *self, size_t b, bool with_gram) {
   const size_t bytes = self->pattern->size * sizeof(double);
   gkl_block unit_noise = self->form.model->blocks[b];
   unit_noise.likelihood.aux = 1;
-  kept->at_origin.totals = (gkl_totals){0};
   memset(kept->at_origin.gradient, 0, bytes);
+  kept->at_origin.totals = (gkl_totals){0};
   gkl_sum_bordered_rows(self->form.context, &unit_noise, &self->rows->blocks[b],
                         &(gkl_pass){GKL_RULE_POINT, memcpy(kept->origin, self->mean, bytes),
                                     .with_curvature = with_gram},
