@@ -94,12 +94,27 @@ effects_table <- function(terms, effects, has_variances) {
   table
 }
 
+check_effects <- function(x) {
+  is_intact <- function(table) {
+    if (!is.data.frame(table)) return(is.numeric(table))
+    variances <- attr(table, "postVar")
+    is_table(table) && all(dim(table) > 0) && !anyDuplicated(names(table)) &&
+      all(vapply(table, function(column) is.numeric(column) && is.null(dim(column)), NA)) &&
+      (is.null(variances) || is.numeric(variances) && length(dim(variances)) == 3)
+  }
+  if (length(names(x)) == 0 || !is_list_of(unclass(x), is_intact)) {
+    abort("type", "x", "`x` is damaged: it is not as ranef() made it.")
+  }
+}
+
 print.gkl_ranef <- function(x, ...) {
+  check_effects(x)
   print(lapply(unclass(x), function(table) structure(table, postVar = NULL)), ...)
   invisible(x)
 }
 
 as.data.frame.gkl_ranef <- function(x, ...) {
+  check_effects(x)
   rows <- Map(function(table, name) {
     if (!is.data.frame(table)) abort("type", "x", "`x` must come from ranef() with `drop = FALSE`.")
     long <- data.frame(
@@ -108,12 +123,14 @@ as.data.frame.gkl_ranef <- function(x, ...) {
       condval = unlist(table, use.names = FALSE)
     )
     variances <- attr(table, "postVar")
-    if (!is.null(variances)) {
+    # Taking rows of a table leaves its variances whole.
+    if (identical(dim(variances), dim(table)[c(2, 2, 1)])) {
       long$condsd <- sqrt(unlist(lapply(seq_along(table), function(k) variances[k, k, ])))
     }
     long
   }, unclass(x), names(x))
-  do.call(rbind, unname(rows))
+  shared <- Reduce(intersect, lapply(rows, names))
+  do.call(rbind, lapply(unname(rows), `[`, shared))
 }
 
 # Sds are posterior medians. Correlations are means, which always form a correlation matrix.

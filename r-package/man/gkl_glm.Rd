@@ -38,7 +38,8 @@ gkl_glmer(formula, data, family = gaussian(), ...)
     it is sparse if it has 300 columns, nine tenths of them zero in a row.}
   \item{prior_group}{For the sds of group effects, cut to the positive half: one prior, or a list
     named by group. By default exponential, with mean unit for an intercept and unit / sd(column)
-    for a slope.}
+    for a slope. The list may name smooths too, whose default is a half-Student with 3 degrees of
+    freedom and scale 5 unit.}
   \item{prior_cor}{For the correlations within a group term. By default \code{prior_lkj(2)}.}
   \item{ziformula}{With a count family, a one-sided formula for the log odds of an extra zero. Its
     coefficients are named \code{zi:term}. A dot stands for the population-level terms of

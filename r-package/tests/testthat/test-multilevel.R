@@ -137,6 +137,10 @@ test_that("VarCorr puts each correlation in its place", {
 
 test_that("the accessors refuse what has no groups", {
   expect_error(ranef(gkl_glm(dist ~ speed, data = cars)), "no group terms")
+  damaged <- ranef(schools)
+  damaged$a[[1]] <- "text"
+  expect_error(print(damaged), class = "gausskl_error_type")
+  expect_error(as.data.frame(damaged), class = "gausskl_error_type")
   expect_error(fixef(1), class = "gausskl_error_type")
   expect_error(gkl_effects(lm(dist ~ speed, cars)), class = "gausskl_error_type")
 })
