@@ -1,6 +1,7 @@
 #include "correct/correct.h"
 #include "correct/adopt.h"
 #include "correct/calibrate.h"
+#include "correct/population.h"
 #include "correct/skewness.h"
 #include "fit/settings.h"
 #include "hyper/mixture.h"
@@ -111,9 +112,28 @@ static void warn_of_skewness(gkl_context *context, const gkl_correction *correct
         fmin(correction->error, 1));
 }
 
+/* A skewness of s moves the ends of a 95% interval by s / 2 sds, which is mended. What is left is
+ * of second order: against exact integrals with 0 to 6 events in one arm, it was about 1.6 s^2. */
+static void finish_multilevel(gkl_context *context, gkl_posterior *posterior) {
+  if (!posterior->converged) return;
+  const size_t heaviest = gsl_stats_max_index(posterior->weight, 1, posterior->count);
+  gkl_move_to_node(posterior, heaviest, posterior->model);
+  const double skewness = gkl_skew_population(context, posterior, heaviest);
+  posterior->correction.error = 1.6 * skewness * skewness;
+  if (posterior->correction.error > GROSS_ERROR)
+    gkl_warn(context, "uncorrected",
+             "A coefficient's posterior is very skewed, as when a level of a factor has no events. "
+             "With group terms that is only partly corrected, so its interval may be too short by "
+             "%.1g sd or more. Use a narrower normal prior, or MCMC.",
+             fmin(posterior->correction.error, 1));
+}
+
 void gkl_correct(gkl_context *context, gkl_posterior *posterior) {
-  if (!posterior->settings.control.is_auto || posterior->correction.remedy == GKL_FACTORISED)
+  if (!posterior->settings.control.is_auto) return;
+  if (posterior->correction.remedy == GKL_FACTORISED) {
+    finish_multilevel(context, posterior);
     return;
+  }
   gkl_model *model = posterior->model;
   gkl_correction *correction = &posterior->correction;
   const bool is_whole = posterior->settings.covariance == GKL_FULL,

@@ -104,25 +104,11 @@ static void for_chunks(const gkl_effects *self, size_t nodes, void (*task)(void 
   gkl_parallel((rows + CHUNK - 1) / CHUNK, threads, task, data);
 }
 
-typedef struct {
-  const gkl_effects *effects;
-  const double *mean;
-  double shift; /* -centre' mean */
-} marginals;
-
 /* KL's parabola has the site's expected value, slope and curvature. */
 static void find_parabolas(void *data, size_t chunk, int worker) {
-  const marginals *at = data;
-  const gkl_effects *self = at->effects;
+  const gkl_effects *self = data;
   const gkl_block *block = self->block;
-  const gkl_design *design = &block->design;
   const size_t first = chunk * CHUNK, count = chunk_size(self, first);
-  for (size_t i = first; i < first + count; i++) {
-    double eta = at->shift + (block->offset ? block->offset[i] : 0);
-    for (size_t e = design->row_start[i]; e < design->row_start[i + 1]; e++)
-      eta += design->nonzero[e] * at->mean[design->col_index[e]];
-    self->eta[i] = eta;
-  }
   gkl_site_expected(
       &block->likelihood, gkl_response_rows(block->response, first, count), self->eta + first,
       self->variance + first,
@@ -337,9 +323,8 @@ gkl_effect_shapes gkl_correct_effects(gkl_effects *self, const gkl_loop *loop) {
   const gkl_design *design = &self->block->design;
   const double *mean = gkl_loop_status_of(loop).state;
   self->variance = model->site_variances;
-  for_chunks(
-      self, 1, find_parabolas,
-      &(marginals){self, mean, design->centre ? -gkl_dot(model->size, design->centre, mean) : 0});
+  gkl_sparse_predictors(self->block, mean, 0, design->rows, self->eta);
+  for_chunks(self, 8, find_parabolas, self);
   memset(self->corrected_slope, 0, design->rows * sizeof(double));
   const gkl_mark mark = gkl_mark_now(context);
   double gain = model->group_count > 1 ? remove_repeats(self, (double)model->group_count - 1) : 0;

@@ -126,6 +126,10 @@ bool gkl_is_smooth(const gkl_model *model);
 gkl_block gkl_prior_sites(gkl_context *context, gkl_likelihood likelihood, size_t size,
                           const double *location, const double *scale, size_t first, size_t end);
 
+/* h' w + offset, for `count` rows from `first` of a block whose design is sparse. */
+void gkl_sparse_predictors(const gkl_block *block, const double *w, size_t first, size_t count,
+                           double *eta);
+
 /* The rows from `first` of a response. */
 gkl_response gkl_response_rows(gkl_response all, size_t first, size_t count);
 
