@@ -6,7 +6,7 @@
 
 #include <gsl/gsl_math.h>
 
-enum { CHUNK = 256, MOST_NODES = 41 };
+enum { CHUNK = 256, MOST_NODES = 41, MOST_COLUMNS = 32 };
 
 /* Bounds that keep a site's logarithm within single precision, and its ratios within double. */
 static const double VAST = 1e30, MOST_RISE = 300;
@@ -22,8 +22,11 @@ typedef struct {
 typedef struct {
   const gkl_group_layout *layout;
   const gkl_prior_term *prior;
-  size_t *level;     /* of each row */
-  double *direction; /* for each level, the sum of its rows' z: t is the effects' product with it */
+  size_t *level; /* of each row */
+  /* For each level, the sum of its rows: t is the product of w with it. Only the level's own
+   * effects and the first `columns` of the population are kept. */
+  double *direction, *population;
+  size_t columns;
 } term;
 
 struct gkl_effects {
@@ -32,7 +35,7 @@ struct gkl_effects {
   term *terms;
   gkl_effect_shapes shapes;
   double *eta, *slope, *curvature, *value; /* of each row's parabola, about its mean */
-  double *corrected_slope;
+  double *corrected_slope, *spare;
   const double *variance;
 };
 
@@ -53,6 +56,8 @@ static term new_term(gkl_context *context, const gkl_model *model, const gkl_gro
   const size_t width = layout->width, size = layout->levels * width;
   term self = {layout, model->terms, gkl_alloc(context, design->rows, sizeof(size_t)),
                .direction = gkl_zeros(context, size, 1)};
+  self.columns = model->groups->first < MOST_COLUMNS ? model->groups->first : MOST_COLUMNS;
+  self.population = gkl_zeros(context, self.columns, layout->levels);
   while (self.prior->first != layout->first || self.prior->precision.count == 0) self.prior++;
   for (size_t i = 0; i < design->rows; i++) {
     size_t at = design->row_start[i];
@@ -63,6 +68,10 @@ static term new_term(gkl_context *context, const gkl_model *model, const gkl_gro
     /* A row and its negative inform the same direction. */
     const double weight = copysign(frequency ? frequency[i] : 1, z[0]);
     for (size_t k = 0; k < width; k++) self.direction[effect + k] += weight * z[k];
+    double *sum = self.population + self.level[i] * self.columns;
+    if (design->centre) gkl_axpy(self.columns, -weight, design->centre, sum);
+    for (at = design->row_start[i]; (size_t)design->col_index[at] < self.columns; at++)
+      sum[design->col_index[at]] += weight * design->nonzero[at];
   }
   return self;
 }
@@ -85,7 +94,8 @@ gkl_effects *gkl_new_effects(gkl_form *form) {
                         sites + rows,
                         sites + 2 * rows,
                         sites + 3 * rows,
-                        .corrected_slope = sites + 4 * rows};
+                        sites + 4 * rows,
+                        .spare = gkl_doubles(context, size + rows, 1)};
   for (size_t g = 0; g < model->group_count; g++)
     self->terms[g] = new_term(context, model, &model->groups[g]);
   return self;
@@ -181,6 +191,31 @@ static sweep run_sweep(const gkl_effects *self, const double *loading, nested_ru
   return at;
 }
 
+/* Adds what population-level coefficient k brings to the variance of each t, and to its covariances
+ * with the effects and the rows. */
+static void add_column(const gkl_effects *self, const term *group, size_t k, double *variance,
+                       double *of_rows) {
+  gkl_form *form = self->form;
+  const gkl_group_layout *layout = group->layout;
+  const size_t size = form->model->size, width = layout->width;
+  gkl_block rows = *self->block;
+  rows.offset = NULL;
+  double *unit = self->shapes.shift, *column = self->spare, *products = column + size;
+  memset(unit, 0, size * sizeof *unit);
+  unit[k] = 1;
+  form->solve(form, unit, column);
+  for (size_t l = 0; l < layout->levels; l++) {
+    const double *sum = group->population + l * group->columns,
+                 *own = column + layout->first + l * width;
+    variance[l] += sum[k] * (2 * gkl_dot(width, own, group->direction + l * width) +
+                             gkl_dot(group->columns, sum, column));
+    gkl_axpy(width, sum[k], own, self->shapes.loading + layout->first + l * width);
+  }
+  gkl_sparse_predictors(&rows, column, 0, rows.design.rows, products);
+  for (size_t i = 0; i < rows.design.rows; i++)
+    of_rows[i] += group->population[k + group->level[i] * group->columns] * products[i];
+}
+
 /* Writes the effects' loadings, and returns those of the rows. */
 static double *find_loadings(const gkl_effects *self, const term *group) {
   gkl_form *form = self->form;
@@ -196,17 +231,18 @@ static double *find_loadings(const gkl_effects *self, const term *group) {
     loading[i] += covariance[e] * group->direction[j];
     if (i != j) loading[j] += covariance[e] * group->direction[i];
   }
-  for (size_t l = 0; l < levels; l++) {
-    const double variance = gkl_dot(width, loading + l * width, group->direction + l * width);
-    scale[l] = variance > 0 ? 1 / sqrt(variance) : 0;
-    for (size_t k = 0; k < width; k++) loading[l * width + k] *= scale[l];
-  }
+  for (size_t l = 0; l < levels; l++)
+    scale[l] = gkl_dot(width, loading + l * width, group->direction + l * width);
   double *of_rows = gkl_doubles(form->context, width, rows);
   form->effect_covariances(form, group->layout, of_rows);
-  for (size_t i = 0; i < rows; i++) {
-    const size_t l = group->level[i];
-    of_rows[i] = scale[l] * gkl_dot(width, of_rows + i * width, group->direction + l * width);
+  for (size_t i = 0; i < rows; i++)
+    of_rows[i] = gkl_dot(width, of_rows + i * width, group->direction + group->level[i] * width);
+  for (size_t k = 0; k < group->columns; k++) add_column(self, group, k, scale, of_rows);
+  for (size_t l = 0; l < levels; l++) {
+    scale[l] = scale[l] > 0 ? 1 / sqrt(scale[l]) : 0;
+    for (size_t k = 0; k < width; k++) loading[l * width + k] *= scale[l];
   }
+  for (size_t i = 0; i < rows; i++) of_rows[i] *= scale[group->level[i]];
   return of_rows;
 }
 
@@ -233,7 +269,8 @@ static double frequency_of(const gkl_effects *self, size_t row) {
   return self->block->frequency ? self->block->frequency[row] : 1;
 }
 
-/* Turns a level's log ratios at the nodes into probabilities, and returns the log of their mean. */
+/* Turns a level's log ratios at the nodes into probabilities, and returns the log of their mean,
+ * less half the square of the shift in t. */
 GKL_CLONES static double weigh_level(nested_rule rule, double *p, double *excess,
                                      double *cumulant) {
   double top = -INFINITY, sums[4] = {0};
@@ -251,7 +288,7 @@ GKL_CLONES static double weigh_level(nested_rule rule, double *p, double *excess
   const double mean = sums[1] / sums[0], variance = sums[2] / sums[0] - mean * mean;
   *excess = variance - 1;
   *cumulant = sums[3] / sums[0] - mean * (3 * variance + mean * mean);
-  return top + gkl_log(sums[0] * rule.spacing * GKL_INV_SQRT_2PI);
+  return top + gkl_log(sums[0] * rule.spacing * GKL_INV_SQRT_2PI) - 0.5 * mean * mean;
 }
 
 /* Adds to `corrected_slope`, and returns sum log E prod_n E(e_n | t) over the levels. */
@@ -297,13 +334,16 @@ static double remove_repeats(const gkl_effects *self, double repeats) {
   double total = 0;
   for (size_t i = 0; i < rows; i++) {
     if (!(frequency_of(self, i) > 0)) continue;
-    total -= repeats * frequency_of(self, i) * at.value[i];
+    const double shift_squared = (double)at.slope[i] * at.slope[i] * self->variance[i];
+    total -= repeats * frequency_of(self, i) * (at.value[i] - 0.5 * shift_squared);
     self->corrected_slope[i] -= repeats * at.slope[i];
   }
   return total;
 }
 
-static void find_shift(const gkl_effects *self) {
+/* Returns half its squared length. The levels all move the population's coefficients, so that takes
+ * the place of their own such terms in the evidence. */
+static double find_shift(const gkl_effects *self) {
   gkl_form *form = self->form;
   const gkl_design *design = &self->block->design;
   double *gradient = gkl_zeros(form->context, design->cols, 1), total = 0;
@@ -315,6 +355,7 @@ static void find_shift(const gkl_effects *self) {
   }
   if (design->centre) gkl_axpy(design->cols, -total, design->centre, gradient);
   form->solve(form, gradient, self->shapes.shift);
+  return 0.5 * gkl_dot(design->cols, gradient, self->shapes.shift);
 }
 
 gkl_effect_shapes gkl_correct_effects(gkl_effects *self, const gkl_loop *loop) {
@@ -332,9 +373,8 @@ gkl_effect_shapes gkl_correct_effects(gkl_effects *self, const gkl_loop *loop) {
     gain += correct_term(self, &self->terms[g]);
     gkl_release(context, mark);
   }
-  find_shift(self);
+  gain += find_shift(self);
   gkl_release(context, mark);
-  const double *shift = self->shapes.shift;
-  self->shapes.log_evidence = isfinite(gain + gkl_dot(model->size, shift, shift)) ? gain : NAN;
+  self->shapes.log_evidence = isfinite(gain) ? gain : NAN;
   return self->shapes;
 }

@@ -1,9 +1,9 @@
 /* The factorised correction of group effects (Cseke and Heskes, 2011), for fixed hyperparameters.
  *
  * The posterior is q(w) prod_n e_n(eta_n), where e_n is the ratio of site n to its parabola. The
- * rows of a level are nearly independent given its effect t, so E prod_n e_n is a sum over t of
- * prod_n E(e_n | t). That gives the evidence and the shape of t. By Stein's identity the mean of w
- * moves by S times the expected gradient of log prod_n e_n. */
+ * rows of a level are nearly independent given t, the sum of their predictors, so E prod_n e_n is a
+ * sum over t of prod_n E(e_n | t). That gives the evidence and the shape of t. By Stein's identity
+ * the mean of w moves by S times the expected gradient of log prod_n e_n. */
 #ifndef GKL_INFERENCE_EFFECTS_H
 #define GKL_INFERENCE_EFFECTS_H
 
