@@ -26,8 +26,8 @@ model_parameters.gkl_fit <- function(model, ci = 0.95, exponentiate = FALSE, eff
       random_parameters(model, ci)
     )
   }
-  if (!is.null(keep)) table <- table[grepl(paste(keep, collapse = "|"), table$Parameter), ]
-  if (!is.null(drop)) table <- table[!grepl(paste(drop, collapse = "|"), table$Parameter), ]
+  if (!is.null(keep)) table <- table[matches_any(keep, table$Parameter, "keep"), ]
+  if (!is.null(drop)) table <- table[!matches_any(drop, table$Parameter, "drop"), ]
   # The family's and the groups' unknowns are given by their medians.
   plain <- if (is.null(table[["Effects"]])) "Mean" else "Coefficient"
   ratio <- call_core("summary", list(fit = model, exponentiate = TRUE, cautions = FALSE))$ratio_name
@@ -38,6 +38,13 @@ model_parameters.gkl_fit <- function(model, ci = 0.95, exponentiate = FALSE, eff
     model_class = class(model), ci_method = if (is.null(vcov)) "eti" else "normal",
     effects = effects, verbose = FALSE, object_name = deparse1(substitute(model))
   )
+}
+
+matches_any <- function(patterns, labels, name) {
+  if (!is.character(patterns) || anyNA(patterns)) {
+    abort("type", name, paste0("`", name, "` must be regular expressions."))
+  }
+  blaming(name, grepl(paste(patterns, collapse = "|"), labels))
 }
 
 # To ignore these would print numbers other than those that were asked for.
@@ -57,7 +64,17 @@ refuse_other_estimates <- function(standardize = NULL, p_adjust = NULL, bootstra
 
 # Normal intervals about the posterior mean, from a sandwich covariance.
 with_covariance <- function(table, model, vcov, vcov_args, level) {
-  table$sd <- sqrt(diag(insight::get_varcov(model, vcov = vcov, vcov_args = vcov_args)))
+  if (is.function(vcov) || is.character(vcov) && length(vcov) == 1) {
+    vcov <- blaming("vcov", insight::get_varcov(model, vcov = vcov, vcov_args = vcov_args))
+  }
+  is_square <- is.numeric(vcov) && identical(dim(vcov), rep(nrow(table), 2))
+  if (!is_square || !isTRUE(all(diag(vcov) > 0))) {
+    abort("type", "vcov", paste(
+      "`vcov` must be a name such as \"HC3\", a covariance of the coefficients, or a function that",
+      "gives one."
+    ))
+  }
+  table$sd <- sqrt(diag(vcov))
   scores <- stats::qnorm((1 + c(-1, 1) * level) / 2)
   table[c("lower", "upper")] <- table$mean + outer(table$sd, scores)
   table$p_sign <- stats::pnorm(abs(table$mean) / table$sd)
@@ -130,6 +147,7 @@ model_performance.gkl_fit <- function(model, metrics = "all", verbose = TRUE, ..
     Sigma = if (isTRUE(model[["aux_name"]] %in% c("sd", "scale"))) sigma(model)
   )
   measures <- measures[lengths(measures) > 0]
+  if (!is.character(metrics)) abort("type", "metrics", "`metrics` must be the measures' names.")
   if (!isTRUE(metrics %in% c("all", "common"))) {
     measures <- measures[pick_labelled(toupper(metrics), toupper(names(measures)), Inf, "metrics")]
   }

@@ -6,7 +6,11 @@ plot.gkl_fit <- function(x, type = "coefficients", which = NULL, level = 0.95, .
     residuals = plot_residuals, effects = plot_effects, smooths = plot_smooths,
     signal = plot_signal, survival = plot_survival
   )
-  invisible(plots[[pick_option(type, names(plots), "type")]](x, which, level, ...))
+  type <- pick_option(type, names(plots), "type")
+  if ("by" %in% ...names() && !"by" %in% names(formals(plots[[type]]))) {
+    abort("argument", "by", "`by` needs the `type` \"prediction\".")
+  }
+  invisible(plots[[type]](x, which, level, ...))
 }
 
 # Empty axes, on which the user's settings override ours.

@@ -67,7 +67,8 @@ test_that("any argument leads to a sound answer or a clear error", {
     if (is.null(names(matched))) names(matched) <- c("", sprintf("part%d", seq_along(call[-1])))
     arguments <- setdiff(union(names(matched)[-1], names(formals(serving))), "...")
     # Another object would go to another package's method.
-    if (!exists(deparse(call[[1]]), asNamespace("gausskl"), inherits = FALSE)) {
+    is_ours <- exists(deparse(call[[1]]), asNamespace("gausskl"), inherits = FALSE)
+    if (!is_ours || deparse(call[[1]]) %in% c("fixef", "ranef", "VarCorr", "ngrps")) {
       arguments <- arguments[-1]
     }
     # These packages make or check their methods' arguments, and an operator may choose another
