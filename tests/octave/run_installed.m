@@ -1,5 +1,5 @@
 % run_installed.m TARBALL [SCRIPT...]: installs the package under the current folder, then runs its
-% tests, every help example and demo, and the scripts.
+% tests, every help example and demo, its entry points, and the scripts.
 1;
 
 % The lines that follow an "Example:" line and are indented further than it.
@@ -46,6 +46,10 @@ for name = names'
   for k = 1:numel(starts) - 1
     jobs(end + 1, :) = {['demo ' name{1}], demos(starts(k):starts(k + 1) - 1)};
   end
+end
+for entry = {'help gausskl', 'gkl_glm'; 'citation gausskl', 'Challis'; ...
+             'demo gausskl', 'log evidence'; 'gausskl tour', 'Beyond the GLM'}'
+  jobs(end + 1, :) = {entry{1}, sprintf('assert(any(strfind(evalc(''%s''), ''%s'')))', entry{:})};
 end
 for k = 2:numel(given)
   jobs(end + 1, :) = {given{k}, sprintf('source(''%s'')', given{k})};

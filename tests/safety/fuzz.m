@@ -251,8 +251,11 @@ function try_damage(calls, name, sound, stands_for, share)
   for call = calls
     at = find(cellfun(@(given) isequaln(given, stands_for), call{1}), 1);
     for k = 1:rows(copies) * numel(at)
+      % In a struct of columns, empty text is missing too.
+      may_be_nan = any(strfind(copies{k, 1}, 'NaN')) && ~isfield(sound, 'format') ...
+                   || strcmp(name, 'data');
       try_call([call{1}(1:at - 1), copies(k, 2), call{1}(at + 1:end)], [name copies{k, 1}], ...
-               share, any(strfind(copies{k, 1}, 'NaN')) && ~isfield(sound, 'format'));
+               share, may_be_nan);
     end
   end
 end
