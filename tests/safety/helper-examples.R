@@ -71,7 +71,6 @@ example_calls <- expression(
   kl_posterior_grad(0, 1, 1:2, 2), normal_cdf_grad(0, 1:2, 1), threshold_points(1:2, 0.5),
   error_rates(1:2, 0.5, 0.1), error_rates_grad(1:2, 0.5, 0.1),
   plot_posterior(), plot_kl(), plot_errors(), plot_errors(against = "shift", published = TRUE),
- 
   kl_mvnormal(1:2, cov, 2:3, cov), kl_mvnormal_grad(1:2, cov, 2:3, cov),
   posterior_mvnormal(1:2, cov, 2:3, cov), mvnormal_entropy(cov),
   mvnormal_cross_entropy(1:2, cov, 2:3, cov), mvnormal_fit(x, 1:12),
