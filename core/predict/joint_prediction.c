@@ -10,6 +10,8 @@ enum { MOMENT_POINTS = 1024, RUN = GKL_SITE_BLOCK, MOST_COLUMNS = GKL_MOST_PREDI
 static const double NEARLY_LINEAR = 0.2;
 /* A bracket is doubled at most so many times, and then halved to a billionth of an sd. */
 enum { MOST_DOUBLINGS = 200, HALVINGS = 32 };
+/* A cdf is dear, and is wanted at every step of that search, so it gets at most these points. */
+enum { CDF_POINTS = 256 };
 
 typedef struct {
   const gkl_posterior *posterior;
@@ -20,6 +22,7 @@ typedef struct {
   double *values; /* GKL_QUANTILE_POINTS by columns */
   double *need;   /* RUN by nodes */
   gkl_run_marginals run;
+  gkl_cubature_rule for_cdf;
 
   /* Of the site and the node in hand: */
   size_t site, stored;
@@ -101,6 +104,8 @@ static void visit_nodes(job *work, const gkl_node_points *points, bool are_all,
     work->points = points && (are_all || (points[k].count > 0 && need > NEARLY_LINEAR))
                        ? points[k]
                        : gkl_points_of_rule(gkl_rule_for(&work->sites->cubature.round, need));
+    if (visit == add_cdf && work->points.count > CDF_POINTS)
+      work->points = gkl_points_of_rule(&work->for_cdf);
     gkl_visit_points(&work->run, work->likelihood.count, work->site, k, &work->points, visit, work);
   }
 }
@@ -123,7 +128,7 @@ static double observation_quantile(job *work, double probability, double centre)
                       : support.words  ? support.below
                                        : INFINITY;
   double step = base->scales.in_units_of_y ? exp(node->mean[work->site + node->stride])
-                : is_whole                 ? 1
+                : is_whole                 ? 1 + floor(centre / 2)
                                            : fabs(centre);
   if (is_whole) centre = floor(centre);
   if (!isfinite(centre + step)) return gkl_missing();
@@ -191,7 +196,9 @@ static void predict_sites(gkl_context *context, job *work, const gkl_joint_query
   const bool with_covariances = !is_link || work->asked.sd || work->asked.lower;
   if (with_covariances)
     work->for_moments = gkl_allot_points(context, posterior, predictors, MOMENT_POINTS, true);
-  if (work->asked.lower)
+  if (work->asked.bounds_observation)
+    work->for_cdf = gkl_quasi_random_rule(context, predictors, CDF_POINTS);
+  else if (work->asked.lower)
     work->for_quantiles =
         gkl_allot_points(context, posterior, predictors, GKL_QUANTILE_POINTS, false);
   double *room = gkl_doubles(context, GKL_JOINT_ROOM(predictors), 1);

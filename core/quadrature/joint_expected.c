@@ -13,10 +13,11 @@ GKL_INLINE void factor_lanes(size_t predictors, size_t lanes, size_t stride, dou
       double *entry = lower + gkl_pair_at(a, b) * stride, left[LANES];
       const double *pivot = lower + gkl_pair_at(b, b) * stride;
       memcpy(left, entry, lanes * sizeof *left);
-      for (size_t k = 0; k < b; k++)
+      for (size_t k = 0; k < b; k++) {
 #pragma omp simd
         for (size_t l = 0; l < lanes; l++)
           left[l] -= lower[l + gkl_pair_at(a, k) * stride] * lower[l + gkl_pair_at(b, k) * stride];
+      }
 #pragma omp simd
       for (size_t l = 0; l < lanes; l++)
         entry[l] = a == b         ? sqrt(left[l] > LEAST_SHARE * entry[l] ? fabs(left[l]) : 0)

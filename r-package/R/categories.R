@@ -58,7 +58,7 @@ type_for <- function(fit, type) {
   others <- c(probs = "response", count = "conditional", zprob = "zero", disp = "spread")
   known <- c(stats::setNames(nm = own), others)
   word <- in_full(type, names(known))
-  if (isTRUE(word %in% names(known))) known[[word]] else type
+  if (is.character(word) && isTRUE(word %in% names(known))) known[[word]] else type
 }
 
 # A matrix of rows by categories. With intervals, predict.lm()'s columns are a third dimension.
