@@ -6,7 +6,7 @@
 #include "hyper/surrogate.h"
 
 /* Below this sd of every theta, a few nodes on the axes serve the mixture. */
-#define GKL_NARROW_SD 0.35
+#define GKL_NARROW_SD 0.42
 
 typedef struct {
   gkl_context *context;

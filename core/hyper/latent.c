@@ -16,7 +16,8 @@ static const double NODE_TOLERANCE = 0.04, SEARCH_SHARE = 0.03;
 static const double SECOND_START = -4, RIVAL_NATS = 5;
 /* The search ends when a step promises less than this, which is a third of an sd. */
 static const double LEAST_GAIN = 0.05;
-static const double LONGEST_STEP = 1.5;
+/* In theta. Below its mode an sd's curvature grows quickly, so a longer rise would overshoot. */
+static const double LONGEST_STEP = 1.5, LONGEST_RISE = 0.8;
 /* In nats, and as a share of the correction, whose slopes are right only to first order. */
 static const double VALUE_ERROR = 0.02, CORRECTION_ERROR = 0.1;
 enum { SEARCH_STEPS = 100, MOST_CLIMBS = 8 };
@@ -134,7 +135,7 @@ static void differentiate(void *data, gkl_derivatives *at) {
     at->information[k * (model->hyper_count + 1)] = curvature;
     const double step =
         model->hyper[k].power == 0 ? slope / curvature : gkl_step_to_root(slope, curvature);
-    const double kept = gkl_max(-LONGEST_STEP, gkl_min(step, LONGEST_STEP));
+    const double kept = gkl_max(-LONGEST_STEP, gkl_min(step, LONGEST_RISE));
     at->damping[k] = kept == 0 ? 0 : slope / kept - curvature;
     at->longest_step[k] = LONGEST_STEP;
     self->distance = hypot(self->distance, slope / sqrt(curvature));
