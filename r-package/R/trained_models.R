@@ -136,9 +136,11 @@ read_discriminant <- function(model) {
 }
 
 read_regression <- function(model) {
+  if (!inherits(model, "glm")) check_fit(model)
   family <- model[[if (inherits(model, "glm")) "family" else "likelihood"]][["family"]]
   require_classes(
-    any(family %in% c("binomial", "quasibinomial", "ordinal", "multinomial")),
+    is.character(family) &&
+      any(family %in% c("binomial", "quasibinomial", "ordinal", "multinomial")),
     "a fit whose family is not binomial, ordinal or multinomial"
   )
   for (group in model[["parts"]][["groups"]]) {

@@ -21,9 +21,9 @@ test_that("a narrow peak that holds data is found beside a wide one", {
 test_that("peaks are found whatever their shape, or else reported", {
   set.seed(2)
   d <- 8
-  invert <- function(f, data, ...) gkl_invert(
-    f, rep(-3, d), rep(3, d), prior_flat(), data = data, ...
-  )
+  invert <- function(f, data, ...) {
+    gkl_invert(f, rep(-3, d), rep(3, d), prior_flat(), data = data, ...)
+  }
   # Inside the wide peak, where no plane can cut it off.
   nested <- invert(
     function(x) exp(log_normal(x, 0, 0.6)) + exp(log_normal(x, 0.1, 0.01)), rbind(rep(0.11, d))
@@ -39,9 +39,9 @@ test_that("peaks are found whatever their shape, or else reported", {
   expect_equal(unname(c(cube$share * 300^d, cube$sd[1] * sqrt(3))), c(1, 0.01), tolerance = 0.01)
 
   centres <- matrix(runif(12 * d, -2, 2), 12)
-  dust <- function(x) Reduce(
-    `+`, lapply(1:12, function(k) rowSums(abs(sweep(x, 2, centres[k, ])) < 0.01) == d)
-  )
+  dust <- function(x) {
+    Reduce(`+`, lapply(1:12, function(k) rowSums(abs(sweep(x, 2, centres[k, ])) < 0.01) == d))
+  }
   expect_warning(
     invert(dust, centres, rows = 1e5), "separate peaks", class = "gausskl_warning_not_converged"
   )

@@ -81,9 +81,9 @@ test_that("trees, networks and discriminants are inverted as they are", {
   quadratic <- MASS::qda(reversed, flowers$Species)
   expect_brute_force(quadratic, function(x) predict(quadratic, x[2:1])$posterior, flowers)
 
-  refused <- function(model, data = flowers, ...) gkl_invert(
-    model, data = data, prior = prior_flat(), ...
-  )
+  refused <- function(model, data = flowers, ...) {
+    gkl_invert(model, data = data, prior = prior_flat(), ...)
+  }
   expect_error(refused(rpart::rpart(mpg ~ wt, mtcars)), "anova", class = "gausskl_error_type")
   expect_error(refused(linear, flowers[-1]), "no column `Sepal.Width`")
   expect_error(refused(single, iris), "takes 2 features by position")
@@ -134,6 +134,10 @@ test_that("our ordinal, multinomial, multilevel and smooth fits are inverted as 
   found <- gkl_invert(fit, 0, 1, prior_flat(), tolerance = 0.02, data = data)
   p <- matrix(predict(fit, expand.grid(x = ppoints(100, 0.5), g = 1:3), type = "response"), 100)
   expect_equal(unname(found$level_share[, 2]), colSums(p) / sum(p), tolerance = 0.005)
+  custom <- gkl_glm(x ~ h, family_custom(function(y, eta) -(y - eta)^2), data, method = "kl")
+  expect_error(gkl_invert(custom, 0, 1, prior_flat()), "not binomial", class = "gausskl_error_type")
+  fit$likelihood <- "text"
+  expect_error(gkl_invert(fit, data = data, prior = prior_flat()), "damaged")
   nested <- gkl_glm(y ~ x + (1 | g:h), binomial, data, method = "laplace")
   expect_error(gkl_invert(nested, data = data, prior = prior_flat()), "`g:h`")
 })
