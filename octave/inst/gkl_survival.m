@@ -10,8 +10,8 @@ function [value, bounds, at] = gkl_survival(fit, varargin)
 %   [S, BOUNDS, AT] = GKL_SURVIVAL(...) also gives central credible intervals, with BOUNDS(:, :, K)
 %   for column K, and the times or shares. By default they are times that span the data.
 %
-%   The options 'level', 'offset', 'weights', 're.form', 'allow.new.levels', 'groups' and 'smooths'
-%   are those of GKL_PREDICT.
+%   The options 'level', 'offset', 'weights', 're.form', 'allow.new.levels', 'groups', 'smooths' and
+%   'dispformula' are those of GKL_PREDICT.
 %
 %   Example:
 %     trial.weeks = [9 13 13 18 23 28 31 34 45 48 5 5 8 8 12 16 23 27 30 33]';
@@ -23,7 +23,7 @@ function [value, bounds, at] = gkl_survival(fit, varargin)
 %   See also GKL_GLM, GKL_PREDICT, GKL_PLOT.
 require_fit(nargin);
 options = read_leading('newdata', varargin, ['times p level offset weights re.form ' ...
-                       'allow.new.levels groups smooths'], 2);
+                       'allow.new.levels groups smooths dispformula'], 2);
 curves = feval(method_for('survival', fit), fit, options);
 [value, at] = deal(curves.fit, curves.at);
 bounds = permute(cat(3, curves.lower, curves.upper), [1 3 2]);

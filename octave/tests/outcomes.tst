@@ -44,6 +44,15 @@
 %! middle = gkl_survival(fit, struct('x', 0), 'p', 0.5);
 %! assert(gkl_survival(same, 0, 'times', middle), 0.5, 0.02);
 
+%!test % The plot of several linear predictors draws their predictions.
+%! window = figure('visible', 'off');
+%! closer = onCleanup(@() close(window));
+%! for fit = {gkl_glm('grade ~ x', d, 'multinomial'), gkl_glm('count ~ x', d, 'poisson', 'ziformula', '~ x')}
+%!   drawn = gkl_plot(fit{1}, 'prediction');
+%!   assert(drawn.fit, gkl_predict(fit{1}, struct('x', drawn.grid))(:), 1e-12);
+%! end
+%! assert(drawn.y, d.count);
+
 %!error <needs its order in `levels`> gkl_glm('grade ~ x', d, 'ordinal')
 %!error <only the binomial, ordinal and multinomial> gkl_glm('grade ~ x', d, 'poisson')
 %!error <event must be 0 or 1> gkl_glm('Surv(time, count) ~ x', d, 'weibull')

@@ -62,8 +62,9 @@ as_struct <- function(data) lapply(data, function(x) if (is.factor(x)) as.charac
 # Fits a formula in Octave, with the `arguments` that follow its data, and runs `code` on `fit`.
 with_octave_fit <- function(formula, data, arguments, code, ...) {
   levels <- lapply(Filter(is.factor, data), levels)
+  fitting <- paste0("fit = gkl_glm(formula, data, ", arguments, ", 'levels', levels);")
   in_octave(
-    paste0("fit = gkl_glm(formula, data, ", arguments, ", 'levels', levels);", trimws(code), "; clear fit"),
+    paste0(fitting, trimws(code), "; clear fit"),
     formula = deparse1(formula), data = as_struct(data), levels = if (length(levels)) levels, ...
   )
 }

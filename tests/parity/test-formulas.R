@@ -8,7 +8,8 @@ random_formula <- function() {
       return(sample(variables, 1))
     }
     if (runif(1) < 0.1) {
-      return(sprintf("(%s)^%d", paste(sample(unique(variables), 3), collapse = " + "), sample(2:3, 1)))
+      three <- paste(sample(unique(variables), 3), collapse = " + ")
+      return(sprintf("(%s)^%d", three, sample(2:3, 1)))
     }
     operator <- sample(c("+", ":", "*", "/", "%in%"), 1, prob = c(4, 3, 3, 1, 0.5))
     text <- paste(part(depth - 1), operator, part(depth - 1))
@@ -45,7 +46,8 @@ test_that("Octave's formulas give R's design matrices", {
     # R would also drop a row for a variable that the formula names only to remove it.
     terms <- terms(as.formula(formulas[k]), data = data)
     frame <- model.frame(terms, data, na.action = na.pass)
-    is_used <- seq_along(frame) %in% c(1, attr(terms, "offset")) | rowSums(attr(terms, "factors")) > 0
+    is_used <- seq_along(frame) %in% c(1, attr(terms, "offset")) |
+      rowSums(attr(terms, "factors")) > 0
     kept <- complete.cases(frame[is_used])
     frame <- droplevels(frame[kept, ])
     wanted <- model.matrix(terms, structure(frame, terms = terms))

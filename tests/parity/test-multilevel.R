@@ -27,7 +27,8 @@ test_that("group terms and smooths agree with R", {
     expect_identical(made$names, fit$names)
     expect_agreement(made$moments, c(fit$mean, fit$sd, fit$log_evidence))
     for (table in list(list(made$hyper, gkl_hyper(fit)), list(made$effects, gkl_effects(fit)))) {
-      expect_identical(as.character(unlist(table[[1]][1:3])), unlist(table[[2]][1:3], use.names = FALSE))
+      labels <- lapply(table, function(columns) as.character(unlist(columns[1:3])))
+      expect_identical(labels[[1]], labels[[2]])
       expect_agreement(table[[1]][c("lower", "upper")], table[[2]][c("lower", "upper")])
     }
     expect_agreement(made$scores, gkl_loo(fit)$pointwise)

@@ -17,7 +17,8 @@ expect_same_fit <- function(made, fit) {
   expect_agreement(made$scores, gkl_loo(fit)$pointwise)
 }
 read_fit <- "
-  names = fit.names; moments = [fit.mean; fit.sd; fit.log_evidence]; scores = gkl_loo(fit).pointwise;
+  names = fit.names; moments = [fit.mean; fit.sd; fit.log_evidence];
+  scores = gkl_loo(fit).pointwise;
 "
 
 test_that("censored responses and their survival curves agree with R", {
@@ -67,7 +68,9 @@ test_that("models of the zeros and the spread, and the further families, agree w
     list(count ~ x, family_negbin(), "'negbin', 'ziformula', '~ 1', 'prior_zi', prior_normal(0, 1)",
       ziformula = ~1, prior_zi = prior_normal(0, 1)
     ),
-    list(y ~ x, gaussian(), "'gaussian', 'dispformula', '~ poly(z, 2)'", dispformula = ~ poly(z, 2)),
+    list(y ~ x, gaussian(), "'gaussian', 'dispformula', '~ poly(z, 2)'",
+      dispformula = ~ poly(z, 2)
+    ),
     list(cbind(k, 9 - k) ~ x, family_betabinomial(), "'betabinomial'"),
     list(event ~ x, binomial("cauchit"), "'binomial', 'link', 'cauchit'"),
     list(time ~ x, gaussian("log"), "'gaussian', 'link', 'log'"),

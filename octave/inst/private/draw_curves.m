@@ -39,7 +39,7 @@ if ~isempty(drawn.levels)
   ends = [0.5, numel(drawn.grid) + 0.5];
 end
 region = plot_region(gca);
-set_limits(ends, heights, is_banded * min(0.05 * numel(keys) / region(4), 0.7));
+set_limits(ends, heights, is_banded * min(0.08 * numel(keys) / region(4), 0.7));
 if isempty(points) && isempty(drawn.levels)
   draw_rug(drawn.x);
 end
@@ -51,7 +51,8 @@ end
 write_above(drawn.held);
 if is_banded
   corners = {'northeast', 'northwest'};
-  plain_legend(keys, labels, corners{1 + (drawn.fit(numel(drawn.grid)) > drawn.fit(1))});
+  top = max(reshape(drawn.fit, [], count), [], 2);
+  plain_legend(keys, labels, corners{1 + (top(end) > top(1))});
 end
 end
 

@@ -1,7 +1,12 @@
 function drawn = draw_prediction(fit, given, first)
 % The mean response along one variable, with a curve for each level of another.
 options = read_options(given, 'which by level', first);
-if isfield(fit, 'formula')
+if isfield(fit, 'formula') && isfield(fit, 'predictors')
+  [drawn, grid] = rows_along(fit, options, true);
+  drawn = band_of_predictors(fit, drawn, grid, take_option(options, 'level', 0.95));
+elseif isfield(fit, 'predictors')
+  refuse('unsupported', 'To draw predictions of several linear predictors, fit from a formula.');
+elseif isfield(fit, 'formula')
   [drawn, grid, held] = rows_along(fit, options, true);
   options = rmfield(options, intersect(fieldnames(options), {'which'; 'by'}));
   pairs = as_pairs(options);

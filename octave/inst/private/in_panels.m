@@ -12,13 +12,13 @@ down = ceil(count / across);
 region = plot_region(host);
 extent = region(3:4) ./ [across down];
 % Labels take the same room in a panel of any size, as far as it can spare it.
-before = min([0.09 0.11], [0.3 0.36] .* extent);
+before = min([0.1 0.14], [0.3 0.36] .* extent);
 after = min([0.02 0.03], 0.06 * extent);
 panels = zeros(1, count);
 for k = 1:count
   corner = region(1:2) + [mod(k - 1, across), down - ceil(k / across)] .* extent;
   panels(k) = axes('position', [corner + before, extent - before - after], ...
-                   'fontsize', 9 - 2 * (min(extent) < 0.45), 'nextplot', 'add');
+                   'fontsize', 8 - (min(extent) < 0.45), 'nextplot', 'add');
 end
 set(gcf, 'currentaxes', host);
 set(host, 'visible', 'off');

@@ -10,13 +10,14 @@ one = ones(size(rows));
 newplot;
 above = draw_segments(one * [-reach, reach], [heights, heights] + 0.12, 'Color', [0 0.45 0.7], ...
                       'LineWidth', 3);
-below = draw_segments([max(centre - half, -widest), min(centre + half, widest)], ...
-                      [heights, heights] - 0.12, 'Color', [0.84 0.37 0], 'LineWidth', 1);
+ends = [max(centre - half, -widest), min(centre + half, widest)];
+ends(isnan(half), :) = NaN;
+below = draw_segments(ends, [heights, heights] - 0.12, 'Color', [0.84 0.37 0], 'LineWidth', 1);
 line([0 * one; centre], [heights + 0.12; heights - 0.12], 'LineStyle', 'none', 'Marker', '.', ...
      'MarkerSize', 14, 'Color', 'k');
 xlim([-widest, widest]);
 label_rows(paired_labels(audit.term(rows), audit.verdict(rows)), 1.2 * numel(rows) + 0.9);
-label_axes('', 'Posterior sds from the posterior mean', '');
+label_axes('', 'Posterior sds from the mean', '');
 plain_legend([above below], {'Posterior', 'Without its prior'}, 'northeast');
 if nargout > 0
   result = struct('term', {audit.term(rows)}, 'centre', centre, 'half_width', half);
