@@ -42,7 +42,7 @@ stage_r() {
   package=$(tarball r)
   cd "$work/r"
   _R_CHECK_CRAN_INCOMING_=false _R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false \
-    _R_CHECK_TESTS_NLINES_=0 _R_SHLIB_STRIP_=true NOT_CRAN=true \
+    _R_CHECK_TESTS_NLINES_=0 _R_SHLIB_STRIP_=true R_STRIP_SHARED_LIB='strip --strip-debug' NOT_CRAN=true \
     R CMD check --as-cran --no-manual "$package"
   grep '^\[ FAIL' gausskl.Rcheck/tests/testthat.Rout | tail -n 1
   grep -q '^Status: OK' gausskl.Rcheck/00check.log
