@@ -1,53 +1,92 @@
-/* To first order, the third cumulant of a standardised coefficient is sum_n E f_n''' b_n^3, where
- * b_n is its covariance with row n's linear predictor. */
+/* To first order, the third cumulant of a standardised coefficient is sum_n E f_n'''[b_n, b_n,
+ * b_n], where b_n is its covariance with the linear predictors of row n. */
 #include "correct/population.h"
-#include "base/simd.h"
+#include "inference/row_sites.h"
 #include "linalg/blas.h"
 
-/* E f''' is the slope of the curvature across one sd of the predictor each way, or across this. */
-static const double LEAST_STEP = 0.01;
+/* E f''' is the slope of the curvature across one sd of a predictor each way, or across this. */
+static const double LEAST_STEP = 1e-6;
 
-static double *third_derivatives(gkl_context *context, const gkl_model *model, const double *mean) {
-  const gkl_block *block = model->blocks;
-  const size_t rows = block->design.rows;
-  double *third = gkl_zeros(context, rows, 6), *eta = third + rows, *moved = eta + rows;
-  const gkl_site_terms at = {moved + rows, moved + 2 * rows, moved + 3 * rows};
-  gkl_sparse_predictors(block, mean, 0, rows, eta);
-  for (int side = -1; side <= 1; side += 2) {
-    for (size_t i = 0; i < rows; i++)
-      moved[i] = eta[i] + side * gkl_max(sqrt(model->site_variances[i]), LEAST_STEP);
-    gkl_site_at(&block->likelihood, block->response, moved, at);
-    for (size_t i = 0; i < rows; i++) third[i] -= at.curvature[i] / (2 * (moved[i] - eta[i]));
+/* The derivatives of E f'' by predictor `a`, times the frequencies, in a run for each pair. */
+static double *third_derivatives(gkl_context *context, const gkl_row_sites *sites,
+                                 gkl_joint_marginals marginals, size_t a) {
+  enum { RUN = GKL_SITE_BLOCK };
+  const size_t m = sites->predictors, stride = sites->count;
+  double *third = gkl_zeros(context, stride, sites->pairs), step[RUN];
+  double *eta = gkl_doubles(context, RUN, 1 + 2 * m + sites->pairs), *value = eta + m * RUN;
+  const gkl_joint_terms at = {RUN, value, value + RUN, value + (1 + m) * RUN, 0};
+  for (size_t first = 0; first < stride; first += RUN) {
+    const size_t count = stride - first < RUN ? stride - first : RUN;
+    const double *variance = marginals.covariance + gkl_pair_at(a, a) * stride + first;
+    for (int side = -1; side <= 1; side += 2) {
+      for (size_t b = 0; b < m; b++)
+        memcpy(eta + b * RUN, marginals.mean + b * stride + first, count * sizeof *eta);
+      for (size_t i = 0; i < count; i++)
+        eta[i + a * RUN] += step[i] = side * gkl_max(sqrt(fabs(variance[i])), LEAST_STEP);
+      gkl_row_sites_at(sites, first, count, eta, at);
+      for (size_t k = 0; k < sites->pairs; k++)
+        for (size_t i = 0; i < count; i++)
+          third[first + i + k * stride] -= gkl_times(gkl_site_frequency(sites, first + i),
+                                                     at.curvature[i + k * RUN] / (2 * step[i]));
+    }
   }
-  for (size_t i = 0; block->frequency && i < rows; i++)
-    third[i] = block->frequency[i] > 0 ? block->frequency[i] * third[i] : 0;
   return third;
+}
+
+static double contract(const gkl_row_sites *sites, const double *third, size_t a,
+                       const double *loading) {
+  const size_t count = sites->count;
+  double sum = 0;
+  for (size_t b = 0; b < sites->predictors; b++)
+    for (size_t c = 0; c <= b; c++, third += count)
+      for (size_t i = 0; i < count; i++)
+        sum += (b == c ? 1 : 2) * third[i] * loading[i + a * count] * loading[i + b * count] *
+               loading[i + c * count];
+  return sum;
+}
+
+/* The combination of w that is reported as coefficient j, since the columns may be centred. */
+static void find_direction(const gkl_posterior *posterior, size_t j, double *direction) {
+  gkl_fill(direction, posterior->size, 0);
+  if (j == 0 && posterior->centre)
+    gkl_axpy(gkl_population_size(posterior), -1, posterior->centre, direction);
+  for (size_t k = 0; posterior->layout && k < gkl_intercept_count(posterior->layout); k++) {
+    const gkl_intercept own = gkl_intercept_at(posterior->layout, k);
+    if (own.index == j) gkl_axpy(own.count, own.sign, own.centre, direction + own.first);
+  }
+  direction[j] = 1;
 }
 
 double gkl_skew_population(gkl_context *context, gkl_posterior *posterior, size_t node) {
   const size_t size = posterior->size, population = gkl_population_size(posterior);
   const gkl_factor *factor = posterior->factor[node];
-  gkl_block rows = *posterior->model->blocks;
-  rows.offset = NULL;
+  const gkl_row_sites sites = gkl_row_sites_of(posterior->model->blocks);
   double *skewness = gkl_copy(context, posterior->effect_skewness, size * posterior->count);
-  const double *third = third_derivatives(context, posterior->model, posterior->mean + node * size);
+  const gkl_mark start = gkl_mark_now(context);
+  const gkl_joint_marginals marginals = gkl_row_marginals(
+      context, &sites, posterior->mean + node * size, posterior->model->site_variances);
   double *direction = gkl_doubles(context, size, 2), *solved = direction + size, largest = 0;
-  double *loading = gkl_doubles(context, rows.design.rows, 1);
-  for (size_t j = 0; j < population; j++) {
-    gkl_progress(context, "Skewness of coefficient %zu of %zu", j + 1, population);
-    for (size_t k = 0; k < size; k++) {
-      const bool uncentres = j == 0 && k > 0 && k < population && posterior->centre;
-      solved[k] = direction[k] = uncentres ? -posterior->centre[k] : k == j;
+  double *loading = gkl_doubles(context, sites.count, sites.predictors);
+  double *cumulant = gkl_zeros(context, population, 1);
+  for (size_t a = 0; a < sites.predictors; a++) {
+    const gkl_mark mark = gkl_mark_now(context);
+    const double *third = third_derivatives(context, &sites, marginals, a);
+    for (size_t j = 0; j < population; j++) {
+      gkl_progress(context, "Skewness of coefficient %zu of %zu", j + 1, population);
+      find_direction(posterior, j, direction);
+      memcpy(solved, direction, size * sizeof *solved);
+      factor->solve(context, factor, 1, solved);
+      gkl_row_products(&sites, solved, loading);
+      cumulant[j] +=
+          contract(&sites, third, a, loading) / pow(gkl_dot(population, direction, solved), 1.5);
     }
-    factor->solve(context, factor, 1, solved);
-    gkl_sparse_predictors(&rows, solved, 0, rows.design.rows, loading);
-    double cumulant = 0;
-    for (size_t i = 0; i < rows.design.rows; i++)
-      cumulant += third[i] * loading[i] * loading[i] * loading[i];
-    cumulant /= pow(gkl_dot(population, direction, solved), 1.5);
-    for (size_t k = 0; k < posterior->count; k++) skewness[j + k * size] = cumulant;
-    largest = gkl_max(fabs(cumulant), largest);
+    gkl_release(context, mark);
   }
+  for (size_t j = 0; j < population; j++) {
+    for (size_t k = 0; k < posterior->count; k++) skewness[j + k * size] = cumulant[j];
+    largest = gkl_max(fabs(cumulant[j]), largest);
+  }
+  gkl_release(context, start);
   posterior->effect_skewness = skewness;
   return largest;
 }

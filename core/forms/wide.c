@@ -91,7 +91,8 @@ static bool is_accurate(wide_form *self, double limit) {
   double *mean = gkl_zeros(form->context, size, 5), *gradient = mean + 2 * size;
   double *curvature = gradient + 2 * size, worst = 1;
   const double aux = likelihood->aux;
-  if (form->model->blocks->spread) likelihood->aux = gkl_trial_aux(form->context, form->model->blocks);
+  if (form->model->blocks->spread)
+    likelihood->aux = gkl_trial_aux(form->context, form->model->blocks);
   form->pass(form, &(gkl_pass){GKL_RULE_START, mean, .with_curvature = true}, gradient, curvature);
   likelihood->aux = aux;
   if (!form->factor(form, curvature) || dual->system.jitter > 0) return false;

@@ -60,7 +60,7 @@ static void begin(exploration *self, const double *sd) {
   const size_t d = self->d;
   double *theta = gkl_copy(context, mode.theta, d), *covariance = gkl_doubles(context, d, d);
   for (size_t n = 0; n < 2 * d; n++) {
-    const size_t k = n % d;
+    const size_t k = n < d ? n : n - d;
     const double inwards = hyper[k].power == 0 && theta[k] > 0 ? -1 : 1;
     theta[k] += inwards * (n < d ? gkl_min(sd[k], NEAR_STEP) : -gkl_min(2 * sd[k], FAR_STEP));
     fit_at(self, theta, 1, false);

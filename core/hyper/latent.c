@@ -6,6 +6,7 @@
 #include "hyper/slopes.h"
 #include "hyper/starts.h"
 #include "linalg/blas.h"
+#include "special/sobol.h"
 
 #include <string.h>
 
@@ -161,6 +162,23 @@ static gkl_mode climb(latent *self, const double *start) {
   return mode;
 }
 
+static void keep_shapes(const latent *self, gkl_node_fit *fit) {
+  const gkl_model *model = self->fitter.form->model;
+  double *variance = fit->variance = gkl_zeros(self->fitter.form->context, model->size, 2);
+  fit->skewness = variance + model->size;
+  fit->factor->diagonal(fit->factor, variance);
+  for (size_t j = 0; j < model->groups->first; j++) variance[j] = NAN;
+  for (size_t t = 0; t < model->term_count; t++) {
+    const gkl_entries *entries = &model->terms[t].precision;
+    for (size_t e = 0; self->shapes.excess[t] && e < entries->count; e++) {
+      const size_t j = entries->row[e];
+      if (j != entries->column[e]) continue;
+      variance[j] += self->shapes.excess[t][e];
+      fit->skewness[j] = self->shapes.cumulant[j] / (variance[j] * sqrt(variance[j]));
+    }
+  }
+}
+
 static gkl_node_fit *keep_fit(const latent *self) {
   gkl_form *form = self->fitter.form;
   const size_t size = form->model->size;
@@ -168,17 +186,8 @@ static gkl_node_fit *keep_fit(const latent *self) {
   *fit = (gkl_node_fit){.mean = gkl_doubles(form->context, size, 1)};
   fit->factor = form->result(form, gkl_loop_status_of(self->fitter.loop).state, fit->mean);
   if (!self->effects) return fit;
-  const gkl_effect_shapes *shapes = &self->shapes;
-  double *variance = fit->variance = gkl_doubles(form->context, size, 2);
-  fit->skewness = variance + size;
-  fit->factor->diagonal(fit->factor, variance);
-  gkl_axpy(size, 1, shapes->shift, fit->mean);
-  for (size_t j = 0; j < size; j++) {
-    const double loading = shapes->loading[j];
-    variance[j] = loading == 0 ? NAN : variance[j] + shapes->excess[j] * loading * loading;
-    const double share = loading == 0 ? 0 : loading / sqrt(variance[j]);
-    fit->skewness[j] = shapes->cumulant[j] * share * share * share;
-  }
+  gkl_axpy(size, 1, self->shapes.shift, fit->mean);
+  keep_shapes(self, fit);
   return fit;
 }
 
@@ -257,7 +266,10 @@ gkl_integral gkl_integrate_latent(const gkl_fitter *fitter, gkl_correction *corr
   double *start = gkl_doubles(context, d, 1);
   for (size_t k = 0; k < d; k++) start[k] = model->hyper[k].start;
   if (!self.is_gaussian) try_freezing(&self, start);
-  if (fitter->control.is_auto && fitter->control.method == GKL_METHOD_KL && !self.frozen.mean)
+  /* With several predictors, a model whose every direction can be sampled is left to that. */
+  const bool is_sampled = model->blocks->predictors && model->size < GKL_SOBOL_DIMENSIONS;
+  if (fitter->control.is_auto && fitter->control.method == GKL_METHOD_KL && !self.frozen.mean &&
+      !is_sampled)
     self.effects = gkl_new_effects(fitter->form);
   if (self.effects) correction->remedy = GKL_FACTORISED;
   gkl_mode mode = climb(&self, start);

@@ -45,15 +45,16 @@ static double find_moments(const expectation *self, const gkl_effect_shapes *sha
                            double *moments) {
   const gkl_entries *entries = &self->term->precision;
   const double *mean = gkl_loop_status_of(self->loop).state;
+  const double *excess = shapes ? shapes->excess[self->term - self->form->model->terms] : NULL;
   double trace = 0;
   self->form->covariances(self->form, self->term, moments);
   for (size_t e = 0; e < entries->count; e++) {
     const size_t i = entries->row[e], j = entries->column[e];
     const double copies = i == j ? 1 : 2;
     trace += copies * entries->value[e] * moments[e];
-    moments[e] += !shapes ? mean[i] * mean[j]
-                          : (mean[i] + shapes->shift[i]) * (mean[j] + shapes->shift[j]) +
-                                shapes->excess[i] * shapes->loading[i] * shapes->loading[j];
+    moments[e] +=
+        shapes ? (mean[i] + shapes->shift[i]) * (mean[j] + shapes->shift[j]) : mean[i] * mean[j];
+    if (excess) moments[e] += excess[e];
     moments[e] *= copies;
   }
   return trace;

@@ -14,7 +14,8 @@ gkl_control gkl_read_control(gkl_context *context, const gkl_value *arguments) {
   return (gkl_control){
       method == 0 ? GKL_METHOD_KL : (gkl_method)(method - 1),
       gkl_read_number(context, control, "tolerance", GKL_PROBABILITY, DEFAULT_TOLERANCE),
-      gkl_read_count(context, control, "maxit", 1, 1000000, DEFAULT_ITERATIONS), method == 0};
+      gkl_read_count(context, control, "maxit", 1, 1000000, DEFAULT_ITERATIONS),
+      .is_auto = method == 0};
 }
 
 const char *gkl_method_name(gkl_context *context, gkl_control control) {
