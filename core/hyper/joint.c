@@ -67,7 +67,7 @@ static void begin(exploration *self, const double *sd) {
     note_fit(self);
     theta[k] = mode.theta[k];
   }
-  self->surrogate = gkl_new_surrogate(context, d, hyper, self->fits, covariance);
+  self->surrogate = gkl_new_surrogate(self->integrand->coordinates, hyper, self->fits, covariance);
   if (!self->surrogate)
     gkl_fail(context, GKL_NUMERIC, "y", "The likelihood of `y` is beyond double precision.");
   self->copula = gkl_new_copula(context, d, mode.theta, covariance);

@@ -11,6 +11,7 @@
 typedef struct {
   gkl_context *context;
   const gkl_model *model;
+  gkl_hyper_coordinates coordinates;
   /* As a gkl_integrand's. Its `share` is 1 or 0. */
   void (*fit)(void *data, gkl_node *node, double share);
   gkl_evidence_at (*differentiate)(void *data); /* at the last fit */

@@ -251,8 +251,11 @@ static gkl_integral integrate_about(latent *self, const gkl_mode *mode, const do
                          &(double){*mode->theta + *mode->step}, mode->information);
   double *sd = gkl_doubles(context, d, 1);
   for (size_t k = 0; k < d; k++) sd[k] = 1 / sqrt(mode->information[k + k * d]);
-  return gkl_integrate_jointly(&(gkl_joint_integrand){context, model, fit_node, slopes_of}, self,
-                               self->last.slope ? self->last : slopes_of(self), sd, rival);
+  const gkl_evidence_at peak = self->last.slope ? self->last : slopes_of(self);
+  const gkl_joint_integrand integrand = {context, model,
+                                         gkl_new_hyper_coordinates(self->fitter.form, peak.theta),
+                                         fit_node, slopes_of};
+  return gkl_integrate_jointly(&integrand, self, peak, sd, rival);
 }
 
 gkl_integral gkl_integrate_latent(const gkl_fitter *fitter, gkl_correction *correction) {

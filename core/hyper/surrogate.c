@@ -1,8 +1,4 @@
-/* In a balanced design the evidence for a variance v is that of a gamma in v + floor, where the
- * floor is the sampling variance of one effect. With t = log(v + floor) / 2, measured from the
- * mode, it is quadratic in x = sign(t) sqrt(t + (exp(-2 t) - 1) / 2). A correlation r has x =
- * atanh(r / (1 + floor)). Both are bounded where the evidence levels off, and only the hyperprior
- * falls.
+/* The quadratic is in the coordinates x of coordinates.h.
  *
  * The process works in z = root' x, where the posterior has unit covariance, with the kernel
  * 1 / (1 + |z - z'|^2 / LENGTH^2). */
@@ -11,6 +7,7 @@
 #include "linalg/blas.h"
 #include "special/elementary.h"
 
+#include <gsl/gsl_matrix.h>
 #include <gsl/gsl_statistics_double.h>
 
 /* The floors that are tried halve from here. */
@@ -23,123 +20,125 @@ static const double LENGTH = 6, AMPLITUDE = 30;
 static const double SLOPE_ERROR = 0.02, FAR_ERROR = 0.003;
 /* And in nats a unit of theta, which counts where x has levelled off. */
 static const double THETA_SLOPE_ERROR = 0.01;
+/* A thousand times the rounding error of a square. */
+static const double RIDGE = 2e-13;
 
 struct gkl_surrogate {
   gkl_context *context;
   size_t d, count;
   const gkl_hyperparameter *hyper;
-  const double *mode;
-  double value, *floor, *slope, *information; /* of the quadratic, in x */
-  double *root;                               /* with the length divided out */
-  double *points, *weights;                   /* z, and d + 1 weights, for each point */
+  gkl_hyper_coordinates coordinates;
+  double value, *slope, *information; /* of the quadratic, in x */
+  double *root;                       /* with the length divided out */
+  double *points, *weights;           /* z, and d + 1 weights, for each point */
 };
 
-static bool is_correlation(const gkl_hyperparameter *hyper) {
-  return hyper->prior.kind == GKL_PARTIAL_CORRELATION;
-}
-
-/* The evidence is smooth in a variance, unless a correlation brings in the sd itself. */
-static double power_of(const gkl_hyperparameter *hyper, size_t d, size_t k) {
-  for (size_t j = 0; j < d; j++)
-    if (is_correlation(&hyper[j]) && hyper[j].group == hyper[k].group) return 1;
-  return 2;
-}
-
-/* x for one hyperparameter, and dx / dtheta. */
-GKL_CLONES static void to_coordinates(const gkl_surrogate *self, size_t k, size_t count,
-                                      const double *theta, double *x, double *stretch) {
-  const double mode = self->mode[k], least = self->floor[k], share = 1 / (1 + least);
-  const double power = power_of(self->hyper, self->d, k), origin = atanh(share * tanh(mode));
-  if (is_correlation(&self->hyper[k]))
-#pragma omp simd
-    for (size_t n = 0; n < count; n++) {
-      const double r = 1 - 2 / (1 + gkl_exp_finite(gkl_min(2 * theta[n], 700))), less = share * r;
-      x[n] = 0.5 * gkl_log((1 + less) / (1 - less)) - origin;
-      stretch[n] = share * (1 - r * r) / (1 - less * less);
-    }
-  else
-#pragma omp simd
-    for (size_t n = 0; n < count; n++) {
-      const double ratio = gkl_exp_finite(gkl_min(power * (theta[n] - mode), 700));
-      const double t = gkl_log(share * (ratio + least)) / power, fall = gkl_exp_finite(-2 * t) - 1;
-      const bool is_near = fabs(t) < 1e-4;
-      x[n] = is_near ? t * (1 - t / 3) : copysign(sqrt(fabs(0.5 * fall + t)), t);
-      stretch[n] = (is_near ? 1 - 2 * t / 3 : -0.5 * fall / x[n]) * ratio / (ratio + least);
-    }
-}
-
 /* The one under which the slope in x is most nearly linear over three fits along the axis. */
-static void choose_floor(gkl_surrogate *self, size_t k, const gkl_evidence_at *const at[3]) {
-  const double theta[] = {at[0]->theta[k], at[1]->theta[k], at[2]->theta[k]};
-  double best = 1, least_bend = INFINITY, x[3], stretch[3];
+static void choose_floor(const gkl_hyper_coordinates *coordinates, size_t k,
+                         const gkl_evidence_at *const at[3]) {
+  double best = 1, least_bend = INFINITY, x[3], slope[3], stretch;
   for (int step = 0; step < FLOORS; step++) {
-    self->floor[k] = ldexp(MOST_FLOOR, -step);
-    to_coordinates(self, k, 3, theta, x, stretch);
-    const double centre = at[0]->slope[k] / stretch[0];
-    const double near = (at[1]->slope[k] / stretch[1] - centre) / x[1];
-    const double far = (at[2]->slope[k] / stretch[2] - centre) / x[2];
-    const double bend = fabs(near - far) / (fabs(near) + fabs(far) + fabs(centre));
+    coordinates->floor[k] = ldexp(MOST_FLOOR, -step);
+    for (size_t n = 0; n < 3; n++) {
+      x[n] = gkl_lone_coordinate(coordinates, k, at[n]->theta[k], &stretch);
+      slope[n] = at[n]->slope[k] / stretch;
+    }
+    const double near = (slope[1] - slope[0]) / x[1], far = (slope[2] - slope[0]) / x[2];
+    const double bend = fabs(near - far) / (fabs(near) + fabs(far) + fabs(slope[0]));
     if (!(bend < least_bend)) continue;
     least_bend = bend;
-    best = self->floor[k];
+    best = coordinates->floor[k];
   }
-  self->floor[k] = best;
+  coordinates->floor[k] = best;
 }
 
-/* Writes x - origin, and the slopes in x. */
+/* A square matrix J, which is singular where x has levelled off. */
+typedef struct {
+  double *matrix, *root; /* root root' = J J', with a slight ridge */
+  double *spare;
+} linear_map;
+
+static linear_map new_map(gkl_context *context, size_t d) {
+  double *room = gkl_zeros(context, d * d, 3);
+  return (linear_map){room, room + d * d, room + 2 * d * d};
+}
+
+static void factor_map(size_t d, linear_map map) {
+  gkl_syrk('N', d, d, 1, map.matrix, d, 0, map.root, d);
+  for (size_t k = 0; k < d; k++) map.root[k + k * d] = (1 + RIDGE) * map.root[k + k * d] + RIDGE;
+  gkl_cholesky(d, map.root);
+}
+
+/* Multiplies the columns by the inverse of J'. */
+static void pull_back(size_t d, linear_map map, size_t count, double *columns) {
+  memcpy(map.spare, columns, d * count * sizeof *columns);
+  gkl_gemm('N', 'N', d, count, d, 1, map.matrix, d, map.spare, d, 0, columns, d);
+  gkl_trsm('L', 'N', d, count, map.root, d, columns, d);
+  gkl_trsm('L', 'T', d, count, map.root, d, columns, d);
+}
+
+/* Turns a symmetric J' A J into A. */
+static void pull_back_form(size_t d, linear_map map, double *form) {
+  pull_back(d, map, d, form);
+  gsl_matrix_view view = gsl_matrix_view_array(form, d, d);
+  gsl_matrix_transpose(&view.matrix);
+  pull_back(d, map, d, form);
+}
+
+/* Writes x, the slopes in x, and dx / dtheta. `bend` may be NULL. */
 static void read_point(const gkl_surrogate *self, const gkl_evidence_at *at, double *x,
-                       double *slope, double *stretch) {
-  for (size_t k = 0; k < self->d; k++) {
-    to_coordinates(self, k, 1, at->theta + k, x + k, stretch + k);
-    slope[k] = at->slope[k] / stretch[k];
-  }
+                       double *slope, linear_map jacobian, double *bend) {
+  gkl_differentiate_coordinates(&self->coordinates, at->theta, x, jacobian.matrix, bend);
+  factor_map(self->d, jacobian);
+  pull_back(self->d, jacobian, 1, memcpy(slope, at->slope, self->d * sizeof *slope));
 }
 
-/* Scaled by `sd`, so that the eigenvalues can be compared. Those below `least` are raised to it. */
-static void raise_eigenvalues(gkl_context *context, size_t d, const double *sd, double least,
-                              double *matrix) {
-  double *vectors = gkl_doubles(context, d, d + 1), *values = vectors + d * d;
-  for (size_t j = 0; j < d; j++)
-    for (size_t i = 0; i < d; i++)
-      vectors[i + j * d] = 0.5 * (matrix[i + j * d] + matrix[j + i * d]) * sd[i] * sd[j];
-  gkl_eigen(context, d, vectors, values);
-  for (size_t j = 0; j < d; j++)
-    for (size_t i = 0; i < d; i++) vectors[i + j * d] *= sqrt(gkl_max(values[j], least)) / sd[i];
-  gkl_syrk('N', d, d, 1, vectors, d, 0, matrix, d);
-  gkl_symmetrise(d, matrix);
-}
-
-gkl_surrogate *gkl_new_surrogate(gkl_context *context, size_t d, const gkl_hyperparameter *hyper,
-                                 const gkl_evidence_at *at, double *covariance) {
-  double *room = gkl_zeros(context, d, 2 * d + 7), *x = room + 2 * d, *slope = x + d;
-  double *stretch = slope + d, *unused = stretch + d, *step = unused + d, *matrices = step + d;
-  gkl_surrogate *self = gkl_alloc(context, 1, sizeof *self);
-  *self = (gkl_surrogate){context,   d,    0,        hyper,    at->theta,
-                          at->value, room, room + d, matrices, .root = matrices + d * d};
-  for (size_t k = 0; k < d; k++)
-    choose_floor(self, k, (const gkl_evidence_at *[]){at, at + 1 + k, at + 1 + d + k});
-  read_point(self, at, x, self->slope, stretch);
+/* From the changes of the slope over one step along each axis, less any negative curvature. */
+static void find_information(const gkl_surrogate *self, const gkl_evidence_at *beside) {
+  const size_t d = self->d;
+  const linear_map steps = new_map(self->context, d), unused = new_map(self->context, d);
+  double *falls = gkl_doubles(self->context, d, d + 1), *values = falls + d * d;
   for (size_t j = 0; j < d; j++) {
-    read_point(self, at + 1 + j, x, slope, unused);
-    step[j] = fabs(x[j]);
-    for (size_t i = 0; i < d; i++)
-      self->information[i + j * d] = (self->slope[i] - slope[i]) / x[j];
+    read_point(self, beside + j, steps.matrix + j * d, falls + j * d, unused, NULL);
+    for (size_t i = 0; i < d; i++) falls[i + j * d] = self->slope[i] - falls[i + j * d];
   }
-  raise_eigenvalues(context, d, step, 0, self->information);
+  double *vectors = unused.matrix;
+  gkl_gemm('T', 'N', d, d, d, 0.5, steps.matrix, d, falls, d, 0, vectors, d);
+  gkl_gemm('T', 'N', d, d, d, 0.5, falls, d, steps.matrix, d, 1, vectors, d);
+  gkl_eigen(self->context, d, vectors, values);
+  for (size_t k = 0; k < d * d; k++) vectors[k] *= sqrt(gkl_max(values[k / d], 0));
+  factor_map(d, steps);
+  pull_back(d, steps, d, vectors);
+  gkl_syrk('N', d, d, 1, vectors, d, 0, self->information, d);
+  gkl_symmetrise(d, self->information);
+}
+
+gkl_surrogate *gkl_new_surrogate(gkl_hyper_coordinates coordinates, const gkl_hyperparameter *hyper,
+                                 const gkl_evidence_at *at, double *covariance) {
+  gkl_context *context = coordinates.context;
+  const size_t d = coordinates.d;
+  double *matrices = gkl_zeros(context, d, 3 * d + 2), *bend = matrices + 2 * d * d;
+  double *slope = bend + d * d, *x = slope + d;
+  gkl_surrogate *self = gkl_alloc(context, 1, sizeof *self);
+  *self = (gkl_surrogate){
+      context, d, 0, hyper, coordinates, at->value, slope, matrices, .root = matrices + d * d};
+  for (size_t k = 0; k < d; k++)
+    if (!isnan(coordinates.floor[k]))
+      choose_floor(&coordinates, k, (const gkl_evidence_at *[]){at, at + 1 + k, at + 1 + d + k});
+  const linear_map jacobian = new_map(context, d);
+  read_point(self, at, x, slope, jacobian, bend);
+  find_information(self, at + 1);
+  gkl_gemm('N', 'N', d, d, d, 1, self->information, d, jacobian.matrix, d, 0, self->root, d);
+  gkl_gemm('T', 'N', d, d, d, 1, jacobian.matrix, d, self->root, d, 0, covariance, d);
   for (size_t j = 0; j < d; j++) {
     double curvature;
     gkl_hyperprior_slope(hyper[j].prior, at->theta[j], &curvature);
-    for (size_t i = 0; i < d; i++)
-      covariance[i + j * d] = self->information[i + j * d] * stretch[i] * stretch[j];
     /* With the bend of x itself, for a slope that the hyperprior balances. */
-    const double bend =
-        is_correlation(&hyper[j])
-            ? 0
-            : -at->slope[j] * (power_of(hyper, d, j) * (1 - stretch[j]) - 2 * stretch[j] / 3);
-    covariance[j + j * d] += gkl_max(curvature + bend, 1 / (GKL_WIDEST_SD * GKL_WIDEST_SD));
-    for (size_t i = 0; i < d; i++)
-      self->root[i + j * d] = covariance[i + j * d] / (stretch[i] * stretch[j] * LENGTH * LENGTH);
+    covariance[j + j * d] +=
+        gkl_max(curvature - gkl_dot(d, slope, bend + j * d), 1 / (GKL_WIDEST_SD * GKL_WIDEST_SD));
   }
+  for (size_t k = 0; k < d * d; k++) self->root[k] = covariance[k] / (LENGTH * LENGTH);
+  pull_back_form(d, jacobian, self->root);
   if (!gkl_cholesky(d, self->root) || !gkl_cholesky(d, covariance)) return NULL;
   gkl_invert_cholesky(d, covariance);
   return self;
@@ -168,11 +167,13 @@ void gkl_train_surrogate(gkl_surrogate *self, size_t count, const gkl_evidence_a
   double *kernel = gkl_zeros(self->context, size, size),
          *bent = gkl_doubles(self->context, d, d + 1);
   double *noise = bent + d;
+  const linear_map jacobian = new_map(self->context, d);
   for (size_t n = 0; n < count; n++) {
     double *z = self->points + n * d, *residual = self->weights + n * width;
-    read_point(self, at + n, z, residual + 1, bent);
+    read_point(self, at + n, z, residual + 1, jacobian, NULL);
     memset(noise, 0, d * d * sizeof *noise);
-    for (size_t k = 0; k < d; k++) noise[k + k * d] = THETA_SLOPE_ERROR / (AMPLITUDE * bent[k]);
+    for (size_t k = 0; k < d; k++) noise[k + k * d] = THETA_SLOPE_ERROR / AMPLITUDE;
+    gkl_trsm('L', 'T', d, d, jacobian.root, d, noise, d);
     gkl_trsm('L', 'N', d, d, self->root, d, noise, d);
     gkl_symv(d, self->information, z, bent);
     *residual = at[n].value - self->value - gkl_dot(d, self->slope, z) + 0.5 * gkl_dot(d, bent, z);
@@ -225,8 +226,7 @@ void gkl_surrogate_density(void *surrogate, size_t count, const double *theta,
   const size_t d = self->d;
   const gkl_mark mark = gkl_mark_now(self->context);
   double *x = gkl_doubles(self->context, count, 2 * d + 1), *spare = x + count * d;
-  for (size_t k = 0; k < d; k++)
-    to_coordinates(self, k, count, theta + k * count, x + k * count, spare);
+  gkl_to_hyper_coordinates(&self->coordinates, count, theta, x);
   gkl_gemm('N', 'N', count, d, d, 1, x, count, self->information, d, 0, spare, count);
   for (size_t n = 0; n < count; n++) log_density[n] = self->value;
   for (size_t k = 0; k < d; k++) {
@@ -261,8 +261,7 @@ void gkl_least_known(const gkl_surrogate *self, size_t count, const double *thet
   const gkl_mark mark = gkl_mark_now(self->context);
   double *z = gkl_doubles(self->context, count, d + 2), *spare = z + count * d;
   double *nearest = spare + count;
-  for (size_t k = 0; k < d; k++)
-    to_coordinates(self, k, count, theta + k * count, z + k * count, spare);
+  gkl_to_hyper_coordinates(&self->coordinates, count, theta, z);
   gkl_trmm('R', 'N', count, d, self->root, d, z, count);
   for (size_t n = 0; n < count; n++) nearest[n] = INFINITY;
   for (size_t m = 0; m < self->count; m++)

@@ -3,7 +3,7 @@
 #ifndef GKL_HYPER_SURROGATE_H
 #define GKL_HYPER_SURROGATE_H
 
-#include "model/hyperparameter.h"
+#include "hyper/coordinates.h"
 
 /* The log evidence at one theta, without the hyperpriors. */
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct gkl_surrogate gkl_surrogate;
 
 /* `at` holds the mode, a point beside it along each axis, and then one on the other side along
  * each. `covariance` gets that of theta under the quadratic and the hyperpriors. */
-gkl_surrogate *gkl_new_surrogate(gkl_context *context, size_t d, const gkl_hyperparameter *hyper,
+gkl_surrogate *gkl_new_surrogate(gkl_hyper_coordinates coordinates, const gkl_hyperparameter *hyper,
                                  const gkl_evidence_at *at, double *covariance);
 /* Makes it pass through these points. */
 void gkl_train_surrogate(gkl_surrogate *surrogate, size_t count, const gkl_evidence_at *at);

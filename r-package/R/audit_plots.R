@@ -23,7 +23,8 @@ plot.gkl_sensitivity <- function(x, which = NULL, ...) {
   graphics::segments(centre - half, heights - 0.12, centre + half, col = audit_colours[2])
   graphics::points(0 * heights, heights + 0.12, pch = 19, col = audit_colours[1])
   graphics::points(centre, heights - 0.12, pch = 1, col = audit_colours[2])
-  graphics::abline(h = heights[is.infinite(shown$lik_sd)] - 0.12, lty = 3, lwd = 2, col = audit_colours[2])
+  unbounded <- heights[is.infinite(shown$lik_sd)] - 0.12
+  graphics::abline(h = unbounded, lty = 3, lwd = 2, col = audit_colours[2])
   graphics::legend(
     "bottom", c("posterior", "without its prior"), col = audit_colours, lwd = c(3, 1),
     pch = c(19, 1), horiz = TRUE, inset = c(0, 1), xpd = NA, bty = "n"

@@ -39,11 +39,12 @@ gkl_penalty <- function(h, family = gaussian(), aux = NULL, prior_spread = NULL,
 }
 
 print.gkl_site <- function(x, ...) {
-  check_fields(x, list(family = is.list))
+  is_rank <- function(rank) is.numeric(rank) && length(rank) == 1 && is.finite(rank)
+  check_fields(x, list(family = is.list, rank = is_rank), optional = "rank")
   family <- if (is.character(x$family$family)) x$family$family else "custom"
   is_penalty <- is.numeric(x[["rank"]])
   cat(if (is_penalty) "Penalty: " else "Sites: ", NROW(x$h), " ", family, ", on ", NCOL(x$h),
-    " coefficients", if (is_penalty) paste(", of rank", x$rank[1]), "\n",
+    " coefficients", if (is_penalty) paste(", of rank", x$rank), "\n",
     sep = ""
   )
   invisible(x)

@@ -9,7 +9,7 @@ predict.gkl_fit <- function(object, newdata = NULL, type = NULL,
                             times = NULL, p = NULL, ...) {
   refuse_dots(...)
   request <- prediction_request(type_for(object, type), interval, level, se.fit)
-  of_time <- isTRUE(request$type %in% c("survival", "quantile"))
+  of_time <- is.character(request$type) && isTRUE(request$type %in% c("survival", "quantile"))
   if (!of_time && !is.null(c(times, p))) {
     abort("argument", "type", "`times` and `p` need the `type` \"survival\" or \"quantile\".")
   }

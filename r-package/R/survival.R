@@ -3,9 +3,11 @@
 gkl_survival <- function(fit, newdata = NULL, times = NULL, p = NULL, level = 0.95, offset = NULL,
                          weights = NULL,
                          re.form = NULL, allow.new.levels = FALSE) { # nolint: object_name_linter.
+  require_arguments(c(fit = missing(fit)))
   if (inherits(fit, "gkl_gp")) {
     abort("unsupported", "fit", "Survival curves need a fit from gkl_glm(), not gkl_gp().")
   }
+  if (!inherits(fit, "gkl_fit")) abort("type", "fit", "`fit` must come from gkl_glm or gkl_fit.")
   given <- list(offset = offset, weights = weights)
   rows <- rows_for(fit, newdata, given, "noise", na.pass, re.form, allow.new.levels)
   curves <- survival_curves(rows, times, p, level)

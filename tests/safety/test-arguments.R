@@ -40,7 +40,8 @@ faults_in_argument <- function(call, name, usual) {
       !grepl("^gkl_(fit|glm|gp)", callee(call)) ||
       "C_closed_form" %in% all.names(body(get(callee(call))))
     # The help gives NA to a new row whose precision is missing or 0.
-    has_no_precision <- name == "weights" && grepl("^(predict|gkl_draws)", callee(call)) &&
+    has_no_precision <- name == "weights" &&
+      grepl("^(predict|gkl_draws|gkl_survival)", callee(call)) &&
       (is_missing(value) || is.numeric(value) && any(value == 0))
     may_be_nan <- passes && is_missing(value) || has_no_precision
     fault <- find_fault(changed, c(examples, odd = list(value)), usual, may_be_nan)

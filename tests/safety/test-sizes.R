@@ -8,6 +8,7 @@ requests <- list(
       "wide <- gkl_fit(eye, y, 'binomial', prior, covariance = 'diagonal')",
       "gp <- gkl_gp(x[1:9, 2], y[1:9], kernel = kernel_se(1, 1), aux = 1)",
       "inversion <- gkl_invert(function(x) exp(-x^2), -3, 3, prior, tolerance = 0.05)",
+      "set.seed(1); web <- Matrix::rsparsematrix(2e4, 2e4, nnz = 2e5)",
       "long <- seq(0, 1, length.out = 7e7)"
     ),
     attempt = paste(
@@ -19,7 +20,7 @@ requests <- list(
       "kl_normal(1:3e9, 1, 0, 1)", "error_rates(1:3e9, 1, 0)", "kl_normal(1:1e9, 1, 0, 1)",
       "error_rates(long, 1, 0)", "gkl_fit(x, 1:3e9, 'poisson', prior)", "mvnormal_fit(1:3e9)",
       "expected_loglik(0, 1:1e9, 1, 'poisson')", "mvnormal_fit(t(x))",
-      "gkl_fit(eye, y, 'binomial', prior)", "vcov(wide)",
+      "gkl_fit(web, y, 'binomial', prior)", "vcov(wide)",
       "gkl_fit(eye, y, 'binomial', prior, covariance = 'banded', width = 1e4)",
       "gkl_fit_shards(1, function(k) list(x = eye, y = y), 'binomial', prior)",
       "gkl_draws(fit, 1e5, 'link')", "gkl_draws(wide, 1e5)", "gkl_check(wide, 1e5)",
@@ -37,6 +38,7 @@ requests <- list(
       "eye = speye(2e4); fit = gkl_fit(x, y, 'binomial', 'prior', prior);",
       "wide = gkl_fit(eye, y, 'binomial', 'prior', prior, 'covariance', 'diagonal');",
       "gp = gkl_gp(x(1:9, 2), y(1:9), 'gaussian', 'kernel', kernel_se(1, 1), 'aux', 1);",
+      "rand('seed', 1); web = sparse(repmat(1:2e4, 1, 10), randi(2e4, 1, 2e5), 1);",
       "inversion = gkl_invert(@(x) exp(-x .^ 2), -3, 3, prior, 'tolerance', 0.05);"
     ),
     attempt = paste(
@@ -48,7 +50,7 @@ requests <- list(
       "kl_normal(1:3e9, 1, 0, 1)", "kl_normal(y, 1, y', 1)", "kl_normal_grad(y, 1, y(1:4e3)', 1)",
       "kl_normal(eye, 1, 0, 1)", "gkl_fit(x, 1:3e9, 'poisson', 'prior', prior)",
       "mvnormal_fit(x')", "expected_loglik(0, 1:3e9, 1, 'poisson')",
-      "gkl_fit(eye, y, 'binomial', 'prior', prior)", "gkl_vcov(wide)",
+      "gkl_fit(web, y, 'binomial', 'prior', prior)", "gkl_vcov(wide)",
       "gkl_fit_shards(1, @(k) struct('x', eye, 'y', y), 'binomial', prior)",
       "gkl_draws(fit, 1e5, 'type', 'link')", "gkl_draws(wide, 1e5)", "gkl_check(wide, 1e5)",
       "gkl_gp(x(1:9000, 2), y(1:9000), 'gaussian')",
@@ -76,5 +78,6 @@ for (host in names(requests)) {
 
 test_that("a long sequence is not expanded only to be refused for its length", {
   expect_error(kl_normal(1:3e9, 1:2, 0, 1), class = "gausskl_error_shape")
-  expect_match(new_session("Octave", "2000000")$ask("kl_normal(1:3e9, 1:2, 0, 1)"), "error: `sd1`")
+  shown <- new_session("Octave", "2000000")$ask("kl_normal(1:3e9, 1:2, 0, 1)")
+  expect_match(shown, "error: kl_normal: `sd1`")
 })

@@ -75,7 +75,8 @@ test_that("the check draws correlations under their prior, and an unknown df", {
 
 test_that("audits that cannot be made are refused", {
   set.seed(4)
-  expect_error(gkl_check(gkl_glm(y ~ x + (1 | g), data = grouped_data(2000, 3))), "part of the data",
+  large <- gkl_glm(y ~ x + (1 | g), data = grouped_data(2000, 3))
+  expect_error(gkl_check(large), "part of the data",
                class = "gausskl_error")
   ridge <- gkl_glm(mpg ~ wt + hp + qsec, data = mtcars, prior = prior_normal(0, NULL))
   expect_error(gkl_sensitivity(ridge), "gkl_hyper", class = "gausskl_error")
