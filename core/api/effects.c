@@ -43,7 +43,7 @@ const gkl_value *gkl_op_effects(gkl_context *context, const gkl_value *arguments
     for (size_t k = 0; k < at->layout.width; k++)
       for (size_t l = 0; l < at->layout.levels; l++, row++) {
         group->text[row] = at->name;
-        term->text[row] = at->columns[k];
+        term->text[row] = l == 0 ? gkl_effect_name(context, at, k) : term->text[row - 1];
         level->text[row] = at->labels[l];
         listed[row] = all[at->layout.first - first + l * at->layout.width + k];
       }

@@ -28,12 +28,31 @@ static void require_replication(gkl_context *context, const gkl_group *group, gk
              group->name);
 }
 
-/* unit / sd(column). A constant column counts by its size. */
-static const double *group_scales(gkl_context *context, const gkl_group *group, const double *z,
-                                  size_t count, const double *weights, double unit) {
+/* At 0, far outside a column such as the year, the levels' lines lie so far apart that the default
+ * priors on the intercepts' sd and correlation would flatten them all. So the intercept then
+ * applies at a round number near the mean. Within this many sds, they cost a clear slope under 0.3
+ * sd. */
+static const double FARTHEST_ORIGIN = 5;
+
+static const double *find_origin(gkl_context *context, size_t width, const double *mean,
+                                 const double *sd) {
+  double *origin = NULL;
+  for (size_t k = 1; *sd == 0 && fabs(*mean - 1) < 1e-9 && k < width; k++) {
+    if (sd[k] == 0 || !(fabs(mean[k]) > FARTHEST_ORIGIN * sd[k])) continue;
+    if (!origin) origin = gkl_zeros(context, width, 1);
+    const double step = pow(10, floor(log10(sd[k])));
+    origin[k] = step * round(mean[k] / step);
+  }
+  return origin;
+}
+
+/* Sets the origin, and the scales to unit / sd(column). A constant column counts by its size. */
+static void adapt_group(gkl_context *context, gkl_group *group, const double *z, size_t count,
+                        const double *weights, double unit) {
   const size_t width = group->layout.width;
   double *scale = gkl_zeros(context, width, 2), *mean = scale + width;
   if (z) gkl_column_moments(context, &(gkl_design){count, width, .dense = z}, weights, mean, scale);
+  if (isnan(group->prior.rate)) group->origin = find_origin(context, width, mean, scale);
   for (size_t k = 0; k < width; k++) {
     const double size = !z ? 1 : scale[k] == 0 ? fabs(mean[k]) : scale[k];
     scale[k] = unit / size;
@@ -42,7 +61,7 @@ static const double *group_scales(gkl_context *context, const gkl_group *group, 
                group->name, group->columns[k],
                size == 0 ? "0 in every row" : "beyond double precision");
   }
-  return scale;
+  group->scale = scale;
 }
 
 void gkl_adapt_terms(gkl_context *context, const gkl_terms *terms, const gkl_block *block,
@@ -55,7 +74,8 @@ void gkl_adapt_terms(gkl_context *context, const gkl_terms *terms, const gkl_blo
   for (size_t g = 0; g < terms->group_count; g++) {
     gkl_group *group = &terms->groups[g];
     gkl_group_rows own = rows.groups[g];
-    group->scale = group_scales(context, group, own.z, count, weights, unit);
+    adapt_group(context, group, own.z, count, weights, unit);
+    rows.groups[g].z = gkl_from_origin(context, group, count, own.z);
     if (group->layout.width > 1 || gkl_is_intercept(group)) own.z = NULL;
     require_replication(context, group, own, block, weights);
   }

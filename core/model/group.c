@@ -19,6 +19,23 @@ bool gkl_is_intercept(const gkl_group *group) {
   return group->layout.width == 1 && strcmp(*group->columns, "(Intercept)") == 0;
 }
 
+const char *gkl_effect_name(gkl_context *context, const gkl_group *group, size_t k) {
+  const double origin = group->origin ? group->origin[k] : 0;
+  if (origin == 0) return group->columns[k];
+  return gkl_format(context, "%s %c %.15g", group->columns[k], origin > 0 ? '-' : '+',
+                    fabs(origin));
+}
+
+/* The first column is the intercept's, which a prediction may have set to 0. */
+const double *gkl_from_origin(gkl_context *context, const gkl_group *group, size_t count,
+                              const double *z) {
+  if (!group->origin) return z;
+  double *moved = gkl_copy(context, z, count * group->layout.width);
+  for (size_t k = 1; k < group->layout.width; k++)
+    gkl_axpy(count, -group->origin[k], z, moved + k * count);
+  return moved;
+}
+
 size_t gkl_group_hyper_count(const gkl_group *group) {
   return group->layout.width * (group->layout.width + 1) / 2;
 }
@@ -78,14 +95,15 @@ static void add_hyperparameters(gkl_context *context, gkl_model *model, const gk
   const size_t width = group->layout.width;
   gkl_hyperparameter *hyper = model->hyper + model->hyper_count;
   for (size_t j = 0; j < width; j++)
-    *hyper++ = gkl_new_scale(group->name, group->columns[j], group->prior, group->scale[j],
-                             LEAST_SD, value++);
+    *hyper++ = gkl_new_scale(group->name, gkl_effect_name(context, group, j), group->prior,
+                             group->scale[j], LEAST_SD, value++);
   for (size_t j = 0; j < width; j++)
     for (size_t i = j + 1; i < width; i++, hyper++) {
       *value = NAN;
       *hyper = gkl_new_hyperparameter(group->name, "cor", 0, value);
       *value++ = 0;
-      hyper->term = gkl_format(context, "%s, %s", group->columns[j], group->columns[i]);
+      hyper->term = gkl_format(context, "%s, %s", gkl_effect_name(context, group, j),
+                               gkl_effect_name(context, group, i));
       hyper->prior = gkl_partial_correlation_prior(group->eta + 0.5 * (double)(width - 2 - j));
       hyper->least = -(hyper->most = MOST_CORRELATION_THETA);
     }

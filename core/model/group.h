@@ -13,7 +13,8 @@ typedef struct {
   const char *const *labels, *const *columns; /* of the levels, and of the effects in one */
   const double *scale;                        /* the mean of each sd under its default prior */
   gkl_hyperprior prior;                       /* of the sds; its rate is NaN for the default */
-  double eta;                                 /* of the LKJ prior of the correlations */
+  const double *origin; /* of each column, where the intercept applies; NULL for all 0 */
+  double eta;           /* of the LKJ prior of the correlations */
 } gkl_group;
 
 /* A level is a code from 1. In new rows, 0 leaves the term out, and a code past the last is a new
@@ -24,6 +25,11 @@ typedef struct {
 } gkl_group_rows;
 
 bool gkl_is_intercept(const gkl_group *group);
+/* The name under which effect k is reported, such as "year - 2010". */
+const char *gkl_effect_name(gkl_context *context, const gkl_group *group, size_t k);
+/* `count` rows of z, measured from the origin. */
+const double *gkl_from_origin(gkl_context *context, const gkl_group *group, size_t count,
+                              const double *z);
 /* Its hyperparameters are the sds, then the lower triangle of the correlations by columns. */
 size_t gkl_group_hyper_count(const gkl_group *group);
 /* Appends the prior term and its hyperparameters, for which the model must have room. */

@@ -16,7 +16,7 @@ typedef struct {
 /* What some rows hold for each term. */
 typedef struct {
   const gkl_smooth_rows *smooths;
-  const gkl_group_rows *groups;
+  gkl_group_rows *groups;
 } gkl_term_rows;
 
 /* Sets each term's `first`, and `size`. */

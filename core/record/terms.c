@@ -24,6 +24,11 @@ static const gkl_value *write_group(gkl_context *context, const gkl_group *group
   gkl_set(context, record, "terms", gkl_texts(context, group->columns, group->layout.width));
   gkl_set_view(context, record, "scale", group->scale, group->layout.width);
   gkl_set_number(context, record, "eta", group->eta);
+  if (!group->origin) return record;
+  gkl_set_view(context, record, "origin", group->origin, group->layout.width);
+  gkl_value *names = gkl_strings(context, group->layout.width);
+  for (size_t k = 0; k < names->rows; k++) names->text[k] = gkl_effect_name(context, group, k);
+  gkl_set(context, record, "effects", names);
   return record;
 }
 
@@ -74,6 +79,9 @@ gkl_terms gkl_terms_of(gkl_context *context, const gkl_value *fit, size_t popula
     *group = gkl_read_group(context, items[g]);
     group->scale = gkl_read_vector(context, items[g], "scale", &group->layout.width, GKL_POSITIVE);
     group->eta = gkl_read_lkj(context, items[g]);
+    if (gkl_get(items[g], "origin") || gkl_get(items[g], "effects"))
+      group->origin =
+          gkl_read_vector(context, items[g], "origin", &group->layout.width, GKL_FINITE);
   }
   gkl_place_terms(context, &terms, population);
   return terms;

@@ -44,7 +44,7 @@ static const gkl_value *effects_panel(gkl_context *context, const gkl_group *gro
   gsl_sort_index(order, unsorted, 1, levels);
   gkl_value *panel = gkl_list(context), *labels = gkl_strings(context, levels);
   gkl_set_string(context, panel, "group", group->name);
-  gkl_set_string(context, panel, "term", group->columns[column]);
+  gkl_set_string(context, panel, "term", gkl_effect_name(context, group, column));
   gkl_set(context, panel, "levels", labels);
   double *mean = gkl_set_vector(context, panel, "mean", levels);
   double *bounds = gkl_set_matrix(context, panel, "credible", levels, 2);
@@ -56,8 +56,8 @@ static const gkl_value *effects_panel(gkl_context *context, const gkl_group *gro
     gkl_progress(context, "Level %zu of %zu", k + 1, levels);
   }
   gkl_set_string(context, panel, "label",
-                 gkl_format(context, "%s by %s (%g%%)", group->columns[column], group->name,
-                            100 * (1 - 2 * tail)));
+                 gkl_format(context, "%s by %s (%g%%)", gkl_effect_name(context, group, column),
+                            group->name, 100 * (1 - 2 * tail)));
   return panel;
 }
 

@@ -200,7 +200,8 @@ static gkl_group_rows read_group_rows(const row_reader *self, const gkl_value *i
   }
   if (!is_used || (gkl_is_intercept(group) && !gkl_get(item, "z")))
     return (gkl_group_rows){level, NULL};
-  return (gkl_group_rows){level, read_columns(self, item, "z", "The `z`", group->layout.width)};
+  const double *z = read_columns(self, item, "z", "The `z`", group->layout.width);
+  return (gkl_group_rows){level, gkl_from_origin(self->context, group, self->count, z)};
 }
 
 static const gkl_value *const *read_items(gkl_context *context, const gkl_value *list,

@@ -37,16 +37,18 @@ fixef.gkl_fit <- function(object, ...) {
   coef(object)
 }
 
+# A multinomial fit has each column once for each category, and a slope may name its origin.
+effect_names <- function(term) term[[if (is.null(term[["effects"]])) "terms" else "effects"]]
+
 # The fit's group terms in lme4's order, which puts the group with the most levels first.
 lme4_groups <- function(object) {
   groups <- check_fit(object)[["parts"]][["groups"]]
   if (length(groups) == 0) abort("unsupported", "object", "The fit has no group terms.")
   check_fields(object, list(groups = function(terms) {
     length(terms) == length(groups) &&
-      is_list_of(terms, function(term) is.list(term) && is.character(term[["terms"]]))
+      is_list_of(terms, function(term) is.list(term) && is.character(effect_names(term)))
   }), "object")
-  # A multinomial fit has each column once for each category.
-  for (k in seq_along(groups)) groups[[k]]$columns <- object[["groups"]][[k]][["terms"]]
+  for (k in seq_along(groups)) groups[[k]]$columns <- effect_names(object[["groups"]][[k]])
   counts <- vapply(groups, function(group) length(group$values[[1]]), 0)
   names(groups) <- vapply(groups, lme4_name, "")
   groups[order(-counts)]

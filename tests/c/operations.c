@@ -229,15 +229,20 @@ static void terms_and_penalties(void) {
   RUN("predict", fit, column, S("groups"), later, S("se"), N(1));
   RUN("draws", fit, N(3), S("newdata"), column, S("groups"), later);
   RUN("draws", fit, N(3), S("effects"), N(1));
-  RUN("smooth",
-      converged(RUN("glm", column, y, S("gaussian"), S("aux"), N(1), S("smooths"), smooth)));
+  RUN("plot_effects", fit);
+  RUN("variances", fit);
+  fit = converged(RUN("glm", column, y, S("gaussian"), S("aux"), N(1), S("smooths"), smooth));
+  RUN("smooth", fit);
+  RUN("plot_smooths", fit);
+  RUN("smooth_basis", fit, column, S("smooths"), smooth);
   gkl_set(lasting, group, "z", waves(2));
   fit = converged(RUN("glm", column, y, S("gaussian"), S("aux"), N(1), S("groups"), group,
                       S("prior_cor"), RUN("prior_lkj", N(2))));
   RUN("vcov", fit);
   RUN("draws", fit, N(3));
   value sites = LIST(RUN("site", x, y, S("gaussian"), S("aux"), N(1)), RUN("penalty", sparse));
-  RUN("hyper", converged(RUN("latent", sites, RUN("prior_normal", N(0), NULL))));
+  RUN("hyper", converged(RUN("latent", sites, prior)));
+  RUN("hyper", FIT(x, S("gaussian"), S("aux"), N(1), S("prior"), RUN("prior_normal", N(0), NULL)));
 }
 
 static void several_predictors(void) {

@@ -131,3 +131,112 @@ test_that("small multilevel models drawn from their prior converge, and cover", 
   # Three standard errors of 120 intervals.
   expect_lt(max(abs(rowMeans(covered[2:3, ]) - 0.95)), 0.06)
 })
+
+# The mean, sd and log integral of a density over a grid of equal cells.
+on_grid <- function(grid, log_density, cell) {
+  weights <- proportions(exp(log_density - max(log_density)))
+  mean <- colSums(weights * grid)
+  list(
+    mean = mean, sd = sqrt(colSums(weights * grid^2) - mean^2),
+    log_mass = max(log_density) + log(sum(exp(log_density - max(log_density))) * cell)
+  )
+}
+
+test_that("ordinal pairs get the exact thresholds, sd and evidence, which KL misses", {
+  set.seed(6)
+  data <- data.frame(g = gl(200, 2))
+  data$y <- ordered(findInterval(rnorm(200, 0, 3)[data$g] + rlogis(400), c(1, 2.5)))
+  fit_by <- function(method) {
+    gkl_glm(y ~ (1 | g), family_ordinal(), data,
+      prior_intercept = prior_normal(0, 5), prior_group = prior_exponential(1), method = method
+    )
+  }
+  grid <- expand.grid(low = seq(-0.5, 2.7, 0.16), high = seq(0.8, 4.6, 0.19), sd = seq(1, 6, 0.2))
+  grid <- grid[grid$high > grid$low, ]
+  z <- seq(-6, 6, 0.2)
+  below <- lapply(grid[1:2], function(threshold) plogis(threshold - outer(grid$sd, z)))
+  p <- list(below$low, below$high - below$low, 1 - below$high)
+  counts <- table(data$y[c(TRUE, FALSE)], data$y[c(FALSE, TRUE)])
+  log_density <- log(2) - grid$sd + dnorm(grid$low, 0, 5, TRUE) + dnorm(grid$high, 0, 5, TRUE)
+  for (a in 1:3) {
+    for (b in 1:3) {
+      log_density <- log_density + counts[a, b] * log(drop((p[[a]] * p[[b]]) %*% (0.2 * dnorm(z))))
+    }
+  }
+  truth <- on_grid(grid, log_density, 0.16 * 0.19 * 0.2)
+  errors <- function(fit) (c(coef(fit), gkl_hyper(fit)$mean) - truth$mean) / truth$sd
+  fit <- fit_by("auto")
+  expect_lt(max(abs(errors(fit))), 0.1)
+  expect_lt(abs(fit$log_evidence - truth$log_mass), 0.15)
+  expect_gt(max(abs(errors(fit_by("kl")))), 0.5)
+})
+
+test_that("slopes on few binary rows, and a multinomial's effects, get their exact sds", {
+  z <- expand.grid(a = seq(-5, 5, 0.5), b = seq(-5, 5, 0.5))
+  z$weight <- dnorm(z$a) * dnorm(z$b) / 4
+  grid <- expand.grid(a = seq(1, 4.6, 0.2), b = seq(0.1, 4.5, 0.2), cor = seq(-0.9, 0.9, 0.12))
+  a <- outer(grid$a, z$a)
+  b <- grid$b * (outer(grid$cor, z$a) + outer(sqrt(1 - grid$cor^2), z$b))
+  # The coefficients are pinned at 0, so only the hyperparameters need the grid.
+  expect_exact <- function(formula, family, data, probability) {
+    fit_by <- function(method) {
+      gkl_glm(formula, family, data,
+        prior_intercept = prior_normal(0, 1e-3), prior_group = prior_exponential(1), method = method
+      )
+    }
+    patterns <- table(tapply(as.integer(data$y), data$g, paste, collapse = ""))
+    log_density <- log(0.75 * (1 - grid$cor^2)) - grid$a - grid$b
+    for (pattern in names(patterns)) {
+      rows <- Map(probability, as.integer(strsplit(pattern, "")[[1]]), 1:3)
+      log_density <- log_density + patterns[[pattern]] * log(drop(Reduce(`*`, rows) %*% z$weight))
+    }
+    truth <- on_grid(grid, log_density, 0.2 * 0.2 * 0.12)
+    error <- function(fit) max(abs(gkl_hyper(fit)$mean - truth$mean) / truth$sd)
+    fit <- fit_by("auto")
+    expect_lt(error(fit), 0.15)
+    expect_lt(abs(fit$log_evidence - truth$log_mass), 0.3)
+    expect_gt(error(fit_by("kl")), 0.4)
+  }
+  set.seed(7)
+  data <- data.frame(g = gl(300, 3), x = -1:1)
+  u <- matrix(rnorm(600, 0, 2.3), 300)[data$g, ]
+  data$y <- factor(rbinom(900, 1, plogis(u[, 1] + u[, 2] * data$x)))
+  success <- lapply(-1:1, function(x) plogis(a + b * x))
+  expect_exact(y ~ (x | g), binomial(), data, function(y, row) abs(2 - y - success[[row]]))
+  data$y <- factor(max.col(cbind(0, u) - log(matrix(rexp(2700), 900))))
+  shares <- lapply(list(1, exp(a), exp(b)), `/`, 1 + exp(a) + exp(b))
+  expect_exact(y ~ (1 | g), family_multinomial(), data, function(y, row) shares[[y]])
+})
+
+test_that("a slope whose sd may be 0 takes a few dozen fits", {
+  set.seed(8)
+  data <- data.frame(g = gl(100, 3), x = c(1, 1.5, 2))
+  data$y <- rnorm(100)[data$g] + data$x + rnorm(300)
+  fit <- gkl_glm(y ~ x + (x | g), gaussian, data)
+  expect_true(fit$converged)
+  expect_lt(fit$iterations, 200)
+})
+
+test_that("the default priors keep the slopes on a column that lies far from 0", {
+  chicks <- transform(ChickWeight, year = Time + 2000, centred = Time - 11)
+  fit <- gkl_glm(weight ~ year + (year | Chick), data = chicks)
+  centred <- gkl_glm(weight ~ centred + (centred | Chick), data = chicks)
+  expect_equal(gkl_hyper(fit)$median, gkl_hyper(centred)$median, tolerance = 1e-4)
+  expect_identical(gkl_hyper(fit)$term[3], "year - 2011")
+  expect_named(ranef(fit)$Chick, c("(Intercept)", "year - 2011"))
+  expect_equal(ranef(fit)$Chick[[2]], ranef(centred)$Chick[[2]], tolerance = 1e-4)
+  expect_equal(unname(VarCorr(fit)$Chick[2, 2]), unname(VarCorr(centred)$Chick[2, 2]),
+    tolerance = 1e-4
+  )
+  new <- transform(chicks[c(1, 30, 90), ], Chick = c("1", "new", "8"))
+  expect_equal(
+    predict(fit, new, se.fit = TRUE, allow.new.levels = TRUE),
+    predict(centred, new, se.fit = TRUE, allow.new.levels = TRUE),
+    tolerance = 1e-4
+  )
+  expect_equal(gkl_loo(fit)$pointwise, gkl_loo(centred)$pointwise, tolerance = 1e-4)
+  given <- gkl_glm(weight ~ Time + (I(Time + 40) | Chick), data = chicks,
+    prior_group = prior_normal(0, 200)
+  )
+  expect_identical(gkl_hyper(given)$term[3], "I(Time + 40)")
+})
