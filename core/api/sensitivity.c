@@ -79,7 +79,9 @@ multilevel_rows(gkl_context *context, const gkl_posterior *posterior, const gkl_
   size_t count = gkl_population_size(posterior);
   gkl_sensitivity_row *rows = gkl_alloc(context, count + hypers, sizeof *rows);
   gkl_value *all = gkl_strings(context, count + hypers);
-  if (count > 0) memcpy(rows, gkl_population_sensitivity(context, posterior), count * sizeof *rows);
+  if (count > 0)
+    memcpy(rows, gkl_population_sensitivity(context, gkl_uncorrected(posterior)),
+           count * sizeof *rows);
   for (size_t j = 0; j < count; j++) all->text[j] = posterior->names[j];
   for (size_t h = posterior->hyper_count - hypers; h < posterior->hyper_count; h++) {
     if (posterior->hyper[h].about.power == 0) continue;

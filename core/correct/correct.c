@@ -68,19 +68,31 @@ static bool sample(gkl_context *context, gkl_model *model, gkl_chosen_sites *sit
   return true;
 }
 
+/* By a named method, and so without any correction. Its warnings are dropped. */
+static bool refit(gkl_context *context, gkl_model *model, gkl_method method,
+                  const gkl_posterior *posterior, gkl_posterior *again) {
+  *again = *posterior;
+  again->trace = NULL;
+  again->effect_variance = again->effect_skewness = NULL;
+  gkl_control control = again->settings.control;
+  again->settings.control.method = control.method = method;
+  control.is_auto = false;
+  const size_t warnings = gkl_warning_count(context);
+  gkl_fit_mixture(gkl_new_form(context, model, &again->settings), control, again);
+  gkl_keep_warnings(context, warnings);
+  if (!again->converged || !isfinite(again->log_evidence)) return false;
+  if (isnan(posterior->log_evidence)) again->log_evidence = gkl_missing();
+  again->iterations += posterior->iterations;
+  return true;
+}
+
 /* EP matches each site's moments, which mends the means, the sds and the evidence, but no skewness.
  */
 static bool propagate(gkl_context *context, gkl_model *model, gkl_posterior *posterior) {
-  if (!gkl_is_log_concave(model) || model->blocks->predictors) return false;
-  gkl_posterior again = *posterior;
-  again.settings.control.method = GKL_METHOD_EP;
-  again.trace = NULL;
-  const size_t warnings = gkl_warning_count(context);
-  gkl_fit_mixture(gkl_new_form(context, model, &again.settings), again.settings.control, &again);
-  gkl_keep_warnings(context, warnings);
-  if (!again.converged || !isfinite(again.log_evidence)) return false;
-  if (isnan(posterior->log_evidence)) again.log_evidence = gkl_missing();
-  again.iterations += posterior->iterations;
+  gkl_posterior again;
+  if (!gkl_is_log_concave(model) || model->blocks->predictors ||
+      !refit(context, model, GKL_METHOD_EP, posterior, &again))
+    return false;
   *posterior = again;
   return true;
 }
@@ -112,14 +124,41 @@ static void warn_of_skewness(gkl_context *context, const gkl_correction *correct
         fmin(correction->error, 1));
 }
 
+static size_t move_to_heaviest(const gkl_posterior *posterior) {
+  const size_t heaviest = gsl_stats_max_index(posterior->weight, 1, posterior->count);
+  gkl_move_to_node(posterior, heaviest, posterior->model);
+  return heaviest;
+}
+
+/* In place of the factorised correction, if every direction can be sampled. */
+static bool sample_multilevel(gkl_context *context, gkl_posterior *posterior) {
+  gkl_model *model = posterior->model;
+  gkl_posterior *gaussian = gkl_alloc(context, 1, sizeof *gaussian);
+  if (model->size > GKL_MOST_DIRECTIONS ||
+      !refit(context, model, GKL_METHOD_KL, posterior, gaussian))
+    return false;
+  gkl_find_overall_moments(context, gaussian);
+  gkl_posterior corrected = *gaussian;
+  const size_t heaviest = move_to_heaviest(gaussian);
+  gkl_chosen_sites sites = gkl_choose_sites(context, model, gaussian, heaviest);
+  if (sites.count == 0) return false;
+  gkl_site_shapes shapes = gkl_find_shapes(context, &sites, gaussian, heaviest);
+  if (!sample(context, model, &sites, &shapes, &corrected)) return false;
+  *posterior = corrected;
+  posterior->correction.remedy = GKL_SAMPLED;
+  posterior->uncorrected = gaussian;
+  gkl_find_overall_moments(context, posterior);
+  return true;
+}
+
 /* A skewness of s moves the ends of a 95% interval by s / 2 sds, which is mended. What is left is
  * of second order: against exact integrals with 0 to 6 events in one arm, it was about 1.6 s^2. */
 static void finish_multilevel(gkl_context *context, gkl_posterior *posterior) {
   if (!posterior->converged) return;
-  const size_t heaviest = gsl_stats_max_index(posterior->weight, 1, posterior->count);
-  gkl_move_to_node(posterior, heaviest, posterior->model);
-  const double skewness = gkl_skew_population(context, posterior, heaviest);
+  const double skewness = gkl_skew_population(context, posterior, move_to_heaviest(posterior));
   posterior->correction.error = 1.6 * skewness * skewness;
+  if (posterior->correction.error > 1.5 * VISIBLE_ERROR && sample_multilevel(context, posterior))
+    return;
   if (posterior->correction.error > GROSS_ERROR)
     gkl_warn(context, "uncorrected",
              "A coefficient's posterior is very skewed, as when a level of a factor has no events. "
@@ -149,17 +188,14 @@ void gkl_correct(gkl_context *context, gkl_posterior *posterior) {
     return;
   gkl_posterior *gaussian =
       memcpy(gkl_alloc(context, 1, sizeof *gaussian), posterior, sizeof *gaussian);
-  const size_t heaviest = gsl_stats_max_index(posterior->weight, 1, posterior->count);
-  gkl_move_to_node(posterior, heaviest, model);
-  const gkl_remedy remedy = remedy_skewness(context, model, heaviest, posterior);
+  const gkl_remedy remedy = remedy_skewness(context, model, move_to_heaviest(posterior), posterior);
   correction->remedy = remedy;
   /* As after EP, a slight error that is left is only reported by the summary. */
   if (!model->blocks->predictors || correction->error > GROSS_ERROR)
     warn_of_skewness(context, correction);
   if (remedy == GKL_PROPAGATED) *gaussian = *posterior;
   if (posterior->has_likelihood && posterior->likelihood.is_working_model) {
-    const size_t node = gsl_stats_max_index(gaussian->weight, 1, gaussian->count);
-    gkl_move_to_node(gaussian, node, model);
+    const size_t node = move_to_heaviest(gaussian);
     correction->is_calibrated = gkl_calibrate(context, model, gaussian, node, posterior);
   }
   if (remedy == GKL_SAMPLED || correction->is_calibrated) posterior->uncorrected = gaussian;

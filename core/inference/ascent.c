@@ -12,6 +12,9 @@
 static const double STRONG_COUPLING = 30;
 /* It is left alone for this many iterations, in which most fits end. */
 static const size_t UNCOUPLED_ITERATIONS = 8;
+/* It is given up once steps below this many sds have not shrunk for so many iterations. */
+static const double SHORT_STEP = 0.01;
+static const size_t IDLE_ITERATIONS = 4;
 /* Each change of coordinates divides the inflation by up to 1e13, so three reach the limit of 1e30.
  * This is twice that. */
 enum { MOST_RECONDITIONINGS = 6 };
@@ -116,6 +119,12 @@ static bool step(gkl_iteration *run) {
   return is_better;
 }
 
+/* Near the end, a predicted mean can undo the very step that it follows, as in a chevron. */
+static bool is_held_back(const gkl_iteration *run) {
+  return run->is_coupled && run->since_shortest >= IDLE_ITERATIONS &&
+         run->level->here.length < SHORT_STEP;
+}
+
 static void note_iterate(gkl_ascent *ascent) {
   gkl_progress(ascent->form->context, "Iteration %zu: steps of %.2g posterior sds",
                ++ascent->iterations, ascent->outer.here.length);
@@ -142,7 +151,7 @@ gkl_stop gkl_ascend(gkl_ascent *ascent, gkl_stage stage) {
   for (note_iterate(ascent); !gkl_is_within_tolerance(&run); note_iterate(ascent)) {
     gkl_stop stop;
     if (gkl_must_stop(&run, &stop)) return stop;
-    if (step(&run)) {
+    if (!is_held_back(&run) && step(&run)) {
       const bool has_changed =
           recondition(ascent) || (run.count >= coupled_from && becomes_coupled(&run));
       if (has_changed && !restart(&run)) return GKL_INADMISSIBLE;
@@ -153,6 +162,7 @@ gkl_stop gkl_ascend(gkl_ascent *ascent, gkl_stage stage) {
       return GKL_STALLED;
     } else { /* The inner iteration has failed, so go without it for as long again. */
       run.is_coupled = false;
+      run.base = NULL;
       run.fraction = 1;
       coupled_from = 2 * run.count;
     }

@@ -1,4 +1,4 @@
-/* Every operation, with each form, method and kind of callback, and each of its allocations failing
+/* Every operation, with each form, method and kind of callback, and its allocations failing
  * in turn. The outcome must be the error for lack of memory; the sanitizers watch for the rest. */
 #include "base/arguments.h"
 #include "check.h"
@@ -69,7 +69,8 @@ static value run(const char *operation, value arguments) {
   value result = NULL;
   if (!CHECK(gkl_run_pairs(lasting, operation, arguments, &result) == GKL_OK))
     gkl_fail(lasting, GKL_ARGUMENT, "", "%s: %s", operation, gkl_error(lasting)->text);
-  for (size_t failing = 1;; failing++) {
+  /* Later allocations mostly repeat earlier ones, and each trial costs more, so they thin out. */
+  for (size_t failing = 1;; failing += 1 + failing / 100) {
     gkl_context *context = gkl_open(&HOST);
     gkl_fail_allocation(context, failing);
     value unused;

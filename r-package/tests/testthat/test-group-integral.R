@@ -95,10 +95,32 @@ test_that("a lasso on columns in different units weighs both modes of its scale"
   expect_gt(hyper$upper, 0.4)
 })
 
-test_that("a coefficient with no events is skewed, and the fit says that this is not all mended", {
+no_treated_events <- function(levels) {
   set.seed(2)
-  data <- data.frame(g = gl(20, 6), treated = rep(0:1, 60))
-  data$y <- rbinom(120, 1, plogis(-0.5 + rnorm(20)[data$g])) * (1 - data$treated)
+  data <- data.frame(g = gl(levels, 6), treated = 0:1)
+  data$y <- rbinom(6 * levels, 1, plogis(-0.5 + rnorm(levels)[data$g])) * (1 - data$treated)
+  data
+}
+
+test_that("among few groups, a coefficient with no events gets its exact interval", {
+  data <- no_treated_events(20)
+  fit <- gkl_glm(y ~ treated + (1 | g), binomial, data,
+    prior = prior_normal(0, 2.5), prior_intercept = prior_normal(0, 5)
+  )
+  grid <- expand.grid(middle = seq(-7, 0, 0.2), treated = seq(-12, 0, 0.2), sd = seq(0.1, 4, 0.2))
+  z <- seq(-5, 5, 0.5)
+  control <- plogis(grid$middle - grid$treated / 2 + outer(grid$sd, z))
+  spared <- plogis(-grid$middle - grid$treated / 2 - outer(grid$sd, z))^3
+  levels <- sapply(0:3, function(k) log((control^k * (1 - control)^(3 - k) * spared) %*% dnorm(z)))
+  weights <- proportions(exp(drop(levels %*% tabulate(rowsum(data$y, data$g) + 1, 4)) - grid$sd) *
+    dnorm(grid$middle, 0, 5) * dnorm(grid$treated, 0, 2.5))
+  ends <- quantiles_of(grid$treated, weights, c(0.025, 0.975))
+  expect_lt(max(abs(confint(fit)["treated", ] - ends)) / fit$sd[[2]], 0.1)
+  expect_lt(gkl_sensitivity(fit)$d_mean[2], -fit$sd[[2]] / 2)
+})
+
+test_that("among many it is skewed, and the fit says that this is not all mended", {
+  data <- no_treated_events(40)
   expect_warning(
     fit <- gkl_glm(y ~ treated + (1 | g), binomial, data, prior = prior_normal(0, 2.5)),
     class = "gausskl_warning_uncorrected"

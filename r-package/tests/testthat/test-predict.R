@@ -285,3 +285,14 @@ test_that("a field that contradicts the others is damage", {
     expect_error(predict(damaged), "`fit` is damaged", class = "gausskl_error")
   }
 })
+
+test_that("a chevron on wide counts converges", {
+  skip_if_not_installed("Matrix")
+  for (seed in 1:20) {
+    set.seed(seed)
+    x <- Matrix::rsparsematrix(60, 300, 0.2)
+    y <- rpois(60, 2)
+    fit <- gkl_fit(x, y, poisson, prior_normal(0, 0.3), covariance = "chevron", width = 5)
+    expect_lt(fit$iterations, 60)
+  }
+})
