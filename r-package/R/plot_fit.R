@@ -91,7 +91,7 @@ plot_effects <- function(fit, which, level, ...) {
     panel <- drawn[[k]]
     height <- seq_along(panel$mean)
     is_labelled <- length(height) * 0.75 * graphics::par("csi") <= graphics::par("pin")[2]
-    with_room_for(if (is_labelled) panel$levels else "0000", {
+    with_room_for(if (is_labelled) panel$levels else "00000000", {
       open_plot(list(
         xlim = range(panel$credible, 0), ylim = c(0.5, max(height) + 0.5), xlab = panel$label,
         yaxt = if (is_labelled) "n" else "s", ylab = if (is_labelled) "" else "Rank"
