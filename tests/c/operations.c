@@ -296,7 +296,8 @@ static void processes(void) {
 }
 
 static void inversions(void) {
-  value inputs = waves(1), fit = FIT(inputs, S("binomial"), S("prior"), prior);
+  value inputs = waves(1),
+        fit = FIT(inputs, S("binomial"), S("prior"), prior, S("method"), S("kl"));
   RUN("invert", fit, N(-3), N(3), prior, S("tolerance"), N(0.05));
   value inversion = RUN("invert", &CLASSIFIER, N(-3), N(3), prior, S("tolerance"), N(0.05));
   CHECK_CLOSE(gkl_get(inversion, "lik_sd")->real[0], 0.5, 0.05);
