@@ -54,7 +54,12 @@ time_row <- function(row) {
       print_row(row, tool, "not installed", character(4))
       next
     }
-    result <- suppressWarnings(measure(bquote(fit <<- .(codes[[tool]])), scope, budget))
+    timed <- bquote(fit <<- .(codes[[tool]]))
+    result <- try(suppressWarnings(measure(timed, scope, budget)), silent = tool != "gausskl")
+    if (inherits(result, "try-error")) {
+      print_row(row, tool, "failed", character(4))
+      next
+    }
     if (tool == "gausskl") ours <- result$seconds
     ratio <- result$seconds / ours
     target <- c(model[[if (tool == "gpboost") "gpboost_target" else "target"]], NA)[1]

@@ -87,9 +87,8 @@ static gkl_model *proper_model(gkl_context *context, const gkl_fit_request *requ
   if (request->terms.size == 0) return model;
   if (request->joined)
     return gkl_new_model_with_terms(context, request->joined, 1, &request->prior, &request->terms);
-  gkl_block block = *request->blocks;
-  block.design = gkl_join_design(context, &block.design, &request->terms, request->term_rows);
-  block.gram = NULL;
+  const gkl_block block =
+      gkl_join_block(context, request->blocks, &request->terms, request->term_rows);
   return gkl_new_model_with_terms(context, &block, 1, &request->prior, &request->terms);
 }
 

@@ -17,6 +17,8 @@ static const double NODE_TOLERANCE = 0.04, SEARCH_SHARE = 0.03;
 static const double SECOND_START = -4, RIVAL_NATS = 5;
 /* The search ends when a step promises less than this, which is a third of an sd. */
 static const double LEAST_GAIN = 0.05;
+/* For each coefficient: the correction itself moves the mode by about so many nats. */
+static const double APPROACH_GAIN = 0.002;
 /* In theta. Below its mode an sd's curvature grows quickly, so a longer rise would overshoot. */
 static const double LONGEST_STEP = 1.5, LONGEST_RISE = 0.8;
 /* In nats, and as a share of the correction, whose slopes are right only to first order. */
@@ -143,11 +145,23 @@ static void differentiate(void *data, gkl_derivatives *at) {
   }
 }
 
+static gkl_objective objective_of(const gkl_form *form) {
+  return (gkl_objective){form->context, form->model->hyper_count,  form->model->hyper, evaluate,
+                         differentiate, .most_steps = SEARCH_STEPS};
+}
+
+/* Far from the mode, a correction costs more than its fit and changes nothing. */
+static void approach(latent *self, double *theta) {
+  const gkl_objective objective = objective_of(self->fitter.form);
+  gkl_mode mode = gkl_new_mode(&objective, theta);
+  gkl_climb(&objective, self, &mode, APPROACH_GAIN * (double)self->fitter.form->model->size);
+  for (size_t k = 0; k < objective.count; k++)
+    theta[k] = gkl_max(objective.hyper[k].least,
+                       gkl_min(mode.theta[k] + mode.step[k], objective.hyper[k].most));
+}
+
 static gkl_mode climb(latent *self, const double *start) {
-  const gkl_form *form = self->fitter.form;
-  const gkl_objective objective = {form->context,      form->model->hyper_count,
-                                   form->model->hyper, evaluate,
-                                   differentiate,      .most_steps = SEARCH_STEPS};
+  const gkl_objective objective = objective_of(self->fitter.form);
   gkl_mode mode = gkl_new_mode(&objective, start);
   for (int climbs = 0; climbs < MOST_CLIMBS; climbs++) {
     gkl_climb(&objective, self, &mode, LEAST_GAIN);
@@ -269,12 +283,17 @@ gkl_integral gkl_integrate_latent(const gkl_fitter *fitter, gkl_correction *corr
   double *start = gkl_doubles(context, d, 1);
   for (size_t k = 0; k < d; k++) start[k] = model->hyper[k].start;
   if (!self.is_gaussian) try_freezing(&self, start);
+  gkl_effects *effects = NULL;
   /* With several predictors, a model whose every direction can be sampled is left to that. */
   const bool is_sampled = model->blocks->predictors && model->size < GKL_SOBOL_DIMENSIONS;
   if (fitter->control.is_auto && fitter->control.method == GKL_METHOD_KL && !self.frozen.mean &&
       !is_sampled)
-    self.effects = gkl_new_effects(fitter->form);
-  if (self.effects) correction->remedy = GKL_FACTORISED;
+    effects = gkl_new_effects(fitter->form);
+  if (effects) {
+    approach(&self, start);
+    self.effects = effects;
+    correction->remedy = GKL_FACTORISED;
+  }
   gkl_mode mode = climb(&self, start);
   const double *rival = seek_rival(&self, &mode);
   return integrate_about(&self, &mode, rival);

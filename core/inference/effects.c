@@ -12,6 +12,7 @@ struct gkl_effects {
   gkl_level_sums *terms;
   gkl_effect_shapes shapes;
   double *slope; /* of log e_n in each predictor, under the corrected posterior */
+  float *ratios; /* kept between calls, since fresh pages cost as much as filling them */
 };
 
 gkl_effects *gkl_new_effects(gkl_form *form) {
@@ -23,6 +24,8 @@ gkl_effects *gkl_new_effects(gkl_form *form) {
   *self = (gkl_effects){form, gkl_row_sites_of(model->blocks),
                         .terms = gkl_alloc(context, model->group_count, sizeof(gkl_level_sums))};
   self->slope = gkl_doubles(context, self->sites.count, self->sites.predictors);
+  const size_t most = self->sites.count * (1 + self->sites.predictors) * GKL_MOST_LEVEL_NODES;
+  self->ratios = gkl_alloc(context, most < MOST_RATIOS ? most : MOST_RATIOS, sizeof(float));
   self->shapes =
       (gkl_effect_shapes){0, gkl_zeros(context, model->size, 1), gkl_zeros(context, model->size, 1),
                           gkl_alloc(context, model->term_count, sizeof(double *))};
@@ -141,7 +144,7 @@ static double correct_term(const gkl_effects *self, const gkl_parabolas *parabol
   const gkl_nested_rule rule = gkl_choose_nested_rule(parabolas, term->count, loadings.of_sites);
   const size_t sites = self->sites.count, each = rule.nodes * (1 + self->sites.predictors);
   const size_t batch = MOST_RATIOS / each < sites ? MOST_RATIOS / each : sites;
-  float *ratios = gkl_alloc(context, batch * each, sizeof *ratios);
+  float *ratios = self->ratios;
   double *p = gkl_zeros(context, rule.nodes, term->layout->levels), total = 0;
   for (int pass = 0; pass < 2; pass++) {
     for (size_t first = 0; first < sites; first += batch) {

@@ -1,4 +1,5 @@
 #include "inference/level_sums.h"
+#include "base/threads.h"
 
 /* Each costs a solve. The others' share of a sum is then left to the rule for a single row. */
 enum { MOST_COLUMNS = 32 };
@@ -87,9 +88,8 @@ static void add_effects(const loader *self) {
                          sums->own + (sums->level[i] * count + s) * width);
 }
 
-/* What population-level coefficient k brings, given its covariances with all the others and with
- * the sites' predictors. */
-static void add_column(const loader *self, size_t k, const double *column, const double *products) {
+/* What population-level coefficient k brings to the levels, given its covariances. */
+static void add_column(const loader *self, size_t k, const double *column) {
   const gkl_level_sums *sums = self->sums;
   const size_t width = sums->layout->width, count = sums->count, columns = sums->columns;
   for (size_t l = 0; l < sums->layout->levels; l++) {
@@ -106,26 +106,60 @@ static void add_column(const loader *self, size_t k, const double *column, const
       add_multiple(width, weight[k + s * columns], effects, self->out.of_effects + place);
     }
   }
-  const size_t sites = self->sites->count;
-  double *loading = self->out.of_sites;
-  for (size_t s = 0; s < count; s++)
-    for (size_t a = 0; a < self->sites->predictors; a++)
-      for (size_t i = 0; i < sites; i++)
-        *loading++ +=
-            sums->population[k + (sums->level[i] * count + s) * columns] * products[i + a * sites];
+}
+
+typedef struct {
+  const loader *loader;
+  const double *columns; /* of S, transposed; and last, their products with the design's centre */
+} site_sweep;
+
+enum { PART = 1024, LANES = 4 };
+typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
+#define LANES_AT(address) (*(const lanes *)(address))
+
+GKL_CLONES static void add_to_sites(void *data, size_t part, int worker) {
+  const site_sweep *at = data;
+  const gkl_row_sites *sites = at->loader->sites;
+  const gkl_level_sums *sums = at->loader->sums;
+  const gkl_design *design = &sites->block->design;
+  const size_t columns = sums->columns, run = sites->count * sites->predictors;
+  const double *centred = at->columns + design->cols * columns;
+  for (size_t i = part * PART; i < (part + 1) * PART && i < sites->count; i++)
+    for (size_t a = 0; a < sites->predictors; a++) {
+      const size_t *start = design->row_start + gkl_design_row(sites, i, a);
+      const double *weight = sums->population + sums->level[i] * sums->count * columns;
+      double sum[GKL_MOST_SUMS] = {0};
+      for (size_t k = 0; k < columns; k += LANES) {
+        lanes product = -LANES_AT(centred + k);
+        for (size_t e = start[0]; e < start[1]; e++)
+          product += design->nonzero[e] *
+                     LANES_AT(at->columns + (size_t)design->col_index[e] * columns + k);
+        const size_t used = columns - k < LANES ? columns - k : LANES;
+        for (size_t s = 0; s < sums->count; s++)
+          sum[s] += dot(used, weight + s * columns + k, (const double *)&product);
+      }
+      for (size_t s = 0; s < sums->count; s++)
+        at->loader->out.of_sites[i + a * sites->count + s * run] += sum[s];
+    }
+  (void)worker;
 }
 
 static void add_population(const loader *self) {
   gkl_form *form = self->form;
-  const size_t size = form->model->size;
+  const gkl_design *design = &self->sites->block->design;
+  const size_t size = form->model->size, columns = self->sums->columns, count = self->sites->count;
   double *unit = gkl_zeros(form->context, size, 2), *column = unit + size;
-  double *products = gkl_doubles(form->context, self->sites->count, self->sites->predictors);
-  for (size_t k = 0; k < self->sums->columns; unit[k++] = 0) {
+  double *transposed = gkl_zeros(form->context, columns, size + 1 + LANES);
+  for (size_t k = 0; k < columns; unit[k++] = 0) {
     unit[k] = 1;
     form->solve(form, unit, column);
-    gkl_row_products(self->sites, column, products);
-    add_column(self, k, column, products);
+    add_column(self, k, column);
+    for (size_t j = 0; j < size; j++) transposed[k + j * columns] = column[j];
+    transposed[k + size * columns] = design->centre ? dot(size, design->centre, column) : 0;
   }
+  gkl_parallel((count + PART - 1) / PART,
+               gkl_threads_for((double)(design->row_start[design->rows] * columns)), add_to_sites,
+               &(site_sweep){self, transposed});
 }
 
 /* A Cholesky factor, with its pivots inverted, or 0 where there is none. */

@@ -2,6 +2,7 @@
 #include "linalg/sparse.h"
 
 #include <limits.h>
+#include <string.h>
 
 void gkl_place_terms(gkl_context *context, gkl_terms *terms, size_t population) {
   size_t next = population;
@@ -86,20 +87,22 @@ static size_t join_row(const parts *self, size_t i, int *column, double *value) 
   return count;
 }
 
-gkl_design gkl_join_design(gkl_context *context, const gkl_design *x, const gkl_terms *terms,
-                           gkl_term_rows rows) {
-  if (terms->size == 0) return *x;
+/* `order` is NULL for the rows as they are. */
+static gkl_design join(gkl_context *context, const gkl_design *x, const gkl_terms *terms,
+                       gkl_term_rows rows, const size_t *order) {
   const parts self = {gkl_fill_full_columns(context, x), terms, rows,
                       gkl_alloc(context, terms->smooth_count, sizeof(const gkl_basis *))};
   for (size_t s = 0; s < terms->smooth_count; s++)
     self.bases[s] = gkl_new_basis(context, &terms->smooths[s]);
   size_t *start = gkl_alloc(context, x->rows + 1, sizeof *start);
   start[0] = 0;
-  for (size_t i = 0; i < x->rows; i++) start[i + 1] = start[i] + join_row(&self, i, NULL, NULL);
+  for (size_t i = 0; i < x->rows; i++)
+    start[i + 1] = start[i] + join_row(&self, order ? order[i] : i, NULL, NULL);
   gkl_require_memory(context, 1.5 * (double)start[x->rows], "x", "Use fewer rows or terms.");
   int *col_index = gkl_alloc(context, start[x->rows], sizeof *col_index);
   double *nonzero = gkl_doubles(context, start[x->rows], 1);
-  for (size_t i = 0; i < x->rows; i++) join_row(&self, i, col_index + start[i], nonzero + start[i]);
+  for (size_t i = 0; i < x->rows; i++)
+    join_row(&self, order ? order[i] : i, col_index + start[i], nonzero + start[i]);
   const size_t size = x->cols + terms->size;
   return (gkl_design){x->rows,
                       size,
@@ -108,4 +111,48 @@ gkl_design gkl_join_design(gkl_context *context, const gkl_design *x, const gkl_
                       .row_start = start,
                       .col_index = col_index,
                       .nonzero = nonzero};
+}
+
+gkl_design gkl_join_design(gkl_context *context, const gkl_design *x, const gkl_terms *terms,
+                           gkl_term_rows rows) {
+  return terms->size == 0 ? *x : join(context, x, terms, rows, NULL);
+}
+
+/* A counting sort, which keeps the order within a level. */
+static const size_t *order_by_level(gkl_context *context, size_t count, const gkl_terms *terms,
+                                    gkl_term_rows rows) {
+  size_t largest = 0;
+  for (size_t g = 1; g < terms->group_count; g++)
+    if (terms->groups[g].layout.levels > terms->groups[largest].layout.levels) largest = g;
+  const size_t levels = terms->groups[largest].layout.levels;
+  const double *level = rows.groups[largest].level;
+  size_t *order = gkl_alloc(context, count + levels + 1, sizeof *order), *next = order + count;
+  memset(next, 0, (levels + 1) * sizeof *next);
+  for (size_t i = 0; i < count; i++) next[(size_t)level[i]]++;
+  for (size_t l = 1; l < levels; l++) next[l] += next[l - 1];
+  for (size_t i = 0; i < count; i++) order[next[(size_t)level[i] - 1]++] = i;
+  return order;
+}
+
+static const double *in_order(gkl_context *context, size_t count, const double *values,
+                              const size_t *order) {
+  double *moved = values ? gkl_doubles(context, count, 1) : NULL;
+  for (size_t i = 0; values && i < count; i++) moved[i] = values[order[i]];
+  return moved;
+}
+
+gkl_block gkl_join_block(gkl_context *context, const gkl_block *block, const gkl_terms *terms,
+                         gkl_term_rows rows) {
+  const size_t count = block->design.rows;
+  const size_t *order = terms->group_count ? order_by_level(context, count, terms, rows) : NULL;
+  gkl_block joined = *block;
+  joined.design = join(context, &block->design, terms, rows, order);
+  joined.gram = NULL;
+  if (!order) return joined;
+  joined.response = gkl_new_response_like(context, block->response, count);
+  for (size_t i = 0; i < count; i++)
+    gkl_copy_response_row(joined.response, i, block->response, order[i]);
+  joined.frequency = in_order(context, count, block->frequency, order);
+  joined.offset = in_order(context, count, block->offset, order);
+  return joined;
 }
