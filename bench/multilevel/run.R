@@ -85,7 +85,10 @@ time_growth <- function() {
       source("bench/measure.R")
       source("bench/multilevel/models.R")
       set.seed(1)
-      cat(unlist(measure(models$million$ours, list2env(logistic_groups(.(count))), .(budget))))
+      scope <- list2env(logistic_groups(.(count)))
+      # A process's first fit also pays for its fresh pages, which the small sizes never time.
+      runs <- replicate(4, unlist(measure(models$million$ours, scope, .(budget) / 4)))
+      cat(median(runs[1, -1]), runs[2, 1])
     })
     output <- system2(file.path(R.home("bin"), "Rscript"), "-", TRUE, input = deparse(code))
     cost <- scan(text = output, quiet = TRUE)

@@ -21,6 +21,8 @@ static const double AXIS_RADIUS = 2, SETTLED = 0.3, UNSETTLED = 1;
 static const double NODE_ERROR = 0.3, TAIL_ERROR = 1;
 /* In theta: the first fits lie one sd to one side, and two to the other, but no farther. */
 static const double NEAR_STEP = 0.4, FAR_STEP = 1.2;
+/* Over an sd this short the slope is straight to a few percent, so the first serves for both. */
+static const double STRAIGHT_SD = 0.02;
 /* Where the surrogate fails, a model may be fitted at every point of the sample if its unknowns
  * times its sites and coefficients are below this, for which that takes a few seconds. */
 static const double SMALL_MODEL = 5000;
@@ -61,6 +63,10 @@ static void begin(exploration *self, const double *sd) {
   double *theta = gkl_copy(context, mode.theta, d), *covariance = gkl_doubles(context, d, d);
   for (size_t n = 0; n < 2 * d; n++) {
     const size_t k = n < d ? n : n - d;
+    if (n >= d && sd[k] < STRAIGHT_SD) {
+      self->fits[self->count++] = self->fits[1 + k];
+      continue;
+    }
     const double inwards = hyper[k].power == 0 && theta[k] > 0 ? -1 : 1;
     theta[k] += inwards * (n < d ? gkl_min(sd[k], NEAR_STEP) : -gkl_min(2 * sd[k], FAR_STEP));
     fit_at(self, theta, 1, false);

@@ -155,6 +155,7 @@ static void approach(latent *self, double *theta) {
   const gkl_objective objective = objective_of(self->fitter.form);
   gkl_mode mode = gkl_new_mode(&objective, theta);
   gkl_climb(&objective, self, &mode, APPROACH_GAIN * (double)self->fitter.form->model->size);
+  self->distance = 0;
   for (size_t k = 0; k < objective.count; k++)
     theta[k] = gkl_max(objective.hyper[k].least,
                        gkl_min(mode.theta[k] + mode.step[k], objective.hyper[k].most));

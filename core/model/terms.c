@@ -87,9 +87,9 @@ static size_t join_row(const parts *self, size_t i, int *column, double *value) 
   return count;
 }
 
-/* `order` is NULL for the rows as they are. */
+/* Row i goes to place[i], or stays if that is NULL. */
 static gkl_design join(gkl_context *context, const gkl_design *x, const gkl_terms *terms,
-                       gkl_term_rows rows, const size_t *order) {
+                       gkl_term_rows rows, const size_t *place) {
   const parts self = {gkl_fill_full_columns(context, x), terms, rows,
                       gkl_alloc(context, terms->smooth_count, sizeof(const gkl_basis *))};
   for (size_t s = 0; s < terms->smooth_count; s++)
@@ -97,12 +97,15 @@ static gkl_design join(gkl_context *context, const gkl_design *x, const gkl_term
   size_t *start = gkl_alloc(context, x->rows + 1, sizeof *start);
   start[0] = 0;
   for (size_t i = 0; i < x->rows; i++)
-    start[i + 1] = start[i] + join_row(&self, order ? order[i] : i, NULL, NULL);
+    start[1 + (place ? place[i] : i)] = join_row(&self, i, NULL, NULL);
+  for (size_t i = 0; i < x->rows; i++) start[i + 1] += start[i];
   gkl_require_memory(context, 1.5 * (double)start[x->rows], "x", "Use fewer rows or terms.");
   int *col_index = gkl_alloc(context, start[x->rows], sizeof *col_index);
   double *nonzero = gkl_doubles(context, start[x->rows], 1);
-  for (size_t i = 0; i < x->rows; i++)
-    join_row(&self, order ? order[i] : i, col_index + start[i], nonzero + start[i]);
+  for (size_t i = 0; i < x->rows; i++) {
+    const size_t at = start[place ? place[i] : i];
+    join_row(&self, i, col_index + at, nonzero + at);
+  }
   const size_t size = x->cols + terms->size;
   return (gkl_design){x->rows,
                       size,
@@ -119,40 +122,40 @@ gkl_design gkl_join_design(gkl_context *context, const gkl_design *x, const gkl_
 }
 
 /* A counting sort, which keeps the order within a level. */
-static const size_t *order_by_level(gkl_context *context, size_t count, const gkl_terms *terms,
-                                    gkl_term_rows rows) {
+static const size_t *places_by_level(gkl_context *context, size_t count, const gkl_terms *terms,
+                                     gkl_term_rows rows) {
   size_t largest = 0;
   for (size_t g = 1; g < terms->group_count; g++)
     if (terms->groups[g].layout.levels > terms->groups[largest].layout.levels) largest = g;
   const size_t levels = terms->groups[largest].layout.levels;
   const double *level = rows.groups[largest].level;
-  size_t *order = gkl_alloc(context, count + levels + 1, sizeof *order), *next = order + count;
+  size_t *place = gkl_alloc(context, count + levels + 1, sizeof *place), *next = place + count;
   memset(next, 0, (levels + 1) * sizeof *next);
   for (size_t i = 0; i < count; i++) next[(size_t)level[i]]++;
   for (size_t l = 1; l < levels; l++) next[l] += next[l - 1];
-  for (size_t i = 0; i < count; i++) order[next[(size_t)level[i] - 1]++] = i;
-  return order;
+  for (size_t i = 0; i < count; i++) place[i] = next[(size_t)level[i] - 1]++;
+  return place;
 }
 
-static const double *in_order(gkl_context *context, size_t count, const double *values,
-                              const size_t *order) {
+static const double *in_places(gkl_context *context, size_t count, const double *values,
+                               const size_t *place) {
   double *moved = values ? gkl_doubles(context, count, 1) : NULL;
-  for (size_t i = 0; values && i < count; i++) moved[i] = values[order[i]];
+  for (size_t i = 0; values && i < count; i++) moved[place[i]] = values[i];
   return moved;
 }
 
 gkl_block gkl_join_block(gkl_context *context, const gkl_block *block, const gkl_terms *terms,
                          gkl_term_rows rows) {
   const size_t count = block->design.rows;
-  const size_t *order = terms->group_count ? order_by_level(context, count, terms, rows) : NULL;
+  const size_t *place = terms->group_count ? places_by_level(context, count, terms, rows) : NULL;
   gkl_block joined = *block;
-  joined.design = join(context, &block->design, terms, rows, order);
+  joined.design = join(context, &block->design, terms, rows, place);
   joined.gram = NULL;
-  if (!order) return joined;
+  if (!place) return joined;
   joined.response = gkl_new_response_like(context, block->response, count);
   for (size_t i = 0; i < count; i++)
-    gkl_copy_response_row(joined.response, i, block->response, order[i]);
-  joined.frequency = in_order(context, count, block->frequency, order);
-  joined.offset = in_order(context, count, block->offset, order);
+    gkl_copy_response_row(joined.response, place[i], block->response, i);
+  joined.frequency = in_places(context, count, block->frequency, place);
+  joined.offset = in_places(context, count, block->offset, place);
   return joined;
 }
