@@ -1,5 +1,8 @@
-/* Solving with a precision A = sum_n c_n h_n h_n' that is never formed, by conjugate gradients
- * with the diagonal of A as the preconditioner. */
+/* Solving with a precision A = sum_n c_n h_n h_n' that is never formed, by conjugate gradients.
+ *
+ * The preconditioner starts as the diagonal of A. If A is small enough to hold, it is replaced by a
+ * fresh Cholesky factor whenever the iterations since the last one have cost as much as one does.
+ */
 #ifndef GKL_FORMS_CONJUGATE_H
 #define GKL_FORMS_CONJUGATE_H
 
@@ -17,13 +20,15 @@ typedef struct {
   gkl_context *context;
   gkl_precision *precision;
   size_t first, lanes;
+  double *lower; /* NULL if A is too large to hold */
+  double *factored_diagonal;
+  bool has_factor, is_fresh;                 /* fresh: of this very A */
+  double iteration_cost, factor_cost, spent; /* in nanoseconds */
 } gkl_solver;
 
 /* For `lanes` interleaved right-hand sides, and the block of A from row and column `first` on. */
-static inline gkl_solver gkl_new_solver(gkl_context *context, gkl_precision *precision,
-                                        size_t first, size_t lanes) {
-  return (gkl_solver){context, precision, first, lanes};
-}
+gkl_solver gkl_new_solver(gkl_context *context, gkl_precision *precision, size_t first,
+                          size_t lanes);
 
 /* Solves to about one digit, and destroys `right`. Entries before `first` are taken as zero, and
  * come out so. Returns the solution's length under A. It gives up, and returns Inf, on finding that

@@ -13,8 +13,7 @@ static const double NANOSECONDS_PER_SUM = 6;
 /* Orders of magnitude: for a row's site, a scattered read, one in order, and a product in tiles. */
 static const double PER_ROW = 10, SCATTERED = 0.5, STREAMED = 0.15, TILED = 0.025;
 
-/* Of a sweep over all the rows as they are stored, in nanoseconds. */
-static double cost_of(const gkl_design *design, size_t products) {
+double gkl_sweep_cost(const gkl_design *design, size_t products) {
   const double length = gkl_row_length(design);
   const double per_entry =
       design->dense ? STREAMED + TILED * (double)products : SCATTERED + STREAMED * (double)products;
@@ -61,7 +60,8 @@ double *gkl_run_sweep(gkl_context *context, const gkl_sweep *sweep) {
   const size_t last = rows - (work.strip_count - 1) * work.spacing;
   const size_t taken =
       (work.strip_count - 1) * work.capacity + (last < work.capacity ? last : work.capacity);
-  const double nanoseconds = cost_of(sweep->design, sweep->products) * (double)taken / (double)rows;
+  const double nanoseconds =
+      gkl_sweep_cost(sweep->design, sweep->products) * (double)taken / (double)rows;
   const double most = fmin(1 + nanoseconds / (NANOSECONDS_PER_SUM * (double)(sweep->size + 1)),
                            (double)work.strip_count);
   const int threads = (int)fmin(gkl_threads_for(nanoseconds), most);

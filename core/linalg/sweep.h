@@ -26,6 +26,8 @@ typedef struct {
   size_t multiple; /* above 1: each strip has a multiple of so many rows */
 } gkl_sweep;
 
+/* The time of a sweep over all the rows as they are stored, in nanoseconds. */
+double gkl_sweep_cost(const gkl_design *design, size_t products);
 /* Returns the sums. The caller releases them, and the working memory with them. */
 double *gkl_run_sweep(gkl_context *context, const gkl_sweep *sweep);
 
