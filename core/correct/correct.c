@@ -22,6 +22,9 @@ static const double END_ERROR = 2.67;
 /* A site costs a sample about 0.15 ms, and ten times that if it is averaged over other directions.
  * So a slight error is given half a second, and a gross one fifteen. */
 static const double AVERAGING_COST = 10, QUICK_WORK = 3000, MOST_WORK = 1e5;
+/* Among many sites, each direction takes about as long to find as a pass of the fit, and more than
+ * these few leave too many sites for that half second. */
+enum { QUICK_DIRECTIONS = 8 };
 /* The square root of S is formed, and copied for each node. */
 enum { MOST_COEFFICIENTS = 1000 };
 
@@ -41,14 +44,18 @@ static bool sample(gkl_context *context, gkl_model *model, gkl_chosen_sites *sit
                    gkl_site_shapes *shapes, gkl_posterior *posterior) {
   size_t pivots[GKL_MOST_DIRECTIONS];
   double *outside = gkl_doubles(context, sites->count, 1);
-  const size_t dimension =
-      gkl_span_skewness(context, shapes, GKL_MOST_DIRECTIONS, VISIBLE_ERROR, pivots, outside);
+  const bool is_slight = posterior->correction.error < GROSS_ERROR;
+  const size_t most =
+      is_slight && (double)sites->count > QUICK_WORK && sites->size > GKL_MOST_DIRECTIONS
+          ? QUICK_DIRECTIONS
+          : GKL_MOST_DIRECTIONS;
+  const size_t dimension = gkl_span_skewness(context, shapes, most, VISIBLE_ERROR, pivots, outside);
   if (dimension == 0 || !sites->is_complete) return false;
   if (posterior->mode && sites->size > GKL_MOST_DIRECTIONS) return false;
   gkl_narrow_sites(context, sites, outside, dimension, pivots);
   const double work = (double)sites->joint.rows +
                       (double)sites->joint.first * (dimension < sites->size ? AVERAGING_COST : 1);
-  if (work > (posterior->correction.error < GROSS_ERROR ? QUICK_WORK : MOST_WORK)) return false;
+  if (work > (is_slight ? QUICK_WORK : MOST_WORK)) return false;
   gkl_node_target *targets = gkl_alloc(context, posterior->count, sizeof *targets);
   for (size_t k = 0; k < posterior->count; k++) {
     gkl_move_to_node(posterior, k, model);
