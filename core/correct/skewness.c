@@ -60,7 +60,7 @@ static size_t worst_site(const gkl_site_shapes *shapes, const double *share) {
   double highest = -1;
   for (size_t i = 0; i < shapes->sites->count; i++) {
     const double score = (fabs(shapes->third[i]) + fabs(shapes->fourth[i])) * share[i];
-    if (share[i] > LEAST_SHARE && score > highest * (1 + TIE)) highest = score, worst = i;
+    if (score > highest && share[i] > LEAST_SHARE) highest = score * (1 + TIE), worst = i;
   }
   return worst;
 }
@@ -90,7 +90,8 @@ static void apply_loadings(const gkl_site_shapes *shapes, double scale, double *
 }
 
 /* The power method for the tensor of third derivatives, from `direction`. */
-static double climb(const gkl_site_shapes *shapes, double enough, double *direction, double *r) {
+GKL_CLONES static double climb(const gkl_site_shapes *shapes, double enough, double *direction,
+                               double *r) {
   const size_t count = shapes->sites->count;
   double worst = 0;
   for (const double *gain = MOST_GAINS;; gain++) {
