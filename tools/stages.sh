@@ -36,13 +36,13 @@ stage_sanitize() {
 }
 
 # Runs the tests, examples and vignettes. Any note fails too; the checks that need a network are off.
-# Debugging symbols are most of the shared library, and are not counted in the installed size.
+# Debugging and local symbols are most of the shared library, and are not counted in the installed size.
 stage_r() {
   local package
   package=$(tarball r)
   cd "$work/r"
   _R_CHECK_CRAN_INCOMING_=false _R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false \
-    _R_CHECK_TESTS_NLINES_=0 _R_SHLIB_STRIP_=true R_STRIP_SHARED_LIB='strip --strip-debug' NOT_CRAN=true \
+    _R_CHECK_TESTS_NLINES_=0 _R_SHLIB_STRIP_=true R_STRIP_SHARED_LIB='strip -x' NOT_CRAN=true \
     R CMD check --as-cran --no-manual "$package"
   grep '^\[ FAIL' gausskl.Rcheck/tests/testthat.Rout | tail -n 1
   grep -q '^Status: OK' gausskl.Rcheck/00check.log

@@ -26,9 +26,14 @@ static const double STRAIGHT_SD = 0.02;
 /* Where the surrogate fails, a model may be fitted at every point of the sample if its unknowns
  * times its sites and coefficients are below this, for which that takes a few seconds. */
 static const double SMALL_MODEL = 5000;
+/* The work of a site that is not Gaussian beside group effects, and of one with several predictors.
+ */
+static const double CORRECTED_SITE = 5, JOINT_SITE = 100;
 /* In theta. A tail that falls as exp(-|theta|) has 3e-4 of its mass beyond this, where the ratio of
  * two variances would soon be lost in rounding. */
 static const double REACH = 8;
+/* Each such fit runs to its limit, so after these many the sample is given up. */
+enum { MOST_FAILURES = 200 };
 enum { MOST_ROUNDS = 6, MOST_TRIES = 3, LEAST_NODES = 16, MOST_TRAINING = 1600 };
 
 typedef struct {
@@ -39,15 +44,17 @@ typedef struct {
   gkl_evidence_at *fits;
   gkl_surrogate *surrogate;
   gkl_copula copula;
-  double moved; /* by the last fits, in sds */
+  size_t failures; /* fits that did not converge */
+  double moved;    /* by the last fits, in sds */
 } exploration;
 
-static gkl_node fit_at(const exploration *self, const double *theta, size_t stride, bool is_kept) {
+static gkl_node fit_at(exploration *self, const double *theta, size_t stride, bool is_kept) {
   const gkl_hyperparameter *hyper = self->hyper;
   gkl_node node = {.theta = gkl_doubles(self->integrand->context, self->d, 1)};
   for (size_t k = 0; k < self->d; k++)
     node.theta[k] = gkl_max(hyper[k].least, gkl_min(theta[k * stride], hyper[k].most));
   self->integrand->fit(self->data, &node, is_kept);
+  self->failures += !node.converged;
   return node;
 }
 
@@ -173,8 +180,10 @@ static double place_nodes(exploration *self, gkl_integral *integral) {
 }
 
 static void true_density(void *data, size_t count, const double *theta, double *log_density) {
-  const exploration *self = data;
+  exploration *self = data;
   for (size_t n = 0; n < count; n++) {
+    log_density[n] = -INFINITY;
+    if (self->failures > MOST_FAILURES) continue;
     const gkl_node node = fit_at(self, theta + n, count, false);
     log_density[n] = isnan(node.log_density) ? -INFINITY : node.log_density;
     for (size_t k = 0; k < self->d; k++)
@@ -193,12 +202,13 @@ static gkl_integral sample_fits(exploration *self, const double *sd, const doubl
   }
   self->copula = gkl_new_copula(context, d, middle, covariance);
   self->moved = INFINITY;
-  for (int round = 0; round < MOST_ROUNDS && self->moved > 2 * SETTLED; round++)
+  for (int round = 0;
+       round < MOST_ROUNDS && self->moved > 2 * SETTLED && self->failures <= MOST_FAILURES; round++)
     self->moved = gkl_adapt_copula(&self->copula, true_density, self);
   double *theta = gkl_balanced_normals(context, d, count);
   gkl_apply_copula(&self->copula, count, theta);
   gkl_integral integral = {count, gkl_alloc(context, count, sizeof(gkl_node)),
-                           .converged = self->moved < UNSETTLED};
+                           .converged = self->moved < UNSETTLED && self->failures <= MOST_FAILURES};
   for (size_t n = 0; n < count; n++) {
     integral.nodes[n] = fit_at(self, theta + n, count, true);
     integral.nodes[n].weight = 1 / (double)count;
@@ -208,11 +218,11 @@ static gkl_integral sample_fits(exploration *self, const double *sd, const doubl
 }
 
 /* Returns whether it settled. */
-static bool use_surrogate(exploration *self, const double *sd, int tries, gkl_integral *integral) {
+static bool use_surrogate(exploration *self, const double *sd, gkl_integral *integral) {
   begin(self, sd);
   if (is_narrow(self) && place_nodes(self, integral) < NODE_ERROR && self->moved < SETTLED)
     return true;
-  for (; tries > 0; tries--) {
+  for (int tries = 0; tries < MOST_TRIES; tries++) {
     const bool is_explored = explore(self);
     if (place_nodes(self, integral) < TAIL_ERROR && is_explored && self->moved < 2 * SETTLED)
       return true;
@@ -248,6 +258,14 @@ static gkl_cdf_table *find_marginals(const exploration *self) {
   return tables;
 }
 
+static bool is_small_model(const gkl_model *model) {
+  const double work = model->blocks->predictors                           ? JOINT_SITE
+                      : model->group_count > 0 && !gkl_is_gaussian(model) ? CORRECTED_SITE
+                                                                          : 1;
+  return (double)model->hyper_count * (work * (double)model->site_count + (double)model->size) <
+         SMALL_MODEL;
+}
+
 static const gkl_hyperparameter *within_reach(const gkl_joint_integrand *integrand,
                                               const double *mode) {
   const size_t d = integrand->model->hyper_count;
@@ -268,11 +286,9 @@ gkl_integral gkl_integrate_jointly(const gkl_joint_integrand *integrand, void *d
                       .fits = gkl_alloc(integrand->context, room, sizeof(gkl_evidence_at))};
   self.hyper = within_reach(integrand, mode.theta);
   self.fits[self.count++] = mode;
-  const bool is_small =
-      (double)d * (double)(integrand->model->site_count + integrand->model->size) < SMALL_MODEL;
+  const bool is_small = is_small_model(integrand->model);
   gkl_integral integral;
-  const bool is_settled =
-      !(rival && is_small) && use_surrogate(&self, sd, is_small ? 1 : MOST_TRIES, &integral);
+  const bool is_settled = !(rival && is_small) && use_surrogate(&self, sd, &integral);
   if (!is_settled && is_small) integral = sample_fits(&self, sd, rival ? rival : mode.theta);
   integral.converged = integral.converged && (is_small || !rival);
   integral.log_mass = self.copula.log_mass;

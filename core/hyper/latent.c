@@ -35,6 +35,7 @@ typedef struct {
   bool is_gaussian, converged;
   size_t fits;
   gkl_evidence_at last;
+  const double *first_theta;
   double *curvature;
 } latent;
 
@@ -57,6 +58,30 @@ static void correct(latent *self) {
   self->last.error += CORRECTION_ERROR * fabs(self->shapes.log_evidence);
 }
 
+static void run_loop(gkl_context *context, void *data) {
+  latent *self = data;
+  self->converged =
+      gkl_loop_run(self->fitter.loop, gkl_with_tolerance(self->fitter.control, self->tolerance)) ==
+      GKL_CONVERGED;
+  (void)context;
+}
+
+/* A theta that is beyond double precision has no evidence. The loop then goes back to the first, so
+ * that it always holds a fit. */
+static bool try_loop(latent *self) {
+  gkl_context *context = self->fitter.form->context;
+  const gkl_status status = gkl_guard(context, run_loop, self);
+  if (status != GKL_NUMERIC || !self->first_theta) gkl_pass_on(context, status);
+  if (!self->first_theta) self->first_theta = self->last.theta;
+  if (status == GKL_OK) return true;
+  gkl_set_hyperparameters(context, self->fitter.form->model, self->first_theta);
+  gkl_loop_forget(self->fitter.loop);
+  run_loop(context, self);
+  self->converged = false;
+  self->last.value = -INFINITY;
+  return false;
+}
+
 static void fit_at(latent *self, const double *theta, double tolerance) {
   const gkl_fitter *fitter = &self->fitter;
   gkl_context *context = fitter->form->context;
@@ -71,8 +96,7 @@ static void fit_at(latent *self, const double *theta, double tolerance) {
     return;
   }
   gkl_start_warm(&self->starts, theta);
-  self->converged =
-      gkl_loop_run(fitter->loop, gkl_with_tolerance(fitter->control, tolerance)) == GKL_CONVERGED;
+  if (!try_loop(self)) return;
   self->last.value = gkl_loop_evidence(fitter->loop);
   /* One step fits Gaussian sites, and a form that changes its coordinates outdates its states. */
   if (self->converged && !self->is_gaussian && !fitter->form->recondition)

@@ -76,14 +76,17 @@ bool gkl_loop_sample(gkl_loop *loop, gkl_method method) {
 /* KL or Laplace, from whatever start proves admissible. */
 static gkl_stop maximise(gkl_loop *loop, double tolerance, size_t max_iterations) {
   const gkl_rule rule = guarded_rule(loop->method);
+  bool is_warm = loop->is_started;
   if (!loop->is_started && !gkl_loop_sample(loop, loop->method)) start(loop, rule, false);
   for (int retreats = 0; retreats < MOST_RETREATS; retreats++) {
     const gkl_stop stop =
         gkl_ascend(loop->ascent, (gkl_stage){rule, tolerance, .max_iterations = max_iterations,
                                              .is_checked = loop->is_checked});
-    /* A sample can miss a rare column, and then start the fit far from the data. */
-    const bool misled = loop->is_from_sample && (stop == GKL_STALLED || stop == GKL_INADMISSIBLE);
-    loop->is_from_sample = false;
+    /* A sample can miss a rare column, and then start the fit far from the data. An earlier fit
+     * can be too wide for a smaller spread. */
+    const bool misled = (loop->is_from_sample && stop == GKL_STALLED) ||
+                        ((loop->is_from_sample || is_warm) && stop == GKL_INADMISSIBLE);
+    is_warm = loop->is_from_sample = false;
     if (misled)
       start(loop, rule, false);
     else if (stop == GKL_INADMISSIBLE)

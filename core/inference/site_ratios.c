@@ -289,10 +289,11 @@ GKL_INLINE void add_point(const part *self, double weight, bool is_first) {
 GKL_INLINE void store_node(const sweep *at, const part *self, size_t node) {
   const size_t terms = 1 + self->predictors, nodes = at->rule->nodes, count = self->count;
   double *mass = self->sums;
-  for (size_t k = 1; k < terms; k++)
+  for (size_t k = 1; k < terms; k++) {
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
       self->sums[i + k * RUN] = mass[i] > 0 ? self->sums[i + k * RUN] / mass[i] : 0;
+  }
 #pragma omp simd
   for (size_t i = 0; i < count; i++) mass[i] = self->top[i] + gkl_log(mass[i] > 0 ? mass[i] : 1);
   float *out = at->ratios + (self->first - at->first) * terms * nodes + node;

@@ -106,7 +106,8 @@ static void read_categories(gkl_context *context, const gkl_value *arguments, gk
   gkl_set(context, data, "categories", labels);
 }
 
-gkl_design gkl_intercept_design(size_t rows) {
+/* Of a part that is an intercept alone. */
+static gkl_design intercept_design(size_t rows) {
   return (gkl_design){rows, 1, true, .dense = gkl_block_of_zeros};
 }
 
@@ -136,7 +137,7 @@ static void read_part(gkl_context *context, void *data) {
   const gkl_value *x = gkl_get(self->list, "x");
   if (!is_mean && part->adds_intercept && (!x || x->rows * x->cols == 0) &&
       (!is_known || part->columns == 1))
-    *design = gkl_intercept_design(rows);
+    *design = intercept_design(rows);
   else
     *design = gkl_read_design(context, self->list, "x",
                               is_known ? part->columns - part->adds_intercept : GKL_ANY_LENGTH,

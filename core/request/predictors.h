@@ -27,8 +27,6 @@ const double *gkl_read_category_offsets(gkl_context *context, const gkl_value *l
 /* A list of the `groups` and `smooths` in `list`, as gkl_effects_of_rows wants them. */
 const gkl_value *gkl_terms_by_category(gkl_context *context, const gkl_value *list,
                                        const gkl_layout *layout);
-/* The design of a part that is an intercept alone. */
-gkl_design gkl_intercept_design(size_t rows);
 /* Runs `body`, and has any failure name the part's argument. */
 void gkl_read_within(gkl_context *context, gkl_part_kind kind,
                      void (*body)(gkl_context *context, void *data), void *data);

@@ -99,7 +99,7 @@ matrix_fit_fields <- list(
   reading = function(x) {
     is.list(x) && is_list_of(x[["kinds"]], is_kind) && !anyDuplicated(as.list(x[["levels"]])) &&
       is_list_of(x[["variables"]], is.atomic) &&
-      is_list_of(x[["arguments"]], function(code) is.language(code) || is.atomic(code))
+      is_list_of(x[["arguments"]], is_code)
   }
 )
 
@@ -115,13 +115,16 @@ formula_fit_fields <- list(
   },
   contrasts = is.list, na.action = function(x) is.numeric(x) && !anyNA(x) && all(x > 0),
   parts = function(x) {
-    is.list(x) && inherits(x[["formula"]], "formula") && is.list(c(list(), x[["variables"]])) &&
+    is.list(x) && inherits(x[["formula"]], "formula") &&
+      is_list_of(x[["variables"]], is_code) &&
       is_list_of(x[["groups"]], is_group_part) && is_list_of(x[["predictors"]], is_design_part) &&
       is_list_of(x[["smooths"]], function(part) {
         is.list(part) && is_text(part[["name"]]) && is_text(part[["x"]])
       })
   }
 )
+
+is_code <- function(x) is.language(x) || is.atomic(x)
 
 is_text <- function(x) is.character(x) && length(x) == 1
 
@@ -131,7 +134,7 @@ is_design_part <- function(x) {
 }
 
 is_group_part <- function(x) {
-  is.list(x) && all(vapply(x[c("name", "labels", "columns")], is.character, NA)) &&
+  is.list(x) && is_text(x[["name"]]) && all(vapply(x[c("labels", "columns")], is.character, NA)) &&
     is.list(x[["values"]]) && length(x[["values"]]) == length(x[["labels"]]) &&
     is.integer(x[["lme4_order"]]) && setequal(x[["lme4_order"]], seq_along(x[["labels"]])) &&
     (is.null(x[["design"]]) || is_design_part(x[["design"]]))

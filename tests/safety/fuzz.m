@@ -184,7 +184,8 @@ function answer = has_nan(value)
               'fp', 'fn', 'd_mean', 'd_sd', 'd_evidence', 'data_mean', 'data_sd', ...
               'y', 'log_evidence_se'};
     if isfield(value, 'level_share') && ~isempty(value.level_share)
-      exempt = [exempt, {'mean', 'sd', 'cov', 'mean_se', 'sd_se', 'cov_se', 'grid', 'density'}];
+      exempt = [exempt, {'mean', 'sd', 'cov', 'mean_se', 'sd_se', 'cov_se', 'grid', ...
+                         'density', 'lower', 'upper', 'prior'}];
     end
     value = struct2cell(rmfield(value, exempt(isfield(value, exempt))));
   end

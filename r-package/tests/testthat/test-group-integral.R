@@ -122,7 +122,7 @@ test_that("among few groups, a coefficient with no events gets its exact interva
 test_that("among many it is skewed, and the fit says that this is not all mended", {
   data <- no_treated_events(40)
   expect_warning(
-    fit <- gkl_glm(y ~ treated + (1 | g), binomial, data, prior = prior_normal(0, 2.5)),
+    fit <- gkl_glm(y ~ treated + (1 | g), binomial, data, prior = prior_normal(0, 5)),
     class = "gausskl_warning_uncorrected"
   )
   reach <- abs(confint(fit)["treated", ] - coef(fit)[["treated"]])
