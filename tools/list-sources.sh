@@ -11,7 +11,7 @@ files() {
 assign() { awk -v name="$1" 'BEGIN { printf "%s =", name } { printf " \\\n  %s", $0 } END { print "" }'; }
 
 compiled='\.(c|h|def)$'
-links='^(r-package/(src/core|vignettes)/|octave/(src/core/|COPYING))'
+links='^(r-package/(src/core|vignettes)/|octave/(src/core/|COPYING|inst/examples/octave_tour))'
 text=$(
   files core | grep -E "$compiled" | assign CORE_FILES
   files r-package vignettes | grep -Ev "$links" | assign R_FILES
