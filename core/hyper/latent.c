@@ -13,6 +13,8 @@
 /* In posterior sds. A slope's error is of first order in this, and at 0.15 the nodes' slopes misled
  * the surrogate. Far from the mode, a fit may be off by this share of the way there. */
 static const double NODE_TOLERANCE = 0.04, SEARCH_SHARE = 0.03;
+/* From within so many sds one step may reach the mode, where a loose fit would be made again. */
+static const double LAST_DISTANCE = 5;
 /* A second start for the scale of a prior, in theta. A mode within so many nats is a rival. */
 static const double SECOND_START = -4, RIVAL_NATS = 5;
 /* The search ends when a step promises less than this, which is a third of an sd. */
@@ -21,6 +23,9 @@ static const double LEAST_GAIN = 0.05;
 static const double APPROACH_GAIN = 0.002;
 /* In theta. Below its mode an sd's curvature grows quickly, so a longer rise would overshoot. */
 static const double LONGEST_STEP = 1.5, LONGEST_RISE = 0.8;
+/* In theta: over a longer step a curvature changes by half. The guess was up to 2.5 times too high.
+ */
+static const double NEAR_STEP = 0.25, LEAST_SHARE = 0.25;
 /* In nats, and as a share of the correction, whose slopes are right only to first order. */
 static const double VALUE_ERROR = 0.02, CORRECTION_ERROR = 0.1;
 enum { SEARCH_STEPS = 100, MOST_CLIMBS = 8 };
@@ -36,7 +41,8 @@ typedef struct {
   size_t fits;
   gkl_evidence_at last;
   const double *first_theta;
-  double *curvature;
+  gkl_evidence_at before; /* the last that the search differentiated */
+  double *curvature, curvature_share;
 } latent;
 
 bool gkl_has_latent_unknowns(const gkl_model *model) {
@@ -138,7 +144,8 @@ static double tolerance_for(const latent *self, double tolerance) {
 
 static gkl_evaluation evaluate(void *data, const double *theta, double tolerance) {
   latent *self = data;
-  const double loose = tolerance > 0 ? SEARCH_SHARE * self->distance : 0;
+  const double loose =
+      tolerance > 0 && self->distance > LAST_DISTANCE ? SEARCH_SHARE * self->distance : 0;
   fit_at(self, theta, tolerance_for(self, gkl_max(loose, NODE_TOLERANCE)));
   const double density = self->last.value + log_hyperpriors(self->fitter.form->model, theta);
   return (gkl_evaluation){!isfinite(density) ? -INFINITY
@@ -148,10 +155,24 @@ static gkl_evaluation evaluate(void *data, const double *theta, double tolerance
                           gkl_loop_status_of(self->fitter.loop).ep_power};
 }
 
+/* A lone unknown's curvature is that between the search's last two points, if they are near and
+ * were both corrected or both not. Otherwise the last such share of the guess still holds. */
+static void refine_curvature(latent *self) {
+  const gkl_evidence_at before = self->before, here = self->before = self->last;
+  if (self->fitter.form->model->hyper_count > 1) return;
+  const double step = before.theta ? *here.theta - *before.theta : 0;
+  const double rise = step * step * *self->curvature;
+  if (fabs(step) < NEAR_STEP && rise > 1)
+    self->curvature_share =
+        gkl_max(gkl_min((*before.slope - *here.slope) * step / rise, 1), LEAST_SHARE);
+  *self->curvature *= self->curvature_share;
+}
+
 static void differentiate(void *data, gkl_derivatives *at) {
   latent *self = data;
   const gkl_model *model = self->fitter.form->model;
   find_slopes(self);
+  refine_curvature(self);
   self->distance = 0;
   for (size_t k = 0; k < model->hyper_count; k++) {
     double curvature;
@@ -180,6 +201,7 @@ static void approach(latent *self, double *theta) {
   gkl_mode mode = gkl_new_mode(&objective, theta);
   gkl_climb(&objective, self, &mode, APPROACH_GAIN * (double)self->fitter.form->model->size);
   self->distance = 0;
+  self->before.theta = NULL;
   for (size_t k = 0; k < objective.count; k++)
     theta[k] = gkl_max(objective.hyper[k].least,
                        gkl_min(mode.theta[k] + mode.step[k], objective.hyper[k].most));
@@ -301,9 +323,12 @@ gkl_integral gkl_integrate_latent(const gkl_fitter *fitter, gkl_correction *corr
   gkl_context *context = fitter->form->context;
   const gkl_model *model = fitter->form->model;
   const size_t d = model->hyper_count;
-  latent self = {*fitter, .starts = {context, fitter->loop, .d = d},
-                 .distance = sqrt((double)model->size), .is_gaussian = gkl_is_gaussian(model),
-                 .curvature = gkl_doubles(context, d, 1)};
+  latent self = {*fitter,
+                 .starts = {context, fitter->loop, .d = d},
+                 .distance = sqrt((double)model->size),
+                 .is_gaussian = gkl_is_gaussian(model),
+                 .curvature = gkl_doubles(context, d, 1),
+                 .curvature_share = 1};
   self.fitter.control.is_checked = !self.is_gaussian;
   double *start = gkl_doubles(context, d, 1);
   for (size_t k = 0; k < d; k++) start[k] = model->hyper[k].start;
