@@ -13,6 +13,9 @@
 /* In posterior sds. A slope's error is of first order in this, and at 0.15 the nodes' slopes misled
  * the surrogate. Far from the mode, a fit may be off by this share of the way there. */
 static const double NODE_TOLERANCE = 0.04, SEARCH_SHARE = 0.03;
+/* In nats for each coefficient. With more, the loop's steps shrink slowly and understate its error:
+ * at 0.04, the usual tolerance left a group's sd 0.1 posterior sds low. */
+static const double MILD_CORRECTION = 0.006;
 /* From within so many sds one step may reach the mode, where a loose fit would be made again. */
 static const double LAST_DISTANCE = 5;
 /* A second start for the scale of a prior, in theta. A mode within so many nats is a rival. */
@@ -139,7 +142,9 @@ static void find_slopes(latent *self) {
 
 static double tolerance_for(const latent *self, double tolerance) {
   const gkl_control control = self->fitter.control;
-  return control.method == GKL_METHOD_LAPLACE || self->is_gaussian ? control.tolerance : tolerance;
+  if (control.method == GKL_METHOD_LAPLACE || self->is_gaussian) return control.tolerance;
+  const double skew = fabs(self->shapes.log_evidence) / (double)self->fitter.form->model->size;
+  return tolerance / gkl_min(gkl_max(skew / MILD_CORRECTION, 1), 10);
 }
 
 static gkl_evaluation evaluate(void *data, const double *theta, double tolerance) {
