@@ -27,7 +27,8 @@ function fit = gkl_glm(X, y, varargin)
 %                        {'dose', prior_normal(0.7, 0.3)}. A name is a coefficient's or a term's.
 %     'prior_intercept'  For the intercept at the columns' means.
 %     'prior_group'      For the sds of group effects: one prior, or groups' names and priors in
-%                        turn.
+%                        turn. By default, a slope's column whose mean is over five sds from 0 is
+%                        measured from near that mean, and named as in 'year - 2010'.
 %     'prior_cor'        For their correlations; PRIOR_LKJ(2) by default.
 %     'ziformula'        Such as '~ z': the log odds of an extra zero, under 'prior_zi'.
 %     'dispformula'      Such as '~ z': the log of the spread, under 'prior_disp'. Beside a matrix,

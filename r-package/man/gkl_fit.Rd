@@ -2,7 +2,7 @@
 \alias{gkl_fit}
 \title{The Posterior and Evidence of a Linear Model, from a Matrix}
 \description{
-Fits a Gaussian to the posterior of \code{w} in the model \code{y ~ family(x \%*\% w + offset)}, and
+Approximates the posterior of \code{w} in the model \code{y ~ family(x \%*\% w + offset)}, and
 estimates the evidence. \code{x} is used as it is: no intercept is added and no row is dropped. For
 formulas and default priors, see \code{\link{gkl_glm}}.
 }
@@ -14,10 +14,11 @@ gkl_fit(x, y, family, prior, weights = NULL, offset = NULL, aux = NULL,
 \arguments{
 \item{x}{A matrix, a sparse matrix from \pkg{Matrix}, or a data frame of numeric columns.}
 \item{y}{The response. For the binomial: 0 or 1, logical, a factor, proportions whose
-  \code{weights} are the trials, or \code{cbind(successes, failures)}.}
-\item{family}{As for \code{\link{glm}}: \code{gaussian()}, \code{binomial()} with the logit, probit
-  or cloglog link, \code{poisson()}, \code{Gamma("log")}, or one of \code{\link{family_negbin}},
-  \code{family_student}, \code{family_laplace} and \code{family_custom}.}
+  \code{weights} are the trials, or \code{cbind(successes, failures)}. A censored response is a
+  \code{survival::Surv}.}
+\item{family}{A family object, function or name, as for \code{\link{glm}}; see
+  \code{\link{family_negbin}} for the list. The ordinal and multinomial families need
+  \code{\link{gkl_glm}}.}
 \item{prior}{The prior on \code{w}; see \link{priors}.}
 \item{weights}{As in \code{glm}. For the Gaussian, Student and Laplace families they are precisions:
   a row has the spread \code{aux / sqrt(weights)}. A gamma row has the shape \code{aux * weights}.

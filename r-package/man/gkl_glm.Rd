@@ -60,8 +60,8 @@ gkl_glmer(formula, data, family = gaussian(), ...)
   \tabular{lll}{
     \strong{Family} \tab \strong{centre} \tab \strong{unit} \cr
     gaussian, student, laplace \tab mean(y - offset) \tab sd(y - offset) \cr
-    poisson, negbin, gamma \tab log(sum(y) / sum(exp(offset))) \tab 1 \cr
-    binomial, custom \tab 0 \tab 1
+    those with a log link \tab log(sum(y) / sum(exp(offset))) \tab 1 \cr
+    the others \tab 0 \tab 1
   }
   Weights and trials count in all of these. A default that the data contradict gives way: if the
   posterior mean lies outside its central 99\%, it is widened until the mean lies on the edge of its
@@ -81,6 +81,9 @@ gkl_glmer(formula, data, family = gaussian(), ...)
   Unlike in \pkg{lme4}, \code{||} makes the columns of a factor independent too. \code{coef},
   \code{vcov} and \code{confint} cover the population-level coefficients, \code{\link{gkl_hyper}}
   the sds and correlations, and \code{\link{gkl_effects}} the effects.
+
+  Under the default \code{prior_group}, a slope's column whose mean is over five sds from 0 is
+  measured from a round number near that mean, and is reported as, say, \code{year - 2010}.
 }
 \section{Smooths}{
   \code{s(x, k = 20, by = NULL)} is a cubic B-spline of \code{k} basis functions with a penalty on
