@@ -12,6 +12,9 @@ static const double VAST = 1e30, MOST_RISE = 300;
 static const double MOST_MISSED = 0.05; /* in nats, over all the rows */
 /* A sum after the first is used if it has this much of a predictor's variance, on average. */
 static const double LEAST_VARIANCE = 0.03;
+/* Beside slopes, a few far rows would set the whole lattice, so a loading counts only up to this
+ * many times the root mean square. */
+static const double OUTLYING = 1.7;
 enum { MOST_LINE_NODES = 41, MOST_POINTS = 2600 };
 
 typedef struct {
@@ -105,6 +108,8 @@ static void choose_lattice(const gkl_parabolas *parabolas, gkl_nested_rule *rule
       widest[s] = gkl_max(fabs(loading[i]), widest[s]);
       squares += loading[i] * loading[i];
     }
+    if (offered > 1)
+      widest[s] = gkl_min(widest[s], OUTLYING * sqrt(squares / (double)sites->count));
     if (s == 0 || squares > LEAST_VARIANCE * (double)sites->count) rule->sums = s + 1;
   }
   const double longest = rule->sums > 1 ? 1.4 : 1.1;
