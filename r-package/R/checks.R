@@ -95,7 +95,8 @@ check_table <- function(x) {
 }
 
 matrix_fit_fields <- list(
-  data = is.list, likelihood = is.list, names = is.character,
+  data = function(x) is.list(x) && is_list_of(x[names(x) %in% c("zi", "disp")], is.list),
+  likelihood = is.list, names = is.character,
   reading = function(x) {
     is.list(x) && is_list_of(x[["kinds"]], is_kind) && !anyDuplicated(as.list(x[["levels"]])) &&
       is_list_of(x[["variables"]], is.atomic) &&
