@@ -95,7 +95,7 @@ check_table <- function(x) {
 }
 
 matrix_fit_fields <- list(
-  data = function(x) is.list(x) && is_list_of(x[names(x) %in% c("zi", "disp")], is.list),
+  data = function(x) is_rows(x) && is_list_of(x[names(x) %in% c("zi", "disp")], is_rows),
   likelihood = is.list, names = is.character,
   reading = function(x) {
     is.list(x) && is_list_of(x[["kinds"]], is_kind) && !anyDuplicated(as.list(x[["levels"]])) &&
@@ -106,7 +106,9 @@ matrix_fit_fields <- list(
 
 is_list_of <- function(items, test) is.null(items) || is.list(items) && all(vapply(items, test, NA))
 
-is_kind <- function(x) is.list(x) && is.character(x[["type"]]) && length(x[["type"]]) == 1
+is_rows <- function(x) is.list(x) && !is.recursive(x[["offset"]]) && !is.character(x[["offset"]])
+
+is_kind <- function(x) is.list(x) && is_text(x[["type"]]) && !is.recursive(x[["class"]])
 
 formula_fit_fields <- list(
   terms = function(x) inherits(x, "terms") && is.call(x) && length(x) == 3,
@@ -138,7 +140,7 @@ is_group_part <- function(x) {
   is.list(x) && is_text(x[["name"]]) && all(vapply(x[c("labels", "columns")], is.character, NA)) &&
     is.list(x[["values"]]) && length(x[["values"]]) == length(x[["labels"]]) &&
     is.integer(x[["lme4_order"]]) && setequal(x[["lme4_order"]], seq_along(x[["labels"]])) &&
-    (is.null(x[["design"]]) || is_design_part(x[["design"]]))
+    (identical(x[["columns"]], "(Intercept)") || is_design_part(x[["design"]]))
 }
 
 # What R itself reads of a fit, before the core sees it.

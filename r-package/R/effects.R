@@ -46,7 +46,9 @@ lme4_groups <- function(object) {
   if (length(groups) == 0) abort("unsupported", "object", "The fit has no group terms.")
   check_fields(object, list(groups = function(terms) {
     length(terms) == length(groups) &&
-      is_list_of(terms, function(term) is.list(term) && is.character(effect_names(term)))
+      is_list_of(terms, function(term) {
+        is.list(term) && is.character(effect_names(term)) && !anyNA(effect_names(term))
+      }) && identical(lapply(unname(terms), `[[`, "name"), lapply(unname(groups), `[[`, "name"))
   }), "object")
   for (k in seq_along(groups)) groups[[k]]$columns <- effect_names(object[["groups"]][[k]])
   counts <- vapply(groups, function(group) length(group$values[[1]]), 0)

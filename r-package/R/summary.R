@@ -90,7 +90,7 @@ tail_percentages <- function(level) {
 nobs.gkl_fit <- function(object, ...) checked_fit(object)[["nobs"]]
 
 sigma.gkl_fit <- function(object, ...) {
-  if (!is.null(checked_fit(object)[["parts"]][["predictors"]][["disp"]])) {
+  if (!is.null(checked_fit(object)[["predictors"]][["disp"]])) {
     abort("unsupported", "object", "Each row has its own spread. Use predict(type = \"spread\").")
   }
   spread <- if (isTRUE(object[["aux_name"]] %in% c("sd", "scale"))) object[["aux"]]
