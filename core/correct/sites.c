@@ -37,7 +37,7 @@ static bool has_own_rows(const gkl_block *block) {
   return !block->likelihood.is_gaussian && !block->predictors;
 }
 
-GKL_INLINE bool is_chosen(const gkl_block *block, const screen *by, size_t i) {
+static bool is_chosen(const gkl_block *block, const screen *by, size_t i) {
   return by->variance[i] * (by->precision ? by->precision[i] : 1) > by->least &&
          (!block->frequency || block->frequency[i] > 0) &&
          (!block->response.weights || block->response.weights[i] > 0);
@@ -53,13 +53,6 @@ static size_t count_chosen(const gkl_model *model, const screen *screens) {
   return count;
 }
 
-static void copy_or_fill(const double *from, size_t first, size_t count, double usual, double *to) {
-  if (from)
-    memcpy(to, from + first, count * sizeof *to);
-  else
-    for (size_t i = 0; i < count; i++) to[i] = usual;
-}
-
 static void add_run(gkl_context *context, const gkl_block *block, const screen *by, size_t *filled,
                     gkl_chosen_sites *sites) {
   const size_t first = *filled, rows = block->design.rows;
@@ -68,15 +61,14 @@ static void add_run(gkl_context *context, const gkl_block *block, const screen *
   for (size_t i = 0; i < rows; i++) {
     size_t end = i;
     while (end < rows && is_chosen(block, by, end)) end++;
-    if (end == i) continue;
-    const size_t count = end - i;
-    gkl_load_rows(&block->design, i, count, sites->rows + at, sites->count);
-    gkl_copy_response_rows(response, at - first, gkl_response_rows(block->response, i, count));
-    copy_or_fill(by->variance, i, count, 0, sites->variance + at);
-    copy_or_fill(block->offset, i, count, 0, sites->offset + at);
-    copy_or_fill(block->frequency, i, count, 1, sites->frequency + at);
-    for (; i < end; i++, at++)
-      sites->least[at] = by->precision ? by->least / by->precision[i] : by->least;
+    if (end > i) gkl_load_rows(&block->design, i, end - i, sites->rows + at, sites->count);
+    for (; i < end; i++, at++) {
+      gkl_copy_response_row(response, at - first, block->response, i);
+      sites->variance[at] = by->variance[i];
+      sites->least[at] = by->least / (by->precision ? by->precision[i] : 1);
+      sites->offset[at] = block->offset ? block->offset[i] : 0;
+      sites->frequency[at] = block->frequency ? block->frequency[i] : 1;
+    }
   }
   response.count = at - first;
   sites->runs[sites->run_count] = (gkl_site_run){block, first, response};

@@ -6,6 +6,9 @@ enum { MOST_COLUMNS = 32 };
 /* A sum with less of its variance than this left is a combination of those before it. */
 static const double LEAST_SHARE = 1e-8;
 
+/* These vectors have a few entries, for which a call to gkl_dot or gkl_axpy costs more than the
+ * sum.
+ */
 static double dot(size_t count, const double *x, const double *y) {
   double sum = 0;
   for (size_t k = 0; k < count; k++) sum += x[k] * y[k];

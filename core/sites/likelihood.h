@@ -77,8 +77,6 @@ typedef struct {
 gkl_response gkl_new_response_like(gkl_context *context, gkl_response like, size_t count);
 /* `to` must come from gkl_new_response_like. It may be `from`. */
 void gkl_copy_response_row(gkl_response to, size_t at, gkl_response from, size_t row);
-/* All the rows of another. */
-void gkl_copy_response_rows(gkl_response to, size_t at, gkl_response from);
 
 /* One number per row in each array. */
 typedef struct {

@@ -13,14 +13,6 @@ void gkl_copy_response_row(gkl_response to, size_t at, gkl_response from, size_t
   if (from.censoring) ((gkl_censoring *)to.censoring)[at] = from.censoring[row];
 }
 
-void gkl_copy_response_rows(gkl_response to, size_t at, gkl_response from) {
-  memcpy((double *)to.y + at, from.y, from.count * sizeof *from.y);
-  if (from.weights)
-    memcpy((double *)to.weights + at, from.weights, from.count * sizeof *from.weights);
-  if (from.censoring)
-    memcpy((gkl_censoring *)to.censoring + at, from.censoring, from.count * sizeof *from.censoring);
-}
-
 bool gkl_can_be_censored(const gkl_likelihood *likelihood) { return likelihood->family->tail; }
 
 /* The probability of an interval is log-concave in a location if the density is (Prekopa). */
