@@ -40,6 +40,12 @@ NUMERICAL=$NUMERICAL EDGE=$EDGE awk '
     is_sealed = 0
   }
   /^(}|typedef) / && match($0, /gkl_[a-z0-9_]+;/) { define(substr($0, RSTART, RLENGTH - 1)) }
+  /^typedef / && match($0, /gkl_[a-z0-9_]+\(/) { define(substr($0, RSTART, RLENGTH - 1)) }
+  /^#define GKL_/ && !/GKL_OPERATION/ { sub(/\(.*/, "", $2); define($2) }
+  /^enum / {
+    for (rest = $0; match(rest, /[{,] GKL_[A-Z0-9_]+/); rest = substr(rest, RSTART + RLENGTH))
+      define(substr(rest, RSTART + 2, RLENGTH - 2))
+  }
   # A function is defined where a declaration from the first column reaches a brace.
   opening != "" || /^[A-Za-z_]/ { opening = opening $0 }
   opening ~ /[{;=]/ {

@@ -1,4 +1,6 @@
 #include "api/classifier.h"
+#include "record/gp.h"
+#include "request/likelihood.h"
 
 #include <string.h>
 
@@ -7,11 +9,6 @@ typedef struct {
   size_t features;
   size_t ones; /* the column of ones that a fit's rows need, or SIZE_MAX */
 } source;
-
-static bool has_text(const gkl_value *list, const char *name, const char *wanted) {
-  const gkl_value *item = gkl_get(list, name);
-  return item && item->kind == GKL_TEXT && item->rows == 1 && strcmp(item->text[0], wanted) == 0;
-}
 
 /* The labels of an ordinal or multinomial fit's categories, or NULL. */
 static const gkl_value *categories_of(const gkl_value *fit) {
@@ -34,7 +31,8 @@ static const gkl_value *read_fit(gkl_context *context, source *self, bool gives_
   const gkl_value *fit = self->model, *x = gkl_get(gkl_get(fit, "data"), "x");
   const size_t d = self->features;
   const gkl_value *categories = categories_of(fit);
-  if (!categories && !has_text(gkl_get(fit, "likelihood"), "family", "binomial"))
+  if (!categories &&
+      !(gkl_get(fit, "likelihood") && gkl_is_binary(gkl_saved_likelihood(context, fit))))
     gkl_fail(context, GKL_TYPE, "classifier",
              "`classifier` must be a function, or a binomial, ordinal or multinomial fit, not %s.",
              gkl_get(fit, "likelihood") ? "a fit of another family" : gkl_describe(fit));
@@ -82,9 +80,8 @@ static gkl_scores predict_classes(gkl_context *context, const void *data, size_t
   gkl_set_matrix_view(context, request, "newdata", x, rows, d + (ones != SIZE_MAX));
   gkl_set_string(context, request, "type", "response");
   const gkl_value *prediction;
-  const gkl_status status =
-      gkl_run(context, has_text(self->model, "kind", "gp") ? "gp_predict" : "predict", request,
-              &prediction);
+  const gkl_status status = gkl_run(context, gkl_is_process(self->model) ? "gp_predict" : "predict",
+                                    request, &prediction);
   if (status != GKL_OK)
     gkl_fail(context, status, "classifier",
              "`classifier` cannot predict from the features alone, so wrap it in a function: %s",

@@ -18,10 +18,8 @@ static void read_responses(gkl_context *context, const gkl_value *fit, gkl_candi
     self->blocks = gkl_read_sites(context, data, &self->block_count);
     while (self->blocks[self->block_count - 1].penalty) self->block_count--;
   } else {
-    gkl_value *family = gkl_list(context);
-    gkl_set(context, family, "family", gkl_required(context, fit, "likelihood"));
     gkl_block *block = gkl_alloc(context, 1, sizeof *block);
-    block->likelihood = gkl_read_likelihood(context, family);
+    block->likelihood = gkl_saved_likelihood(context, fit);
     block->response =
         gkl_read_response(context, &block->likelihood, data, GKL_ANY_LENGTH, &block->frequency);
     self->blocks = block;

@@ -101,9 +101,7 @@ const gkl_value *gkl_op_site(gkl_context *context, const gkl_value *arguments) {
 }
 
 const gkl_value *gkl_op_penalty(gkl_context *context, const gkl_value *arguments) {
-  gkl_value *request = gkl_list(context);
-  for (size_t k = 0; k < arguments->rows; k++)
-    gkl_set(context, request, arguments->names[k], arguments->items[k]);
+  gkl_value *request = gkl_copy_list(context, arguments);
   gkl_set_number(context, request, "y", 0);
   if (!gkl_get(request, "family")) gkl_set_string(context, request, "family", "gaussian");
   gkl_value *site = write_site(context, request, true);
@@ -125,7 +123,7 @@ const gkl_value *gkl_op_latent(gkl_context *context, const gkl_value *arguments)
 
 /* For the hosts, before they print or draw a result's own fields. */
 const gkl_value *gkl_op_intact(gkl_context *context, const gkl_value *arguments) {
-  gkl_check_layout(context, gkl_required(context, arguments, "result"),
+  gkl_check_fields(context, gkl_required(context, arguments, "result"),
                    gkl_read_string(context, arguments, "of", ""),
                    gkl_read_string(context, arguments, "name", "result"));
   return gkl_flag(context, true);

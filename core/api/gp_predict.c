@@ -65,21 +65,7 @@ const gkl_value *gkl_op_gp_predict(gkl_context *context, const gkl_value *argume
 }
 
 const gkl_value *gkl_op_gp_residuals(gkl_context *context, const gkl_value *arguments) {
-  const gkl_gp gp = gkl_read_gp(context, arguments);
-  const gkl_gp_rows rows = read_rows(context, arguments, &gp);
-  const gkl_marginals marginals = gkl_gp_marginals(context, &gp, &rows);
-  const gkl_value *result = gkl_vector(context, rows.count);
-  double *mean = gkl_doubles(context, rows.count, 1);
-  for (size_t k = 0; k < gp.count; k++) {
-    const gkl_likelihood likelihood = gkl_node_likelihood(&marginals, k);
-    gkl_response_moments(&likelihood, rows.count, marginals.mean + k * rows.count,
-                         marginals.variance + k * rows.count, mean, NULL);
-    for (size_t n = 0; n < rows.count; n++)
-      result->real[n] = (k > 0 ? result->real[n] : 0) + marginals.weight[k] * mean[n];
-  }
-  gkl_residuals(context, arguments, &marginals.likelihood, gp.data.response, gp.data.frequency,
-                result->real);
-  return result;
+  return gkl_op_residuals(context, arguments);
 }
 
 const gkl_value *gkl_op_gp_loo(gkl_context *context, const gkl_value *arguments) {
@@ -87,7 +73,7 @@ const gkl_value *gkl_op_gp_loo(gkl_context *context, const gkl_value *arguments)
   const gkl_gp_rows rows = read_rows(context, arguments, &gp);
   const gkl_loo loo = gkl_new_loo(context, rows.count, gp.method, gp.ep_power);
   gkl_gp_loo(context, &gp, &rows, &loo);
-  return gkl_loo_result(context, &loo);
+  return gkl_loo_result(context, &loo, NULL);
 }
 
 const gkl_value *gkl_op_gp_draws(gkl_context *context, const gkl_value *arguments) {

@@ -22,45 +22,34 @@ static void predict_run(gkl_context *context, void *data, const gkl_block *block
   gkl_predict_rows(context, &part, marginals, first);
 }
 
-static void predict(gkl_context *context, const gkl_posterior *posterior, gkl_rows rows,
-                    gkl_prediction prediction) {
-  bool is_linear = true;
-  for (size_t b = 0; prediction.type != GKL_PREDICT_LINK && b < rows.block_count; b++)
-    is_linear = is_linear && rows.blocks[b].likelihood.scales.in_units_of_y;
-  /* The nodes of a sampled posterior already have its means and variances. */
-  gkl_posterior needed = *posterior;
-  if (is_linear && !prediction.bounds) needed.sample = NULL;
-  gkl_visit_marginals(context, &needed, rows, !is_linear || prediction.se || prediction.bounds,
-                      predict_run, &prediction);
-}
-
 const gkl_value *gkl_op_predict(gkl_context *context, const gkl_value *arguments) {
   const gkl_posterior posterior = gkl_read_posterior(context, arguments);
   if (posterior.layout) return gkl_predict_with_predictors(context, arguments, &posterior);
   const gkl_rows rows = gkl_asked_rows(context, arguments, &posterior);
-  const gkl_prediction prediction =
+  gkl_prediction prediction =
       gkl_new_prediction(context, arguments, &rows.blocks->likelihood, rows.count);
-  predict(context, &posterior, rows, prediction);
+  bool is_linear = true;
+  for (size_t b = 0; prediction.type != GKL_PREDICT_LINK && b < rows.block_count; b++)
+    is_linear = is_linear && rows.blocks[b].likelihood.scales.in_units_of_y;
+  /* The nodes of a sampled posterior already have its means and variances. */
+  gkl_posterior needed = posterior;
+  if (is_linear && !prediction.bounds) needed.sample = NULL;
+  gkl_visit_marginals(context, &needed, rows, !is_linear || prediction.se || prediction.bounds,
+                      predict_run, &prediction);
   return prediction.result;
 }
 
 /* About the posterior mean of the response, with `aux` at its median. */
 const gkl_value *gkl_op_residuals(gkl_context *context, const gkl_value *arguments) {
-  const gkl_posterior posterior = gkl_read_posterior(context, arguments);
-  if (posterior.layout) return gkl_residuals_with_predictors(context, arguments, &posterior);
-  const gkl_value *fit = gkl_get(arguments, "fit");
-  const gkl_rows rows = gkl_own_rows(context, fit, &posterior);
-  const gkl_value *result = gkl_vector(context, rows.count);
-  predict(context, &posterior, rows,
-          (gkl_prediction){GKL_PREDICT_RESPONSE, .rows = rows.count, .fit = result->real});
-  for (const gkl_block *block = rows.blocks; block < rows.blocks + rows.block_count; block++) {
-    gkl_likelihood likelihood = block->likelihood;
-    const gkl_hyper_posterior *aux = gkl_aux_of(&posterior, block),
-                              *shape = gkl_shape_of(&posterior, block);
-    if (aux) likelihood.aux = gkl_hyper_quantile(aux, 0.5);
-    if (shape) likelihood.shape = gkl_hyper_quantile(shape, 0.5);
-    gkl_residuals(context, arguments, &likelihood, block->response, block->frequency,
-                  result->real + block->first_site);
+  const gkl_fitted fitted = gkl_read_fitted(context, arguments);
+  if (fitted.joint)
+    return gkl_residuals_with_predictors(context, arguments, fitted.posterior, fitted.joint);
+  const gkl_value *result = gkl_vector(context, fitted.rows.count);
+  memcpy(result->real, gkl_fitted_response(context, &fitted), fitted.rows.count * sizeof(double));
+  for (size_t b = 0; b < fitted.rows.block_count; b++) {
+    const gkl_block block = gkl_fitted_block(&fitted, b);
+    gkl_residuals(context, arguments, &block.likelihood, block.response, block.frequency,
+                  result->real + block.first_site);
   }
   return result;
 }
@@ -108,7 +97,7 @@ static const gkl_value *leave_groups_out(gkl_context *context, const gkl_posteri
       if (!posterior->factor[0]->solve)
         gkl_fail(context, GKL_DOMAIN, "fit", "`fit` is damaged: its groups lack a sparse factor.");
       const gkl_loo loo = gkl_group_loo(context, posterior, block, g);
-      return gkl_group_loo_result(context, &loo, group);
+      return gkl_loo_result(context, &loo, group);
     }
     if (g == 0 || strcmp(group->name, group[-1].name) != 0)
       known = gkl_format(context, "%s%s%.60s", known, g ? ", " : "", group->name);
@@ -130,5 +119,5 @@ const gkl_value *gkl_op_loo(gkl_context *context, const gkl_value *arguments) {
   gkl_loo loo =
       gkl_new_loo(context, rows.count, posterior.settings.control.method, posterior.ep_power);
   gkl_visit_marginals(context, gkl_uncorrected(&posterior), rows, true, leave_run_out, &loo);
-  return gkl_loo_result(context, &loo);
+  return gkl_loo_result(context, &loo, NULL);
 }

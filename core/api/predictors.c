@@ -123,7 +123,8 @@ const gkl_value *gkl_predict_with_predictors(gkl_context *context, const gkl_val
 
 /* A category's residual is its indicator less its probability, so a row has one for each. */
 const gkl_value *gkl_residuals_with_predictors(gkl_context *context, const gkl_value *arguments,
-                                               const gkl_posterior *posterior) {
+                                               const gkl_posterior *posterior,
+                                               const gkl_joint_query *own) {
   enum { DEVIANCE, PEARSON, RESPONSE };
   const int type =
       gkl_read_choice(context, arguments, "type", "deviance pearson response", PEARSON);
@@ -131,7 +132,7 @@ const gkl_value *gkl_residuals_with_predictors(gkl_context *context, const gkl_v
     gkl_fail(context, GKL_UNSUPPORTED, "type",
              "A model with several linear predictors has no saturated one to give a deviance. Ask "
              "for another `type` of residual, such as \"pearson\".");
-  const gkl_joint_query query = gkl_own_joint_rows(context, gkl_get(arguments, "fit"), posterior);
+  const gkl_joint_query query = *own;
   const size_t rows = query.count, categories = posterior->layout->categories;
   const gkl_response response = query.rows.response;
   const double *mean =
@@ -160,7 +161,7 @@ const gkl_value *gkl_loo_with_predictors(gkl_context *context, const gkl_value *
              "A model with several linear predictors can leave out rows, but not a whole `group`.");
   const gkl_joint_query query = gkl_own_joint_rows(context, gkl_get(arguments, "fit"), posterior);
   const gkl_loo loo = gkl_joint_loo(context, posterior, &query);
-  return gkl_loo_result(context, &loo);
+  return gkl_loo_result(context, &loo, NULL);
 }
 
 bool gkl_draws_rows(gkl_context *context, const gkl_value *arguments) {

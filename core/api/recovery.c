@@ -1,7 +1,7 @@
 /* The operation that holds an inversion against real data. */
 #include "invert/recovery.h"
 #include "api/operations.h"
-#include "record/layout.h"
+#include "record/fields.h"
 #include "request/region.h"
 
 #include <math.h>

@@ -135,7 +135,7 @@ const gkl_value *gkl_op_sensitivity(gkl_context *context, const gkl_value *argum
     notes->text[count++] = "The rows of the sds show how each answers the scale of its own prior.";
   if (posterior.uncorrected && !has_terms)
     notes->text[count++] = "The figures are those of the Gaussian, before its correction.";
-  if (posterior.mode)
+  if (posterior.mode && !has_terms)
     notes->text[count++] = "The posterior has several modes. This is the audit of the heaviest.";
   if (posterior.centre)
     notes->text[count++] = "The intercept is that at the columns' means, where its prior applies.";

@@ -45,7 +45,7 @@ static void add_strip(const void *data, const gkl_strip *strip, double *log_dens
 
 static void add_block(gkl_context *context, const gkl_block *block, size_t count,
                       const double *coefficients, const double *aux, double *log_density) {
-  const gkl_design *design = gkl_rows_of(block);
+  const gkl_design *design = gkl_stored_design(block);
   const double *centre = gkl_pending_centre(design);
   for (size_t first = 0; first < count; first += GROUP) {
     gkl_progress(context, "Weighing draw %zu of %zu", first + 1, count);

@@ -31,8 +31,8 @@ typedef struct {
   const double *prior_precision; /* of a correlated normal prior; otherwise NULL */
   const double *mean;
   gkl_direct direct;
-  double *prior_root; /* u times the precision of all the priors, as the fit sees them */
-  double *data;       /* see sum_data */
+  double *prior_image; /* u times the precision of all the priors, as the fit sees them */
+  double *data;        /* see sum_data */
   gkl_response_row *rows;
 } node;
 
@@ -43,13 +43,11 @@ static const double *correlated_precision(gkl_context *context, const gkl_model 
   return precision;
 }
 
-/* u = F', where S = F F'. */
+/* The lower triangular u with S = u' u. */
 static const double *whitener(gkl_context *context, const gkl_factor *factor) {
-  const size_t size = factor->size;
-  double *u = gkl_square_root(context, factor);
-  gsl_matrix_view view = gsl_matrix_view_array(u, size, size);
-  gsl_matrix_transpose(&view.matrix);
-  return u;
+  if (factor->kind != GKL_FULL_FACTOR)
+    factor = gkl_factor_from_square_root(context, factor->size, gkl_square_root(context, factor));
+  return ((const gkl_full_factor *)factor)->root;
 }
 
 /* Scaling row and column j of the covariance changes the precision P by -(e_j e_j' P + P e_j e_j').
@@ -76,7 +74,7 @@ static void scale_normal_priors(const node *self) {
     }
     row->d_evidence = gap * direct->along[j] + gkl_dot(size, u, v) - 1;
   }
-  memcpy(self->prior_root, direct->v, size * size * sizeof(double));
+  memcpy(self->prior_image, direct->v, size * size * sizeof(double));
 }
 
 /* The site sees (w - location) / scale, so a wider scale shrinks its mean, its sd and its row. */
@@ -100,7 +98,7 @@ static void scale_site_prior(const node *self, const gkl_block *block, size_t k)
   row->d_evidence = variance * c - mean * g - 1;
   for (size_t i = j * size; i < (j + 1) * size; i++) {
     direct->v[i] = ratio * direct->u[i];
-    self->prior_root[i] = row->prior_curvature * direct->u[i];
+    self->prior_image[i] = row->prior_curvature * direct->u[i];
   }
 }
 
@@ -111,7 +109,7 @@ static void respond(node *self, const gkl_factor *factor) {
   gkl_direct *direct = &self->direct;
   *direct = (gkl_direct){size, whitener(context, factor), gkl_doubles(context, size, size),
                          gkl_doubles(context, size, 1), gkl_doubles(context, size, 1)};
-  self->prior_root = gkl_doubles(context, size, size);
+  self->prior_image = gkl_doubles(context, size, size);
   for (size_t j = 0; j < size; j++)
     self->rows[j] =
         (gkl_response_row){.mean = self->mean[j],
@@ -177,7 +175,7 @@ static void find_rest(node *self, size_t j) {
   const double *data = sum_data(self), *u = self->direct.u;
   double *s = gkl_doubles(self->context, size, 3), *pull = s + size, *image = pull + size;
   gkl_gemv('T', size, size, 1 / row->variance, u, size, u + j * size, 0, s);
-  gkl_gemv('T', size, size, 1 / row->variance, self->prior_root, size, u + j * size, 0, pull);
+  gkl_gemv('T', size, size, 1 / row->variance, self->prior_image, size, u + j * size, 0, pull);
   gkl_symv(size, data + size, s, image);
   row->rest_slope = gkl_dot(size, s, data);
   row->rest_curvature = gkl_dot(size, s, image);
@@ -221,7 +219,7 @@ static size_t identify(node *self, gkl_response_row *rows) {
   const bool has_sites = self->model->blocks[self->model->block_count - 1].is_prior;
   double *data = gkl_doubles(self->context, size, size);
   gkl_set_blas_threads(gkl_threads_for(1e-2 * pow((double)size, 3)));
-  gkl_gemm('N', 'T', size, size, size, -1, self->prior_root, size, self->direct.u, size, 0, data,
+  gkl_gemm('N', 'T', size, size, size, -1, self->prior_image, size, self->direct.u, size, 0, data,
            size);
   for (size_t j = 0; j < size; j++) data[j + j * size] += 1;
   mark_identified(self, data, self->direct.u,
@@ -248,7 +246,7 @@ static void find_directions(const node *self, gkl_response_row *rows) {
   for (size_t j = 0; j < size; j++)
     gkl_axpy(size, prior_slope(self, j), self->direct.u + j * size, slope);
   const gkl_direction **through =
-      gkl_find_directions(self->context, size, self->direct.u, self->prior_root, slope);
+      gkl_find_directions(self->context, size, self->direct.u, self->prior_image, slope);
   for (size_t j = 0; j < size; j++) rows[j].direction = through[j];
 }
 

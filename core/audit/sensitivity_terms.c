@@ -8,38 +8,23 @@
 #include <math.h>
 #include <string.h>
 
-static const gkl_factor *population_factor(gkl_context *context, const gkl_posterior *posterior,
-                                           size_t node) {
-  const size_t size = gkl_population_size(posterior);
-  const gkl_factor *factor = posterior->factor[node];
-  double *root = gkl_doubles(context, size, size);
-  if (factor->corner) factor->corner(context, factor, size, root);
-  if (!factor->corner || !gkl_cholesky(size, root))
-    gkl_fail(context, GKL_NUMERIC, "fit", "The covariance of `fit` is singular.");
-  return gkl_factor_from_square_root(context, size, root);
-}
-
 gkl_sensitivity_row *gkl_population_sensitivity(gkl_context *context,
                                                 const gkl_posterior *posterior) {
-  const size_t size = gkl_population_size(posterior), count = posterior->count;
+  const size_t size = gkl_population_size(posterior);
   gkl_require_few_coefficients(context, size);
-  double *mean = gkl_doubles(context, size, count);
-  const gkl_factor **factors = gkl_alloc(context, count, sizeof(const gkl_factor *));
-  for (size_t k = 0; k < count; k++) {
-    memcpy(mean + k * size, posterior->mean + k * posterior->size, size * sizeof *mean);
-    factors[k] = population_factor(context, posterior, k);
-  }
+  const gkl_posterior *part = gkl_population_marginal(context, posterior);
+  if (!part) gkl_fail(context, GKL_NUMERIC, "fit", "The covariance of `fit` is singular.");
   const gkl_posterior marginal = {.size = size,
-                                  .count = count,
-                                  .weight = posterior->weight,
-                                  .mean = mean,
-                                  .factor = factors,
-                                  .converged = posterior->converged,
-                                  .ep_power = posterior->ep_power,
-                                  .settings = posterior->settings,
-                                  .prior = posterior->prior};
+                                  .count = part->count,
+                                  .weight = part->weight,
+                                  .mean = part->mean,
+                                  .factor = part->factor,
+                                  .converged = part->converged,
+                                  .ep_power = part->ep_power,
+                                  .settings = part->settings,
+                                  .prior = part->prior};
   /* Gaussian sites answer no change, so the analysis needs none of their rows. */
-  const gkl_block none = {{0, size, .dense = mean},
+  const gkl_block none = {{0, size, .dense = part->mean},
                           .likelihood = gkl_named_likelihood(context, "gaussian", NAN, 1)};
   return gkl_sensitivity(context, &marginal, gkl_new_model(context, &none, 1, &posterior->prior));
 }

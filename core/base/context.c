@@ -246,9 +246,12 @@ double *gkl_doubles(gkl_context *context, size_t rows, size_t cols) {
   return gkl_alloc(context, gkl_product(context, rows, cols), sizeof(double));
 }
 
+void *gkl_cleared(gkl_context *context, size_t count, size_t size) {
+  return memset(gkl_alloc(context, count, size), 0, count * size);
+}
+
 double *gkl_zeros(gkl_context *context, size_t rows, size_t cols) {
-  double *zeros = gkl_doubles(context, rows, cols);
-  return memset(zeros, 0, rows * cols * sizeof(double));
+  return gkl_cleared(context, gkl_product(context, rows, cols), sizeof(double));
 }
 
 double *gkl_copy(gkl_context *context, const double *source, size_t count) {

@@ -41,8 +41,9 @@ void gkl_require_memory(gkl_context *context, double doubles, const char *argume
 
 /* Huge pages are several times cheaper to fault in than small ones. */
 void gkl_take_huge_pages(void *start, size_t bytes);
-/* Aligned for any vector instruction. Only gkl_zeros clears its memory. */
+/* Aligned for any vector instruction. Only gkl_cleared and gkl_zeros clear their memory. */
 void *gkl_alloc(gkl_context *context, size_t count, size_t size);
+void *gkl_cleared(gkl_context *context, size_t count, size_t size);
 double *gkl_doubles(gkl_context *context, size_t rows, size_t cols);
 double *gkl_zeros(gkl_context *context, size_t rows, size_t cols);
 double *gkl_copy(gkl_context *context, const double *source, size_t count);

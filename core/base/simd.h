@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 #define GKL_INLINE static inline __attribute__((always_inline))
 
@@ -41,5 +42,18 @@ double erfc(double) __attribute__((const));
 /* Unlike fmin and fmax, these compile to one vector instruction. A NaN on either side gives b. */
 GKL_INLINE double gkl_min(double a, double b) { return a < b ? a : b; }
 GKL_INLINE double gkl_max(double a, double b) { return a > b ? a : b; }
+
+/* gkl_dot and gkl_axpy, for vectors so short that a call would cost more than the work. */
+GKL_INLINE double gkl_short_dot(size_t count, const double *x, const double *y) {
+  double sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (size_t i = 0; i < count; i++) sum += x[i] * y[i];
+  return sum;
+}
+
+GKL_INLINE void gkl_short_axpy(size_t count, double alpha, const double *x, double *y) {
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) y[i] += alpha * x[i];
+}
 
 #endif

@@ -10,7 +10,7 @@
 #ifndef GKL_CLOSED_CUT_H
 #define GKL_CLOSED_CUT_H
 
-#include "closed/kernel.h"
+#include "closed/batch.h"
 
 typedef struct {
   /* Given: lower - mean, upper - mean, upper - lower, and the sd, which is Inf if flat. */

@@ -2,7 +2,7 @@
  *
  * The true region A and the assumed region B have four ends between them. In order, these bound
  * three pieces. An outer piece belongs to one region, and the middle one to both or to neither. */
-#include "closed/kernel.h"
+#include "closed/batch.h"
 
 enum { LIK_MEAN, LIK_SD, SHIFT, THRESHOLD, ASSUMED_SD, POPULATION_MEAN, POPULATION_SD };
 enum { FP, FN, TP, TN };

@@ -1,4 +1,5 @@
-/* The posterior of a normal prior and a normal likelihood, for the kernels that start from it. */
+/* The posterior of a normal prior and a normal likelihood, for the batch functions that start from
+ * it. */
 #ifndef GKL_CLOSED_POSTERIOR_H
 #define GKL_CLOSED_POSTERIOR_H
 

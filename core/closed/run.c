@@ -1,4 +1,4 @@
-/* Running a kernel over all elements: in batches, which make up tasks, which threads share.
+/* Running a batch function over all elements: in batches, which make up tasks, which threads share.
  *
  * No element's result depends on its neighbours, so the thread count cannot change a bit. */
 #include "base/context.h"
@@ -62,7 +62,7 @@ static void redo_doubted(worker *self) {
       gkl_repeat(self->doubted[k] + count, batch.count - count, self->doubted[k][0]);
   }
   for (size_t slot = 0; slot < GKL_MAX_OUTPUTS; slot++) batch.out[slot] = self->results[slot];
-  shared->call->formula->kernel(&batch);
+  shared->call->formula->evaluate(&batch);
   self->batch.has_overflow |= batch.has_overflow;
   for (size_t slot = 0; slot < GKL_MAX_OUTPUTS; slot++) {
     void *output = shared->outputs[slot];
@@ -96,7 +96,7 @@ static void keep_doubted(worker *self, size_t first, size_t count, const double 
   self->doubted_count += found;
 }
 
-/* The kernel sees a valid element in place of each one that is not. */
+/* The batch function sees a valid element in place of each one that is not. */
 GKL_CLONES static void run_screened(worker *self, double *verdict) {
   const job *shared = self->shared;
   gkl_batch *batch = &self->batch;
@@ -113,7 +113,7 @@ GKL_CLONES static void run_screened(worker *self, double *verdict) {
       }
       batch->in[k] = self->inputs[k];
     }
-    shared->call->formula->kernel(batch);
+    shared->call->formula->evaluate(batch);
   }
   for (size_t slot = 0; slot < GKL_MAX_OUTPUTS; slot++) {
     if (!shared->outputs[slot]) continue;
@@ -141,7 +141,7 @@ static void run_batch(worker *self, size_t first, size_t count) {
   const bool all_valid =
       self->constants_valid && gkl_all_valid(call->formula, batch, shared->varying);
   if (all_valid)
-    call->formula->kernel(batch);
+    call->formula->evaluate(batch);
   else
     run_screened(self, verdict);
   batch->is_repeat = all_valid && shared->varying <= 1;

@@ -1,4 +1,4 @@
-/* Keeping missing and invalid elements from the kernels. */
+/* Keeping missing and invalid elements from the batch functions. */
 #ifndef GKL_CLOSED_SCREEN_H
 #define GKL_CLOSED_SCREEN_H
 

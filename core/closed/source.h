@@ -2,7 +2,7 @@
 #ifndef GKL_CLOSED_SOURCE_H
 #define GKL_CLOSED_SOURCE_H
 
-#include "closed/kernel.h"
+#include "closed/batch.h"
 
 double gkl_element(const gkl_array *array, size_t index);
 

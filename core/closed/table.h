@@ -2,7 +2,7 @@
 #ifndef GKL_CLOSED_TABLE_H
 #define GKL_CLOSED_TABLE_H
 
-#include "closed/kernel.h"
+#include "closed/batch.h"
 
 typedef enum {
   GKL_IS_POINT,
@@ -35,7 +35,7 @@ typedef enum {
 
 typedef struct gkl_formula {
   const char *name;
-  gkl_kernel *kernel;
+  gkl_batch_function *evaluate;
   size_t required;
   gkl_parameter parameters[GKL_MAX_ARGUMENTS + 1]; /* up to the first with no name */
   gkl_yield yield;

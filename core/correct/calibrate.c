@@ -67,15 +67,6 @@ static void whiten(gkl_context *context, size_t size, const double *root, double
   for (size_t j = 0; j < size; j++) a[j + j * size] += 1;
 }
 
-static void transpose(size_t size, double *a) {
-  for (size_t j = 0; j < size; j++)
-    for (size_t i = 0; i < j; i++) {
-      const double above = a[i + j * size];
-      a[i + j * size] = a[j + i * size];
-      a[j + i * size] = above;
-    }
-}
-
 static void apply(gkl_context *context, const double *map, gkl_posterior *posterior) {
   const size_t size = posterior->size, nodes = posterior->count;
   const double *middle = gkl_mixture_mean(context, posterior);
@@ -117,7 +108,7 @@ bool gkl_calibrate(gkl_context *context, const gkl_model *model, const gkl_poste
   for (int side = 0; side < 2; side++) {
     if (!gkl_lu_solve(context, size, size, gkl_copy(context, bread, size * size), sandwich))
       return false;
-    transpose(size, sandwich);
+    gkl_transpose(size, sandwich);
   }
   double *ratio = gkl_doubles(context, size, 1), *axes = bread, *map = sandwich;
   gkl_eigen(context, size, sandwich, ratio);
@@ -128,7 +119,7 @@ bool gkl_calibrate(gkl_context *context, const gkl_model *model, const gkl_poste
     for (size_t j = 0; j < size; j++) map[i + j * size] = stretch * axes[i + j * size];
   }
   if (!gkl_lu_solve(context, size, size, axes, map)) return false;
-  transpose(size, map);
+  gkl_transpose(size, map);
   apply(context, map, posterior);
   return true;
 }

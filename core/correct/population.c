@@ -48,10 +48,8 @@ static double contract(const gkl_row_sites *sites, const double *third, size_t a
 /* The combination of w that is reported as coefficient j, since the columns may be centred. */
 static void find_direction(const gkl_posterior *posterior, size_t j, double *direction) {
   gkl_fill(direction, posterior->size, 0);
-  if (j == 0 && posterior->centre)
-    gkl_axpy(gkl_population_size(posterior), -1, posterior->centre, direction);
-  for (size_t k = 0; posterior->layout && k < gkl_intercept_count(posterior->layout); k++) {
-    const gkl_intercept own = gkl_intercept_at(posterior->layout, k);
+  for (size_t k = 0; k < gkl_centred_count(posterior); k++) {
+    const gkl_intercept own = gkl_centred_intercept(posterior, k);
     if (own.index == j) gkl_axpy(own.count, own.sign, own.centre, direction + own.first);
   }
   direction[j] = 1;
@@ -76,7 +74,7 @@ double gkl_skew_population(gkl_context *context, gkl_posterior *posterior, size_
       find_direction(posterior, j, direction);
       memcpy(solved, direction, size * sizeof *solved);
       factor->solve(context, factor, 1, solved);
-      gkl_row_products(&sites, solved, loading);
+      gkl_site_predictors(&sites, solved, loading);
       cumulant[j] +=
           contract(&sites, third, a, loading) / pow(gkl_dot(population, direction, solved), 1.5);
     }

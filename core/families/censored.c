@@ -8,8 +8,7 @@
 
 typedef enum { OBSERVED, ABOVE, BELOW, JOINT, ANYWHERE, KINDS } kind;
 
-/* As call_rule reads it in sites/rules.c: `variance` is NULL at a point, and `power` NaN but in a
- * tilt. */
+/* The arguments of gkl_site_rule. */
 typedef struct {
   const gkl_likelihood *likelihood;
   gkl_response rows;
@@ -68,12 +67,7 @@ static void evaluate_plain(request part, int side, gkl_site_terms out) {
   const gkl_likelihood likelihood =
       side ? gkl_tail_likelihood(part.likelihood, side) : *part.likelihood;
   part.rows.censoring = NULL;
-  if (!part.variance)
-    gkl_site_at(&likelihood, part.rows, part.mean, out);
-  else if (isnan(part.power))
-    gkl_site_expected(&likelihood, part.rows, part.mean, part.variance, out);
-  else
-    gkl_site_tilted(&likelihood, part.rows, part.mean, part.variance, part.power, out);
+  gkl_site_rule(&likelihood, part.rows, part.mean, part.variance, part.power, out);
 }
 
 static void evaluate(const request *all, const selection *chosen, place where, int side,
@@ -147,8 +141,6 @@ typedef struct {
   bool with_entry;
 } joint;
 
-static gkl_point_rule at;
-
 static void joint_at(const gkl_likelihood *as_site, gkl_response numbers, const double *eta,
                      gkl_site_terms out) {
   const joint *self = (const joint *)as_site;
@@ -160,8 +152,8 @@ static void joint_at(const gkl_likelihood *as_site, gkl_response numbers, const 
     room.censoring[k] = rows.censoring[i];
     if (!self->with_entry) room.censoring[k].entry = -INFINITY;
   }
-  at(self->all->likelihood, (gkl_response){numbers.count, room.y, numbers.weights, room.censoring},
-     eta, out);
+  gkl_site_at(self->all->likelihood,
+              (gkl_response){numbers.count, room.y, numbers.weights, room.censoring}, eta, out);
 }
 
 /* Where the tail at one of a row's ends changes, and on what scale, in the units of eta. */
@@ -281,7 +273,9 @@ static void sort_rows(const request *all, selection parts[KINDS], selection *ent
   }
 }
 
-static void apply(const request *all, gkl_site_terms out) {
+static void any_rule(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
+                     const double *variance, double power, gkl_site_terms out) {
+  const request *all = &(request){likelihood, rows, mean, variance, power};
   selection parts[KINDS], entered;
   sort_rows(all, parts, &entered);
   static const int sides[] = {[OBSERVED] = 0, [ABOVE] = 1, [BELOW] = -1};
@@ -299,21 +293,6 @@ static void apply(const request *all, gkl_site_terms out) {
   for (size_t k = 0; k < parts[ANYWHERE].count; k++)
     gkl_store_terms(out, parts[ANYWHERE].row[k], 0, 0, 0);
   divide_by_entry(all, &entered, out);
-}
-
-static void at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
-               gkl_site_terms out) {
-  apply(&(request){likelihood, rows, eta, NULL, NAN}, out);
-}
-
-static void expected(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
-                     const double *variance, gkl_site_terms out) {
-  apply(&(request){likelihood, rows, mean, variance, NAN}, out);
-}
-
-static void tilted(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
-                   const double *variance, double power, gkl_site_terms out) {
-  apply(&(request){likelihood, rows, mean, variance, power}, out);
 }
 
 /* A plain row has the family's own slopes, and any other takes differences. */
@@ -339,5 +318,4 @@ static void spread_slopes(const gkl_likelihood *likelihood, gkl_response rows, c
   }
 }
 
-const gkl_family gkl_censored_rules = {
-    .at = at, .expected = expected, .tilted = tilted, .spread_slopes = spread_slopes};
+const gkl_family gkl_censored_rules = {.tilted = any_rule, .spread_slopes = spread_slopes};

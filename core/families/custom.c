@@ -45,15 +45,8 @@ static void fill_transforms(void) {
         transform.monomial[n][j] += powers[k][n] * transform.hermite[k][j];
 }
 
-GKL_INLINE double dot(const double *a, const double *b) {
-  double sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (size_t j = 0; j < NODES; j++) sum += a[j] * b[j];
-  return sum;
-}
-
 GKL_INLINE double coefficient(size_t k, const double *values) {
-  return fabs(dot(transform.hermite[k], values));
+  return fabs(gkl_short_dot(NODES, transform.hermite[k], values));
 }
 
 typedef struct {
@@ -135,7 +128,7 @@ GKL_CLONES static void by_series(size_t count, const probe *probes, const double
   double share[GKL_SITE_BLOCK];
   for (size_t i = 0; i < count; i++) {
     for (size_t k = 0; k <= GKL_TAYLOR_DEGREE; k++)
-      taylor.term[k][i] = dot(transform.monomial[k], probes[i].rise);
+      taylor.term[k][i] = gkl_short_dot(NODES, transform.monomial[k], probes[i].rise);
     taylor.term[0][i] = probes[i].at_mean + (variance[i] > 0 ? taylor.term[0][i] : 0);
     share[i] = variance[i] / (probes[i].sd * probes[i].sd);
   }
@@ -155,11 +148,12 @@ GKL_CLONES static bool by_nodes(const probe *own, double power, size_t i, gkl_si
 #pragma omp simd
   for (size_t j = 0; j < NODES; j++)
     site[j] = exp(gkl_max(-300, gkl_min(300, power * own->rise[j])));
-  const double mass = dot(transform.hermite[0], site);
+  const double mass = gkl_short_dot(NODES, transform.hermite[0], site);
   const double tail = coefficient(NODES - 1, site) + coefficient(NODES - 2, site);
   if (!(tail < 1e-6 * mass && mass > 0.1)) return false;
-  const double centre = dot(transform.hermite[1], site) / mass;
-  const double shrinkage = centre * centre - sqrt(2) * dot(transform.hermite[2], site) / mass;
+  const double centre = gkl_short_dot(NODES, transform.hermite[1], site) / mass;
+  const double shrinkage =
+      centre * centre - sqrt(2) * gkl_short_dot(NODES, transform.hermite[2], site) / mass;
   gkl_store_terms(out, i, power * own->at_mean + log(mass), centre / own->sd,
                   shrinkage / ((1 - shrinkage) * own->sd * own->sd));
   return true;
@@ -310,4 +304,4 @@ const gkl_family gkl_custom_family = {
     .tilted = terms,
     .constants = constants,
     .start = start,
-    .link = &(const gkl_link){inverse_link, response_moments, NULL}};
+    .link = &(const gkl_link){inverse_link, response_moments, NULL, NAN}};

@@ -81,12 +81,6 @@ static double z_at(const workspace *work, panel part, size_t j) {
   return part.from + (part.to - part.from) * work->node[j];
 }
 
-static double dot(const double *a, const double *b) {
-  double sum = 0;
-  for (size_t j = 0; j < NODES; j++) sum += a[j] * b[j];
-  return sum;
-}
-
 /* For the tilted distribution: turns f into its log density, and keeps `level` at the highest. */
 static void raise_level(const workspace *work, panel part, double *values) {
   integral *own = &work->rows[part.row];
@@ -173,8 +167,8 @@ static void split(workspace *work, panel part, const double *values) {
 static void settle(workspace *work, panel part, const double *values, bool last_round) {
   const integral *own = &work->rows[part.row];
   const double length = part.to - part.from;
-  const double error =
-      fabs(dot(work->last_terms[0], values)) + fabs(dot(work->last_terms[1], values));
+  const double error = fabs(gkl_short_dot(NODES, work->last_terms[0], values)) +
+                       fabs(gkl_short_dot(NODES, work->last_terms[1], values));
   /* The curvature magnifies an error by z^2. */
   const double middle = part.from + length / 2,
                leverage = work->power > 0 ? 1 : 1 + middle * middle;

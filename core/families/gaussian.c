@@ -1,5 +1,5 @@
-/* y ~ N(eta, aux). */
-#include "families/censored.h"
+/* y ~ N(eta, aux), and log y ~ N(eta, aux). Once standardised, they have the same sites. */
+#include "families/log_time.h"
 #include "special/normal.h"
 
 #include <gsl/gsl_randist.h>
@@ -25,13 +25,9 @@ GKL_CLONES static void tilted(const gkl_likelihood *likelihood, gkl_response row
   }
 }
 
-static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
-  gkl_fill(out, rows.count, -log(likelihood->aux) - GKL_LOG_SQRT_2PI);
-}
-
-static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
-                  double *curvature) {
-  gkl_start_at_response(rows, 1 / (likelihood->aux * likelihood->aux), eta, curvature);
+static gkl_standard_noise standard(double shape) {
+  (void)shape;
+  return (gkl_standard_noise){-GKL_LOG_SQRT_2PI, 1};
 }
 
 GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
@@ -76,8 +72,7 @@ const gkl_family gkl_gaussian_family = {.traits = {.name = "gaussian",
                                         .at = gkl_at_zero_variance,
                                         .expected = expected,
                                         .tilted = tilted,
-                                        .constants = constants,
-                                        .start = start,
+                                        .standard = standard,
                                         .spread_slopes = spread_slopes,
                                         GKL_CENSORED_BY(gkl_probit_family),
                                         .is_concave_after_entry = true,
@@ -86,3 +81,37 @@ const gkl_family gkl_gaussian_family = {.traits = {.name = "gaussian",
                                         .cdf = cdf,
                                         .noise = noise,
                                         .deviance = gkl_squared_error};
+
+static double log_draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu,
+                       double trials) {
+  (void)trials;
+  return mu * exp(gsl_ran_gaussian_ziggurat(random, likelihood->aux));
+}
+
+static double log_expected_cdf(const gkl_likelihood *likelihood, double y, double mean, double sd) {
+  return y > 0 ? gkl_normal_cdf((log(y) - mean) / hypot(sd, likelihood->aux)) : 0;
+}
+
+static double log_cdf(const gkl_likelihood *likelihood, double y, double mu, double trials) {
+  (void)trials;
+  return log_expected_cdf(likelihood, y, log(mu), 0);
+}
+
+static gkl_noise log_noise(const gkl_likelihood *likelihood) {
+  const double variance = likelihood->aux * likelihood->aux;
+  return gkl_log_time_noise(exp(variance / 2), exp(2 * variance));
+}
+
+const gkl_family gkl_lognormal_family = {GKL_LOG_TIME_MEMBERS("lognormal"),
+                                         GKL_CENSORED_BY(gkl_probit_family),
+                                         .is_concave_after_entry = true,
+                                         .other_names = {"log-normal"},
+                                         .at = gkl_at_zero_variance,
+                                         .expected = expected,
+                                         .tilted = tilted,
+                                         .standard = standard,
+                                         .spread_slopes = spread_slopes,
+                                         .draw = log_draw,
+                                         .cdf = log_cdf,
+                                         .noise = log_noise,
+                                         .expected_cdf = log_expected_cdf};

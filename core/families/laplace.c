@@ -84,15 +84,8 @@ GKL_CLONES static void tilted(const gkl_likelihood *likelihood, gkl_response row
   }
 }
 
-static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
-  const double q = likelihood->shape;
-  gkl_fill(out, rows.count, log(2 * q * (1 - q) / likelihood->aux));
-}
-
-static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
-                  double *curvature) {
-  const rates rate = rates_of(likelihood, 1);
-  gkl_start_at_response(rows, rate.below * rate.above, eta, curvature);
+static gkl_standard_noise standard(double q) {
+  return (gkl_standard_noise){log(2 * q * (1 - q)), 4 * q * (1 - q)};
 }
 
 GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
@@ -185,8 +178,7 @@ const gkl_family gkl_laplace_family = {.traits = {.name = "laplace",
                                        .at = at,
                                        .expected = expected,
                                        .tilted = tilted,
-                                       .constants = constants,
-                                       .start = start,
+                                       .standard = standard,
                                        .spread_slopes = spread_slopes,
                                        GKL_CENSORED_BY(tail_family),
                                        .draw = draw,

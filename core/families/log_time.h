@@ -18,22 +18,6 @@
              .spread_power = 1},                                                                   \
   .support = {0, INFINITY, "positive"}, .link = &gkl_log_link
 
-/* The density is that of y itself, so it has the Jacobian 1 / y, and compares with any other
- * family's. */
-GKL_INLINE void gkl_log_time_constants(const gkl_likelihood *likelihood, gkl_response rows,
-                                       double of_noise, double *out) {
-  const double shared = of_noise - log(likelihood->aux);
-#pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) out[i] = shared - gkl_log(rows.y[i]);
-}
-
-GKL_INLINE void gkl_start_at_log_time(const gkl_likelihood *likelihood, gkl_response rows,
-                                      double information, double *eta, double *curvature) {
-#pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) eta[i] = gkl_log(rows.y[i]);
-  gkl_fill(curvature, rows.count, information / (likelihood->aux * likelihood->aux));
-}
-
 /* From the first two moments of exp(aux * noise), either of which may be Inf. */
 GKL_INLINE gkl_noise gkl_log_time_noise(double first, double second) {
   return (gkl_noise){.excess = first - 1,

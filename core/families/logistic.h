@@ -15,7 +15,7 @@ typedef struct {
 GKL_INLINE gkl_logistic gkl_logistic_at(double x, double a, double b) {
   const double odds = gkl_exp_finite(-fabs(x)), shared = 1 / ((1 + odds) * (2 + odds));
   const double larger = (2 + odds) * shared, smaller = odds * larger;
-  const double log_total = gkl_log_ratio(odds * (1 + odds) * shared);
+  const double log_total = gkl_twice_atanh(odds * (1 + odds) * shared);
   const double p = x > 0 ? larger : smaller, q = x > 0 ? smaller : larger;
   return (gkl_logistic){-(a + b) * log_total - (x > 0 ? b : a) * fabs(x), a * q - b * p, p, q};
 }

@@ -75,9 +75,7 @@ GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows
 }
 
 const gkl_family gkl_logit_family = {GKL_BINOMIAL_MEMBERS("logit"),
-                                     .at = at,
-                                     .expected = gkl_expected_by_quadrature,
-                                     .tilted = gkl_tilted_by_quadrature,
+                                     GKL_BY_QUADRATURE(at),
                                      .start = start,
                                      .taylor = taylor,
                                      .by_nodes = by_nodes,

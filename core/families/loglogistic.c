@@ -24,21 +24,9 @@ static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, doubl
   return (gkl_landmarks){0, 0, GKL_LOGISTIC_WIDTH / 2 * likelihood->aux};
 }
 
-GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
-  gkl_log_time_constants(likelihood, rows, 0, out);
-}
-
-GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
-                             double *curvature) {
-  gkl_start_at_log_time(likelihood, rows, 1.0 / 3, eta, curvature);
-}
-
-static void spread_slopes(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
-                          const double *variance, double *first, double *second) {
-  gkl_likelihood of_times = *likelihood; /* in which a standardised row has the time 1 */
-  of_times.scales = likelihood->family->traits.scales;
-  rows.y = gkl_block_of_ones();
-  gkl_spread_slopes_by_differences(&of_times, rows, mean, variance, first, second);
+static gkl_standard_noise standard(double shape) {
+  (void)shape;
+  return (gkl_standard_noise){0, 1.0 / 3};
 }
 
 static double draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials) {
@@ -62,9 +50,8 @@ const gkl_family gkl_loglogistic_family = {GKL_LOG_TIME_MEMBERS("loglogistic"),
                                            GKL_CENSORED_BY(gkl_logit_family),
                                            .other_names = {"log-logistic"},
                                            GKL_BY_QUADRATURE(at),
-                                           .constants = constants,
-                                           .start = start,
-                                           .spread_slopes = spread_slopes,
+                                           .standard = standard,
+                                           .spread_slopes = gkl_spread_slopes_by_differences,
                                            .taylor = taylor,
                                            .width = GKL_LOGISTIC_WIDTH,
                                            .landmarks = landmarks,

@@ -191,6 +191,7 @@ gkl_joint_likelihood gkl_ordinal_likelihood(gkl_context *context, const char *li
              .scales = {.is_bounded = true},                                                       \
              .can_separate = true,                                                                 \
              .log_concave = true,                                                                  \
+             .is_ordered = true,                                                                   \
              .is_discrete = true},                                                                 \
   .other_names = {"cumulative"}
 

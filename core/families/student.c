@@ -66,15 +66,8 @@ static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, doubl
   return (gkl_landmarks){y, y, gkl_min(width_of(likelihood), 3 * likelihood->aux)};
 }
 
-static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
-  gkl_fill(out, rows.count, gkl_log_student_peak(likelihood->shape) - log(likelihood->aux));
-}
-
-static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
-                  double *curvature) {
-  const double df = likelihood->shape;
-  gkl_start_at_response(rows, (df + 1) / ((df + 3) * likelihood->aux * likelihood->aux), eta,
-                        curvature);
+static gkl_standard_noise standard(double df) {
+  return (gkl_standard_noise){gkl_log_student_peak(df), (df + 1) / (df + 3)};
 }
 
 /* With w = 1 / (1 + x^2), the derivatives of f in log(scale) are (df + 1) (1 - w) = (y - eta) f'
@@ -118,11 +111,8 @@ const gkl_family gkl_student_family = {.traits = {.name = "student",
                                                   .spread_power = 1,
                                                   .shape = 4},
                                        .other_names = {"student_t", "t"},
-                                       .at = at,
-                                       .expected = gkl_expected_by_quadrature,
-                                       .tilted = gkl_tilted_by_quadrature,
-                                       .constants = constants,
-                                       .start = start,
+                                       GKL_BY_QUADRATURE(at),
+                                       .standard = standard,
                                        .spread_slopes = spread_slopes,
                                        .taylor = taylor,
                                        .smoothness = smoothness,

@@ -25,13 +25,9 @@ static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, doubl
   return (gkl_landmarks){0, 0, GKL_EXPONENTIAL_WIDTH * likelihood->aux};
 }
 
-GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
-  gkl_log_time_constants(likelihood, rows, -1, out);
-}
-
-GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
-                             double *curvature) {
-  gkl_start_at_log_time(likelihood, rows, 1, eta, curvature);
+static gkl_standard_noise standard(double shape) {
+  (void)shape;
+  return (gkl_standard_noise){-1, 1};
 }
 
 /* The derivatives of f in log(aux) are x (exp(x) - 1) and x - x (1 + x) exp(x). Weighing by exp(x)
@@ -69,8 +65,7 @@ const gkl_family gkl_weibull_family = {GKL_LOG_TIME_MEMBERS("weibull"),
                                        .at = gkl_at_zero_variance,
                                        .expected = expected,
                                        .tilted = gkl_tilted_by_quadrature,
-                                       .constants = constants,
-                                       .start = start,
+                                       .standard = standard,
                                        .spread_slopes = spread_slopes,
                                        .taylor = taylor,
                                        .width = GKL_EXPONENTIAL_WIDTH,

@@ -61,22 +61,21 @@ gkl_y_scale gkl_response_scale(gkl_context *context, const gkl_block *block) {
       if (block->offset && is_linear) left[i] -= block->offset[i];
       if (!weights || weights[i] > 0) scale.largest = gkl_max(scale.largest, fabs(y[i]));
     }
-    gkl_column_moments(context, &(gkl_design){rows, 1, .dense = left}, weights, &scale.centre, &sd);
+    gkl_column_moments(context, &(gkl_design){rows, 1, .dense = left}, weights, &scale.mean, &sd);
     for (size_t i = 0; i < rows; i++)
-      scale.squares +=
-          (weights ? weights[i] : 1) * (left[i] - scale.centre) * (left[i] - scale.centre);
+      scale.squares += (weights ? weights[i] : 1) * (left[i] - scale.mean) * (left[i] - scale.mean);
     scale.known_sd = isnan(block->likelihood.aux) ? 0 : block->likelihood.aux;
     if (is_linear) scale.unit = unit_of(scale);
   }
-  if (block->likelihood.scales.is_log_rate) scale.centre = log_rate(block, weights);
+  scale.centre = block->likelihood.scales.is_log_rate ? log_rate(block, weights) : scale.mean;
   gkl_release(context, mark);
   return scale;
 }
 
 gkl_y_scale gkl_pool_scales(gkl_y_scale a, gkl_y_scale b) {
-  const double weight = a.weight + b.weight, gap = b.centre - a.centre;
+  const double weight = a.weight + b.weight, gap = b.mean - a.mean;
   const double share = weight > 0 ? b.weight / weight : 0;
-  gkl_y_scale both = {.centre = a.centre + share * gap,
+  gkl_y_scale both = {.mean = a.mean + share * gap,
                       .largest = gkl_max(a.largest, b.largest),
                       .count = a.count + b.count,
                       .weight = weight,

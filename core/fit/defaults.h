@@ -10,12 +10,12 @@ typedef struct {
   double centre, unit;
   double largest;       /* |y| */
   double count, weight; /* of the observations, and the sum of their precisions */
-  double squares;       /* of y - offset about `centre`, by precision, under the identity link */
+  double mean, squares; /* of y less any offset in its units, by precision, if its noise is added */
   double known_sd;      /* of a row of precision 1; 0 if it is unknown */
 } gkl_y_scale;
 
 gkl_y_scale gkl_response_scale(gkl_context *context, const gkl_block *block);
-/* The scale of two sets of rows together. */
+/* The scale of two sets of rows together, for the prior of a spread: it has no `centre`. */
 gkl_y_scale gkl_pool_scales(gkl_y_scale a, gkl_y_scale b);
 /* The scale of one of the model's blocks, whose spread is unknown. */
 gkl_y_scale gkl_spread_scale(gkl_context *context, const gkl_model *model, const gkl_block *own);

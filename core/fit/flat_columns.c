@@ -46,6 +46,7 @@ void gkl_check_flat_columns(gkl_context *context, const gkl_model *model) {
   for (; block_count < model->block_count && !model->blocks[block_count].is_prior; block_count++) {
     gkl_block *block = memcpy(&blocks[block_count], &model->blocks[block_count], sizeof *block);
     block->design = flat_part(context, &block->design, model->is_flat, count);
+    block->gram = NULL;
     if (block->spread) block->likelihood.aux = 1;
   }
   const gkl_prior flat = gkl_new_prior(context, count);

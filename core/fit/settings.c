@@ -12,9 +12,6 @@ static const double MOST_STRUCTURED_SHARE = 0.6;
  * one. Gaussian noise takes three nodes once it has about 300 degrees of freedom, and up to 25
  * before. */
 enum { PRIOR_SQUARES = 6, FEW_NODES_AFTER = 400 };
-/* Up to the first number of columns the full form takes no time. Up to the second it is affordable,
- * so the sparse form must be as accurate; beyond, it may keep only four digits. */
-enum { FEW_COLUMNS = 100, AFFORDABLE_COLUMNS = 1500 };
 /* In nanoseconds, for each cube of a dense matrix's size, and each product of a dense row. These
  * are about a fifth of the true costs, since only the full form can change its coordinates. */
 static const double PER_CUBE = 0.02, PER_PRODUCT = 0.01;
@@ -91,7 +88,7 @@ static bool is_inflated(gkl_form *form, double limit) {
 
 /* The sparse form, if it is far cheaper than the full and the wide, and accurate; or NULL. */
 static gkl_form *cheaper_sparse_form(gkl_context *context, gkl_model *model) {
-  if (model->size <= FEW_COLUMNS || model->prior_root) return NULL;
+  if (model->size <= GKL_FEW_COLUMNS || model->prior_root) return NULL;
   const gkl_mark mark = gkl_mark_now(context);
   const double size = (double)model->size, least = fmin(size, (double)model->site_count);
   double budget = PER_CUBE * least * least * least;
@@ -103,8 +100,7 @@ static gkl_form *cheaper_sparse_form(gkl_context *context, gkl_model *model) {
   }
   is_sparse = is_sparse && is_mostly_zeros(context, &model->blocks->design);
   gkl_form *form = is_sparse ? gkl_new_sparse_form(context, model, budget) : NULL;
-  const double limit =
-      model->size <= AFFORDABLE_COLUMNS ? GKL_POOR_INFLATION : GKL_USELESS_INFLATION / 10;
+  const double limit = gkl_most_inflation(model->size);
   if (form && !is_inflated(form, limit)) return form;
   model->site_variances = NULL;
   gkl_release(context, mark);

@@ -9,24 +9,12 @@ gkl_band_columns gkl_new_band_columns(gkl_context *context, gkl_band band, size_
                             .scratch = gkl_doubles(context, band.width, 2)};
 }
 
-GKL_INLINE void add_scaled(size_t count, double scale, const double *from, double *to) {
-#pragma omp simd
-  for (size_t i = 0; i < count; i++) to[i] += scale * from[i];
-}
-
-GKL_INLINE double inner(size_t count, const double *a, const double *b) {
-  double sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (size_t i = 0; i < count; i++) sum += a[i] * b[i];
-  return sum;
-}
-
 /* The window holds A[J, J] = U D U' for `count` rows: U is unit lower triangular, and 1 / D takes
  * the place of its diagonal. */
 GKL_INLINE void solve_forward(const gkl_band_columns *self, size_t count, double *v) {
   for (size_t k = 0; k < count; k++) {
     const double *column = self->window + k + k * self->band.width;
-    add_scaled(count - k - 1, -v[k], column + 1, v + k + 1);
+    gkl_short_axpy(count - k - 1, -v[k], column + 1, v + k + 1);
   }
 }
 
@@ -34,7 +22,7 @@ GKL_INLINE void solve_window(const gkl_band_columns *self, size_t count, double 
   solve_forward(self, count, v);
   for (size_t k = count; k-- > 0;) {
     const double *column = self->window + k + k * self->band.width;
-    v[k] = v[k] * column[0] - inner(count - k - 1, column + 1, v + k + 1);
+    v[k] = v[k] * column[0] - gkl_short_dot(count - k - 1, column + 1, v + k + 1);
   }
 }
 
@@ -119,16 +107,16 @@ GKL_CLONES static void weigh_band(const gkl_band_columns *self, const double *ch
     memset(z, 0, count * sizeof *z);
     for (size_t k = 0; k < count; k++) {
       const double *column = change + (j + k) * width;
-      z[k] += inner(count - k, column, l + k);
-      add_scaled(count - k - 1, l[k], column + 1, z + k + 1);
+      z[k] += gkl_short_dot(count - k, column, l + k);
+      gkl_short_axpy(count - k - 1, l[k], column + 1, z + k + 1);
     }
-    const double along = inner(count, l, z);
+    const double along = gkl_short_dot(count, l, z);
     solve_window(self, count, z);
-    add_scaled(count, -0.5 * along, l, z);
+    gkl_short_axpy(count, -0.5 * along, l, z);
     for (size_t k = 0; k < count; k++) {
       double *column = weighed + (j + k) * width;
-      add_scaled(count - k, l[k], z + k, column);
-      add_scaled(count - k - 1, z[k], l + k + 1, column + 1);
+      gkl_short_axpy(count - k, l[k], z + k, column);
+      gkl_short_axpy(count - k - 1, z[k], l + k + 1, column + 1);
     }
   }
 }
@@ -143,7 +131,7 @@ GKL_CLONES static void band_square(gkl_band band, const double *root, double *sq
     const size_t count = gkl_band_reach(band, j);
     const double *l = root + j * band.width;
     for (size_t k = 0; k < count; k++)
-      add_scaled(count - k, l[k], l + k, square + (j + k) * band.width);
+      gkl_short_axpy(count - k, l[k], l + k, square + (j + k) * band.width);
   }
 }
 

@@ -35,7 +35,7 @@ gkl_solver gkl_new_solver(gkl_context *context, gkl_precision *precision, size_t
   double stored = 0;
   for (size_t b = 0; b < precision->block_count; b++) {
     if (precision->blocks[b]->is_prior) continue;
-    const gkl_design *design = gkl_rows_of(precision->blocks[b]);
+    const gkl_design *design = gkl_stored_design(precision->blocks[b]);
     stored += (double)design->rows * gkl_row_length(design);
     self.iteration_cost += 2 * gkl_sweep_cost(design, lanes);
     self.factor_cost += gkl_sweep_cost(design, gkl_band_products(design, design->cols));
@@ -62,7 +62,7 @@ static void multiply(const gkl_solver *self, const double *vectors, double *prod
   for (size_t b = 0; b < precision->block_count; b++) {
     const gkl_block *block = precision->blocks[b];
     if (!block->is_prior)
-      gkl_add_gram_times(self->context, gkl_rows_of(block),
+      gkl_add_gram_times(self->context, gkl_stored_design(block),
                          precision->curvatures + block->first_site, lanes, vectors, product);
   }
   memset(product, 0, self->first * lanes * sizeof *product);
@@ -79,7 +79,7 @@ static void refactor(gkl_solver *self) {
     double *weights =
         gkl_copy(self->context, precision->curvatures + block->first_site, block->design.rows);
     for (size_t i = 0; i < block->design.rows; i++) weights[i] = gkl_max(weights[i], 0);
-    gkl_axpy(size * size, 1, gkl_gram(self->context, gkl_rows_of(block), weights), gram);
+    gkl_axpy(size * size, 1, gkl_gram(self->context, gkl_stored_design(block), weights), gram);
   }
   memset(gram, 0, self->first * size * sizeof *gram);
   gkl_set_blas_threads(gkl_threads_for(1e-3 * (double)size * (double)size * (double)size));

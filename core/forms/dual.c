@@ -1,7 +1,7 @@
 #include "forms/dual.h"
 #include "base/simd.h"
 #include "linalg/blas.h"
-#include "linalg/strips.h"
+#include "linalg/threaded.h"
 
 #include <float.h>
 #include <string.h>
@@ -58,7 +58,7 @@ const double *gkl_dual_marginals(gkl_dual *dual) {
 const double *gkl_dual_inverse(gkl_dual *dual) {
   gkl_dual_marginals(dual);
   if (dual->known < GKL_DUAL_INVERTED)
-    gkl_strip_square(dual->form.context, dual->size, dual->system.positives, dual->inverse);
+    gkl_threaded_square(dual->form.context, dual->size, dual->system.positives, dual->inverse);
   dual->known = GKL_DUAL_INVERTED;
   return dual->inverse;
 }

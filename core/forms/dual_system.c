@@ -2,7 +2,7 @@
 #include "base/simd.h"
 #include "base/threads.h"
 #include "linalg/blas.h"
-#include "linalg/strips.h"
+#include "linalg/threaded.h"
 
 #include <float.h>
 #include <string.h>
@@ -79,14 +79,14 @@ bool gkl_dual_factor(gkl_dual_system *system, const double *kernel, const double
   const double least_jitter = 4 * DBL_EPSILON * sqrt((double)size);
   for (system->jitter = 0;; system->jitter = gkl_max(8 * system->jitter, least_jitter)) {
     for_each_column(fill_column, (column_job){system, kernel, lower, NULL});
-    if (gkl_strip_cholesky(positives, lower, size)) break;
+    if (gkl_threaded_cholesky(positives, lower, size)) break;
     if (load * (double)size < JITTER_ONSET || system->jitter > MOST_JITTER) return false;
   }
   if (negatives == 0) return true;
   double *side = lower + positives, *corner = side + positives * size;
   gkl_trsm('R', 'T', negatives, positives, lower, size, side, size);
   gkl_syrk('N', negatives, positives, 1, side, size, 1, corner, size);
-  return gkl_strip_cholesky(negatives, corner, size);
+  return gkl_threaded_cholesky(negatives, corner, size);
 }
 
 void gkl_dual_whiten(gkl_context *context, const gkl_dual_system *system, size_t count, double *b) {
@@ -98,7 +98,7 @@ void gkl_dual_whiten(gkl_context *context, const gkl_dual_system *system, size_t
     for (size_t i = 0; i < size; i++) column[i] = system->scale[i] * given[system->order[i]];
   }
   gkl_release(context, mark);
-  gkl_strip_solve(size, system->lower, count, b);
+  gkl_threaded_solve(size, system->lower, count, b);
 }
 
 /* x' J x over the places from `first`. */
@@ -146,6 +146,6 @@ void gkl_dual_variances(const gkl_dual_system *system, const double *kernel, dou
     variance[system->order[j]] =
         load_at(system, kernel, j) < 1 ? excess[j] : sign * (pivot * pivot - 1);
   }
-  gkl_strip_invert(size, lower, inverse);
+  gkl_threaded_invert(size, lower, inverse);
   for_each_column(column_variance, (column_job){system, inverse, NULL, variance});
 }

@@ -78,13 +78,13 @@ typedef struct {
   const double *gram;           /* of the Gaussian data, at the pattern's entries; or NULL */
   size_t varying_count;
   const int *varying; /* the entries to which anything else adds; NULL for all */
-} gkl_sparse_family;
+} gkl_sparse_shared;
 
 /* It holds the precision, and factors that again for each call that needs more than the diagonal of
  * S and the square of its border. */
 typedef struct {
   gkl_factor factor;
-  const gkl_sparse_family *family;
+  const gkl_sparse_shared *shared;
   double gram_scale;
   const double *added;    /* to the scaled `gram`, at the varying entries */
   const double *variance; /* the diagonal of S */

@@ -18,6 +18,15 @@
 #define GKL_POOR_INFLATION 1e7
 #define GKL_USELESS_INFLATION 1e13
 
+/* Up to the first number of columns the full form takes no time, and it copes with any scaling. Up
+ * to the second it is affordable, so another form must be as accurate. Beyond, that may keep only
+ * four digits. */
+enum { GKL_FEW_COLUMNS = 100, GKL_AFFORDABLE_COLUMNS = 1500 };
+
+static inline double gkl_most_inflation(size_t columns) {
+  return columns <= GKL_AFFORDABLE_COLUMNS ? GKL_POOR_INFLATION : GKL_USELESS_INFLATION / 10;
+}
+
 typedef struct gkl_form gkl_form;
 struct gkl_form {
   gkl_context *context;

@@ -225,7 +225,7 @@ gkl_form *gkl_new_full_form(gkl_context *context, gkl_model *model) {
     const gkl_block *block = &model->blocks[b];
     const bool kept =
         block->likelihood.is_gaussian && (block->remote || block->design.rows >= size);
-    self->gaussian[b] = kept ? gkl_new_gaussian_sums(context, block) : NULL;
+    self->gaussian[b] = kept ? gkl_new_gaussian_sums(context, block, NULL) : NULL;
     if (!kept && !gkl_stays_sparse(&block->design)) summed_rows += (double)block->design.rows;
     if (!kept && gkl_thinning(block) > 1) self->form.can_thin = true;
   }

@@ -7,15 +7,20 @@
 /* The origin moves when the quadratic would lose more than this factor to cancellation. */
 static const double MOST_CANCELLATION = 1e3;
 
-gkl_gaussian_sums *gkl_new_gaussian_sums(gkl_context *context, const gkl_block *block) {
-  const size_t size = block->design.cols;
+gkl_gaussian_sums *gkl_new_gaussian_sums(gkl_context *context, const gkl_block *block,
+                                         const gkl_pattern *pattern) {
+  const size_t size = pattern ? pattern->size : block->design.cols;
   gkl_gaussian_sums *kept = gkl_alloc(context, 1, sizeof *kept);
-  *kept = (gkl_gaussian_sums){.count = gkl_observations(block),
-                              .origin = gkl_doubles(context, size, 1),
-                              .gap = gkl_doubles(context, size, 1),
-                              .slope = gkl_doubles(context, size, 1),
-                              .at_origin = {.gradient = gkl_doubles(context, size, 1),
-                                            .gram = gkl_doubles(context, size, size)}};
+  *kept = (gkl_gaussian_sums){
+      .size = size,
+      .pattern = pattern,
+      .count = gkl_observations(block),
+      .origin = gkl_doubles(context, size, 1),
+      .gap = gkl_doubles(context, size, 1),
+      .slope = gkl_doubles(context, size, 1),
+      .at_origin = {.gradient = gkl_doubles(context, size, 1),
+                    .gram = pattern ? gkl_zeros(context, gkl_entry_count(pattern), 1)
+                                    : gkl_doubles(context, size, size)}};
   return kept;
 }
 
@@ -36,25 +41,28 @@ static void move_origin(gkl_context *context, gkl_gaussian_sums *kept, const gkl
   kept->is_current = true;
 }
 
-/* Leaves the gradient in `slope`. */
-static double value_at(gkl_gaussian_sums *kept, size_t size, const double *mean) {
+bool gkl_extrapolate_sums(gkl_gaussian_sums *kept, const double *mean) {
+  const size_t size = kept->size;
   const gkl_sums *origin = &kept->at_origin;
   for (size_t j = 0; j < size; j++) kept->gap[j] = mean[j] - kept->origin[j];
   memcpy(kept->slope, origin->gradient, size * sizeof(double));
-  gkl_gemv('N', size, size, -1, origin->gram, size, kept->gap, 1, kept->slope);
-  return origin->totals.value +
-         0.5 * (gkl_dot(size, kept->gap, origin->gradient) + gkl_dot(size, kept->gap, kept->slope));
+  if (kept->pattern)
+    gkl_pattern_apply(kept->pattern, -1, origin->gram, kept->gap, kept->slope);
+  else
+    gkl_gemv('N', size, size, -1, origin->gram, size, kept->gap, 1, kept->slope);
+  kept->value = origin->totals.value + 0.5 * (gkl_dot(size, kept->gap, origin->gradient) +
+                                              gkl_dot(size, kept->gap, kept->slope));
+  return !(origin->totals.value < MOST_CANCELLATION * kept->value);
 }
 
 void gkl_sum_gaussian_rows(gkl_context *context, gkl_gaussian_sums *kept, const gkl_block *block,
                            const gkl_pass *pass, const gkl_frame *frame, gkl_sums *sums) {
   const size_t size = block->design.cols;
-  if (!kept->is_current) move_origin(context, kept, block, pass->mean, frame);
-  double value = value_at(kept, size, pass->mean);
-  if (kept->at_origin.totals.value < MOST_CANCELLATION * value) {
+  if (!kept->is_current || !gkl_extrapolate_sums(kept, pass->mean)) {
     move_origin(context, kept, block, pass->mean, frame);
-    value = value_at(kept, size, pass->mean);
+    gkl_extrapolate_sums(kept, pass->mean);
   }
+  double value = kept->value;
   if (pass->rule == GKL_RULE_EXPECTED || pass->rule == GKL_RULE_SPREAD)
     value -= 0.5 * gkl_dot(size * size, kept->at_origin.gram, frame->covariance);
   const double precision = 1 / (block->likelihood.aux * block->likelihood.aux);

@@ -81,7 +81,7 @@ static void sum_strip(const void *data, const gkl_strip *strip, double *sums) {
 
 void gkl_sum_structured_rows(gkl_context *context, const gkl_block *block, const gkl_pass *pass,
                              const gkl_structure_pass *frame, gkl_sums *sums) {
-  const gkl_design *design = frame->panels ? &block->design : gkl_rows_of(block);
+  const gkl_design *design = frame->panels ? &block->design : gkl_stored_design(block);
   const gkl_structure *covariance = &frame->covariance;
   const size_t rank = covariance->rank, gram_at = TOTALS_SIZE + design->cols + 1;
   const gkl_mark mark = gkl_mark_now(context);
@@ -98,10 +98,11 @@ void gkl_sum_structured_rows(gkl_context *context, const gkl_block *block, const
   const size_t products =
       frame->panels ? design->cols : 2 * (gkl_band_products(design, covariance->band.width) + rank);
   const size_t size = pass->with_curvature ? work.product_at + rank * (design->cols + 1) : gram_at;
-  const double *found = gkl_run_sweep(
-      context,
-      &(gkl_sweep){design, sum_strip, &work, size, block->likelihood.calls_host ? 0 : products,
-                   rank, frame->panels != NULL, frame->every, gkl_rows_per_site(block)});
+  const double *found =
+      gkl_run_sweep(context, &(gkl_sweep){design, sum_strip, &work, size,
+                                          block->likelihood.calls_host ? 0 : products, rank,
+                                          frame->panels != NULL, frame->every,
+                                          .multiple = gkl_rows_per_site(block)});
   gkl_add_totals(&sums->totals, (const gkl_totals *)found, 1);
   gkl_collect_sums(design, 1, found + TOTALS_SIZE, sums->gradient);
   if (pass->with_curvature) gkl_collect_gram(design, covariance->band, found + gram_at, sums->gram);
@@ -115,7 +116,8 @@ void gkl_sum_rows(gkl_context *context, const gkl_block *block, const gkl_pass *
   const size_t cols = block->design.cols;
   if (block->remote) block->remote->sum(block, pass, frame, sums);
   if (block->design.rows == 0) return;
-  const bool is_sparse = frame->covariance && !frame->basis && gkl_stays_sparse(gkl_rows_of(block));
+  const bool is_sparse =
+      frame->covariance && !frame->basis && gkl_stays_sparse(gkl_stored_design(block));
   const gkl_structure_pass whole = {{{cols, cols, cols}, frame->covariance, .rank = 0},
                                     pass->thinned ? gkl_thinning(block) : 1,
                                     frame->variances,

@@ -90,7 +90,7 @@ static double exponent_of(const chunk *at, size_t i) {
 
 static void parabola_rule(const gkl_pass *pass, const chunk *at) {
   for (size_t i = 0; i < at->rows.count; i++) {
-    const gkl_parabola line = pass->parabolas[at->site + i];
+    const gkl_coupled_parabola line = pass->parabolas[at->site + i];
     const double gap = exponent_of(at, i) - line.centre;
     at->out.value[i] = gap * (line.slope - 0.5 * line.curvature * gap);
     at->out.slope[i] = line.slope - line.curvature * gap;
@@ -106,7 +106,7 @@ GKL_CLONES static void note_coupling(const gkl_pass *pass, const chunk *at, gkl_
   totals->coupling += coupling;
   for (size_t i = 0; pass->next_parabolas && i < at->rows.count; i++)
     pass->next_parabolas[at->site + i] =
-        (gkl_parabola){exponent_of(at, i), at->out.slope[i], at->out.curvature[i]};
+        (gkl_coupled_parabola){exponent_of(at, i), at->out.slope[i], at->out.curvature[i]};
 }
 
 GKL_CLONES static void weigh(const gkl_pass *pass, const chunk *at, gkl_totals *totals) {

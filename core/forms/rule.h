@@ -16,7 +16,7 @@ typedef enum {
  * large variance cannot change unless the mean changes with it. This is a parabola in that sum. */
 typedef struct {
   double centre, slope, curvature;
-} gkl_parabola;
+} gkl_coupled_parabola;
 
 /* What one pass over the sites is to do. */
 typedef struct gkl_pass {
@@ -33,8 +33,8 @@ typedef struct gkl_pass {
   double *next_shift, *next_precision;
   /* Under GKL_RULE_EXPECTED, one for each site, or NULL. The first stand in for the sites of
    * families with such a term, and the second receive them. */
-  const gkl_parabola *parabolas;
-  gkl_parabola *next_parabolas;
+  const gkl_coupled_parabola *parabolas;
+  gkl_coupled_parabola *next_parabolas;
 } gkl_pass;
 
 typedef struct {

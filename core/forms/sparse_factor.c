@@ -16,20 +16,20 @@ static const gkl_sparse_system *system_of(workshop *shop, const gkl_sparse_facto
                                           bool with_inverse) {
   if (shop->node == node) return &shop->system;
   gkl_context *context = shop->context;
-  const gkl_sparse_family *family = node->family;
-  const gkl_pattern *pattern = &family->coordinates.pattern;
+  const gkl_sparse_shared *shared = node->shared;
+  const gkl_pattern *pattern = &shared->coordinates.pattern;
   const size_t count = gkl_entry_count(pattern);
   if (!shop->node) {
     const gkl_supernodes *layout =
-        family->layout ? family->layout : gkl_analyse(context, pattern, INFINITY);
-    shop->system = gkl_new_sparse_system(context, &family->coordinates, layout);
+        shared->layout ? shared->layout : gkl_analyse(context, pattern, INFINITY);
+    shop->system = gkl_new_sparse_system(context, &shared->coordinates, layout);
     shop->entries = gkl_doubles(context, count, 1);
   }
   shop->node = node;
   memset(shop->entries, 0, count * sizeof(double));
-  for (size_t k = 0; k < family->varying_count; k++)
-    shop->entries[family->varying ? (size_t)family->varying[k] : k] = node->added[k];
-  if (family->gram) gkl_axpy(count, node->gram_scale, family->gram, shop->entries);
+  for (size_t k = 0; k < shared->varying_count; k++)
+    shop->entries[shared->varying ? (size_t)shared->varying[k] : k] = node->added[k];
+  if (shared->gram) gkl_axpy(count, node->gram_scale, shared->gram, shop->entries);
   if (!gkl_factor_system(&shop->system, shop->entries))
     gkl_fail(context, GKL_DOMAIN, "fit",
              "`fit` is damaged: its precision is not positive definite.");
@@ -62,14 +62,14 @@ static void diagonal(const gkl_factor *factor, double *variance) {
 
 /* S at two coordinates of the border. */
 static double border_entry(const gkl_sparse_factor *self, size_t i, size_t j) {
-  const gkl_pattern *pattern = &self->family->coordinates.pattern;
+  const gkl_pattern *pattern = &self->shared->coordinates.pattern;
   const size_t at = i < j ? pattern->start[i] + j - i : pattern->start[j] + i - j;
   return self->border[at - pattern->start[pattern->size - pattern->border]];
 }
 
 static void corner(gkl_context *context, const gkl_factor *factor, size_t count, double *out) {
   const gkl_sparse_factor *self = (const gkl_sparse_factor *)factor;
-  const gkl_sparse_coordinates *coordinates = &self->family->coordinates;
+  const gkl_sparse_coordinates *coordinates = &self->shared->coordinates;
   const size_t inner = coordinates->pattern.size - coordinates->pattern.border;
   bool is_kept = true;
   for (size_t j = 0; j < count; j++)
@@ -130,7 +130,7 @@ static size_t read_row(reader *self, size_t i) {
 
 static double row_variance(workshop *shop, const gkl_sparse_factor *self, size_t count,
                            gkl_nonzero *x) {
-  const gkl_pattern *pattern = &self->family->coordinates.pattern;
+  const gkl_pattern *pattern = &self->shared->coordinates.pattern;
   for (size_t k = 0; k < count; k++)
     if ((size_t)x[k].index < pattern->size - pattern->border)
       return gkl_system_variance(system_of(shop, self, true), count, x);
@@ -146,7 +146,7 @@ static void variances(gkl_context *context, const gkl_factor *const *factors, si
                       const gkl_design *design, double *variance) {
   enum { ROWS_PER_REPORT = 256 };
   const gkl_sparse_coordinates *coordinates =
-      &((const gkl_sparse_factor *)factors[0])->family->coordinates;
+      &((const gkl_sparse_factor *)factors[0])->shared->coordinates;
   const gkl_mark mark = gkl_mark_now(context);
   workshop shop = {.context = context};
   reader rows = {coordinates, design, gkl_new_row_room(context, design->cols),
@@ -170,7 +170,7 @@ const gkl_factor *gkl_new_sparse_factor(gkl_context *context, gkl_sparse_factor 
   gkl_sparse_factor *self = gkl_alloc(context, 1, sizeof *self);
   *self = parts;
   self->factor = (gkl_factor){
-      GKL_SPARSE_FACTOR, parts.family->coordinates.size, log_determinant, multiply, variances,
+      GKL_SPARSE_FACTOR, parts.shared->coordinates.size, log_determinant, multiply, variances,
       diagonal,          .has_exact_variances = true,    solve,           corner};
   return &self->factor;
 }

@@ -4,6 +4,7 @@
  * solved by one factorisation. */
 #include "base/simd.h"
 #include "forms/form.h"
+#include "forms/gaussian_sums.h"
 #include "forms/sparse_rows.h"
 #include "forms/sparse_sums.h"
 #include "linalg/blas.h"
@@ -11,18 +12,9 @@
 #include <float.h>
 #include <string.h>
 
-/* The origin of a quadratic moves when that would lose more than this factor to cancellation. */
-static const double MOST_CANCELLATION = 1e3;
 /* Orders of magnitude, in nanoseconds: a pass for each pair of a row's sparse entries, and for each
  * row. An iteration also takes a factor, and an inverse of twice its cost. */
 static const double PER_PAIR = 2, PER_ROW = 30, FACTORS_PER_ITERATION = 3;
-
-/* The sum over a block of Gaussian sites, which is a quadratic in the mean. */
-typedef struct {
-  double *origin;     /* NULL unless the block is Gaussian */
-  gkl_sums at_origin; /* with aux = 1 */
-  double precision;   /* 1 / aux^2, in the current A */
-} quadratic;
 
 typedef struct {
   gkl_form form;
@@ -30,14 +22,15 @@ typedef struct {
   const gkl_sparse_coordinates *coordinates;
   const gkl_pattern *pattern;
   gkl_sparse_system system;
-  gkl_sparse_family family;
+  gkl_sparse_shared shared;
   gkl_sparse_frame frame;
-  quadratic *gaussian; /* per block */
+  gkl_gaussian_sums **gaussian; /* per block; NULL unless it is Gaussian */
+  double *block_precision;      /* and its 1 / aux^2, in the current A */
   /* The entries of P: a diagonal one for each coefficient, and then those of each term. */
   size_t prior_count, *prior_place;
   double *prior_value;
   double *curvature, *precision, *covariance; /* C, A and S */
-  double *mean, *gradient, *gap, *slope, *packed, *squares;
+  double *mean, *gradient, *gap, *packed, *squares;
   bool has_curvature, is_factored, is_inverted;
 } sparse_form;
 
@@ -62,8 +55,8 @@ static bool read_model(sparse_form *self) {
     for (size_t k = 0; k < term->precision.count; k++)
       has_changed |= update(value++, term->precision.value[k]);
   for (size_t b = 0; b < model->block_count; b++)
-    if (self->gaussian[b].origin)
-      has_changed |= update(&self->gaussian[b].precision, unit_precision(&model->blocks[b]));
+    if (self->gaussian[b])
+      has_changed |= update(&self->block_precision[b], unit_precision(&model->blocks[b]));
   return has_changed;
 }
 
@@ -75,8 +68,8 @@ static void assemble(const sparse_form *self, size_t first_block, double *entrie
   for (size_t k = 0; k < self->prior_count; k++)
     entries[self->prior_place[k]] += self->prior_value[k];
   for (size_t b = first_block; b < self->form.model->block_count; b++)
-    if (self->gaussian[b].origin)
-      gkl_axpy(count, self->gaussian[b].precision, self->gaussian[b].at_origin.gram, entries);
+    if (self->gaussian[b])
+      gkl_axpy(count, self->block_precision[b], self->gaussian[b]->at_origin.gram, entries);
 }
 
 static void refactor(sparse_form *self) {
@@ -116,7 +109,7 @@ static void begin(gkl_form *form, double *mean) {
 }
 
 static void move_origin(sparse_form *self, size_t b, bool with_gram) {
-  quadratic *kept = &self->gaussian[b];
+  gkl_gaussian_sums *kept = self->gaussian[b];
   const size_t bytes = self->pattern->size * sizeof(double);
   gkl_block unit_noise = self->form.model->blocks[b];
   unit_noise.likelihood.aux = 1;
@@ -128,40 +121,28 @@ static void move_origin(sparse_form *self, size_t b, bool with_gram) {
                         &self->frame, &kept->at_origin);
 }
 
-/* Leaves the gradient in `slope`. */
-static double quadratic_value(const sparse_form *self, const quadratic *kept) {
-  const size_t size = self->pattern->size;
-  const gkl_sums *origin = &kept->at_origin;
-  for (size_t j = 0; j < size; j++) self->gap[j] = self->mean[j] - kept->origin[j];
-  memcpy(self->slope, origin->gradient, size * sizeof(double));
-  gkl_pattern_apply(self->pattern, -1, origin->gram, self->gap, self->slope);
-  return origin->totals.value +
-         0.5 * (gkl_dot(size, self->gap, origin->gradient) + gkl_dot(size, self->gap, self->slope));
-}
-
 /* The trace term has -tr(G S) / 2 aux^2 as it was when A was factored, so that a Gaussian model's
  * evidence needs no inverse. */
 static void sum_gaussian_rows(sparse_form *self, size_t b, gkl_rule rule, gkl_sums *sums) {
   const gkl_block *block = &self->form.model->blocks[b];
-  const quadratic *kept = &self->gaussian[b];
-  double value = quadratic_value(self, kept);
-  if (kept->at_origin.totals.value < MOST_CANCELLATION * value) {
+  gkl_gaussian_sums *kept = self->gaussian[b];
+  if (!gkl_extrapolate_sums(kept, self->mean)) {
     move_origin(self, b, false);
-    value = quadratic_value(self, kept);
+    gkl_extrapolate_sums(kept, self->mean);
   }
   const double precision = unit_precision(block);
   const bool is_spread = rule == GKL_RULE_SPREAD;
   const double trace =
-      is_spread || (rule == GKL_RULE_EXPECTED && precision != kept->precision)
+      is_spread || (rule == GKL_RULE_EXPECTED && precision != self->block_precision[b])
           ? gkl_pattern_trace(self->pattern, kept->at_origin.gram, covariance(self))
           : 0;
-  const double expected = precision * (value - 0.5 * trace);
+  const double expected = precision * (kept->value - 0.5 * trace);
   const gkl_totals term = {
-      expected + 0.5 * kept->precision * trace,
+      expected + 0.5 * self->block_precision[b] * trace,
       fabs(expected) + precision * kept->at_origin.totals.magnitude,
-      .spread_slopes = {is_spread ? -2 * expected - gkl_observations(block) : 0, 4 * expected}};
+      .spread_slopes = {is_spread ? -2 * expected - kept->count : 0, 4 * expected}};
   gkl_add_totals(&sums->totals, &term, 1);
-  gkl_axpy(self->pattern->size, precision, self->slope, sums->gradient);
+  gkl_axpy(self->pattern->size, precision, kept->slope, sums->gradient);
 }
 
 /* Writes the gradient of the Gaussian prior, and returns (m - mu)' P (m - mu) / 2. */
@@ -203,7 +184,7 @@ static gkl_totals pass_rows(gkl_form *form, const gkl_pass *pass, double *gradie
   for (size_t b = 0; b < model->block_count; b++) {
     const gkl_block *block = &model->blocks[b];
     if (pass->rule == GKL_RULE_SPREAD && !block->spread) continue;
-    if (self->gaussian[b].origin) {
+    if (self->gaussian[b]) {
       sum_gaussian_rows(self, b, pass->rule, &sums);
       continue;
     }
@@ -244,7 +225,7 @@ static void weigh(gkl_form *form, const double *change, double *weighed) {
 static const gkl_factor *result(gkl_form *form, const double *mean, double *coefficients) {
   sparse_form *self = (sparse_form *)form;
   const gkl_pattern *pattern = self->pattern;
-  const gkl_sparse_family *family = &self->family;
+  const gkl_sparse_shared *shared = &self->shared;
   const size_t count = gkl_entry_count(pattern);
   const size_t border_at = pattern->start[pattern->size - pattern->border];
   const double *entries = covariance(self);
@@ -252,15 +233,15 @@ static const gkl_factor *result(gkl_form *form, const double *mean, double *coef
   double *variance = gkl_doubles(form->context, form->mean_size, 1);
   for (size_t j = 0; j < form->mean_size; j++)
     variance[j] = entries[pattern->start[gkl_coordinate_of(self->coordinates, j)]];
-  double *added = gkl_doubles(form->context, family->varying_count, 1);
+  double *added = gkl_doubles(form->context, shared->varying_count, 1);
   const gkl_mark mark = gkl_mark_now(form->context);
-  double *rest = family->varying ? gkl_doubles(form->context, count, 1) : added;
+  double *rest = shared->varying ? gkl_doubles(form->context, count, 1) : added;
   assemble(self, 1, rest);
-  for (size_t k = 0; family->varying && k < family->varying_count; k++)
-    added[k] = rest[family->varying[k]];
+  for (size_t k = 0; shared->varying && k < shared->varying_count; k++)
+    added[k] = rest[shared->varying[k]];
   gkl_release(form->context, mark);
-  const gkl_sparse_factor parts = {.family = family,
-                                   self->gaussian->precision,
+  const gkl_sparse_factor parts = {.shared = shared,
+                                   *self->block_precision,
                                    added,
                                    variance,
                                    gkl_copy(form->context, entries + border_at, count - border_at)};
@@ -307,34 +288,32 @@ static void place_prior(sparse_form *self) {
 }
 
 /* If the only data are Gaussian, the nodes of a fit differ only in a scale and in their priors. */
-static void describe_family(sparse_form *self, const gkl_supernodes *layout) {
+static void describe_shared(sparse_form *self, const gkl_supernodes *layout) {
   const gkl_model *model = self->form.model;
   const size_t count = gkl_entry_count(self->pattern);
-  self->family = (gkl_sparse_family){*self->coordinates, layout, self->gaussian->at_origin.gram,
+  self->shared = (gkl_sparse_shared){*self->coordinates, layout,
+                                     *self->gaussian ? (*self->gaussian)->at_origin.gram : NULL,
                                      .varying_count = count};
-  if (!self->family.gram || (model->block_count > 1 && !model->blocks[1].is_prior)) return;
+  if (!self->shared.gram || (model->block_count > 1 && !model->blocks[1].is_prior)) return;
   int *varying = gkl_filled_ints(self->form.context, count, false);
   for (size_t k = 0; k < self->prior_count; k++) varying[self->prior_place[k]] = true;
-  self->family.varying = varying;
-  self->family.varying_count = 0;
+  self->shared.varying = varying;
+  self->shared.varying_count = 0;
   for (size_t k = 0; k < count; k++)
-    if (varying[k]) varying[self->family.varying_count++] = (int)k;
+    if (varying[k]) varying[self->shared.varying_count++] = (int)k;
 }
 
 /* Reads the Gaussian blocks' rows, and returns the time of a pass over the others. */
 static double prepare_blocks(sparse_form *self) {
   gkl_context *context = self->form.context;
   const gkl_model *model = self->form.model;
-  const size_t size = self->pattern->size, count = gkl_entry_count(self->pattern);
+  const size_t count = gkl_entry_count(self->pattern);
   double nanoseconds = 0;
   gkl_to_coordinates(self->coordinates, model->prior_mean, self->mean);
   for (size_t b = 0; b < model->block_count; b++) {
     const gkl_cliques *rows = &self->rows->blocks[b].sparse;
-    self->gaussian[b] = (quadratic){0};
     if (model->blocks[b].likelihood.is_gaussian) {
-      self->gaussian[b].origin = gkl_doubles(context, size, 1);
-      self->gaussian[b].at_origin =
-          (gkl_sums){.gradient = gkl_doubles(context, size, 1), gkl_zeros(context, count, 1)};
+      self->gaussian[b] = gkl_new_gaussian_sums(context, &model->blocks[b], self->pattern);
       move_origin(self, b, true);
     } else {
       self->form.curvature_size = count;
@@ -370,12 +349,14 @@ gkl_form *gkl_new_sparse_form(gkl_context *context, gkl_model *model, double mos
                         .coordinates = &rows->coordinates,
                         .pattern = pattern,
                         .system = gkl_new_sparse_system(context, &rows->coordinates, layout),
-                        .gaussian = gkl_alloc(context, model->block_count, sizeof(quadratic)),
+                        .gaussian =
+                            gkl_cleared(context, model->block_count, sizeof(gkl_gaussian_sums *)),
+                        .block_precision = gkl_zeros(context, model->block_count, 1),
                         .precision = gkl_doubles(context, count, 1),
                         .covariance = gkl_zeros(context, count + GKL_LONGEST_RUN, 1),
                         .packed = gkl_doubles(context, gkl_packed_size(border), 1),
                         .squares = gkl_doubles(context, border * border, 2)};
-  double **const vectors[] = {&self->mean, &self->gradient, &self->gap, &self->slope};
+  double **const vectors[] = {&self->mean, &self->gradient, &self->gap};
   for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
     *vectors[k] = gkl_doubles(context, size, 1);
   self->frame = (gkl_sparse_frame){self->covariance, self->packed,
@@ -385,6 +366,6 @@ gkl_form *gkl_new_sparse_form(gkl_context *context, gkl_model *model, double mos
   self->curvature = gkl_doubles(context, self->form.curvature_size, 1);
   self->form.is_costly = pass_nanoseconds > 0 && layout->nanoseconds > 3 * pass_nanoseconds;
   model->site_variances = self->frame.variances;
-  describe_family(self, layout);
+  describe_shared(self, layout);
   return &self->form;
 }

@@ -2,19 +2,14 @@
 #include "base/simd.h"
 #include "forms/dual.h"
 #include "linalg/blas.h"
-#include "linalg/strips.h"
+#include "linalg/threaded.h"
 
 #include <float.h>
 #include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
-/* Up to this many columns, the full form takes no time, and it copes with any scaling. */
-enum { FEW_COLUMNS = 100, AFFORDABLE_COLUMNS = 1500 };
-
-/* K squares the scales of the columns. The relative error of a variance is about epsilon times the
- * inflation B_ii (B^-1)_ii; more of it is borne when the full form would be very slow. */
-static const double POOR_INFLATION = 1e7, USELESS_INFLATION = 1e12;
-/* The inflation is judged before the fit, with an unknown noise at this share of the sd of y. */
+/* K squares the scales of the columns. Its inflation B_ii (B^-1)_ii is judged before the fit, with
+ * an unknown noise at this share of the sd of y. */
 static const double TRIAL_NOISE = 0.1;
 
 typedef struct {
@@ -30,7 +25,7 @@ static void explained_shares(wide_form *self, double *share) {
   const size_t size = g->rows;
   double *square = gkl_doubles(context, size, size);
   if (!g->start && system->positives == size) {
-    gkl_strip_invert(size, system->lower, square);
+    gkl_threaded_invert(size, system->lower, square);
     for (size_t j = 0; j < size; j++)
       for (size_t i = j; i < size; i++) square[i + j * size] *= system->scale[j];
     const gkl_factor *root = gkl_new_full_factor(context, size, square);
@@ -128,12 +123,13 @@ static gkl_form *leave_to_full_form(gkl_context *context, const gkl_model *model
 gkl_form *gkl_new_wide_form(gkl_context *context, gkl_model *model) {
   const bool has_one_block = model->block_count == 1 || model->blocks[1].is_prior;
   const size_t rows = model->blocks->design.rows;
-  if (!has_one_block || model->size <= FEW_COLUMNS || rows == 0 || rows >= model->size) return NULL;
+  if (!has_one_block || model->size <= GKL_FEW_COLUMNS || rows == 0 || rows >= model->size)
+    return NULL;
   if (model->block_count > 1 || !has_plain_prior(model)) return leave_to_full_form(context, model);
   gkl_require_memory(context, (GKL_DUAL_SQUARES + 2) * (double)rows * (double)rows, "covariance",
                      "Choose `covariance` = \"diagonal\", \"banded\" or \"chevron\".");
   wide_form *self = gkl_alloc(context, 1, sizeof *self);
-  self->columns = gkl_scale_columns(context, gkl_rows_of(model->blocks), model->prior_sd);
+  self->columns = gkl_scale_columns(context, gkl_stored_design(model->blocks), model->prior_sd);
   gkl_init_dual(&self->dual, context, model, rows, NULL);
   self->dual.form.result = result;
   gkl_columns_gram(context, &self->columns, self->dual.kernel);
@@ -141,6 +137,6 @@ gkl_form *gkl_new_wide_form(gkl_context *context, gkl_model *model) {
   for (size_t j = 0; j < model->size; j++) standard[j] = model->prior_mean[j] / model->prior_sd[j];
   if (gkl_dot(model->size, standard, standard) > 0)
     gkl_columns_apply(&self->columns, 1, standard, self->dual.prior_mean);
-  const double limit = model->size <= AFFORDABLE_COLUMNS ? POOR_INFLATION : USELESS_INFLATION;
+  const double limit = gkl_most_inflation(model->size);
   return is_accurate(self, limit) ? &self->dual.form : leave_to_full_form(context, model);
 }

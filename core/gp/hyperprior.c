@@ -9,50 +9,25 @@ static const double LOG_SD = 1.5, PERIOD_LOG_SD = 3;
 /* In units of the latent function, as for the intercept of a GLM. */
 static const double MEAN_SD = 2.5;
 
-void gkl_set_process_priors(gkl_process *process, const double *typical) {
-  process->typical = gkl_copy(process->context, typical, process->count);
-  gkl_hyperparameter *mean = &process->model.hyper[process->mean_at];
-  if (!mean->is_free) return;
-  mean->is_free = false;
-  mean->given = typical[process->mean_at];
-  process->kernel->constant = gsl_pow_2(MEAN_SD * process->unit);
-}
-
 /* The spread is exponential, as in a linear model. So is a kernel's sd under step-like sites, whose
  * likelihood levels off as it grows and would leave the whole of a log-normal's tail. */
-static bool is_exponential(const gkl_process *process, size_t k) {
-  return k == process->spread_at || (process->block.likelihood.has_step_sites &&
-                                     gkl_role_of(process->kernel, k) == GKL_ROLE_SD);
+static gkl_hyperprior prior_about(const gkl_process *process, size_t k, double typical) {
+  const gkl_kernel_role role = k < process->mean_at ? gkl_role_of(process->kernel, k) : GKL_ROLE_SD;
+  if (k == process->spread_at || (process->block.likelihood.has_step_sites && role == GKL_ROLE_SD))
+    return (gkl_hyperprior){.rate = exp(-typical)};
+  const double sd = role == GKL_ROLE_PERIOD ? PERIOD_LOG_SD : LOG_SD;
+  return (gkl_hyperprior){1 / sd, GKL_LOG_NORMAL, typical,
+                          .log_constant = -log(sd) - GKL_LOG_SQRT_2PI};
 }
 
-double gkl_prior_variance(const gkl_process *process, size_t k) {
-  if (is_exponential(process, k)) return M_PI * M_PI / 6;
-  return gsl_pow_2(gkl_role_of(process->kernel, k) == GKL_ROLE_PERIOD ? PERIOD_LOG_SD : LOG_SD);
-}
-
-typedef struct {
-  double value, slope, curvature;
-} log_density;
-
-static log_density prior_of(const gkl_process *process, size_t k, double theta) {
-  if (!process->typical || !process->model.hyper[k].is_free) return (log_density){0};
-  const double gap = theta - process->typical[k];
-  if (is_exponential(process, k)) return (log_density){gap - exp(gap), 1 - exp(gap), exp(gap)};
-  const double sd = sqrt(gkl_prior_variance(process, k));
-  const double z = gap / sd;
-  return (log_density){-0.5 * z * z - log(sd) - GKL_LOG_SQRT_2PI, -z / sd, 1 / (sd * sd)};
-}
-
-double gkl_process_log_prior(const gkl_process *process, const double *theta) {
-  double sum = 0;
-  for (size_t k = 0; k < process->count; k++) sum += prior_of(process, k, theta[k]).value;
-  return sum;
-}
-
-void gkl_add_prior_slopes(const gkl_process *process, double *gradient, double *information) {
-  for (size_t k = 0; k < process->count; k++) {
-    const log_density prior = prior_of(process, k, process->theta[k]);
-    gradient[k] += prior.slope;
-    information[k * (process->count + 1)] += prior.curvature;
+void gkl_set_process_priors(gkl_process *process, const double *typical) {
+  gkl_hyperparameter *hyper = process->model.hyper, *mean = &hyper[process->mean_at];
+  process->has_priors = true;
+  if (mean->is_free) {
+    mean->is_free = false;
+    mean->given = typical[process->mean_at];
+    process->kernel->constant = gsl_pow_2(MEAN_SD * process->unit);
   }
+  for (size_t k = 0; k < process->count; k++)
+    if (hyper[k].is_free) hyper[k].prior = prior_about(process, k, typical[k]);
 }

@@ -7,11 +7,5 @@
 /* Gives each free hyperparameter a prior about its `typical` theta. A free mean has a normal one,
  * so it joins the kernel as a constant and is no longer free. */
 void gkl_set_process_priors(gkl_process *process, const double *typical);
-/* The log density of theta; 0 without priors. */
-double gkl_process_log_prior(const gkl_process *process, const double *theta);
-/* Of theta[k]. */
-double gkl_prior_variance(const gkl_process *process, size_t k);
-/* Adds its slopes at the last fit to `gradient`, and minus its Hessian to `information`. */
-void gkl_add_prior_slopes(const gkl_process *process, double *gradient, double *information);
 
 #endif

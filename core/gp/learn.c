@@ -1,7 +1,6 @@
 /* The evidence of a Gaussian process, times any priors, as the objective of the search for
  * hyperparameters. */
 #include "base/simd.h"
-#include "gp/hyperprior.h"
 #include "gp/mixture.h"
 #include "gp/peak.h"
 
@@ -28,7 +27,7 @@ static gkl_evaluation evaluate(void *data, const double *theta, double tolerance
   const double value =
       gkl_process_try(process, theta, self->method, gkl_max(process->control.tolerance, tolerance));
   const gkl_loop_status status = gkl_loop_status_of(process->loop);
-  return (gkl_evaluation){value + gkl_process_log_prior(process, theta), status.noise,
+  return (gkl_evaluation){value + gkl_log_hyperpriors(&process->model, theta), status.noise,
                           status.ep_power};
 }
 
@@ -37,8 +36,11 @@ static gkl_evaluation evaluate(void *data, const double *theta, double tolerance
 static void differentiate(void *data, gkl_derivatives *at) {
   gkl_process *process = ((const evidence *)data)->process;
   gkl_process_gradient(process, at->gradient, at->information);
-  gkl_add_prior_slopes(process, at->gradient, at->information);
   for (size_t k = 0; k < process->count; k++) {
+    double curvature;
+    at->gradient[k] +=
+        gkl_hyperprior_slope(process->model.hyper[k].prior, process->theta[k], &curvature);
+    at->information[k * (process->count + 1)] += curvature;
     /* The mean is as uncertain as the function is wide. */
     const double unit =
         k == process->mean_at ? gkl_max(sqrt(process->dual.kernel[0]), process->unit) : 1;
@@ -89,7 +91,7 @@ static gkl_mode *find_modes(gkl_process *process, size_t start_count, const doub
   modes->converged = !gkl_process_has_free(process);
   if (!modes->converged && (start_count > 1 || is_fragile))
     modes = gkl_find_modes(&objective, &rough, start_count, starts, ROUGH_GAIN);
-  if (process->typical) put_heaviest_first(process, start_count, modes);
+  if (process->has_priors) put_heaviest_first(process, start_count, modes);
   if (gkl_process_has_free(process))
     gkl_climb(&objective, &(evidence){process, method}, modes, FINE_GAIN);
   /* The search may have used a larger noise than the one given. */

@@ -2,13 +2,13 @@
  * that overlap count nothing twice. */
 #include "gp/mixture.h"
 #include "base/simd.h"
-#include "gp/hyperprior.h"
 #include "gp/importance.h"
 #include "gp/peak.h"
 #include "linalg/blas.h"
+#include "posterior/marginal.h"
 
 #include <gsl/gsl_cdf.h>
-#include <gsl/gsl_interp.h>
+#include <gsl/gsl_math.h>
 #include <gsl/gsl_sort_double.h>
 #include <string.h>
 
@@ -86,7 +86,7 @@ static void fit_node(void *data, gkl_node *node, double share) {
       gkl_max(process->control.tolerance, share > 0 ? NODE_TOLERANCE : LINE_TOLERANCE));
   node->converged = isfinite(density);
   node->log_density =
-      gkl_max(density + gkl_process_log_prior(process, theta) + log_share(self, theta),
+      gkl_max(density + gkl_log_hyperpriors(&process->model, theta) + log_share(self, theta),
               self->peak->mode->log_density - FAILED_DROP);
   node->fit = node->converged && share > 0 ? keep_fit(process) : NULL;
 }
@@ -113,7 +113,7 @@ static gkl_integral integrate_peak(mixing *self) {
     gkl_node *node = gkl_alloc(context, 1, sizeof *node);
     *node = (gkl_node){.weight = 1, .fit = keep_fit(process)};
     const double density =
-        gkl_loop_evidence(process->loop) + gkl_process_log_prior(process, process->theta);
+        gkl_loop_evidence(process->loop) + gkl_log_hyperpriors(&process->model, process->theta);
     return (gkl_integral){1, node, density + gkl_peak_log_volume(peak), .converged = true};
   }
   const gkl_integrand integrand = integrand_of(process, d, axes);
@@ -137,9 +137,14 @@ static gkl_integral sample_peaks(mixing *self) {
   if (draws < LEAST_DRAWS || d == 0 || d > MOST_SAMPLED || (d == 1 && self->count == 1))
     return (gkl_integral){0};
   gkl_gp_proposal *proposals = gkl_alloc(context, self->count + 1, sizeof *proposals);
-  double *cov = gkl_zeros(context, d, d);
-  for (size_t j = 0; j < d; j++) cov[j + j * d] = gkl_prior_variance(process, whole.order[j]);
-  proposals[0] = (gkl_gp_proposal){pick(context, process->typical, d, whole.order), cov};
+  double *centre = gkl_zeros(context, d, d + 1), *cov = centre + d;
+  for (size_t j = 0; j < d; j++) {
+    const gkl_hyperprior prior = process->model.hyper[whole.order[j]].prior;
+    const bool is_normal = prior.kind == GKL_LOG_NORMAL;
+    centre[j] = is_normal ? prior.location : -log(prior.rate);
+    cov[j + j * d] = is_normal ? 1 / gsl_pow_2(prior.rate) : M_PI * M_PI / 6;
+  }
+  proposals[0] = (gkl_gp_proposal){centre, cov};
   for (const gkl_peak *at = self->peaks; at < self->peaks + self->count; at++) {
     if (at->count != d || memcmp(at->order, whole.order, d * sizeof *at->order) != 0)
       return (gkl_integral){0};
@@ -169,14 +174,6 @@ static gkl_cdf_table normal_table(gkl_context *context, double power, double mea
   return (gkl_cdf_table){GKL_LINE_TABLE, value, cdf};
 }
 
-static double cdf_at(gkl_cdf_table table, double value) {
-  if (value <= table.value[0]) return 0;
-  if (value >= table.value[table.count - 1]) return 1;
-  const size_t i = gsl_interp_bsearch(table.value, value, 0, table.count - 1);
-  const double share = (value - table.value[i]) / (table.value[i + 1] - table.value[i]);
-  return table.cdf[i] + share * (table.cdf[i + 1] - table.cdf[i]);
-}
-
 /* On the parts' own values, thinned. */
 static gkl_cdf_table mix_tables(gkl_context *context, size_t count, const gkl_cdf_table *parts,
                                 const double *weight) {
@@ -191,7 +188,8 @@ static gkl_cdf_table mix_tables(gkl_context *context, size_t count, const gkl_cd
         (kept == 0 || value[i] > value[kept - 1]))
       value[kept++] = value[i];
   for (size_t i = 1; i < kept; i++) {
-    for (size_t p = 0; p < count; p++) cdf[i] += weight[p] * cdf_at(parts[p], value[i]);
+    for (size_t p = 0; p < count; p++)
+      cdf[i] += weight[p] * gkl_marginal_cdf(&(gkl_marginal){.table = parts[p]}, value[i]);
     cdf[i] = gkl_max(cdf[i], cdf[i - 1]);
   }
   for (size_t i = 0; i < kept; i++) cdf[i] /= cdf[kept - 1];
@@ -260,7 +258,7 @@ static gkl_gp_mixture gather(const mixing *self, const gkl_integral *integrals) 
              "No node of the hyperparameters could be fitted. Use `method` = \"kl\".");
   for (size_t n = 0; n < mixture.count; n++)
     mixture.edf += (mixture.nodes[n].weight /= total) * fits[n].edf;
-  if (self->process->typical) find_marginals(self, integrals, masses, fits, &mixture);
+  if (self->process->has_priors) find_marginals(self, integrals, masses, fits, &mixture);
   return mixture;
 }
 
@@ -303,9 +301,9 @@ gkl_gp_mixture gkl_mix_process(gkl_process *process, size_t count, const gkl_mod
   gkl_peak *peaks = gkl_alloc(process->context, count, sizeof *peaks);
   gkl_integral *integrals = gkl_alloc(process->context, count, sizeof *integrals);
   gkl_peak first = peaks[0] =
-      process->typical ? gkl_new_peak(process, modes) : (gkl_peak){.mode = modes};
+      process->has_priors ? gkl_new_peak(process, modes) : (gkl_peak){.mode = modes};
   mixing self = {process, peaks, peaks, 1};
-  if (process->typical && process->is_fitted && modes->converged) {
+  if (process->has_priors && process->is_fitted && modes->converged) {
     for (size_t m = 1; m < count; m++) add_peak(&self, &modes[m]);
     gkl_choose_integrated(process, &first);
   }

@@ -51,7 +51,10 @@ static void list_hyperparameters(gkl_process *self) {
     hyper[self->spread_at] = gkl_new_hyperparameter("", likelihood->aux_name,
                                                     likelihood->spread_power, &likelihood->aux);
   self->theta = gkl_doubles(self->context, self->count, 1);
-  for (size_t k = 0; k < self->count; k++) self->theta[k] = gkl_given_theta(&hyper[k]);
+  for (size_t k = 0; k < self->count; k++) {
+    self->theta[k] = gkl_given_theta(&hyper[k]);
+    hyper[k].prior.kind = GKL_LOG_NORMAL;
+  }
   const size_t size = self->model.size;
   self->terms[0] = (gkl_prior_term){0, size, assemble_kernel, self, .hyper_count = self->mean_at};
   self->terms[1] = (gkl_prior_term){

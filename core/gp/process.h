@@ -22,11 +22,11 @@ typedef struct {
   size_t count, mean_at, spread_at; /* spread_at == count if the family has no `aux` */
   double *theta;                    /* of the last fit; NaN at first, where it is to be learned */
   double unit;                      /* of the latent function */
-  const double *typical;            /* the theta that the priors are set about; NULL if flat */
   double *kernel_slopes;            /* dK alpha for each of the kernel's, at the last gradient */
 
-  bool is_fitted; /* the last fit converged, so the next may start from it */
-  bool converged; /* so did the search and the integral */
+  bool has_priors; /* or they are flat in theta */
+  bool is_fitted;  /* the last fit converged, so the next may start from it */
+  bool converged;  /* so did the search and the integral */
 } gkl_process;
 
 /* What is NaN among the kernel's values, the mean and the family's `aux` is to be learned. */

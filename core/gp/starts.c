@@ -182,7 +182,7 @@ static double consider(scan *self, const double *start) {
   gkl_process *process = self->process;
   const size_t bytes = process->count * sizeof *start;
   const double evidence = gkl_process_try(process, start, self->method, SCAN_TOLERANCE) +
-                          gkl_process_log_prior(process, start);
+                          gkl_log_hyperpriors(&process->model, start);
   if (self->candidate_count < MOST_CANDIDATES) {
     memcpy(self->candidates + self->candidate_count * process->count, start, bytes);
     self->scores[self->candidate_count++] = evidence;
@@ -320,7 +320,7 @@ static void scan_at_noise(scan *self, double share) {
   self->evidence = -INFINITY;
   for (size_t l = 0; l < kernel->leaf_count; l++) scan_periods(self, l);
   for (size_t l = kernel->leaf_count; l-- > 0;) scan_lengths(self, kernel->leaves[l]);
-  for (size_t l = 0; process->typical && before == 0 && l < kernel->leaf_count; l++)
+  for (size_t l = 0; process->has_priors && before == 0 && l < kernel->leaf_count; l++)
     scan_inputs(self, kernel->leaves[l]);
   if (self->candidate_count == before) consider(self, self->theta);
 }

@@ -53,13 +53,6 @@ bool gkl_has_latent_unknowns(const gkl_model *model) {
   return model->hyper_count > (spread && !spread->is_prior && !spread->penalty ? 1 : 0);
 }
 
-static double log_hyperpriors(const gkl_model *model, const double *theta) {
-  double sum = 0;
-  for (size_t k = 0; k < model->hyper_count; k++)
-    sum += gkl_log_hyperprior(model->hyper[k].prior, theta[k]);
-  return sum;
-}
-
 static void correct(latent *self) {
   self->shapes = gkl_correct_effects(self->effects, self->fitter.loop);
   self->converged = self->converged && !isnan(self->shapes.log_evidence);
@@ -152,7 +145,7 @@ static gkl_evaluation evaluate(void *data, const double *theta, double tolerance
   const double loose =
       tolerance > 0 && self->distance > LAST_DISTANCE ? SEARCH_SHARE * self->distance : 0;
   fit_at(self, theta, tolerance_for(self, gkl_max(loose, NODE_TOLERANCE)));
-  const double density = self->last.value + log_hyperpriors(self->fitter.form->model, theta);
+  const double density = self->last.value + gkl_log_hyperpriors(self->fitter.form->model, theta);
   return (gkl_evaluation){!isfinite(density) ? -INFINITY
                           : self->effects    ? NAN
                                              : density,
@@ -261,7 +254,7 @@ static void fit_node(void *data, gkl_node *node, double share) {
   latent *self = data;
   fit_at(self, node->theta, tolerance_for(self, NODE_TOLERANCE));
   node->converged = self->converged;
-  node->log_density = self->last.value + log_hyperpriors(self->fitter.form->model, node->theta);
+  node->log_density = self->last.value + gkl_log_hyperpriors(self->fitter.form->model, node->theta);
   if (share > 0) node->fit = keep_fit(self);
 }
 

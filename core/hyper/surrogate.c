@@ -7,7 +7,6 @@
 #include "linalg/blas.h"
 #include "special/elementary.h"
 
-#include <gsl/gsl_matrix.h>
 #include <gsl/gsl_statistics_double.h>
 
 /* The floors that are tried halve from here. */
@@ -80,8 +79,7 @@ static void pull_back(size_t d, linear_map map, size_t count, double *columns) {
 /* Turns a symmetric J' A J into A. */
 static void pull_back_form(size_t d, linear_map map, double *form) {
   pull_back(d, map, d, form);
-  gsl_matrix_view view = gsl_matrix_view_array(form, d, d);
-  gsl_matrix_transpose(&view.matrix);
+  gkl_transpose(d, form);
   pull_back(d, map, d, form);
 }
 

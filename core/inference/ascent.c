@@ -21,10 +21,10 @@ enum { MOST_RECONDITIONINGS = 6 };
 /* A retreat divides the mean and the sds by this. Any factor above 1 would serve. */
 static const double RETREAT = 4;
 
-static gkl_level new_level(gkl_context *context, size_t size) {
+static gkl_ascent_room new_level(gkl_context *context, size_t size) {
   double *memory = gkl_doubles(context, size, 7);
   memset(memory, 0, size * sizeof *memory);
-  return (gkl_level){
+  return (gkl_ascent_room){
       .here = {.vectors = {memory, memory + size, memory + 2 * size}},
       .trial = {.vectors = {memory + 3 * size, memory + 4 * size, memory + 5 * size}},
       .direction = memory + 6 * size,
@@ -83,23 +83,23 @@ static bool becomes_coupled(gkl_iteration *run) {
   gkl_ascent *ascent = run->ascent;
   gkl_context *context = ascent->form->context;
   const gkl_model *model = ascent->form->model;
-  gkl_level *level = run->level;
+  gkl_ascent_room *room = run->room;
   if (run->is_coupled || run->stage.thinned || model->blocks->remote ||
-      !(level->here.coupling > STRONG_COUPLING))
+      !(room->here.coupling > STRONG_COUPLING))
     return false;
   if (!ascent->inner.direction) ascent->inner = new_level(context, ascent->curvature_at);
-  if (!level->here.parabolas) {
-    level->here.parabolas = gkl_alloc(context, model->site_count, sizeof(gkl_parabola));
-    level->trial.parabolas = gkl_alloc(context, model->site_count, sizeof(gkl_parabola));
+  if (!room->here.parabolas) {
+    room->here.parabolas = gkl_alloc(context, model->site_count, sizeof(gkl_coupled_parabola));
+    room->trial.parabolas = gkl_alloc(context, model->site_count, sizeof(gkl_coupled_parabola));
   }
   return run->is_coupled = true;
 }
 
 /* Evaluates `here` with no memory of the way there. False if it is not admissible. */
 static bool restart(gkl_iteration *run) {
-  run->level->secant.count = 0;
+  run->room->secant.count = 0;
   run->is_newly_factored = true;
-  return gkl_evaluate_at_best_mean(run, &run->level->here);
+  return gkl_evaluate_at_best_mean(run, &run->room->here);
 }
 
 /* Moves to a better point, if the line search finds one. */
@@ -107,12 +107,12 @@ static bool step(gkl_iteration *run) {
   gkl_line_search search = gkl_begin_search(run, gkl_accelerate(run));
   bool is_better = false;
   while (!is_better && gkl_next_trial(run, &search))
-    is_better = gkl_evaluate_at_best_mean(run, &run->level->trial) && gkl_improves(run);
+    is_better = gkl_evaluate_at_best_mean(run, &run->room->trial) && gkl_improves(run);
   if (is_better) {
     gkl_remember_move(run, gkl_trial_rate(run));
     gkl_accept(run, &search);
   } else {
-    gkl_factor_state(run->ascent, run->level->here.vectors.state);
+    gkl_factor_state(run->ascent, run->room->here.vectors.state);
   }
   run->base = NULL;
   run->least = -INFINITY;
@@ -122,7 +122,7 @@ static bool step(gkl_iteration *run) {
 /* Near the end, a predicted mean can undo the very step that it follows, as in a chevron. */
 static bool is_held_back(const gkl_iteration *run) {
   return run->is_coupled && run->since_shortest >= IDLE_ITERATIONS &&
-         run->level->here.length < SHORT_STEP;
+         run->room->here.length < SHORT_STEP;
 }
 
 static void note_iterate(gkl_ascent *ascent) {

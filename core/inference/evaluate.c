@@ -19,7 +19,7 @@ static gkl_pass pass_at(const gkl_iteration *run, const gkl_point *point) {
                     .shift = at->state,
                     .precision = (is_outer ? at->state : run->outer_state) + ascent->precision_at,
                     .next_shift =
-                        run->level->secant.window.first < ascent->mean_at ? at->step : NULL,
+                        run->room->secant.window.first < ascent->mean_at ? at->step : NULL,
                     .next_precision = is_outer ? at->step + ascent->precision_at : NULL,
                     .parabolas = !is_outer && run->base ? run->base->parabolas : NULL,
                     .next_parabolas = run->is_coupled ? point->parabolas : NULL};
@@ -27,7 +27,7 @@ static gkl_pass pass_at(const gkl_iteration *run, const gkl_point *point) {
 
 bool gkl_evaluate(gkl_iteration *run, gkl_point *point) {
   gkl_form *form = run->ascent->form;
-  const gkl_window window = run->level->secant.window;
+  const gkl_window window = run->room->secant.window;
   const gkl_iterate *at = &point->vectors;
   const size_t mean = run->ascent->mean_at, curvature = run->ascent->curvature_at;
   const gkl_pass pass = pass_at(run, point);

@@ -23,12 +23,12 @@ static void iterate(gkl_iteration *run) {
   gkl_stop stop;
   while (!gkl_is_within_tolerance(run)) {
     gkl_progress(run->ascent->form->context, "Iteration %zu: steps of %.2g posterior sds",
-                 run->ascent->iterations + 1, run->level->here.length);
+                 run->ascent->iterations + 1, run->room->here.length);
     if (gkl_must_stop(run, &stop)) return;
     gkl_line_search search = gkl_begin_search(run, gkl_accelerate(run));
     do {
       if (!gkl_next_trial(run, &search)) return;
-    } while (!(gkl_evaluate(run, &run->level->trial) && gkl_improves(run)));
+    } while (!(gkl_evaluate(run, &run->room->trial) && gkl_improves(run)));
     gkl_remember_move(run, gkl_trial_rate(run));
     gkl_accept(run, &search);
   }
@@ -36,9 +36,9 @@ static void iterate(gkl_iteration *run) {
 }
 
 static double tolerance_for(const gkl_iteration *outer, const gkl_iteration *inner) {
-  const gkl_point *last = &outer->level->here;
+  const gkl_point *last = &outer->room->here;
   if (!outer->is_coupled)
-    return gkl_max(gkl_min(REDUCTION * inner->level->here.length, LOOSEST),
+    return gkl_max(gkl_min(REDUCTION * inner->room->here.length, LOOSEST),
                    TIGHTEST_SHARE * outer->stage.tolerance);
   return (inner->base ? PREDICTION_ERROR : REDUCTION * gkl_min(last->length, 1)) /
          sqrt(1 + last->coupling);

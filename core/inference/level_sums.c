@@ -6,19 +6,6 @@ enum { MOST_COLUMNS = 32 };
 /* A sum with less of its variance than this left is a combination of those before it. */
 static const double LEAST_SHARE = 1e-8;
 
-/* These vectors have a few entries, for which a call to gkl_dot or gkl_axpy costs more than the
- * sum.
- */
-static double dot(size_t count, const double *x, const double *y) {
-  double sum = 0;
-  for (size_t k = 0; k < count; k++) sum += x[k] * y[k];
-  return sum;
-}
-
-static void add_multiple(size_t count, double factor, const double *x, double *y) {
-  for (size_t k = 0; k < count; k++) y[k] += factor * x[k];
-}
-
 static void add_site(const gkl_level_sums *self, const gkl_row_sites *sites, size_t i, size_t s) {
   const gkl_design *design = &sites->block->design;
   const gkl_predictors *joint = sites->block->predictors;
@@ -33,8 +20,8 @@ static void add_site(const gkl_level_sums *self, const gkl_row_sites *sites, siz
   const double weight = gkl_site_frequency(sites, i) * (s == 0 ? copysign(1, z[0]) : z[s]);
   const size_t place = self->level[i] * self->count + s;
   double *population = self->population + place * self->columns;
-  add_multiple(width, weight, z, self->own + place * width);
-  if (design->centre) add_multiple(self->columns, -weight, design->centre, population);
+  gkl_short_axpy(width, weight, z, self->own + place * width);
+  if (design->centre) gkl_short_axpy(self->columns, -weight, design->centre, population);
   for (at = start; (size_t)design->col_index[at] < self->columns; at++)
     population[design->col_index[at]] += weight * design->nonzero[at];
 }
@@ -79,7 +66,8 @@ static void add_effects(const loader *self) {
         if (i != j) loading[j] += within[e] * own[i + s * width];
       }
       for (size_t r = 0; r <= s; r++)
-        self->covariance[l * pairs + gkl_pair_at(s, r)] = dot(width, loading, own + r * width);
+        self->covariance[l * pairs + gkl_pair_at(s, r)] =
+            gkl_short_dot(width, loading, own + r * width);
     }
   double *of_rows = gkl_doubles(self->form->context, width, sites->block->design.rows);
   self->form->effect_covariances(self->form, sums->layout, of_rows);
@@ -87,8 +75,8 @@ static void add_effects(const loader *self) {
   for (size_t s = 0; s < count; s++)
     for (size_t a = 0; a < sites->predictors; a++)
       for (size_t i = 0; i < sites->count; i++)
-        *loading++ = dot(width, of_rows + gkl_design_row(sites, i, a) * width,
-                         sums->own + (sums->level[i] * count + s) * width);
+        *loading++ = gkl_short_dot(width, of_rows + gkl_design_row(sites, i, a) * width,
+                                   sums->own + (sums->level[i] * count + s) * width);
 }
 
 /* What population-level coefficient k brings to the levels, given its covariances. */
@@ -101,12 +89,13 @@ static void add_column(const loader *self, size_t k, const double *column) {
     double through_effects[GKL_MOST_SUMS];
     for (size_t s = 0; s < count; s++) {
       const size_t place = (l * count + s) * width;
-      through_effects[s] = dot(width, effects, sums->own + place);
-      const double whole = through_effects[s] + dot(columns, weight + s * columns, column);
+      through_effects[s] = gkl_short_dot(width, effects, sums->own + place);
+      const double whole =
+          through_effects[s] + gkl_short_dot(columns, weight + s * columns, column);
       for (size_t r = 0; r <= s; r++)
         self->covariance[l * gkl_pair_count(count) + gkl_pair_at(s, r)] +=
             weight[k + r * columns] * whole + weight[k + s * columns] * through_effects[r];
-      add_multiple(width, weight[k + s * columns], effects, self->out.of_effects + place);
+      gkl_short_axpy(width, weight[k + s * columns], effects, self->out.of_effects + place);
     }
   }
 }
@@ -139,7 +128,7 @@ GKL_CLONES static void add_to_sites(void *data, size_t part, int worker) {
                      LANES_AT(at->columns + (size_t)design->col_index[e] * columns + k);
         const size_t used = columns - k < LANES ? columns - k : LANES;
         for (size_t s = 0; s < sums->count; s++)
-          sum[s] += dot(used, weight + s * columns + k, (const double *)&product);
+          sum[s] += gkl_short_dot(used, weight + s * columns + k, (const double *)&product);
       }
       for (size_t s = 0; s < sums->count; s++)
         at->loader->out.of_sites[i + a * sites->count + s * run] += sum[s];
@@ -158,7 +147,8 @@ static void add_population(const loader *self) {
     form->solve(form, unit, column);
     add_column(self, k, column);
     for (size_t j = 0; j < size; j++) transposed[k + j * columns] = column[j];
-    transposed[k + size * columns] = design->centre ? dot(size, design->centre, column) : 0;
+    transposed[k + size * columns] =
+        design->centre ? gkl_short_dot(size, design->centre, column) : 0;
   }
   gkl_parallel((count + PART - 1) / PART,
                gkl_threads_for((double)(design->row_start[design->rows] * columns)), add_to_sites,
@@ -170,7 +160,8 @@ static void factor(size_t count, double *lower) {
   for (size_t s = 0; s < count; s++)
     for (size_t r = 0; r <= s; r++) {
       double *entry = lower + gkl_pair_at(s, r);
-      const double left = *entry - dot(r, lower + gkl_pair_at(s, 0), lower + gkl_pair_at(r, 0));
+      const double left =
+          *entry - gkl_short_dot(r, lower + gkl_pair_at(s, 0), lower + gkl_pair_at(r, 0));
       if (r < s)
         *entry = left * lower[gkl_pair_at(r, r)];
       else

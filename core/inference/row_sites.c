@@ -10,24 +10,24 @@ gkl_row_sites gkl_row_sites_of(const gkl_block *block) {
                          joint->response, joint->frequency};
 }
 
-void gkl_row_products(const gkl_row_sites *self, const double *w, double *products) {
-  gkl_block rows = *self->block;
-  rows.offset = NULL;
-  if (self->predictors == 1) {
-    gkl_sparse_predictors(&rows, w, 0, self->count, products);
-    return;
-  }
-  for (size_t i = 0; i < self->count; i++)
-    for (size_t a = 0; a < self->predictors; a++)
-      gkl_sparse_predictors(&rows, w, gkl_design_row(self, i, a), 1,
-                            products + i + a * self->count);
+void gkl_site_predictors(const gkl_row_sites *self, const double *w, double *products) {
+  const gkl_design *design = &self->block->design;
+  const double shift = design->centre ? -gkl_dot(design->cols, design->centre, w) : 0;
+  for (size_t a = 0; a < self->predictors; a++)
+    for (size_t i = 0; i < self->count; i++) {
+      const size_t *start = design->row_start + gkl_design_row(self, i, a);
+      double sum = shift;
+      for (size_t e = start[0]; e < start[1]; e++)
+        sum += design->nonzero[e] * w[design->col_index[e]];
+      *products++ = sum;
+    }
 }
 
 gkl_joint_marginals gkl_row_marginals(gkl_context *context, const gkl_row_sites *self,
                                       const double *w, const double *variances) {
   const gkl_predictors *joint = self->block->predictors;
   double *mean = gkl_doubles(context, self->count, self->predictors);
-  gkl_row_products(self, w, mean);
+  gkl_site_predictors(self, w, mean);
   for (size_t a = 0; a < self->predictors; a++) {
     const double *offset = joint ? joint->predictor[a].offset : self->block->offset;
     if (offset) gkl_axpy(self->count, 1, offset, mean + a * self->count);

@@ -25,7 +25,7 @@ static inline double gkl_site_frequency(const gkl_row_sites *self, size_t site) 
 }
 
 /* The predictors at the coefficients w, less any offsets. */
-void gkl_row_products(const gkl_row_sites *self, const double *w, double *products);
+void gkl_site_predictors(const gkl_row_sites *self, const double *w, double *products);
 /* For the mean w, and the variances of the design's rows. The stride is the number of sites. */
 gkl_joint_marginals gkl_row_marginals(gkl_context *context, const gkl_row_sites *self,
                                       const double *w, const double *variances);

@@ -25,7 +25,7 @@ typedef struct {
   double objective; /* what guards the steps: KL's bound, or Laplace's log density */
   double evidence;  /* without the sites' constants */
   double noise, length, coupling;
-  gkl_parabola *parabolas; /* only once the coupling has proved strong */
+  gkl_coupled_parabola *parabolas; /* only once the coupling has proved strong */
 } gkl_point;
 
 /* Room for the outer or the inner iteration. */
@@ -33,7 +33,7 @@ typedef struct {
   gkl_point here, trial;
   double *direction;
   gkl_secant secant;
-} gkl_level;
+} gkl_ascent_room;
 
 enum { GKL_TRACE_SIZE = 256 };
 
@@ -41,7 +41,7 @@ enum { GKL_TRACE_SIZE = 256 };
 typedef struct {
   gkl_form *form;
   size_t mean_at, curvature_at, precision_at, size;
-  gkl_level outer, inner;
+  gkl_ascent_room outer, inner;
   double inner_rate; /* by how much the first inner step should shrink the next */
   size_t iterations;
   double *trace; /* the objective at each iterate of the last ascent */
@@ -62,7 +62,7 @@ typedef struct {
 typedef struct {
   gkl_ascent *ascent;
   gkl_stage stage;
-  gkl_level *level;
+  gkl_ascent_room *room;
   const double *outer_state; /* inner only: supplies EP's precisions */
   bool is_newly_factored;    /* the next pass must compute the variances */
   double least;              /* a point whose objective is below this is dropped at once */

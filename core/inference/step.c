@@ -29,9 +29,9 @@ static const double INEXACT_RATE = 0.3;
 static bool move(gkl_iteration *run, const double *direction, const double *gradient,
                  double fraction) {
   gkl_form *form = run->ascent->form;
-  const gkl_window window = run->level->secant.window;
-  const double *from = run->level->here.vectors.state;
-  double *to = run->level->trial.vectors.state;
+  const gkl_window window = run->room->secant.window;
+  const double *from = run->room->here.vectors.state;
+  double *to = run->room->trial.vectors.state;
 #pragma omp simd
   for (size_t i = window.first; i < window.end; i++) to[i] = from[i] + fraction * direction[i];
   if (gkl_is_inner(run)) return true;
@@ -46,28 +46,28 @@ static bool move(gkl_iteration *run, const double *direction, const double *grad
 
 /* A step of one sd is always worth trying. */
 static gkl_line_search natural_search(const gkl_iteration *run) {
-  const double length = run->level->here.length;
+  const double length = run->room->here.length;
   return (gkl_line_search){.fraction = gkl_min(gkl_max(REGROWTH * run->fraction, 1 / length), 1),
                            .cut = 0.5,
                            .length = length};
 }
 
 gkl_line_search gkl_begin_search(gkl_iteration *run, double accelerated_length) {
-  const gkl_point *here = &run->level->here;
+  const gkl_point *here = &run->room->here;
   if (run->stage.rule != GKL_RULE_TILTED) run->least = here->objective - here->noise;
   if (accelerated_length == 0) return natural_search(run);
   return (gkl_line_search){true, 0, 1, ACCELERATED_CUT, accelerated_length};
 }
 
 bool gkl_next_trial(gkl_iteration *run, gkl_line_search *search) {
-  gkl_level *level = run->level;
-  const gkl_iterate *at = &level->here.vectors;
+  gkl_ascent_room *room = run->room;
+  const gkl_iterate *at = &room->here.vectors;
   while (search->is_accelerated) {
     if (search->tries > 0) search->fraction *= search->cut;
     if (search->tries++ == (gkl_is_inner(run) ? INNER_TRIES : OUTER_TRIES)) {
-      level->secant.count = 0;
+      room->secant.count = 0;
       *search = natural_search(run);
-    } else if (move(run, level->direction, NULL, search->fraction)) {
+    } else if (move(run, room->direction, NULL, search->fraction)) {
       return true;
     }
   }
@@ -84,8 +84,8 @@ bool gkl_next_trial(gkl_iteration *run, gkl_line_search *search) {
 /* Where rounding hides the change in the objective, and for EP, which has none, the trapezoid rule
  * on the slopes at both ends stands in for it. */
 bool gkl_improves(const gkl_iteration *run) {
-  const gkl_point *here = &run->level->here, *trial = &run->level->trial;
-  const gkl_window window = run->level->secant.window;
+  const gkl_point *here = &run->room->here, *trial = &run->room->trial;
+  const gkl_window window = run->room->secant.window;
   const double gain = trial->objective - here->objective;
   if (run->stage.rule != GKL_RULE_TILTED && fabs(gain) > here->noise) return gain > 0;
   double start_slope = 0, end_slope = 0;
@@ -99,30 +99,30 @@ bool gkl_improves(const gkl_iteration *run) {
 }
 
 double gkl_trial_rate(const gkl_iteration *run) {
-  const double rate = run->level->trial.length / run->level->here.length;
+  const double rate = run->room->trial.length / run->room->here.length;
   return run->ascent->form->solves_iteratively ? gkl_max(rate, INEXACT_RATE) : rate;
 }
 
 void gkl_accept(gkl_iteration *run, const gkl_line_search *search) {
-  const gkl_point left = run->level->here;
+  const gkl_point left = run->room->here;
   run->rate = gkl_trial_rate(run);
   run->fraction = search->is_accelerated ? 1 : search->fraction;
   run->stretch = gkl_max(1, search->length / left.length);
-  run->level->here = run->level->trial;
-  run->level->trial = left;
+  run->room->here = run->room->trial;
+  run->room->trial = left;
 }
 
 void gkl_take_last_step(gkl_iteration *run) {
   if (run->stretch >= LAST_STRETCH || run->fraction < 1 || run->is_coupled) return;
-  gkl_level *level = run->level;
+  gkl_ascent_room *room = run->room;
   const gkl_form *form = run->ascent->form;
   const double volume = form->log_volume;
-  if (!move(run, level->here.vectors.step, NULL, 1)) {
-    gkl_factor_state(run->ascent, level->here.vectors.state);
+  if (!move(run, room->here.vectors.step, NULL, 1)) {
+    gkl_factor_state(run->ascent, room->here.vectors.state);
     return;
   }
-  double *state = level->trial.vectors.state;
-  level->trial.vectors.state = level->here.vectors.state;
-  level->here.vectors.state = state;
-  if (run->stage.rule == GKL_RULE_POINT) level->here.evidence += form->log_volume - volume;
+  double *state = room->trial.vectors.state;
+  room->trial.vectors.state = room->here.vectors.state;
+  room->here.vectors.state = state;
+  if (run->stage.rule == GKL_RULE_POINT) room->here.evidence += form->log_volume - volume;
 }

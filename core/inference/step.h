@@ -12,7 +12,7 @@ typedef struct {
   double length;        /* of the whole direction */
 } gkl_line_search;
 
-/* `accelerated_length` is that of the level's direction, or 0 if there is none. */
+/* `accelerated_length` is that of the room's direction, or 0 if there is none. */
 gkl_line_search gkl_begin_search(gkl_iteration *run, double accelerated_length);
 /* Puts the next point in `trial`, and makes its S current. False if there are no more. */
 bool gkl_next_trial(gkl_iteration *run, gkl_line_search *search);

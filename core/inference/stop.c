@@ -18,7 +18,7 @@ static const size_t NOISY_ITERATIONS = 8;
 
 /* With steps that shrink at this rate, one more leaves length * rate / (1 - rate). */
 bool gkl_is_within_tolerance(const gkl_iteration *run) {
-  const double tolerance = run->stage.tolerance, length = run->level->here.length * run->stretch;
+  const double tolerance = run->stage.tolerance, length = run->room->here.length * run->stretch;
   if (run->stage.is_checked && !gkl_is_inner(run)) return length < tolerance;
   const double longest = gkl_is_inner(run)
                              ? LAST_INNER_STEP
@@ -28,12 +28,12 @@ bool gkl_is_within_tolerance(const gkl_iteration *run) {
 }
 
 bool gkl_is_in_noise(const gkl_iteration *run) {
-  const gkl_point *here = &run->level->here;
+  const gkl_point *here = &run->room->here;
   return here->length < LONGEST_NOISE && here->length * here->length < NOISE_MARGIN * here->noise;
 }
 
 bool gkl_must_stop(gkl_iteration *run, gkl_stop *stop) {
-  const double length = run->level->here.length;
+  const double length = run->room->here.length;
   const bool is_shortest = ++run->count == 1 || length < PROGRESS * run->shortest;
   run->since_shortest = is_shortest ? 0 : run->since_shortest + 1;
   if (is_shortest) run->shortest = length;

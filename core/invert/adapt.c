@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { FEW_FEATURES = 6, CUT_BINS = 32, MOST_BLURS = 32 };
-enum { SHAPE_BINS = 64, CELLS_PER_BIN = GKL_CELLS / SHAPE_BINS };
+enum { SHAPE_BINS = 64, CELLS_PER_BIN = GKL_AXIS_CELLS / SHAPE_BINS };
 /* These are round choices. They shape only the proposal, so they change the Monte Carlo error,
  * which is reported, and not what is estimated. */
 static const double WINDOW = 8;        /* a component's reach from its mean, in sds */
@@ -95,7 +95,8 @@ static void follow_histogram(const piece *part, size_t rows, const double *t, do
   for (size_t i = 0; i < rows; i++)
     raw.seen[(int)gkl_min(SHAPE_BINS - 1, gkl_max(0, (t[i] - from) * per_unit))] +=
         part->weights[i] * per_weight;
-  for (size_t k = 0; k < GKL_CELLS; k++) raw.expected[k / CELLS_PER_BIN] += mass[k] * part->ess;
+  for (size_t k = 0; k < GKL_AXIS_CELLS; k++)
+    raw.expected[k / CELLS_PER_BIN] += mass[k] * part->ess;
 
   const double untouched = correction_risk(&raw, &raw, 0);
   double least = untouched, leverage = 1, total = 0;
@@ -109,20 +110,20 @@ static void follow_histogram(const piece *part, size_t rows, const double *t, do
     leverage *= 1 - 0.5 / passes; /* the middle weight of the binomial kernel */
   }
   if (least == untouched) return;
-  for (size_t k = 0; k < GKL_CELLS; k++) {
+  for (size_t k = 0; k < GKL_AXIS_CELLS; k++) {
     /* Counts far above those expected are added, as no ratio can raise an empty tail. */
     const double seen = best.seen[k / CELLS_PER_BIN], expected = best.expected[k / CELLS_PER_BIN];
     const double surplus = fmax(0, seen - 2 * expected - 2);
     mass[k] *= 0.02 + (seen - surplus + 1) / (expected + 1);
     total += mass[k] += surplus / (part->ess * CELLS_PER_BIN);
   }
-  for (size_t k = 0; k < GKL_CELLS; k++) mass[k] /= total;
+  for (size_t k = 0; k < GKL_AXIS_CELLS; k++) mass[k] /= total;
 }
 
 /* The normal, cut to the box, that has the piece's mean and variance; then the histogram's say. */
 static void fit_marginal(const adaptation *job, const piece *part, double outer_variance, size_t j,
                          gkl_component *component) {
-  static const double level[GKL_CELLS] = {0};
+  static const double level[GKL_AXIS_CELLS] = {0};
   const gkl_axis *axis = &job->region->axis[j];
   const size_t d = job->region->features, rows = job->batch->rows;
   /* A few points understate the spread, and one point has none. */
@@ -134,8 +135,8 @@ static void fit_marginal(const adaptation *job, const piece *part, double outer_
   sd = fmin(sd, 0.9 * sqrt((mean - axis->lower) * (axis->upper - mean)));
   const double from = fmax(axis->lower, mean - WINDOW * sd);
   const double to = fmin(axis->upper, mean + WINDOW * sd);
-  double z[GKL_CELLS], mass[GKL_CELLS], edges[GKL_CELLS + 1];
-  gkl_midpoints((from - mean) / sd, (to - mean) / sd, GKL_CELLS, z);
+  double z[GKL_AXIS_CELLS], mass[GKL_AXIS_CELLS], edges[GKL_AXIS_CELLS + 1];
+  gkl_midpoints((from - mean) / sd, (to - mean) / sd, GKL_AXIS_CELLS, z);
   gkl_match_tilt(z, level, (gkl_tilt){0, 1}, mass);
   follow_histogram(part, rows, job->batch->t + j * rows, from, to, mass);
   gkl_equal_edges(from, to, edges);

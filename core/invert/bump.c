@@ -31,7 +31,7 @@ static double bin_edge(const gkl_axis *axis, const gkl_histogram *histogram, siz
 
 static profile make_profile(const gkl_axis *axis, const gkl_tally *tally, size_t j) {
   const gkl_histogram *histogram = &tally->histogram[j];
-  double prior[GKL_BINS], edges[GKL_CELLS + 1], cells[GKL_CELLS];
+  double prior[GKL_BINS], edges[GKL_AXIS_CELLS + 1], cells[GKL_AXIS_CELLS];
   for (size_t b = 0; b < GKL_BINS; b++)
     prior[b] = gkl_prior_cells(axis, bin_edge(axis, histogram, b), bin_edge(axis, histogram, b + 1),
                                edges, cells);
@@ -144,11 +144,11 @@ static bool fits_bump(const gkl_axis *axis, const gkl_histogram *histogram, cons
 }
 
 static gkl_tilt match_moments(const gkl_axis *axis, double mean, double sd) {
-  double t[GKL_CELLS], z[GKL_CELLS], base[GKL_CELLS] = {0}, mass[GKL_CELLS];
+  double t[GKL_AXIS_CELLS], z[GKL_AXIS_CELLS], base[GKL_AXIS_CELLS] = {0}, mass[GKL_AXIS_CELLS];
   gkl_midpoints(fmax(axis->lower, mean - TILT_REACH * sd),
-                fmin(axis->upper, mean + TILT_REACH * sd), GKL_CELLS, t);
-  gkl_add_axis_prior(axis, GKL_CELLS, t, base);
-  for (size_t k = 0; k < GKL_CELLS; k++) z[k] = (t[k] - mean) / sd;
+                fmin(axis->upper, mean + TILT_REACH * sd), GKL_AXIS_CELLS, t);
+  gkl_add_axis_prior(axis, GKL_AXIS_CELLS, t, base);
+  for (size_t k = 0; k < GKL_AXIS_CELLS; k++) z[k] = (t[k] - mean) / sd;
   /* For a normal prior this start is the answer, unless the box cuts the posterior. */
   const double rate = axis->kind == GKL_PRIOR_NORMAL ? axis->rate * sd : 0;
   const gkl_tilt start = {rate * (axis->z0 + axis->rate * mean), 1 - rate * rate};

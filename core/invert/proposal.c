@@ -24,10 +24,10 @@ gkl_component gkl_new_component(gkl_context *context, size_t features) {
 void gkl_set_marginal(gkl_component *part, size_t j, const double *edges, const double *mass) {
   double *knots = part->knots + j * KNOTS, below = 0;
   knots[0] = edges[0];
-  knots[SEGMENTS] = edges[GKL_CELLS];
+  knots[SEGMENTS] = edges[GKL_AXIS_CELLS];
   for (size_t k = 1, cell = 0; k < SEGMENTS; k++) {
     const double level = gkl_normal_cdf((double)k * SEGMENT_WIDTH - REACH);
-    while (cell < GKL_CELLS - 1 && below + mass[cell] < level) below += mass[cell++];
+    while (cell < GKL_AXIS_CELLS - 1 && below + mass[cell] < level) below += mass[cell++];
     const double within = fmin(1, (level - below) / mass[cell]);
     knots[k] = edges[cell] + within * (edges[cell + 1] - edges[cell]);
   }

@@ -38,7 +38,7 @@ typedef struct {
 
 /* A component with u standard normal, and its maps not yet set. */
 gkl_component gkl_new_component(gkl_context *context, size_t features);
-/* Gives feature j the distribution with the shares `mass` in GKL_CELLS cells. */
+/* Gives feature j the distribution with the shares `mass` in GKL_AXIS_CELLS cells. */
 void gkl_set_marginal(gkl_component *part, size_t j, const double *edges, const double *mass);
 /* Makes feature j normal. Draws that then leave the box get no weight. */
 void gkl_set_normal_marginal(gkl_component *part, size_t j, double mean, double sd);

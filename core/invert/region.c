@@ -117,8 +117,9 @@ void gkl_add_joint_prior(const gkl_region *region, size_t count, const double *t
 }
 
 void gkl_equal_edges(double from, double to, double *edges) {
-  for (size_t k = 0; k < GKL_CELLS; k++) edges[k] = from + (to - from) * (double)k / GKL_CELLS;
-  edges[GKL_CELLS] = to;
+  for (size_t k = 0; k < GKL_AXIS_CELLS; k++)
+    edges[k] = from + (to - from) * (double)k / GKL_AXIS_CELLS;
+  edges[GKL_AXIS_CELLS] = to;
 }
 
 void gkl_midpoints(double from, double to, size_t count, double *middles) {
@@ -148,7 +149,7 @@ double gkl_normalise_logs(size_t count, double *values) { return normalise_logs(
 GKL_CLONES static void lay_cells(double first, double step, double *edges, double *middles,
                                  double *log_widths) {
 #pragma omp simd
-  for (int k = 0; k < GKL_CELLS; k++) {
+  for (int k = 0; k < GKL_AXIS_CELLS; k++) {
     const double edge = exp(first + k * step), middle = exp(first + (k + 0.5) * step);
     edges[k] = (edge - 1 / edge) / 2;
     middles[k] = (middle - 1 / middle) / 2;
@@ -157,20 +158,20 @@ GKL_CLONES static void lay_cells(double first, double step, double *edges, doubl
 }
 
 double gkl_prior_cells(const gkl_axis *axis, double from, double to, double *edges, double *mass) {
-  double middles[GKL_CELLS];
-  lay_cells(asinh(from), (asinh(to) - asinh(from)) / GKL_CELLS, edges, middles, mass);
+  double middles[GKL_AXIS_CELLS];
+  lay_cells(asinh(from), (asinh(to) - asinh(from)) / GKL_AXIS_CELLS, edges, middles, mass);
   edges[0] = from;
-  edges[GKL_CELLS] = to;
-  gkl_add_axis_prior(axis, GKL_CELLS, middles, mass);
-  return normalise_logs(GKL_CELLS, mass);
+  edges[GKL_AXIS_CELLS] = to;
+  gkl_add_axis_prior(axis, GKL_AXIS_CELLS, middles, mass);
+  return normalise_logs(GKL_AXIS_CELLS, mass);
 }
 
 /* log sum exp(base + slope z - curvature (z^2 - 1) / 2), which is convex and least at the match. */
 static double tilt_objective(const double *z, const double *base, gkl_tilt tilt, double *mass) {
 #pragma omp simd
-  for (size_t k = 0; k < GKL_CELLS; k++)
+  for (size_t k = 0; k < GKL_AXIS_CELLS; k++)
     mass[k] = base[k] + tilt.slope * z[k] - tilt.curvature * (z[k] * z[k] - 1) / 2;
-  return normalise_logs(GKL_CELLS, mass);
+  return normalise_logs(GKL_AXIS_CELLS, mass);
 }
 
 gkl_tilt gkl_match_tilt(const double *z, const double *base, gkl_tilt start, double *mass) {
@@ -179,7 +180,7 @@ gkl_tilt gkl_match_tilt(const double *z, const double *base, gkl_tilt start, dou
   for (int iteration = 0; iteration < NEWTON_STEPS; iteration++) {
     double a = 0, b = 0, aa = 0, ab = 0, bb = 0;
 #pragma omp simd reduction(+ : a, b, aa, ab, bb)
-    for (size_t k = 0; k < GKL_CELLS; k++) {
+    for (size_t k = 0; k < GKL_AXIS_CELLS; k++) {
       const double second = (1 - z[k] * z[k]) / 2;
       a += mass[k] * z[k];
       b += mass[k] * second;

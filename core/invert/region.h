@@ -47,12 +47,12 @@ void gkl_add_axis_prior(const gkl_axis *axis, size_t count, const double *t, dou
 void gkl_add_joint_prior(const gkl_region *region, size_t count, const double *t, size_t stride,
                          double *scratch, double *sum);
 
-/* Cuts [from, to] into cells that are narrowest where the prior is highest: GKL_CELLS + 1 edges,
- * and the prior's share in each. Returns the log of its whole mass there. */
-enum { GKL_CELLS = 512 };
+/* Cuts [from, to] into cells that are narrowest where the prior is highest: GKL_AXIS_CELLS + 1
+ * edges, and the prior's share in each. Returns the log of its whole mass there. */
+enum { GKL_AXIS_CELLS = 512 };
 double gkl_prior_cells(const gkl_axis *axis, double from, double to, double *edges, double *mass);
 
-/* The edges of GKL_CELLS equal cells. */
+/* The edges of GKL_AXIS_CELLS equal cells. */
 void gkl_equal_edges(double from, double to, double *edges);
 /* The middles of `count` equal cells. */
 void gkl_midpoints(double from, double to, size_t count, double *middles);
@@ -64,8 +64,8 @@ typedef struct {
   double slope, curvature;
 } gkl_tilt;
 
-/* The tilt under which GKL_CELLS points z, with the log masses `base`, have mean 0 and variance 1.
- * `mass` receives their tilted shares. */
+/* The tilt under which GKL_AXIS_CELLS points z, with the log masses `base`, have mean 0 and
+ * variance 1. `mass` receives their tilted shares. */
 gkl_tilt gkl_match_tilt(const double *z, const double *base, gkl_tilt start, double *mass);
 
 #endif

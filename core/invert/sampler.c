@@ -64,7 +64,7 @@ static void make_search(gkl_sampler *self) {
   double log_inside = 0; /* of the normal features' mass in the box, were they independent */
   for (size_t j = 0; j < d; j++) {
     gkl_axis axis = self->region->axis[j];
-    double edges[GKL_CELLS + 1], mass[GKL_CELLS];
+    double edges[GKL_AXIS_CELLS + 1], mass[GKL_AXIS_CELLS];
     const double log_mass = gkl_prior_cells(&axis, axis.lower, axis.upper, edges, mass);
     self->log_prior_mass += log_mass;
     if (is_normal(&axis)) log_inside += log_mass + log(axis.rate) - GKL_LOG_SQRT_2PI;

@@ -70,15 +70,15 @@ void gkl_follow_lines(const gkl_region *region, const gkl_scored_points *lines,
     const size_t downs = steps_on_peak(steps, below), ups = steps_on_peak(steps, above);
     const double from = downs < steps ? down[downs] : region->axis[j].lower;
     const double to = ups < steps ? up[ups] : region->axis[j].upper;
-    double edges[GKL_CELLS + 1], mass[GKL_CELLS];
+    double edges[GKL_AXIS_CELLS + 1], mass[GKL_AXIS_CELLS];
     gkl_equal_edges(from, to, edges);
     /* A cell takes the density of the nearest point on its inner side. */
-    for (size_t cell = 0, low = downs - 1, high = 0; cell < GKL_CELLS; cell++) {
+    for (size_t cell = 0, low = downs - 1, high = 0; cell < GKL_AXIS_CELLS; cell++) {
       while (low > 0 && down[low] < edges[cell + 1]) low--;
       while (high + 1 < ups && up[high + 1] < edges[cell]) high++;
       mass[cell] = fmax(-1e300, edges[cell + 1] < up[0] ? below[low] : above[high]);
     }
-    gkl_normalise_logs(GKL_CELLS, mass);
+    gkl_normalise_logs(GKL_AXIS_CELLS, mass);
     gkl_set_marginal(part, j, edges, mass);
   }
 }

@@ -2,6 +2,7 @@
 #include "base/simd.h"
 #include "base/threads.h"
 
+#include <gsl/gsl_matrix.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -124,10 +125,6 @@ bool gkl_cholesky(size_t n, double *a) {
   return gkl_cholesky_block(n, a, n);
 }
 
-static fortran_int *new_pivots(gkl_context *context, size_t n) {
-  return memset(gkl_alloc(context, n, sizeof(fortran_int)), 0, n * sizeof(fortran_int));
-}
-
 /* Pivots lie from 1 to n, so a first entry above n is two of 32 bits side by side. */
 static size_t pivot_at(const fortran_int *pivots, size_t n, size_t j) {
   if ((uint64_t)pivots[0] <= n) return (size_t)pivots[j];
@@ -137,7 +134,7 @@ static size_t pivot_at(const fortran_int *pivots, size_t n, size_t j) {
 size_t gkl_pivoted_cholesky(gkl_context *context, size_t n, double *a, double tolerance,
                             size_t *order) {
   const gkl_mark mark = gkl_mark_now(context);
-  fortran_int *pivots = new_pivots(context, n), rank = 0, info = 0;
+  fortran_int *pivots = gkl_cleared(context, n, sizeof(fortran_int)), rank = 0, info = 0;
   double *work = gkl_doubles(context, n, 2);
   CALL(dpstrf_("L", SIZE(n), a, LEADING(n), pivots, &rank, &tolerance, work, &info, 1));
   for (size_t j = 0; j < n; j++) order[j] = pivot_at(pivots, n, j) - 1;
@@ -159,6 +156,11 @@ void gkl_triangle_square(size_t n, double *l) {
 void gkl_invert_cholesky(size_t n, double *l) {
   gkl_invert_triangle(n, l);
   gkl_triangle_square(n, l);
+}
+
+void gkl_transpose(size_t n, double *a) {
+  gsl_matrix_view view = gsl_matrix_view_array(a, n, n);
+  gsl_matrix_transpose(&view.matrix);
 }
 
 void gkl_symmetrise(size_t n, double *a) {
@@ -197,23 +199,19 @@ void gkl_eigen(gkl_context *context, size_t n, double *a, double *values) {
 }
 
 GKL_CLONES static double dot(size_t n, const double *x, const double *y) {
-  double sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (size_t i = 0; i < n; i++) sum += x[i] * y[i];
-  return sum;
+  return gkl_short_dot(n, x, y);
 }
 
 double gkl_dot(size_t n, const double *x, const double *y) { return dot(n, x, y); }
 
 GKL_CLONES static void axpy(size_t n, double alpha, const double *x, double *y) {
-#pragma omp simd
-  for (size_t i = 0; i < n; i++) y[i] += alpha * x[i];
+  gkl_short_axpy(n, alpha, x, y);
 }
 
 void gkl_axpy(size_t n, double alpha, const double *x, double *y) { axpy(n, alpha, x, y); }
 
 bool gkl_lu_solve(gkl_context *context, size_t n, size_t count, double *a, double *b) {
-  fortran_int info = 0, *pivots = new_pivots(context, n);
+  fortran_int info = 0, *pivots = gkl_cleared(context, n, sizeof(fortran_int));
   CALL(dgesv_(SIZE(n), SIZE(count), a, LEADING(n), pivots, b, LEADING(n), &info));
   return info == 0;
 }

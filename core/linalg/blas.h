@@ -42,6 +42,7 @@ void gkl_invert_triangle(size_t n, double *l);
 void gkl_triangle_square(size_t n, double *l);
 /* From L to all of (L L')^-1. */
 void gkl_invert_cholesky(size_t n, double *l);
+void gkl_transpose(size_t n, double *a); /* all of it */
 /* Copies the lower triangle to the upper. */
 void gkl_symmetrise(size_t n, double *a);
 /* log |L L'| */

@@ -18,7 +18,7 @@ static size_t first_of_border(const gkl_bordered_rows *rows) {
   return rows->pattern->size - rows->pattern->border;
 }
 
-/* The panel kernels read whole tiles. */
+/* The panel products read whole tiles. */
 static double *clear_tail(const gkl_strip *strip, double *by_row) {
   memset(by_row + strip->count, 0, (GKL_PANEL_ROWS - strip->count) * sizeof *by_row);
   return by_row;

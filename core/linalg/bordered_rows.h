@@ -1,5 +1,5 @@
-/* Rows split to suit a bordered pattern: a dense part for the panel kernels, and a sparse part that
- * knows the places of its pairs. Vectors and matrices are in the pattern's order.
+/* Rows split to suit a bordered pattern: a dense part for the panel products, and a sparse part
+ * that knows the places of its pairs. Vectors and matrices are in the pattern's order.
  *
  * Runs are taken in whole vectors, so values and entries need GKL_LONGEST_RUN zeros after them. */
 #ifndef GKL_LINALG_BORDERED_ROWS_H
@@ -32,7 +32,7 @@ void gkl_bordered_variances(const gkl_bordered_rows *rows, const gkl_strip *stri
 double gkl_bordered_covariance(const gkl_bordered_rows *rows, const double *entries, size_t row,
                                size_t member);
 
-/* Prepares the border's square of S for the panel kernels. `scratch` has room for two squares. */
+/* Prepares the border's square of S for the panel products. `scratch` has room for two squares. */
 void gkl_pack_corner(const gkl_pattern *pattern, const double *entries, double *scratch,
                      double *packed);
 

@@ -14,7 +14,7 @@ int *gkl_filled_ints(gkl_context *context, size_t count, int value) {
 }
 
 size_t *gkl_zero_sizes(gkl_context *context, size_t count) {
-  return memset(gkl_alloc(context, count, sizeof(size_t)), 0, count * sizeof(size_t));
+  return gkl_cleared(context, count, sizeof(size_t));
 }
 
 /* A run, after `earlier` other members of its clique. */

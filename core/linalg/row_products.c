@@ -51,11 +51,6 @@ GKL_INLINE void scatter(gkl_row row, double weight, double *sums, bool squared) 
     sums[row.column[k]] += weight * row.value[k] * (squared ? row.value[k] : 1);
 }
 
-GKL_INLINE void add_lanes(size_t lanes, double scale, const double *from, double *to) {
-#pragma omp simd
-  for (size_t l = 0; l < lanes; l++) to[l] += scale * from[l];
-}
-
 GKL_CLONES static void sparse_apply(const gkl_strip *strip, size_t lanes, const double *vectors,
                                     const double *shift, double *out) {
   for (size_t i = 0; lanes == 1 && i < strip->count; i++)
@@ -64,7 +59,7 @@ GKL_CLONES static void sparse_apply(const gkl_strip *strip, size_t lanes, const 
     const gkl_row row = row_of(strip, i);
     for (size_t l = 0; l < lanes; l++) out[l] = shift ? shift[l] : 0;
     for (size_t k = 0; k < row.count; k++)
-      add_lanes(lanes, row.value[k], vectors + (size_t)row.column[k] * lanes, out);
+      gkl_short_axpy(lanes, row.value[k], vectors + (size_t)row.column[k] * lanes, out);
   }
 }
 
@@ -93,10 +88,11 @@ GKL_CLONES static void sparse_sum(const gkl_strip *strip, size_t lanes, const do
   for (size_t i = 0; lanes > 1 && i < strip->count; i++) {
     const gkl_row row = row_of(strip, i);
     for (size_t k = 0; k < row.count; k++)
-      add_lanes(lanes, row.value[k], weights + i * lanes, sums + (size_t)row.column[k] * lanes);
+      gkl_short_axpy(lanes, row.value[k], weights + i * lanes,
+                     sums + (size_t)row.column[k] * lanes);
   }
   for (size_t i = 0; strip->design->centre && i < strip->count; i++)
-    add_lanes(lanes, 1, weights + i * lanes, sums + strip->design->cols * lanes);
+    gkl_short_axpy(lanes, 1, weights + i * lanes, sums + strip->design->cols * lanes);
 }
 
 static const double *padded(const gkl_strip *strip, double *weights) {

@@ -8,8 +8,7 @@ void gkl_store_by_rows(gkl_context *context, const gkl_compressed_columns *matri
   const size_t rows = matrix->rows, given = (size_t)matrix->col_start[matrix->cols];
   const size_t added = design->adds_intercept, count = given + added * rows;
   /* Shifted by one, so that filling a row moves its start into place. */
-  size_t *start =
-      memset(gkl_alloc(context, rows + 2, sizeof *start), 0, (rows + 2) * sizeof *start);
+  size_t *start = gkl_cleared(context, rows + 2, sizeof *start);
   int *col_index = gkl_alloc(context, count, sizeof *col_index);
   double *nonzero = gkl_doubles(context, count, 1);
   for (size_t k = 0; k < given; k++) start[matrix->row_index[k] + 2]++;
@@ -70,7 +69,7 @@ void gkl_sparse_moments(gkl_context *context, const gkl_design *design, const do
 gkl_design gkl_fill_full_columns(gkl_context *context, const gkl_design *design) {
   if (design->dense || !design->centre || design->rows == 0) return *design;
   const size_t rows = design->rows, cols = design->cols, stored = design->row_start[rows];
-  size_t *filled = memset(gkl_alloc(context, cols, sizeof *filled), 0, cols * sizeof *filled);
+  size_t *filled = gkl_cleared(context, cols, sizeof *filled);
   for (size_t k = 0; k < stored; k++) filled[design->col_index[k]]++;
   double *centre = gkl_copy(context, design->centre, cols);
   int *full = gkl_alloc(context, cols + 1, sizeof *full);

@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct {
   const gkl_sweep *sweep;
-  size_t capacity, spacing, strip_count, share_count;
+  size_t rows, capacity, spacing, strip_count, share_count;
   workspace *spaces; /* one per worker */
   double **shares;
 } job;
@@ -40,7 +40,7 @@ static void sum_share(void *data, size_t share, int worker) {
   gkl_panel panel = space->panel;
   const size_t end = work->strip_count * (share + 1) / work->share_count;
   for (size_t k = work->strip_count * share / work->share_count; k < end; k++) {
-    const size_t first = k * work->spacing, left = sweep->design->rows - first;
+    const size_t first = sweep->first + k * work->spacing, left = work->rows - k * work->spacing;
     const gkl_strip strip = {sweep->design, first, left < work->capacity ? left : work->capacity,
                              panel.x ? &panel : NULL, space->scratch};
     if (panel.x) gkl_panel_load(&panel, sweep->design, first, strip.count);
@@ -49,19 +49,19 @@ static void sum_share(void *data, size_t share, int worker) {
 }
 
 double *gkl_run_sweep(gkl_context *context, const gkl_sweep *sweep) {
-  const size_t rows = sweep->design->rows, cols = sweep->design->cols;
+  const size_t rows = sweep->count ? sweep->count : sweep->design->rows, cols = sweep->design->cols;
   if (rows == 0) return gkl_zeros(context, sweep->size, 1);
   const bool expands = sweep->expands || sweep->design->dense;
   const size_t room =
       sweep->multiple > 1 ? GKL_PANEL_ROWS : gkl_panel_capacity(rows, expands ? cols : 1);
-  job work = {sweep, .capacity = sweep->multiple > 1 ? room - room % sweep->multiple : room};
+  job work = {sweep, rows, .capacity = sweep->multiple > 1 ? room - room % sweep->multiple : room};
   work.spacing = work.capacity * (sweep->every > 1 ? sweep->every : 1);
   work.strip_count = (rows + work.spacing - 1) / work.spacing;
   const size_t last = rows - (work.strip_count - 1) * work.spacing;
   const size_t taken =
       (work.strip_count - 1) * work.capacity + (last < work.capacity ? last : work.capacity);
   const double nanoseconds =
-      gkl_sweep_cost(sweep->design, sweep->products) * (double)taken / (double)rows;
+      gkl_sweep_cost(sweep->design, sweep->products) * (double)taken / (double)sweep->design->rows;
   const double most = fmin(1 + nanoseconds / (NANOSECONDS_PER_SUM * (double)(sweep->size + 1)),
                            (double)work.strip_count);
   const int threads = (int)fmin(gkl_threads_for(nanoseconds), most);

@@ -21,9 +21,10 @@ typedef struct {
   size_t size;     /* of the sums */
   size_t products; /* roughly, for each entry of a row; 0 keeps the sweep on the calling thread */
   size_t scratch_per_row;
-  bool expands;    /* sparse rows go to a panel too */
-  size_t every;    /* above 1: take one strip in so many, and scale the sums up */
-  size_t multiple; /* above 1: each strip has a multiple of so many rows */
+  bool expands;        /* sparse rows go to a panel too */
+  size_t every;        /* above 1: take one strip in so many, and scale the sums up */
+  size_t multiple;     /* above 1: each strip has a multiple of so many rows */
+  size_t first, count; /* the rows; all of them if `count` is 0 */
 } gkl_sweep;
 
 /* The time of a sweep over all the rows as they are stored, in nanoseconds. */

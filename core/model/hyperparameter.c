@@ -26,6 +26,8 @@ gkl_hyperprior gkl_partial_correlation_prior(double shape) {
 double gkl_log_hyperprior(gkl_hyperprior prior, double theta) {
   if (prior.kind == GKL_PARTIAL_CORRELATION)
     return prior.log_constant - 2 * prior.df * log(cosh(theta));
+  if (prior.kind == GKL_LOG_NORMAL)
+    return prior.log_constant - 0.5 * gsl_pow_2(prior.rate * (theta - prior.location));
   if (prior.kind == GKL_EXPONENTIAL) return log(prior.rate) + theta - prior.rate * exp(theta);
   if (prior.kind == GKL_CUT_FLAT) return theta;
   const double z = (exp(theta) - prior.location) / prior.scale;
@@ -42,6 +44,10 @@ double gkl_hyperprior_slope(gkl_hyperprior prior, double theta, double *curvatur
   if (prior.kind == GKL_PARTIAL_CORRELATION) {
     *curvature = 2 * prior.df / gsl_pow_2(cosh(theta));
     return -2 * prior.df * tanh(theta);
+  }
+  if (prior.kind == GKL_LOG_NORMAL) {
+    *curvature = prior.rate * prior.rate;
+    return *curvature * (prior.location - theta);
   }
   const double x = prior.rate * exp(theta), z = x - prior.rate * prior.location;
   double first = 1, second = 0;

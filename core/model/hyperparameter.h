@@ -11,7 +11,8 @@ typedef enum {
   GKL_CUT_LAPLACE,
   GKL_CUT_STUDENT,
   GKL_CUT_FLAT,
-  GKL_PARTIAL_CORRELATION
+  GKL_PARTIAL_CORRELATION,
+  GKL_LOG_NORMAL /* normal in theta; flat in theta if its rate is 0 */
 } gkl_hyperprior_kind;
 
 /* A prior on exp(theta), cut to the positive half. An exponential one needs only its rate. */

@@ -35,11 +35,3 @@ gkl_intercept gkl_intercept_at(const gkl_layout *layout, size_t k) {
   const size_t index = k < own ? k * part->columns : gkl_part_start(layout, kind);
   return (gkl_intercept){index, index + 1, part->columns - 1, -1, part->centre + 1};
 }
-
-void gkl_uncentre_parts(const gkl_layout *layout, size_t size, size_t count, double *coefficients) {
-  for (size_t k = 0; k < gkl_intercept_count(layout); k++) {
-    const gkl_intercept at = gkl_intercept_at(layout, k);
-    for (double *w = coefficients; w < coefficients + size * count; w += size)
-      w[at.index] += at.sign * gkl_dot(at.count, at.centre, w + at.first);
-  }
-}

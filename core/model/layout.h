@@ -38,7 +38,5 @@ typedef struct {
   const double *centre;
 } gkl_intercept;
 gkl_intercept gkl_intercept_at(const gkl_layout *layout, size_t k);
-/* Turns `count` vectors of `size` coefficients into those that users see. */
-void gkl_uncentre_parts(const gkl_layout *layout, size_t size, size_t count, double *coefficients);
 
 #endif

@@ -10,6 +10,13 @@ void gkl_hyper_values(const gkl_model *model, const double *theta, double *value
       term->constrain(term, theta + term->first_hyper, values + term->first_hyper);
 }
 
+double gkl_log_hyperpriors(const gkl_model *model, const double *theta) {
+  double sum = 0;
+  for (size_t k = 0; k < model->hyper_count; k++)
+    sum += gkl_log_hyperprior(model->hyper[k].prior, theta[k]);
+  return sum;
+}
+
 void gkl_set_hyper_values(gkl_context *context, gkl_model *model, const double *values) {
   gkl_prior_term *const end = model->terms + model->term_count;
   for (size_t k = 0; values && k < model->hyper_count; k++) {
@@ -114,18 +121,6 @@ gkl_block gkl_prior_sites(gkl_context *context, gkl_likelihood likelihood, size_
       {count, gkl_zeros(context, count, 1), NULL, NULL},
       .offset = offset,
       .is_prior = true};
-}
-
-void gkl_sparse_predictors(const gkl_block *block, const double *w, size_t first, size_t count,
-                           double *eta) {
-  const gkl_design *design = &block->design;
-  const double shift = design->centre ? -gkl_dot(design->cols, design->centre, w) : 0;
-  for (size_t i = first; i < first + count; i++) {
-    double sum = shift + (block->offset ? block->offset[i] : 0);
-    for (size_t e = design->row_start[i]; e < design->row_start[i + 1]; e++)
-      sum += design->nonzero[e] * w[design->col_index[e]];
-    eta[i - first] = sum;
-  }
 }
 
 gkl_response gkl_response_rows(gkl_response all, size_t first, size_t count) {

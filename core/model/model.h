@@ -41,7 +41,7 @@ typedef struct gkl_remote {
 } gkl_remote;
 
 /* The rows as the sparse products should read them. */
-static inline const gkl_design *gkl_rows_of(const gkl_block *block) {
+static inline const gkl_design *gkl_stored_design(const gkl_block *block) {
   return block->filled ? block->filled : &block->design;
 }
 
@@ -98,6 +98,8 @@ struct gkl_model {
 
 /* The values of all the hyperparameters at theta. */
 void gkl_hyper_values(const gkl_model *model, const double *theta, double *values);
+/* The log density of theta. */
+double gkl_log_hyperpriors(const gkl_model *model, const double *theta);
 /* Gives the hyperparameters these values, and assembles the terms that this changes. */
 void gkl_set_hyper_values(gkl_context *context, gkl_model *model, const double *values);
 
@@ -125,10 +127,6 @@ bool gkl_is_smooth(const gkl_model *model);
 /* The sites (w_j - location_j) / scale_j with response 0, for j from `first` up to `end`. */
 gkl_block gkl_prior_sites(gkl_context *context, gkl_likelihood likelihood, size_t size,
                           const double *location, const double *scale, size_t first, size_t end);
-
-/* h' w + offset, for `count` rows from `first` of a block whose design is sparse. */
-void gkl_sparse_predictors(const gkl_block *block, const double *w, size_t first, size_t count,
-                           double *eta);
 
 /* The rows from `first` of a response. */
 gkl_response gkl_response_rows(gkl_response all, size_t first, size_t count);

@@ -99,7 +99,7 @@ typedef struct {
   double ratio;
 } combination;
 
-struct gkl_basis {
+struct gkl_spline_basis {
   splines splines;
   size_t first, size;
   const combination *columns;
@@ -125,12 +125,12 @@ static const combination *combine(gkl_context *context, const gkl_smooth *smooth
 /* The subtraction wraps round for a spline before the first. */
 static bool is_among(size_t spline, size_t first) { return spline - first < ORDER; }
 
-const gkl_basis *gkl_new_basis(gkl_context *context, const gkl_smooth *smooth) {
-  gkl_basis *self = gkl_alloc(context, 1, sizeof *self);
+const gkl_spline_basis *gkl_new_basis(gkl_context *context, const gkl_smooth *smooth) {
+  gkl_spline_basis *self = gkl_alloc(context, 1, sizeof *self);
   size_t *start = gkl_alloc(context, smooth->k, sizeof *start), count = *start = 0;
   size_t *used = gkl_alloc(context, smooth->k * 2 * ORDER, sizeof *used);
-  *self = (gkl_basis){new_splines(context, smooth), smooth->first, gkl_smooth_size(smooth),
-                      combine(context, smooth),     start,         used};
+  *self = (gkl_spline_basis){new_splines(context, smooth), smooth->first, gkl_smooth_size(smooth),
+                             combine(context, smooth),     start,         used};
   for (size_t s = 0; s < self->splines.intervals; start[++s] = count)
     for (size_t j = 0; j < self->size; j++)
       if (is_among(self->columns[j].own, s) || is_among(self->columns[j].partner, s))
@@ -138,7 +138,8 @@ const gkl_basis *gkl_new_basis(gkl_context *context, const gkl_smooth *smooth) {
   return self;
 }
 
-size_t gkl_basis_row(const gkl_basis *self, double x, double by, int *column, double *value) {
+size_t gkl_basis_row(const gkl_spline_basis *self, double x, double by, int *column,
+                     double *value) {
   if (by == 0) return 0;
   double spline[ORDER];
   const size_t s = splines_at(&self->splines, x, spline);

@@ -40,11 +40,12 @@ static inline size_t gkl_smooth_size(const gkl_smooth *smooth) {
 void gkl_adapt_smooth(gkl_context *context, gkl_smooth *smooth, size_t count, gkl_smooth_rows rows,
                       const double *weights, double unit);
 
-typedef struct gkl_basis gkl_basis;
-const gkl_basis *gkl_new_basis(gkl_context *context, const gkl_smooth *smooth);
+typedef struct gkl_spline_basis gkl_spline_basis;
+const gkl_spline_basis *gkl_new_basis(gkl_context *context, const gkl_smooth *smooth);
 /* Writes the entries of a row of the design, in rising columns, and returns their number. With NULL
  * for both arrays it only counts them. */
-size_t gkl_basis_row(const gkl_basis *basis, double x, double by, int *column, double *value);
+size_t gkl_basis_row(const gkl_spline_basis *basis, double x, double by, int *column,
+                     double *value);
 
 /* Appends the prior term and its sd, for which the model must have room. */
 void gkl_add_smooth(gkl_context *context, gkl_model *model, const gkl_smooth *smooth);

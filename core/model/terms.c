@@ -44,7 +44,7 @@ typedef struct {
   gkl_design x;
   const gkl_terms *terms;
   gkl_term_rows rows;
-  const gkl_basis **bases;
+  const gkl_spline_basis **bases;
 } parts;
 
 static size_t population_row(const gkl_design *x, size_t i, int *column, double *value) {
@@ -91,7 +91,7 @@ static size_t join_row(const parts *self, size_t i, int *column, double *value) 
 static gkl_design join(gkl_context *context, const gkl_design *x, const gkl_terms *terms,
                        gkl_term_rows rows, const size_t *place) {
   const parts self = {gkl_fill_full_columns(context, x), terms, rows,
-                      gkl_alloc(context, terms->smooth_count, sizeof(const gkl_basis *))};
+                      gkl_alloc(context, terms->smooth_count, sizeof(const gkl_spline_basis *))};
   for (size_t s = 0; s < terms->smooth_count; s++)
     self.bases[s] = gkl_new_basis(context, &terms->smooths[s]);
   size_t *start = gkl_alloc(context, x->rows + 1, sizeof *start);

@@ -39,8 +39,8 @@ GKL_CLONES static void sum_powers(const gkl_node_sample *sample, const for_rows 
 }
 
 void gkl_find_projected_shapes(const gkl_node_sample *sample, size_t count, const double *loadings,
-                               size_t stride, gkl_shape *shapes) {
-  for (size_t r = 0; r < count; r++) shapes[r] = (gkl_shape){0, NAN, NAN};
+                               size_t stride, gkl_cumulants *shapes) {
+  for (size_t r = 0; r < count; r++) shapes[r] = (gkl_cumulants){0, NAN, NAN};
   if (sample->dimension > GKL_SHAPE_DIMENSIONS) return;
   for_rows unit[GKL_SHAPE_DIMENSIONS] = {0}, cubes = {0}, fourths = {0};
   for (size_t r = 0; r < count; r++) {
@@ -90,7 +90,7 @@ static cubic fleishman(double skewness, double kurtosis) {
 
 static double slope_of(cubic h, double z) { return h.b + z * (2 * h.c + 3 * h.d * z); }
 
-bool gkl_mild_projection(gkl_shape shape, double node_weight, size_t count,
+bool gkl_mild_projection(gkl_cumulants shape, double node_weight, size_t count,
                          const gkl_normal_slice *slices, gkl_projection *cells) {
   const double excess = fabs(shape.kurtosis - 1.5 * shape.skewness * shape.skewness);
   if (!(fabs(shape.skewness) < MOST_SKEWNESS &&

@@ -65,7 +65,7 @@ static gkl_marginal_moments response_of(const gkl_likelihood *likelihood, gkl_pr
 }
 
 static void cut_node(const job *self, size_t k, size_t row, const double *loadings,
-                     gkl_shape shape) {
+                     gkl_cumulants shape) {
   const gkl_node_sample *sample = self->samples + k;
   const size_t rows = self->nodes->rows, first = self->first[k], end = self->first[k + 1];
   const double centre = self->nodes->mean[row + k * rows];
@@ -102,7 +102,7 @@ static void cut_rows(void *data, size_t task, int worker) {
   const size_t count = rows - first < GKL_SHAPE_ROWS ? rows - first : GKL_SHAPE_ROWS;
   const double *loadings = self->loadings + first;
   for (size_t k = 0; k < self->nodes->nodes; loadings += self->samples[k++].dimension * rows) {
-    gkl_shape shapes[GKL_SHAPE_ROWS];
+    gkl_cumulants shapes[GKL_SHAPE_ROWS];
     gkl_find_projected_shapes(self->samples + k, count, loadings, rows, shapes);
     for (size_t r = 0; r < count; r++) cut_node(self, k, first + r, loadings + r, shapes[r]);
   }

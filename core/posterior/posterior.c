@@ -1,6 +1,5 @@
 #include "posterior/posterior.h"
 #include "linalg/blas.h"
-#include "posterior/intercepts.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -29,6 +28,23 @@ const gkl_factor *gkl_factor_from_square_root(gkl_context *context, size_t size,
       lower[i + j * size] = triangle[size - 1 - j + (size - 1 - i) * size];
   gkl_release(context, mark);
   return gkl_new_full_factor(context, size, lower);
+}
+
+const gkl_posterior *gkl_population_marginal(gkl_context *context, const gkl_posterior *posterior) {
+  const size_t size = gkl_population_size(posterior), nodes = posterior->count;
+  if (!posterior->factor[0]->corner) return NULL;
+  gkl_posterior *part = memcpy(gkl_alloc(context, 1, sizeof *part), posterior, sizeof *part);
+  double *mean = gkl_doubles(context, size, nodes), *root = gkl_doubles(context, size, size);
+  part->size = size, part->terms.size = 0, part->mean = mean;
+  part->effect_variance = part->effect_skewness = NULL;
+  part->factor = gkl_alloc(context, nodes, sizeof(const gkl_factor *));
+  for (size_t k = 0; k < nodes; k++) {
+    memcpy(mean + k * size, posterior->mean + k * posterior->size, size * sizeof *mean);
+    posterior->factor[k]->corner(context, posterior->factor[k], size, root);
+    if (!gkl_cholesky(size, root)) return NULL;
+    part->factor[k] = gkl_factor_from_square_root(context, size, root);
+  }
+  return part;
 }
 
 static const gkl_hyper_posterior *find_hyper(const gkl_posterior *posterior, const char *group,
@@ -73,7 +89,7 @@ void gkl_node_group_root(const gkl_posterior *posterior, size_t group, size_t no
 
 const bool *gkl_outer_nodes(gkl_context *context, const gkl_posterior *posterior) {
   const size_t count = posterior->count;
-  bool *is_outer = memset(gkl_alloc(context, count, sizeof(bool)), 0, count * sizeof(bool));
+  bool *is_outer = gkl_cleared(context, count, sizeof(bool));
   for (size_t j = 0; j < posterior->hyper_count; j++) {
     const double *value = posterior->hyper[j].at_nodes;
     double least, most;
@@ -98,13 +114,6 @@ double *gkl_mixture_mean(gkl_context *context, const gkl_posterior *posterior) {
   return mean;
 }
 
-void gkl_uncentre(const gkl_posterior *posterior, size_t count, double *coefficients) {
-  const size_t size = posterior->size;
-  if (posterior->layout) gkl_uncentre_parts(posterior->layout, size, count, coefficients);
-  for (double *w = coefficients; posterior->centre && w < coefficients + size * count; w += size)
-    w[0] -= gkl_dot(gkl_population_size(posterior) - 1, posterior->centre + 1, w + 1);
-}
-
 void gkl_node_moments(gkl_context *context, const gkl_posterior *posterior, size_t node,
                       double *mean, double *variance) {
   const size_t size = posterior->size;
@@ -114,17 +123,7 @@ void gkl_node_moments(gkl_context *context, const gkl_posterior *posterior, size
   for (size_t j = 0; posterior->effect_variance && j < size; j++)
     if (!isnan(posterior->effect_variance[j + node * size]))
       variance[j] = posterior->effect_variance[j + node * size];
-  if (posterior->layout) gkl_intercept_variances(context, posterior->layout, factor, variance);
-  if (!posterior->centre) return;
-  const gkl_mark mark = gkl_mark_now(context);
-  const size_t columns = gkl_population_size(posterior), row_start[] = {0, columns};
-  int *index = gkl_alloc(context, columns, sizeof *index);
-  double *entry = gkl_doubles(context, columns, 1);
-  for (size_t j = 0; j < columns; j++) index[j] = (int)j, entry[j] = j ? -posterior->centre[j] : 1;
-  const gkl_design origin = {
-      1, size, true, .row_start = row_start, .col_index = index, .nonzero = entry};
-  factor->variances(context, &factor, 1, &origin, variance);
-  gkl_release(context, mark);
+  gkl_intercept_variances(context, posterior, factor, variance);
 }
 
 void gkl_find_overall_moments(gkl_context *context, gkl_posterior *posterior) {

@@ -106,6 +106,9 @@ static inline const gkl_posterior *gkl_uncorrected(const gkl_posterior *posterio
 double *gkl_square_root(gkl_context *context, const gkl_factor *factor);
 const gkl_factor *gkl_factor_from_square_root(gkl_context *context, size_t size,
                                               const double *root);
+/* The Gaussians without their smooths and effects, but with all the hyperparameters. NULL unless
+ * their factors are sparse, and give that covariance a Cholesky factor. */
+const gkl_posterior *gkl_population_marginal(gkl_context *context, const gkl_posterior *posterior);
 
 /* The family's `aux`, if it was integrated out; otherwise NULL. */
 const gkl_hyper_posterior *gkl_unknown_aux(const gkl_posterior *posterior);
@@ -130,5 +133,10 @@ double *gkl_mixture_mean(gkl_context *context, const gkl_posterior *posterior);
 void gkl_find_overall_moments(gkl_context *context, gkl_posterior *posterior);
 /* Turns `count` vectors of coefficients into those that users see. */
 void gkl_uncentre(const gkl_posterior *posterior, size_t count, double *coefficients);
+/* The intercepts that this changes, and their entries in the variances of all the coefficients. */
+size_t gkl_centred_count(const gkl_posterior *posterior);
+gkl_intercept gkl_centred_intercept(const gkl_posterior *posterior, size_t k);
+void gkl_intercept_variances(gkl_context *context, const gkl_posterior *posterior,
+                             const gkl_factor *factor, double *variance);
 
 #endif

@@ -34,8 +34,7 @@ static void add_corner(gkl_context *context, const gkl_posterior *posterior, siz
   double *corner = gkl_doubles(context, size, size);
   posterior->factor[node]->corner(context, posterior->factor[node], size, corner);
   for (size_t j = 0; j < size; j++) gkl_uncentre(posterior, 1, corner + j * size);
-  gsl_matrix_view square = gsl_matrix_view_array(corner, size, size);
-  gsl_matrix_transpose(&square.matrix);
+  gkl_transpose(size, corner);
   for (size_t j = 0; j < size; j++) gkl_uncentre(posterior, 1, corner + j * size);
   gkl_axpy(size * size, posterior->weight[node], corner, cov);
   gkl_release(context, mark);

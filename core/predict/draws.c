@@ -33,7 +33,13 @@ static void draw(gkl_context *context, const gkl_posterior *posterior, const gkl
 
 static void store_coefficients(gkl_context *context, const gkl_posterior *posterior,
                                const gkl_draws *self, double *hyper) {
-  if (!self->effects && !self->source) posterior = gkl_population_marginal(context, posterior);
+  const size_t population = gkl_population_size(posterior);
+  const bool is_far_smaller = population * population <= posterior->terms.size;
+  const gkl_posterior *part =
+      is_far_smaller && !self->effects && !self->source && !posterior->sample
+          ? gkl_population_marginal(context, posterior)
+          : NULL;
+  if (part) posterior = part;
   const size_t size = posterior->size, batch = up_to(gkl_draws_at_once(posterior), self->count);
   double *w = gkl_doubles(context, size, batch);
   for (size_t first = 0; first < self->count; first += batch) {

@@ -3,12 +3,12 @@
 #include "linalg/blas.h"
 #include "predict/level_parts.h"
 #include "predict/rows.h"
+#include "special/log_sum.h"
 #include "special/sobol.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_math.h>
 #include <gsl/gsl_randist.h>
-#include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
 enum { POINTS = 256 };
@@ -18,13 +18,6 @@ static const double EXTRA_SPREAD = 0.5;
 /* Of the shared coefficients, in the cavity's sds. Past it, the other levels' parabolas were
  * matched in a place where the cavity has little mass. */
 static const double MOST_SHIFT = 2;
-
-static double log_sum(size_t count, const double *logs) {
-  const double top = gsl_stats_max(logs, 1, count);
-  double sum = 0;
-  for (size_t k = 0; k < count; k++) sum += exp(logs[k] - top);
-  return top + log(sum);
-}
 
 typedef struct {
   gkl_context *context;
@@ -109,7 +102,7 @@ static bool standardise(const setting *self, const gkl_level_part *part, level *
 static bool gather(const setting *self, const gkl_level_part *part, size_t *place, level *out) {
   gkl_context *context = self->context;
   const gkl_block *block = self->block;
-  const gkl_design *design = gkl_rows_of(block);
+  const gkl_design *design = gkl_stored_design(block);
   const size_t rows = part->rows, size = part->size;
   double *room = gkl_zeros(context, rows * (2 * size + 3) + size * (size + 1), 1);
   *out = (level){rows,
@@ -174,7 +167,8 @@ static double log_mean_ratio(const setting *self, const level *at, const double 
   const size_t count = self->likelihood.is_gaussian ? 1 : POINTS;
   double *y = gkl_doubles(context, size, 2 * count), *bent = y + size * count;
   double *eta = gkl_doubles(context, rows, count + 1), *value = eta + rows * count;
-  double log_weight[POINTS], log_term[POINTS];
+  double log_weight[POINTS];
+  gkl_log_sum weights = {0}, terms = {0};
   const double spread = 1 + EXTRA_SPREAD / sqrt((double)own);
   for (size_t p = 0; p < count; p++) {
     double *point = y + p * size;
@@ -190,24 +184,22 @@ static double log_mean_ratio(const setting *self, const level *at, const double 
   gkl_gemm('N', 'N', size, count, size, 1, at->square, size, y, size, 0, bent, size);
   for (size_t p = 0; p < count; p++) {
     gkl_site_at(&self->likelihood, at->response, eta + p * rows, (gkl_site_terms){.value = value});
-    log_term[p] = log_weight[p] - gkl_dot(size, at->linear, y + p * size) +
-                  0.5 * gkl_dot(size, bent + p * size, y + p * size);
+    double log_term = log_weight[p] - gkl_dot(size, at->linear, y + p * size) +
+                      0.5 * gkl_dot(size, bent + p * size, y + p * size);
     for (size_t r = 0; r < rows; r++)
-      if (at->frequency[r] > 0) log_term[p] += at->frequency[r] * value[r];
+      if (at->frequency[r] > 0) log_term += at->frequency[r] * value[r];
+    gkl_add_exp(&weights, 1, log_weight[p]);
+    gkl_add_exp(&terms, 1, log_term);
   }
-  return log_sum(count, log_term) - log_sum(count, log_weight) +
+  return gkl_log_of(terms) - gkl_log_of(weights) +
          gkl_site_constant_sum(&self->likelihood, at->response, at->frequency);
 }
 
-typedef struct {
-  double left_out, kept; /* log densities of the rows, with their own effects integrated out */
-  double leverage, shift;
-} verdict;
-
-static verdict leave_level_out(const setting *self, const gkl_level_part *part, size_t *place) {
+/* Its densities are those of the level's rows, with their own effects integrated out. */
+static gkl_cavity leave_level_out(const setting *self, const gkl_level_part *part, size_t *place) {
   gkl_context *context = self->context;
   const size_t size = part->size, own = part->own, shared = size - own;
-  verdict found = {NAN, NAN, 0, 0};
+  gkl_cavity found = {NAN, NAN, .loss = NAN};
   level at;
   if (!gather(self, part, place, &at)) return found;
   double *root = gkl_doubles(context, own, size), *coupling = root + own * own;
@@ -228,40 +220,18 @@ static verdict leave_level_out(const setting *self, const gkl_level_part *part, 
   }
   const double density = log_mean_ratio(self, &at, root, pull, coupling) +
                          0.5 * (gkl_dot(own, pull, pull) - gkl_log_determinant(own, root));
-  found.left_out = density - log_expected(context, shared, linear, square, -1, &found.shift);
+  found.loss = found.left_out =
+      density - log_expected(context, shared, linear, square, -1, &found.shift);
   found.kept = density + log_expected(context, shared, linear, square, 1, &unused);
   return found;
-}
-
-/* Removing a level divides each node's evidence by the density of its rows. */
-static void mix_nodes(const setting *self, const verdict *nodes, const bool *is_outer, double *room,
-                      const gkl_loo *loo, size_t l) {
-  const size_t count = self->posterior->count;
-  const double *weight = self->posterior->weight;
-  for (size_t k = 0; k < count; k++) room[k] = log(weight[k]) + nodes[k].kept;
-  loo->fitted_density[l] = log_sum(count, room);
-  for (size_t k = 0; k < count; k++) room[k] = log(weight[k]) - nodes[k].left_out;
-  loo->elpd[l] = -log_sum(count, room);
-  double shift = 0;
-  bool is_at_edge = false;
-  loo->leverage[l] = 0;
-  for (size_t k = 0; k < count; k++) {
-    const double without = exp(room[k] + loo->elpd[l]);
-    loo->leverage[l] += without * nodes[k].leverage;
-    shift += without * nodes[k].shift;
-    is_at_edge = is_at_edge || (is_outer[k] && gkl_has_run_to_edge(weight[k], without));
-  }
-  const bool is_swayed = !self->likelihood.is_gaussian && shift > MOST_SHIFT;
-  loo->is_unreliable[l] = is_swayed || is_at_edge || !isfinite(loo->elpd[l]);
 }
 
 gkl_loo gkl_group_loo(gkl_context *context, const gkl_posterior *posterior, const gkl_block *block,
                       size_t group) {
   const size_t levels = posterior->terms.groups[group].layout.levels, nodes = posterior->count;
-  const gkl_design *design = gkl_rows_of(block);
+  const gkl_design *design = gkl_stored_design(block);
   gkl_loo loo =
       gkl_new_loo(context, levels, posterior->settings.control.method, posterior->ep_power);
-  loo.mean = loo.sd = NULL;
   const gkl_level_part *parts = gkl_split_by_level(context, posterior, design, group);
   setting self = {context,
                   posterior,
@@ -278,7 +248,7 @@ gkl_loo gkl_group_loo(gkl_context *context, const gkl_posterior *posterior, cons
       if (!block->frequency || block->frequency[parts[l].row[r]] > 0) loo.weights[l] = 1;
   }
   self.scores = normal_scores(context, self.most);
-  verdict *verdicts = gkl_alloc(context, levels, nodes * sizeof *verdicts);
+  gkl_cavity *cavities = gkl_alloc(context, levels, nodes * sizeof *cavities);
   size_t *place = gkl_alloc(context, design->cols, sizeof *place);
   for (size_t k = 0; k < nodes; k++) {
     const gkl_mark before_node = gkl_mark_now(context);
@@ -286,16 +256,18 @@ gkl_loo gkl_group_loo(gkl_context *context, const gkl_posterior *posterior, cons
     gkl_find_shared_covariances(context, posterior->factor[k], design->centre, levels, parts);
     for (size_t l = 0; l < levels; l++) {
       const gkl_mark mark = gkl_mark_now(context);
-      verdicts[k + l * nodes] =
-          loo.weights[l] > 0 ? leave_level_out(&self, &parts[l], place) : (verdict){0};
+      cavities[k + l * nodes] =
+          loo.weights[l] > 0 ? leave_level_out(&self, &parts[l], place) : (gkl_cavity){0};
       gkl_release(context, mark);
       gkl_progress(context, "Level %zu of %zu, at node %zu of %zu", l + 1, levels, k + 1, nodes);
     }
     gkl_release(context, before_node);
   }
-  const bool *is_outer = gkl_outer_nodes(context, posterior);
-  double *room = gkl_doubles(context, nodes, 1);
-  for (size_t l = 0; l < levels; l++)
-    mix_nodes(&self, verdicts + l * nodes, is_outer, room, &loo, l);
+  const gkl_marginals mixture = {
+      .nodes = nodes, posterior->weight, .is_outer = gkl_outer_nodes(context, posterior)};
+  for (size_t l = 0; l < levels; l++) {
+    const double shift = gkl_mix_cavities(&loo, l, &mixture, cavities + l * nodes).shift;
+    if (!block->likelihood.is_gaussian && shift > MOST_SHIFT) loo.is_unreliable[l] = true;
+  }
   return loo;
 }

@@ -70,7 +70,7 @@ static size_t list_new_levels(const gkl_group *group, size_t count, const double
 gkl_widened_rows gkl_add_new_levels(gkl_context *context, const gkl_posterior *posterior,
                                     gkl_rows rows) {
   const gkl_terms *terms = &posterior->terms;
-  const gkl_design *old = gkl_rows_of(rows.blocks);
+  const gkl_design *old = gkl_stored_design(rows.blocks);
   gkl_widened_rows self = {*rows.blocks, gkl_alloc(context, terms->group_count, sizeof(size_t))};
   double *codes = gkl_doubles(context, rows.count, terms->group_count);
   size_t cols = old->cols, room = old->row_start[rows.count], at = 0;

@@ -4,24 +4,11 @@
 #include "linalg/blas.h"
 #include "predict/joint_points.h"
 #include "predict/predictors.h"
+#include "special/log_sum.h"
 
 enum { RUN = GKL_SITE_BLOCK };
-/* As in loo.c: the share of the precision that a row may supply, and its shift in sds. */
-static const double MOST_LEVERAGE = 0.98, MOST_SHIFT = 1;
 /* exp(f) varies faster than f, so it takes the rule of a row this much wider. */
 static const double WIDENING = 2;
-
-/* A sum of exponentials, held as exp(top) * scaled. */
-typedef struct {
-  double top, scaled;
-} log_sum;
-
-static void add_term(log_sum *sum, double weight, double term) {
-  if (term > sum->top) sum->scaled *= exp(sum->top - term), sum->top = term;
-  if (term > -INFINITY) sum->scaled += weight * exp(term - sum->top);
-}
-
-static double log_of(log_sum sum) { return sum.scaled > 0 ? sum.top + log(sum.scaled) : -INFINITY; }
 
 /* One site under one node. With eta = mean + L z, its parabola is slope' z - z' curvature z / 2. */
 typedef struct {
@@ -30,12 +17,8 @@ typedef struct {
   gkl_response response;
   const gkl_cubature_rule *rule;
   double *lower, *slope, *curvature, *scratch, *shift;
-  log_sum kept, left_out;
+  gkl_log_sum kept, left_out;
 } site;
-
-typedef struct {
-  double density, fitted, leverage, shift, mean, variance;
-} cavity;
 
 static void whiten_parabola(site *self, gkl_joint_marginals marginals, gkl_joint_terms terms,
                             size_t i, double removed) {
@@ -63,7 +46,7 @@ static bool factor_cavity(site *self) {
       self->scratch[k] = (k % (size + 1) == 0) - self->curvature[k];
     bool is_proper = gkl_cholesky(size, self->scratch);
     for (size_t a = 0; is_proper && a < size; a++)
-      is_proper = pow(self->scratch[a + a * size], 2) > 1 - MOST_LEVERAGE;
+      is_proper = pow(self->scratch[a + a * size], 2) > 1 - GKL_MOST_LEVERAGE;
     if (is_proper) return halvings == 0;
     const double factor = halvings < 60 ? 0.5 : 0;
     for (size_t k = 0; k < size * size; k++)
@@ -89,60 +72,30 @@ static void add_points(void *data, size_t first, size_t count, const double *eta
       for (size_t i = 0; i < count; i++) parabola[i] += x[i] * (slope - bend * z[i]);
     }
   for (size_t i = 0; i < count; i++) {
-    add_term(&self->kept, rule->weight[first + i], value[i]);
-    add_term(&self->left_out, rule->weight[first + i], value[i] - parabola[i]);
+    gkl_add_exp(&self->kept, rule->weight[first + i], value[i]);
+    gkl_add_exp(&self->left_out, rule->weight[first + i], value[i] - parabola[i]);
   }
 }
 
-static cavity find_cavity(site *self, const gkl_run_marginals *run, size_t i, size_t node) {
+static gkl_cavity find_cavity(site *self, const gkl_run_marginals *run, size_t i, size_t node) {
   const size_t size = self->predictors;
-  cavity found = {.mean = run->node[node].mean[i]};
+  gkl_cavity found = {.mean = run->node[node].mean[i]};
   for (size_t a = 0; a < size; a++) found.leverage += self->curvature[a + a * size];
   const bool is_whole = factor_cavity(self);
-  self->kept = self->left_out = (log_sum){-INFINITY, 0};
+  self->kept = self->left_out = (gkl_log_sum){0};
   const gkl_node_points points = gkl_points_of_rule(self->rule);
   gkl_visit_points(run, size, i, node, &points, add_points, self);
   gkl_trsv('N', size, self->scratch, self->slope);
   const double square = gkl_dot(size, self->slope, self->slope);
-  found.fitted = log_of(self->kept);
-  found.density =
-      log_of(self->left_out) + 0.5 * (gkl_log_determinant(size, self->scratch) - square);
-  found.shift = is_whole ? sqrt(square) : 1e3 * MOST_SHIFT;
+  found.kept = gkl_log_of(self->kept);
+  found.left_out =
+      gkl_log_of(self->left_out) + 0.5 * (gkl_log_determinant(size, self->scratch) - square);
+  found.shift = is_whole ? sqrt(square) : 1e3 * GKL_MOST_CAVITY_SHIFT;
   for (size_t a = 0; a < size; a++) self->shift[a] = a == 0 ? *self->lower : 0;
   gkl_trsv('N', size, self->scratch, self->shift);
   found.mean -= gkl_dot(size, self->shift, self->slope);
   found.variance = gkl_dot(size, self->shift, self->shift);
   return found;
-}
-
-/* Removing a site divides each node's weight by its density under the cavity. */
-static void mix_nodes(const gkl_posterior *posterior, const cavity *nodes, size_t row,
-                      gkl_loo *loo) {
-  const double removed = gkl_min(loo->weights[row], 1);
-  log_sum total = {-INFINITY, 0}, density = total, fitted = total;
-  for (size_t k = 0; k < posterior->count; k++) {
-    const double loss = -removed * gkl_max(nodes[k * RUN].density, -1e300);
-    add_term(&total, posterior->weight[k], loss);
-    add_term(&density, posterior->weight[k], loss + nodes[k * RUN].density);
-    add_term(&fitted, posterior->weight[k], nodes[k * RUN].fitted);
-  }
-  cavity mixed = {0};
-  for (size_t k = 0; k < posterior->count; k++) {
-    const cavity *own = nodes + k * RUN;
-    const double share =
-        posterior->weight[k] * exp(-removed * gkl_max(own->density, -1e300) - log_of(total));
-    const double gap = own->mean - nodes->mean;
-    mixed.mean += share * gap;
-    mixed.variance += share * (own->variance + gap * gap);
-    mixed.leverage += share * own->leverage;
-    mixed.shift += share * own->shift;
-  }
-  loo->elpd[row] = log_of(density) - log_of(total);
-  loo->fitted_density[row] = log_of(fitted);
-  loo->mean[row] = nodes->mean + mixed.mean;
-  loo->sd[row] = sqrt(mixed.variance - mixed.mean * mixed.mean);
-  loo->leverage[row] = mixed.leverage;
-  loo->is_unreliable[row] = mixed.shift > MOST_SHIFT || !isfinite(loo->elpd[row]);
 }
 
 static void find_parabolas(const gkl_predictors *sites, const gkl_joint_likelihood *likelihood,
@@ -177,7 +130,10 @@ gkl_loo gkl_joint_loo(gkl_context *context, const gkl_posterior *posterior,
   double *room = gkl_doubles(context, GKL_JOINT_ROOM(size), 1);
   double *value = gkl_doubles(context, RUN, 1 + size + gkl_pair_count(size));
   const gkl_joint_terms terms = {RUN, value, value + RUN, value + (1 + size) * RUN, 0};
-  cavity *cavities = gkl_alloc(context, RUN * posterior->count, sizeof *cavities);
+  const gkl_marginals nodes = {.nodes = posterior->count,
+                               posterior->weight,
+                               .is_outer = gkl_outer_nodes(context, posterior)};
+  gkl_cavity *cavities = gkl_alloc(context, RUN * posterior->count, sizeof *cavities);
   for (size_t i = 0; i < query->count; i++)
     loo.weights[i] = sites->frequency ? sites->frequency[i] : 1;
   for (size_t first = 0; first < query->count; first += RUN) {
@@ -193,11 +149,17 @@ gkl_loo gkl_joint_loo(gkl_context *context, const gkl_posterior *posterior,
       for (size_t i = 0; i < count; i++) {
         self.row = first + i;
         self.rule = gkl_rule_for(&sites->cubature.round, WIDENING * need[i]);
-        whiten_parabola(&self, run.node[k], terms, i, gkl_min(loo.weights[self.row], 1));
-        cavities[i + k * RUN] = find_cavity(&self, &run, i, k);
+        const double removed = gkl_min(loo.weights[self.row], 1);
+        whiten_parabola(&self, run.node[k], terms, i, removed);
+        gkl_cavity *cavity = cavities + k + i * nodes.nodes;
+        *cavity = find_cavity(&self, &run, i, k);
+        cavity->loss = gkl_times(removed, cavity->left_out);
       }
     }
-    for (size_t i = 0; i < count; i++) mix_nodes(posterior, cavities + i, first + i, &loo);
+    for (size_t i = 0; i < count; i++)
+      if (gkl_mix_cavities(&loo, first + i, &nodes, cavities + i * nodes.nodes).shift >
+          GKL_MOST_CAVITY_SHIFT)
+        loo.is_unreliable[first + i] = true;
     gkl_release(context, mark);
     gkl_progress(context, "Row %zu of %zu", first + count, query->count);
   }

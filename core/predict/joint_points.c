@@ -64,11 +64,6 @@ gkl_node_points gkl_points_of_rule(const gkl_cubature_rule *rule) {
                            .weight = rule->weight};
 }
 
-GKL_CLONES static void add_multiple(size_t count, double factor, const double *x, double *sum) {
-#pragma omp simd
-  for (size_t i = 0; i < count; i++) sum[i] += factor * x[i];
-}
-
 void gkl_visit_points(const gkl_run_marginals *run, size_t predictors, size_t site, size_t node,
                       const gkl_node_points *points, gkl_point_visitor *visit, void *data) {
   const gkl_joint_marginals *own = run->node + node;
@@ -93,12 +88,11 @@ void gkl_visit_points(const gkl_run_marginals *run, size_t predictors, size_t si
       double *sum = eta + a * GKL_SITE_BLOCK;
       gkl_fill(sum, count, own->mean[site + a * own->stride]);
       for (size_t j = 0; j < points->dimension; j++)
-        add_multiple(count, run->loadings[a][at + j * run->count],
-                     points->u + first + j * points->count, sum);
+        gkl_axpy(count, run->loadings[a][at + j * run->count],
+                 points->u + first + j * points->count, sum);
       for (size_t b = 0; b <= a; b++)
         if (lower[gkl_pair_at(a, b)] != 0)
-          add_multiple(count, lower[gkl_pair_at(a, b)], points->z + first + b * points->stride,
-                       sum);
+          gkl_axpy(count, lower[gkl_pair_at(a, b)], points->z + first + b * points->stride, sum);
     }
     visit(data, first, count, eta);
   }

@@ -1,5 +1,6 @@
 /* The posterior of a quantity of each row: its moments by cubature or from the sample, and its
  * quantiles from many equal points. */
+#include "posterior/quantile.h"
 #include "predict/joint_points.h"
 #include "predict/predictors.h"
 
@@ -8,9 +9,9 @@
 enum { MOMENT_POINTS = 1024, RUN = GKL_SITE_BLOCK, MOST_COLUMNS = GKL_MOST_PREDICTORS + 1 };
 /* Up to this need, the skewness of a sample moves a probability by under 1e-3. */
 static const double NEARLY_LINEAR = 0.2;
-/* A bracket is doubled at most so many times, and then halved to a billionth of an sd. */
-enum { MOST_DOUBLINGS = 200, HALVINGS = 32 };
-/* A cdf is dear, and is wanted at every step of that search, so it gets at most these points. */
+/* In the normal score of the cdf: far below the error of its cubature. */
+static const double QUANTILE_TOLERANCE = 1e-9;
+/* A cdf is dear, and is wanted at every step of the search, so it gets at most these points. */
 enum { CDF_POINTS = 256 };
 
 typedef struct {
@@ -110,40 +111,32 @@ static void visit_nodes(job *work, const gkl_node_points *points, bool are_all,
   }
 }
 
-static bool reaches(job *work, double y, double probability) {
+static double predictive_cdf(double y, void *data) {
+  job *work = data;
+  const gkl_likelihood *base = &work->sites->likelihood.base;
+  const gkl_support support = base->family->support;
   work->y = y;
+  if (support.words) gkl_inverse_link(base, 1, &y, &work->y);
+  if (support.words && (work->y <= support.above || work->y >= support.below))
+    return work->y > support.above;
   work->cdf = 0;
   visit_nodes(work, NULL, false, add_cdf);
-  return work->cdf >= probability;
+  return work->cdf;
 }
 
-/* The least y whose predictive cdf reaches the probability. */
-static double observation_quantile(job *work, double probability, double centre) {
+/* As in observation.c, a y with bounds is sought on the scale of its link. */
+static double observation_quantile(job *work, double probability, double mean) {
   const gkl_likelihood *base = &work->sites->likelihood.base;
-  const gkl_joint_marginals *node = work->run.node;
-  const bool is_whole = base->is_discrete;
-  const gkl_support support = base->family->support;
-  const double least = is_whole ? -1 : support.words ? support.above : -INFINITY;
-  const double most = base->has_trials ? row_weight(work)
-                      : support.words  ? support.below
-                                       : INFINITY;
-  double step = base->scales.in_units_of_y ? exp(node->mean[work->site + node->stride])
-                : is_whole                 ? 1 + floor(centre / 2)
-                                           : fabs(centre);
-  if (is_whole) centre = floor(centre);
-  if (!isfinite(centre + step)) return gkl_missing();
-  const bool falls = reaches(work, centre, probability);
-  double inner = centre, outer = centre;
-  for (int k = 0; k < MOST_DOUBLINGS; k++, step *= 2, inner = outer) {
-    outer = falls ? gkl_max(inner - step, least) : gkl_min(inner + step, most);
-    if (outer == least || outer == most || reaches(work, outer, probability) != falls) break;
-  }
-  double below = falls ? outer : inner, above = falls ? inner : outer;
-  for (int k = 0; is_whole ? above - below > 1 && k < MOST_DOUBLINGS : k < HALVINGS; k++) {
-    const double middle = is_whole ? floor(0.5 * (below + above)) : 0.5 * (below + above);
-    *(reaches(work, middle, probability) ? &above : &below) = middle;
-  }
-  return above;
+  const double *eta = work->run.node->mean + work->site;
+  const bool is_bounded = base->family->support.words;
+  const double start = base->is_discrete ? log1p(mean) : is_bounded ? *eta : mean;
+  double scale = base->is_discrete || is_bounded ? 0.5 : exp(eta[work->run.node->stride]);
+  if (!isfinite(start + scale)) return gkl_missing();
+  double y = gkl_find_quantile(
+      (gkl_distribution){{predictive_cdf, work}, base->is_discrete, QUANTILE_TOLERANCE},
+      probability, start, &scale);
+  if (is_bounded) gkl_inverse_link(base, 1, &y, &y);
+  return y;
 }
 
 static void find_bounds(job *work, size_t row) {

@@ -44,8 +44,7 @@ gkl_level_part *gkl_split_by_level(gkl_context *context, const gkl_posterior *po
                                    const gkl_design *design, size_t group) {
   const gkl_group_layout *layout = &posterior->terms.groups[group].layout;
   const size_t count = layout->levels, first_effect = posterior->terms.groups->layout.first;
-  gkl_level_part *parts =
-      memset(gkl_alloc(context, count, sizeof *parts), 0, count * sizeof *parts);
+  gkl_level_part *parts = gkl_cleared(context, count, sizeof *parts);
   size_t *owner = filled(context, design->cols, UNSEEN),
          *seen = filled(context, design->cols, UNSEEN);
   for (size_t i = 0; i < design->rows; i++) {

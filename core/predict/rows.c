@@ -1,81 +1,54 @@
 #include "predict/rows.h"
-#include "base/simd.h"
-#include "base/threads.h"
 #include "linalg/blas.h"
-#include "linalg/panel.h"
+#include "linalg/row_products.h"
 #include "posterior/parts.h"
 #include "predict/group_rows.h"
 
 #include <string.h>
 
 /* A run is long enough to repay threads and a factor's set-up, and short enough for the cache. */
-enum { RUN_ROWS = 1 << 15, RUN_DOUBLES = 1 << 21, SPARSE_TASK_ROWS = 1024, SAMPLED_ROWS = 1024 };
+enum { RUN_ROWS = 1 << 15, RUN_DOUBLES = 1 << 21, SAMPLED_ROWS = 1024 };
 
 typedef struct {
-  const gkl_design *design;
-  const double *offset, *coefficients;
-  size_t first, count, vectors, task_rows;
-  gkl_panel *panels;     /* dense */
-  const double *origins; /* sparse: -centre' w */
+  const double *offset, *coefficients, *shift; /* the last is -centre' w, for sparse rows */
+  size_t first, count, vectors;
   double *eta;
 } product;
 
-GKL_CLONES static void multiply_rows(void *data, size_t index, int worker) {
+static void multiply_strip(const void *data, const gkl_strip *strip, double *no_sums) {
   const product *job = data;
-  const gkl_design *design = job->design;
-  const size_t done = index * job->task_rows, row = job->first + done;
-  const size_t count = job->count - done < job->task_rows ? job->count - done : job->task_rows;
-  if (design->dense) gkl_panel_load(&job->panels[worker], design, row, count);
+  _Alignas(64) double part[GKL_PANEL_ROWS];
   for (size_t v = 0; v < job->vectors; v++) {
-    const double *w = job->coefficients + v * design->cols;
-    double *eta = job->eta + done + v * job->count, part[GKL_PANEL_ROWS];
-    if (design->dense) {
-      gkl_panel_apply(&job->panels[worker], w, part);
-      memcpy(eta, part, count * sizeof *eta);
-    }
-    for (size_t i = 0; !design->dense && i < count; i++) {
-      double sum = job->origins[v];
-      for (size_t k = design->row_start[row + i]; k < design->row_start[row + i + 1]; k++)
-        sum += design->nonzero[k] * w[design->col_index[k]];
-      eta[i] = sum;
-    }
-    if (job->offset)
-#pragma omp simd
-      for (size_t i = 0; i < count; i++) eta[i] += job->offset[row + i];
+    gkl_strip_apply(strip, 1, job->coefficients + v * strip->design->cols, job->shift + v, part);
+    if (job->offset) gkl_axpy(strip->count, 1, job->offset + strip->first, part);
+    memcpy(job->eta + strip->first - job->first + v * job->count, part,
+           strip->count * sizeof *part);
   }
+  (void)no_sums;
 }
 
 void gkl_linear_predictors(gkl_context *context, const gkl_block *block, size_t first, size_t count,
                            size_t vectors, const double *coefficients, double *eta) {
-  const gkl_design *design = gkl_rows_of(block);
-  const size_t size = design->cols;
-  const double entries =
-      design->dense ? 0.2 * (double)(count * size)
-                    : (double)(design->row_start[first + count] - design->row_start[first]);
-  const int threads = gkl_threads_for((entries + (double)count) * (double)(vectors + 2));
+  if (count == 0) return;
+  const gkl_design *design = gkl_stored_design(block);
+  const double *centre = gkl_pending_centre(design);
   const gkl_mark mark = gkl_mark_now(context);
-  product job = {design, block->offset, coefficients,     first,
-                 count,  vectors,       SPARSE_TASK_ROWS, .eta = eta};
-  if (design->dense) {
-    job.task_rows = gkl_panel_capacity(count, size);
-    job.panels = gkl_alloc(context, (size_t)threads, sizeof *job.panels);
-    for (int t = 0; t < threads; t++) job.panels[t] = gkl_new_panel(context, job.task_rows, size);
-  } else {
-    double *origins = gkl_zeros(context, vectors, 1);
-    for (size_t v = 0; design->centre && v < vectors; v++)
-      origins[v] = -gkl_dot(size, design->centre, coefficients + v * size);
-    job.origins = origins;
-  }
-  gkl_parallel((count + job.task_rows - 1) / job.task_rows, threads, multiply_rows, &job);
+  double *shift = gkl_zeros(context, vectors, 1);
+  for (size_t v = 0; centre && v < vectors; v++)
+    shift[v] = -gkl_dot(design->cols, centre, coefficients + v * design->cols);
+  const product job = {block->offset, coefficients, shift, first, count, vectors, eta};
+  gkl_run_sweep(context, &(gkl_sweep){design, multiply_strip, &job, .products = 4 * vectors,
+                                      .first = first, count});
   gkl_release(context, mark);
 }
 
-/* Part of a design, as a design of its own. Dense rows have to be copied, into `room`. */
+/* Part of a design, as a design of its own. Dense rows are copied into `room`, which is NULL if
+ * they are all there are. */
 static gkl_design slice(const gkl_design *design, size_t first, size_t count, double *room) {
   gkl_design part = *design;
   part.rows = count;
   if (!design->dense) part.row_start += first;
-  if (!design->dense || count == design->rows) return part;
+  if (!room) return part;
   for (size_t j = 0; j < design->cols - design->adds_intercept; j++)
     memcpy(room + j * count, design->dense + first + j * design->rows, count * sizeof *room);
   part.dense = room;

@@ -13,24 +13,6 @@ size_t gkl_draws_at_once(const gkl_posterior *posterior) {
   return GSL_MAX(LEAST_BATCH, BATCH_DOUBLES / posterior->size);
 }
 
-const gkl_posterior *gkl_population_marginal(gkl_context *context, const gkl_posterior *posterior) {
-  const size_t size = gkl_population_size(posterior), nodes = posterior->count;
-  if (!posterior->factor[0]->corner || posterior->sample || size * size > posterior->terms.size)
-    return posterior;
-  gkl_posterior *part = memcpy(gkl_alloc(context, 1, sizeof *part), posterior, sizeof *part);
-  double *mean = gkl_doubles(context, size, nodes), *root = gkl_doubles(context, size, size);
-  part->size = size, part->terms.size = 0, part->mean = mean;
-  part->effect_variance = part->effect_skewness = NULL;
-  part->factor = gkl_alloc(context, nodes, sizeof(const gkl_factor *));
-  for (size_t k = 0; k < nodes; k++) {
-    memcpy(mean + k * size, posterior->mean + k * posterior->size, size * sizeof *mean);
-    posterior->factor[k]->corner(context, posterior->factor[k], size, root);
-    if (!gkl_cholesky(size, root)) return posterior;
-    part->factor[k] = gkl_factor_from_square_root(context, size, root);
-  }
-  return part;
-}
-
 static size_t pick_node(gsl_rng *random, const gkl_posterior *posterior) {
   size_t node = 0;
   double left = posterior->count > 1 ? gsl_rng_uniform_pos(random) : 0;

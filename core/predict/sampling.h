@@ -10,8 +10,5 @@ void gkl_draw_coefficients(gkl_context *context, const gkl_posterior *posterior,
                            double *w, double *hyper);
 /* How many draws to ask for at once: a factor may have much to set up for each call. */
 size_t gkl_draws_at_once(const gkl_posterior *posterior);
-/* The posterior without its smooths and effects, if that is much quicker to draw from; otherwise
- * the posterior itself. It keeps all the hyperparameters. */
-const gkl_posterior *gkl_population_marginal(gkl_context *context, const gkl_posterior *posterior);
 
 #endif

@@ -94,8 +94,3 @@ size_t gkl_broken_panels(const gkl_refinement *refinements, size_t count, size_t
   }
   return panels;
 }
-
-size_t gkl_graded_panels(const gkl_refinement *refinements, size_t count, double from, double to,
-                         double edges[GKL_MOST_PANELS + 1]) {
-  return gkl_broken_panels(refinements, count, 0, from, to, edges);
-}

@@ -86,10 +86,8 @@ typedef struct {
   double place, length;
 } gkl_refinement;
 
-/* Writes the edges of panels that cover [from, to], and returns the number of panels. */
-size_t gkl_graded_panels(const gkl_refinement *refinements, size_t count, double from, double to,
-                         double edges[GKL_MOST_PANELS + 1]);
-/* The same, with `breaks` further refinements, at each of which a panel ends. */
+/* Writes the edges of panels that cover [from, to], and returns the number of panels. A panel ends
+ * at each of the `breaks` refinements that follow the first `count`. */
 size_t gkl_broken_panels(const gkl_refinement *refinements, size_t count, size_t breaks,
                          double from, double to, double edges[GKL_MOST_PANELS + 1]);
 

@@ -62,7 +62,7 @@ GKL_INLINE double tilted_row(const gkl_taylor *taylor, size_t i, double v, doubl
       fabs(h[DEGREE] * moment[DEGREE - 2]) + fabs(h[DEGREE - 1] * moment[DEGREE - 3]);
   const double inverse = 1 / (1 + z), quotient = first * inverse;
   const double shrinkage = quotient * quotient - second * inverse;
-  out.value[i] = power * taylor->term[0][i] + 0.5 * shift * linear + gkl_log_ratio(z / (2 + z));
+  out.value[i] = power * taylor->term[0][i] + 0.5 * shift * linear + gkl_twice_atanh(z / (2 + z));
   out.slope[i] = linear + quotient;
   const double size = fabs(h[2]) + fabs(h[3]) * sqrt(v);
   const double curvature = shrinkage / (1 - v * shrinkage);

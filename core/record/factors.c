@@ -63,7 +63,7 @@ void gkl_write_factors(gkl_context *context, const gkl_factor *const *factors, s
             write_columns(context, &((const gkl_wide_factor *)factors[0])->columns));
   if (kind == GKL_SPARSE_FACTOR)
     gkl_set(context, posterior, "pattern",
-            gkl_write_sparse_family(context, ((const gkl_sparse_factor *)factors[0])->family));
+            gkl_write_sparse_shared(context, ((const gkl_sparse_factor *)factors[0])->shared));
 }
 
 static void read_sparse_columns(gkl_context *context, const gkl_value *record, gkl_columns *g) {
@@ -141,9 +141,9 @@ const gkl_factor **gkl_read_factors(gkl_context *context, const gkl_value *poste
       kind == GKL_WIDE_FACTOR
           ? read_columns(context, gkl_required(context, posterior, "columns"), size)
           : (gkl_columns){0};
-  const gkl_sparse_family *family =
+  const gkl_sparse_shared *shared =
       kind == GKL_SPARSE_FACTOR
-          ? gkl_read_sparse_family(context, gkl_required(context, posterior, "pattern"), size)
+          ? gkl_read_sparse_shared(context, gkl_required(context, posterior, "pattern"), size)
           : NULL;
   const gkl_factor **factors = gkl_alloc(context, count, sizeof(const gkl_factor *));
   for (size_t k = 0; k < count; k++) {
@@ -151,7 +151,7 @@ const gkl_factor **gkl_read_factors(gkl_context *context, const gkl_value *poste
     if (kind < 0 || gkl_read_choice(context, record, "kind", KINDS, -1) != kind)
       gkl_fail(context, GKL_DOMAIN, "kind", "Every `factor` must have the same `kind`.");
     factors[k] = kind == GKL_WIDE_FACTOR ? read_wide(context, record, g)
-                 : family                ? gkl_read_sparse_factor(context, record, family)
+                 : shared                ? gkl_read_sparse_factor(context, record, shared)
                  : kind == GKL_STRUCTURED_FACTOR
                      ? read_structured(context, record, size)
                      : gkl_new_full_factor(context, size, gkl_read_root(context, record, size));

@@ -74,9 +74,7 @@ static void read_gp(gkl_context *context, void *data) {
   gp->method = gkl_read_control(context, gkl_get(posterior, "method") ? posterior : fit).method;
   gp->ep_power = gkl_read_number(context, fit, "ep_power", GKL_PROBABILITY, 1);
 
-  gkl_value *family = gkl_list(context);
-  gkl_set(context, family, "family", gkl_required(context, fit, "likelihood"));
-  gkl_likelihood likelihood = gkl_read_likelihood(context, family);
+  gkl_likelihood likelihood = gkl_saved_likelihood(context, fit);
   if (likelihood.aux_name)
     likelihood.aux = *gkl_read_vector(context, fit, "aux", &one, GKL_POSITIVE);
   const gkl_value *rows = gkl_read_kind(context, fit, "data", GKL_LIST);
@@ -254,4 +252,9 @@ const gkl_value *gkl_write_gp(const gkl_process *process, const gkl_gp_mixture *
   gkl_record_row_inputs(context, block->offset, block->response.weights, fit);
   record_posterior(process, mixture, arguments, fit);
   return fit;
+}
+
+bool gkl_is_process(const gkl_value *fit) {
+  const gkl_value *kind = gkl_get(fit, "kind");
+  return kind && kind->kind == GKL_TEXT && kind->rows == 1 && strcmp(kind->text[0], "gp") == 0;
 }

@@ -11,5 +11,7 @@ const gkl_value *gkl_write_gp(const gkl_process *process, const gkl_gp_mixture *
                               const gkl_value *names, const gkl_value *arguments);
 /* From the argument `fit`. */
 gkl_gp gkl_read_gp(gkl_context *context, const gkl_value *arguments);
+/* Whether the value calls itself a fit of a Gaussian process. */
+bool gkl_is_process(const gkl_value *fit);
 
 #endif

@@ -38,7 +38,7 @@ void gkl_read_layout(gkl_context *context, const gkl_value *fit, gkl_posterior *
   gkl_required(context, fit, "likelihood");
   const gkl_value *record = gkl_read_kind(context, fit, "predictors", GKL_LIST);
   gkl_layout *layout = gkl_alloc(context, 1, sizeof *layout);
-  *layout = (gkl_layout){.is_ordinal = strcmp(likelihood->name, "ordinal") == 0};
+  *layout = (gkl_layout){.is_ordinal = likelihood->is_ordered};
   if (gkl_get(record, "categories")) {
     const gkl_value *labels = gkl_read_kind(context, record, "categories", GKL_TEXT);
     layout->categories = labels->rows;
@@ -103,10 +103,6 @@ gkl_joint_query gkl_own_joint_rows(gkl_context *context, const gkl_value *fit,
   return state.query;
 }
 
-static bool *new_flags(gkl_context *context, size_t count) {
-  return memset(gkl_alloc(context, count, sizeof(bool)), 0, count * sizeof(bool));
-}
-
 /* A copy with 0 for each NaN, whose row is then missing. */
 static const double *without_missing(gkl_context *context, const double *offset, size_t rows,
                                      size_t columns, bool *is_missing) {
@@ -150,7 +146,7 @@ static void read_new_part(gkl_context *context, void *data) {
   if (is_mean) {
     query->count = block->design.rows;
     query->rows.response = block->response;
-    state->is_missing = new_flags(context, query->count);
+    state->is_missing = gkl_cleared(context, query->count, sizeof(bool));
   } else if (block->design.rows != query->count) {
     gkl_fail(context, GKL_SHAPE, "newdata", "There must be %zu new rows, not %zu.", query->count,
              block->design.rows);
@@ -181,7 +177,7 @@ static gkl_joint_query own_rows_as_asked(gkl_context *context, const gkl_value *
   gkl_value *list = gkl_list(context);
   gkl_set(context, list, "groups", groups ? groups : gkl_get(data, "groups"));
   gkl_set(context, list, "smooths", smooths ? smooths : gkl_get(data, "smooths"));
-  read_effects(context, list, posterior, new_flags(context, query.count), &query);
+  read_effects(context, list, posterior, gkl_cleared(context, query.count, sizeof(bool)), &query);
   return query;
 }
 

@@ -133,9 +133,7 @@ static void read_family(gkl_context *context, const gkl_value *fit, gkl_posterio
   posterior->has_likelihood = gkl_get(fit, "likelihood") != NULL;
   gkl_likelihood *likelihood = &posterior->likelihood;
   if (posterior->has_likelihood) {
-    gkl_value *family = gkl_list(context);
-    gkl_set(context, family, "family", gkl_get(fit, "likelihood"));
-    *likelihood = gkl_read_likelihood(context, family);
+    *likelihood = gkl_saved_likelihood(context, fit);
     if (likelihood->aux_name) likelihood->aux = posterior->known_aux;
   }
   gkl_read_layout(context, fit, posterior);
@@ -201,22 +199,19 @@ void gkl_check_fit_kind(gkl_context *context, const gkl_value *fit, const char *
     gkl_fail(context, GKL_UNSUPPORTED, "fit",
              "`fit` has format %g, but this version of gausskl reads formats 1 to %d.", format,
              GKL_FORMAT);
-  gkl_check_layout(context, fit, wanted, "fit");
+  gkl_check_fields(context, fit, wanted, "fit");
 }
 
-gkl_posterior gkl_posterior_of(gkl_context *context, const gkl_value *fit) {
+gkl_posterior gkl_read_posterior(gkl_context *context, const gkl_value *arguments) {
+  const gkl_value *fit = gkl_required(context, arguments, "fit");
   gkl_check_fit_kind(context, fit, "fit", "gkl_fit, gkl_glm, gkl_latent or gkl_fit_shards");
   reading state = {.fit = fit};
   gkl_read_checked(context, "fit", read_posterior, &state);
   return state.posterior;
 }
 
-gkl_posterior gkl_read_posterior(gkl_context *context, const gkl_value *arguments) {
-  return gkl_posterior_of(context, gkl_required(context, arguments, "fit"));
-}
-
-gkl_design gkl_read_rows(gkl_context *context, const gkl_value *list, const char *name,
-                         const gkl_posterior *posterior) {
+gkl_design gkl_read_fit_design(gkl_context *context, const gkl_value *list, const char *name,
+                               const gkl_posterior *posterior) {
   const bool added = posterior->adds_intercept;
   gkl_design design =
       gkl_read_design(context, list, name, gkl_population_size(posterior) - added, added);
@@ -243,7 +238,7 @@ static void read_model(gkl_context *context, void *data) {
   size_t count = 1;
   gkl_block one, *blocks = &one;
   if (posterior->has_likelihood)
-    one = gkl_read_block(context, record, gkl_read_rows(context, record, "x", posterior),
+    one = gkl_read_block(context, record, gkl_read_fit_design(context, record, "x", posterior),
                          posterior->likelihood);
   else
     blocks = gkl_read_sites(context, record, &count);

@@ -22,7 +22,7 @@ typedef struct {
 
 static void read_design(gkl_context *context, void *data) {
   const reading *state = data;
-  *state->design = gkl_read_rows(context, state->arguments, "newdata", state->posterior);
+  *state->design = gkl_read_fit_design(context, state->arguments, "newdata", state->posterior);
 }
 
 /* A copy of the matrix with 0 for each NaN, whose rows get a NaN offset. */
@@ -89,7 +89,7 @@ static gkl_response read_new_response(gkl_context *context, const gkl_value *arg
 static gkl_rows with_terms(gkl_context *context, const gkl_value *list, const gkl_terms *terms,
                            gkl_block *block) {
   const size_t count = block->design.rows;
-  bool *is_missing = memset(gkl_alloc(context, count, sizeof(bool)), 0, count * sizeof(bool));
+  bool *is_missing = gkl_cleared(context, count, sizeof(bool));
   const gkl_term_rows rows = gkl_read_term_rows(context, list, terms, count, is_missing);
   block->design = gkl_join_design(context, &block->design, terms, rows);
   if (memchr(is_missing, true, count)) {
@@ -113,7 +113,7 @@ static gkl_rows own_rows_as_asked(gkl_context *context, const gkl_value *argumen
   gkl_set(context, list, "groups", groups ? groups : gkl_get(data, "groups"));
   gkl_set(context, list, "smooths", smooths ? smooths : gkl_get(data, "smooths"));
   gkl_block *block = memcpy(gkl_alloc(context, 1, sizeof *block), own.blocks, sizeof *block);
-  if (posterior->terms.size > 0) block->design = gkl_read_rows(context, data, "x", posterior);
+  if (posterior->terms.size > 0) block->design = gkl_read_fit_design(context, data, "x", posterior);
   block->filled = NULL;
   const gkl_rows rows = with_terms(context, list, &posterior->terms, block);
   return posterior->terms.size > 0 ? rows : own;

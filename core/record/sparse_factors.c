@@ -12,8 +12,8 @@ static void write_indices(gkl_context *context, gkl_value *record, const char *n
   for (size_t k = 0; k < count; k++) real[k] = index[k];
 }
 
-const gkl_value *gkl_write_sparse_family(gkl_context *context, const gkl_sparse_family *family) {
-  const gkl_sparse_coordinates *coordinates = &family->coordinates;
+const gkl_value *gkl_write_sparse_shared(gkl_context *context, const gkl_sparse_shared *shared) {
+  const gkl_sparse_coordinates *coordinates = &shared->coordinates;
   const gkl_pattern *pattern = &coordinates->pattern;
   gkl_value *record = gkl_list(context);
   gkl_set_number(context, record, "border", (double)pattern->border);
@@ -23,18 +23,18 @@ const gkl_value *gkl_write_sparse_family(gkl_context *context, const gkl_sparse_
   write_indices(context, record, "place", coordinates->place, coordinates->size);
   if (coordinates->centre)
     gkl_set_view(context, record, "centre", coordinates->centre, coordinates->size);
-  if (family->gram) gkl_set_view(context, record, "gram", family->gram, gkl_entry_count(pattern));
-  if (family->varying)
-    write_indices(context, record, "varying", family->varying, family->varying_count);
+  if (shared->gram) gkl_set_view(context, record, "gram", shared->gram, gkl_entry_count(pattern));
+  if (shared->varying)
+    write_indices(context, record, "varying", shared->varying, shared->varying_count);
   return record;
 }
 
 void gkl_write_sparse_factor(gkl_context *context, const gkl_sparse_factor *self,
                              gkl_value *record) {
-  const size_t corner = border_entries(&self->family->coordinates.pattern);
+  const size_t corner = border_entries(&self->shared->coordinates.pattern);
   gkl_set_number(context, record, "log_determinant", self->factor.log_determinant);
-  if (self->family->gram) gkl_set_number(context, record, "gram_scale", self->gram_scale);
-  gkl_set_view(context, record, "added", self->added, self->family->varying_count);
+  if (self->shared->gram) gkl_set_number(context, record, "gram_scale", self->gram_scale);
+  gkl_set_view(context, record, "added", self->added, self->shared->varying_count);
   gkl_set_view(context, record, "variance", self->variance, self->factor.size);
   if (corner) gkl_set_view(context, record, "border", self->border, corner);
 }
@@ -80,7 +80,7 @@ static const double *read_if_present(gkl_context *context, const gkl_value *reco
   return gkl_get(record, name) ? gkl_read_vector(context, record, name, &count, GKL_FINITE) : NULL;
 }
 
-const gkl_sparse_family *gkl_read_sparse_family(gkl_context *context, const gkl_value *record,
+const gkl_sparse_shared *gkl_read_sparse_shared(gkl_context *context, const gkl_value *record,
                                                 size_t size) {
   const double *centre = read_if_present(context, record, "centre", size);
   const size_t extra = centre != NULL;
@@ -92,24 +92,24 @@ const gkl_sparse_family *gkl_read_sparse_family(gkl_context *context, const gkl_
   for (size_t j = 0; j < size; j++)
     require(context, (size_t)place[j] == next[(size_t)place[j] >= inner]++, "place");
   require(context, next[0] == inner, "place");
-  gkl_sparse_family *family = gkl_alloc(context, 1, sizeof *family);
-  *family = (gkl_sparse_family){{size, pattern, place, centre},
+  gkl_sparse_shared *shared = gkl_alloc(context, 1, sizeof *shared);
+  *shared = (gkl_sparse_shared){{size, pattern, place, centre},
                                 .gram = read_if_present(context, record, "gram", count),
                                 count};
   if (gkl_get(record, "varying")) {
-    family->varying_count = GKL_ANY_LENGTH;
-    family->varying = read_indices(context, record, "varying", &family->varying_count, count);
+    shared->varying_count = GKL_ANY_LENGTH;
+    shared->varying = read_indices(context, record, "varying", &shared->varying_count, count);
   }
-  return family;
+  return shared;
 }
 
 const gkl_factor *gkl_read_sparse_factor(gkl_context *context, const gkl_value *record,
-                                         const gkl_sparse_family *family) {
-  size_t one = 1, added = family->varying_count, size = family->coordinates.size;
-  size_t corner = border_entries(&family->coordinates.pattern);
+                                         const gkl_sparse_shared *shared) {
+  size_t one = 1, added = shared->varying_count, size = shared->coordinates.size;
+  size_t corner = border_entries(&shared->coordinates.pattern);
   const gkl_sparse_factor parts = {
-      .family = family,
-      family->gram ? *gkl_read_vector(context, record, "gram_scale", &one, GKL_NON_NEGATIVE) : 0,
+      .shared = shared,
+      shared->gram ? *gkl_read_vector(context, record, "gram_scale", &one, GKL_NON_NEGATIVE) : 0,
       gkl_read_vector(context, record, "added", &added, GKL_FINITE),
       gkl_read_vector(context, record, "variance", &size, GKL_NON_NEGATIVE),
       corner ? gkl_read_vector(context, record, "border", &corner, GKL_FINITE) : NULL};

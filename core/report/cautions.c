@@ -27,7 +27,7 @@ static bool is_overdispersed(gkl_pearson pearson, double df) {
 }
 
 static bool has_fixed_dispersion(const gkl_value *fit, const gkl_likelihood *likelihood) {
-  return (strcmp(likelihood->name, "poisson") == 0 || strcmp(likelihood->name, "binomial") == 0) &&
+  return likelihood->is_discrete && !likelihood->aux_name && gkl_has_distribution(likelihood) &&
          !gkl_get(fit, "predictors");
 }
 

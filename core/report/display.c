@@ -21,8 +21,7 @@ const char *gkl_ratio_name(const gkl_posterior *posterior) {
   if (!posterior->has_likelihood || !family->link ||
       (posterior->layout && posterior->layout->categories == 0))
     return "ratio";
-  if (family->scales.is_log_rate && strstr("weibull lognormal loglogistic", family->name))
-    return "time ratio";
+  if (family->scales.in_units_of_log_y) return "time ratio";
   if (strcmp(family->link, "logit") == 0) return "odds ratio";
   if (strcmp(family->link, "cloglog") == 0) return "hazard ratio";
   return strcmp(family->link, "log") == 0 && family->is_discrete ? "rate ratio" : "ratio";

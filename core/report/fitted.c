@@ -42,8 +42,8 @@ static gkl_fitted with_joint_rows(gkl_context *context, const gkl_value *fit,
 }
 
 gkl_fitted gkl_read_fitted(gkl_context *context, const gkl_value *arguments) {
-  const gkl_value *fit = gkl_required(context, arguments, "fit"), *kind = gkl_get(fit, "kind");
-  if (kind && kind->kind == GKL_TEXT && kind->rows == 1 && strcmp(kind->text[0], "gp") == 0) {
+  const gkl_value *fit = gkl_required(context, arguments, "fit");
+  if (gkl_is_process(fit)) {
     gkl_gp *gp = gkl_alloc(context, 1, sizeof *gp);
     *gp = gkl_read_gp(context, arguments);
     return (gkl_fitted){fit,
@@ -86,25 +86,22 @@ static gkl_value *new_request(gkl_context *context, const gkl_fitted *fitted, co
   return request;
 }
 
-static const gkl_value *predict(gkl_context *context, const gkl_fitted *fitted, const char *type,
-                                bool with_sd) {
-  gkl_value *request = new_request(context, fitted, type);
-  gkl_set_flag(context, request, "se", with_sd);
-  return (fitted->gp ? gkl_op_gp_predict : gkl_op_predict)(context, request);
+static const double *predict(gkl_context *context, const gkl_fitted *fitted, const char *type) {
+  const gkl_value *request = new_request(context, fitted, type);
+  return gkl_get((fitted->gp ? gkl_op_gp_predict : gkl_op_predict)(context, request), "fit")->real;
 }
 
 const double *gkl_fitted_eta(gkl_context *context, const gkl_fitted *fitted) {
-  return gkl_get(predict(context, fitted, "link", false), "fit")->real;
+  return predict(context, fitted, "link");
 }
 
 const double *gkl_fitted_response(gkl_context *context, const gkl_fitted *fitted) {
-  return gkl_get(predict(context, fitted, "response", false), "fit")->real;
+  return predict(context, fitted, "response");
 }
 
 const double *gkl_fitted_residuals(gkl_context *context, const gkl_fitted *fitted,
                                    const char *type) {
-  const gkl_value *request = new_request(context, fitted, type);
-  return (fitted->gp ? gkl_op_gp_residuals : gkl_op_residuals)(context, request)->real;
+  return gkl_op_residuals(context, new_request(context, fitted, type))->real;
 }
 
 const double *gkl_joint_at_mean(gkl_context *context, const gkl_fitted *fitted,

@@ -25,12 +25,7 @@ static const char *list_unreliable(gkl_context *context, const gkl_loo *loo, con
                     count > NAMED_ROWS ? ", ..." : "", count > 1 ? "each in turn" : "it");
 }
 
-const gkl_value *gkl_loo_result(gkl_context *context, const gkl_loo *loo) {
-  return gkl_group_loo_result(context, loo, NULL);
-}
-
-const gkl_value *gkl_group_loo_result(gkl_context *context, const gkl_loo *loo,
-                                      const gkl_group *group) {
+const gkl_value *gkl_loo_result(gkl_context *context, const gkl_loo *loo, const gkl_group *group) {
   double elpd, error, fitted, unused;
   gkl_total_and_error(loo->rows, loo->elpd, loo->weights, &elpd, &error);
   gkl_total_and_error(loo->rows, loo->fitted_density, loo->weights, &fitted, &unused);

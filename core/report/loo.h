@@ -9,9 +9,7 @@
 #include "base/value.h"
 #include "predict/loo.h"
 
-const gkl_value *gkl_loo_result(gkl_context *context, const gkl_loo *loo);
-/* The same with a row for each level of the group, and their labels as `levels`. */
-const gkl_value *gkl_group_loo_result(gkl_context *context, const gkl_loo *loo,
-                                      const gkl_group *group);
+/* Unless `group` is NULL, there is a row for each of its levels, and their labels are `levels`. */
+const gkl_value *gkl_loo_result(gkl_context *context, const gkl_loo *loo, const gkl_group *group);
 
 #endif

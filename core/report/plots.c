@@ -15,10 +15,9 @@ enum { MOST_INTERVALS = 40, MOST_DENSITIES = 9, CURVE_POINTS = 301, BAND_POINTS 
 static const double MOST_HELD_ENTRIES = 5e7;
 
 static bool is_intercept(const gkl_posterior *posterior, size_t j) {
-  const gkl_layout *layout = posterior->layout;
-  for (size_t k = 0; layout && k < gkl_intercept_count(layout); k++)
-    if (gkl_intercept_at(layout, k).index == j) return true;
-  return j == 0 && posterior->centre;
+  for (size_t k = 0; k < gkl_centred_count(posterior); k++)
+    if (gkl_centred_intercept(posterior, k).index == j) return true;
+  return false;
 }
 
 /* The coefficients in `which`, by name or by number from 1. By default they are the first `most`

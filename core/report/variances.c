@@ -38,10 +38,7 @@ static double residual_variance(gkl_context *context, const gkl_block *block) {
   if (!gkl_has_distribution(&likelihood)) return NAN;
   const gkl_noise noise = gkl_noise_of(&likelihood);
   if (likelihood.scales.in_units_of_y) return noise.dispersion;
-  if (strcmp(likelihood.name, "binomial") == 0) {
-    const double variances[] = {NAN, M_PI * M_PI / 3, 1, M_PI * M_PI / 6, M_PI * M_PI / 6};
-    return variances[1 + gkl_find_word("logit probit cloglog loglog", likelihood.link)];
-  }
+  if (gkl_is_binary(likelihood)) return likelihood.family->link->latent_variance;
   if (!likelihood.scales.is_log_rate || block->response.censoring) return NAN;
   double mean, sd;
   gkl_column_moments(context, &(gkl_design){block->response.count, 1, .dense = block->response.y},

@@ -80,7 +80,7 @@ const bool *gkl_place_given_priors(gkl_context *context, const gkl_value *argume
                         names,
                         terms,
                         gkl_alloc(context, size, sizeof(size_t)),
-                        memset(gkl_alloc(context, size, sizeof(bool)), 0, size * sizeof(bool))};
+                        gkl_cleared(context, size, sizeof(bool))};
   const gkl_value *slopes = gkl_get(arguments, "prior");
   const gkl_value *intercept = gkl_get(arguments, "prior_intercept");
   if (slopes && slopes->kind == GKL_LIST && !gkl_is_prior(slopes)) {

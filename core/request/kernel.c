@@ -121,7 +121,7 @@ static gkl_kernel_term *read_term(const reader *self, const gkl_value *record) {
 }
 
 static gkl_kernel *read_record(gkl_context *context, const gkl_value *record, size_t inputs) {
-  gkl_kernel *kernel = memset(gkl_alloc(context, 1, sizeof *kernel), 0, sizeof *kernel);
+  gkl_kernel *kernel = gkl_cleared(context, 1, sizeof *kernel);
   kernel->root = read_term(&(reader){context, kernel, inputs}, record);
   return kernel;
 }

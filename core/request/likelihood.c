@@ -186,3 +186,9 @@ const gkl_value *gkl_likelihood_record(gkl_context *context, const gkl_likelihoo
     gkl_set_number(context, record, likelihood->shape_name, likelihood->shape);
   return record;
 }
+
+gkl_likelihood gkl_saved_likelihood(gkl_context *context, const gkl_value *fit) {
+  gkl_value *arguments = gkl_list(context);
+  gkl_set(context, arguments, "family", gkl_required(context, fit, "likelihood"));
+  return gkl_read_likelihood(context, arguments);
+}

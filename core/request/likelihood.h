@@ -9,6 +9,8 @@
  * a function, or a list of `family` and those settings, as gkl_likelihood_record writes it (without
  * `aux`). A `df` of "unknown" is learned. */
 gkl_likelihood gkl_read_likelihood(gkl_context *context, const gkl_value *arguments);
+/* The `likelihood` of any kind of fit. */
+gkl_likelihood gkl_saved_likelihood(gkl_context *context, const gkl_value *fit);
 const gkl_value *gkl_likelihood_record(gkl_context *context, const gkl_likelihood *likelihood);
 
 /* Reads and checks `y`, `weights`, `frequency` and `se`, the last of which changes the likelihood.

@@ -207,7 +207,7 @@ static const gkl_value *read_part_priors(gkl_context *context, const gkl_value *
                                              &given->prior);
     return names;
   }
-  bool *is_given = memset(gkl_alloc(context, size, sizeof(bool)), 0, size * sizeof(bool));
+  bool *is_given = gkl_cleared(context, size, sizeof(bool));
   given->is_given = is_given;
   const gkl_value *prior = gkl_get(arguments, PRIORS[kind]);
   if (!prior) return names;
@@ -277,7 +277,7 @@ gkl_joint_request gkl_read_joint_request(gkl_context *context, const gkl_value *
   gkl_layout *layout = &self.layout;
   const gkl_value *lists[GKL_PART_COUNT];
   find_parts(context, arguments, &self, lists);
-  layout->is_ordinal = strcmp(self.likelihood.name, "ordinal") == 0;
+  layout->is_ordinal = self.likelihood.is_ordered;
   if (gkl_is_categorical(&self.likelihood) || gkl_get(arguments, "categories"))
     read_categories(context, arguments, layout, data);
   gkl_check_pairing(context, layout, &self.likelihood);
@@ -286,8 +286,7 @@ gkl_joint_request gkl_read_joint_request(gkl_context *context, const gkl_value *
     if (!gkl_get(data, plain->names[k])) gkl_set(context, data, plain->names[k], plain->items[k]);
   for (gkl_part_kind kind = GKL_ZERO_PART; kind < GKL_PART_COUNT; kind++)
     if (lists[kind]) gkl_set(context, data, name_of(context, kind), lists[kind]);
-  gkl_value *with_x = gkl_list(context);
-  for (size_t k = 0; k < data->rows; k++) gkl_set(context, with_x, data->names[k], data->items[k]);
+  gkl_value *with_x = gkl_copy_list(context, data);
   gkl_set(context, with_x, "x", gkl_get(arguments, "x"));
   self.rows = gkl_read_joint_rows(context, with_x, layout, &self.likelihood);
   gkl_check_pairing(context, layout, &self.likelihood); /* which `se` may have changed */

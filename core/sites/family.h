@@ -52,6 +52,9 @@ typedef void gkl_expected_rule(const gkl_likelihood *likelihood, gkl_response ro
 typedef void gkl_tilted_rule(const gkl_likelihood *likelihood, gkl_response rows,
                              const double *mean, const double *variance, double power,
                              gkl_site_terms out);
+typedef void gkl_spread_rule(const gkl_likelihood *likelihood, gkl_response rows,
+                             const double *mean, const double *variance, double *first,
+                             double *second);
 
 /* As gkl_inverse_link, for any number of rows, and as gkl_response_moments, whose outputs do not
  * overlap its inputs here. */
@@ -60,7 +63,13 @@ typedef struct {
   void (*moments)(const gkl_likelihood *likelihood, size_t count, const double *mean,
                   const double *variance, double *mu, double *spread);
   double (*forward)(double mu); /* the link itself; NULL in one that only the binomial has */
+  double latent_variance;       /* of the law whose cdf is the inverse link; NaN if there is none */
 } gkl_link;
+
+/* Of the noise of a standardised row: its log density less f, and its Fisher information. */
+typedef struct {
+  double log_constant, information;
+} gkl_standard_noise;
 
 enum { GKL_MOST_BREAKS = 3 };
 
@@ -85,9 +94,10 @@ struct gkl_family {
   void (*constants)(const gkl_likelihood *likelihood, gkl_response rows, double *constants);
   void (*start)(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
                 double *curvature);
+  /* In place of those two, where rows are standardised. */
+  gkl_standard_noise (*standard)(double shape);
   /* Each row's share of gkl_site_spread_slopes. NULL if there is no `aux`. */
-  void (*spread_slopes)(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
-                        const double *variance, double *first, double *second);
+  gkl_spread_rule *spread_slopes;
 
   /* May be NULL. The value of `at` alone, where the derivatives are most of the work. Such a family
    * is not standardised. */
@@ -116,8 +126,8 @@ struct gkl_family {
 
   /* Set by GKL_CENSORED_BY in a continuous family. `tail` has the site rules of
    * gkl_tail_likelihood. Where rows are standardised it is a binomial family, whose success is Y >
-   * y and whose inverse link is the cdf of minus the noise. `censored` puts those sites together.
-   */
+   * y and whose inverse link is the cdf of minus the noise. `censored` puts those sites together:
+   * its `tilted` is read as gkl_site_rule is. */
   const gkl_family *tail, *censored;
   bool is_concave_after_entry; /* f stays concave when divided by an upper tail */
 
@@ -138,17 +148,16 @@ struct gkl_family {
 /* With the default `shape`, and `aux` unknown. */
 gkl_likelihood gkl_new_likelihood(gkl_context *context, const gkl_family *family);
 
+/* The rule at a point if `variance` is NULL; else the expectations, or the tilt unless `power` is
+ * NaN. */
+gkl_tilted_rule gkl_site_rule;
 /* The `at` of a family whose expectations have a closed form. */
 gkl_point_rule gkl_at_zero_variance;
 
 /* For one block: each row's share of gkl_site_spread_slopes. */
-void gkl_block_spread_slopes(const gkl_likelihood *likelihood, gkl_response rows,
-                             const double *mean, const double *variance, double *first,
-                             double *second);
+gkl_spread_rule gkl_block_spread_slopes;
 /* The same, by central differences. */
-void gkl_spread_slopes_by_differences(const gkl_likelihood *likelihood, gkl_response rows,
-                                      const double *mean, const double *variance, double *first,
-                                      double *second);
+gkl_spread_rule gkl_spread_slopes_by_differences;
 
 GKL_INLINE bool gkl_is_standardised(const gkl_likelihood *likelihood) {
   return likelihood->scales.in_units_of_y || likelihood->scales.in_units_of_log_y;
@@ -174,12 +183,6 @@ GKL_INLINE void gkl_store_terms(gkl_site_terms out, size_t i, double value, doub
 GKL_INLINE void gkl_fill(double *out, size_t count, double number) {
 #pragma omp simd
   for (size_t i = 0; i < count; i++) out[i] = number;
-}
-
-GKL_INLINE void gkl_start_at_response(gkl_response rows, double information, double *eta,
-                                      double *curvature) {
-  memcpy(eta, rows.y, rows.count * sizeof *eta);
-  gkl_fill(curvature, rows.count, information);
 }
 
 GKL_INLINE gkl_site_terms gkl_terms_from(gkl_site_terms terms, size_t first) {

@@ -39,6 +39,7 @@ typedef struct {
   bool log_concave, has_kink;
   bool is_gaussian;      /* f is a parabola, so every method is exact, and the noise is normal */
   bool is_discrete;      /* y is a count */
+  bool is_ordered;       /* y is a category, and the categories have an order */
   bool has_trials;       /* y counts the successes among a row's `weights` */
   bool can_separate;     /* under a flat prior, the likelihood may have no maximum */
   bool has_step_sites;   /* exp(f) can be a smoothed step, on which KL and EP differ most */
@@ -86,6 +87,11 @@ typedef struct {
 /* A built-in family with its default link. */
 gkl_likelihood gkl_named_likelihood(gkl_context *context, const char *name, double shape,
                                     double aux);
+
+/* Whether y counts independent trials, each of which succeeds with the inverse link's chance. */
+static inline bool gkl_is_binary(gkl_likelihood likelihood) {
+  return likelihood.has_trials && !likelihood.aux_name && !likelihood.calls_host;
+}
 
 /* Makes a Gaussian likelihood one of rows with known sds. */
 void gkl_fix_sd(gkl_likelihood *likelihood);

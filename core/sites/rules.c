@@ -68,10 +68,9 @@ GKL_CLONES static void restore_units(const marginal_block *at, gkl_site_terms ou
   }
 }
 
-/* The rule at a point if there is no variance; else the expectations, or with a power the tilt. */
 static void call_rule(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
                       const double *variance, double power, gkl_site_terms out) {
-  const gkl_family *rules = rows.censoring ? likelihood->family->censored : likelihood->family;
+  const gkl_family *rules = likelihood->family;
   if (!variance)
     rules->at(likelihood, rows, mean, out);
   else if (isnan(power))
@@ -80,8 +79,8 @@ static void call_rule(const gkl_likelihood *likelihood, gkl_response rows, const
     rules->tilted(likelihood, rows, mean, variance, power, out);
 }
 
-static void apply_rule(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
-                       const double *variance, double power, gkl_site_terms out) {
+void gkl_site_rule(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
+                   const double *variance, double power, gkl_site_terms out) {
   if (likelihood->calls_host) {
     call_rule(likelihood, rows, mean, variance, power, out);
     return;
@@ -93,7 +92,8 @@ static void apply_rule(const gkl_likelihood *likelihood, gkl_response rows, cons
         out.slope ? gkl_terms_from(out, first)
                   : (gkl_site_terms){out.value + first, unused.slope, unused.curvature};
     if (block.censoring) { /* Its parts come back here, and are standardised then. */
-      call_rule(likelihood, block, mean + first, variance ? variance + first : NULL, power, terms);
+      likelihood->family->censored->tilted(likelihood, block, mean + first,
+                                           variance ? variance + first : NULL, power, terms);
       continue;
     }
     if (!out.slope && likelihood->family->value) {
@@ -108,7 +108,7 @@ static void apply_rule(const gkl_likelihood *likelihood, gkl_response rows, cons
 
 void gkl_site_at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
                  gkl_site_terms out) {
-  apply_rule(likelihood, rows, eta, NULL, NAN, out);
+  gkl_site_rule(likelihood, rows, eta, NULL, NAN, out);
 }
 
 void gkl_at_zero_variance(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
@@ -118,34 +118,59 @@ void gkl_at_zero_variance(const gkl_likelihood *likelihood, gkl_response rows, c
 
 void gkl_site_expected(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
                        const double *variance, gkl_site_terms out) {
-  apply_rule(likelihood, rows, mean, variance, NAN, out);
+  gkl_site_rule(likelihood, rows, mean, variance, NAN, out);
 }
 
 void gkl_site_tilted(const gkl_likelihood *likelihood, gkl_response rows, const double *mean,
                      const double *variance, double power, gkl_site_terms out) {
-  apply_rule(likelihood, rows, mean, variance, power, out);
+  gkl_site_rule(likelihood, rows, mean, variance, power, out);
+}
+
+GKL_CLONES static void standard_start(const gkl_likelihood *likelihood, gkl_response rows,
+                                      double *eta, double *curvature) {
+  const double information = likelihood->family->standard(likelihood->shape).information /
+                             (likelihood->aux * likelihood->aux);
+  const bool is_log = likelihood->scales.in_units_of_log_y;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    eta[i] = is_log ? gkl_log(rows.y[i]) : rows.y[i];
+    curvature[i] = information * rows.weights[i];
+  }
 }
 
 void gkl_site_start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,
                     double *curvature) {
+  const gkl_family *family = likelihood->family;
   if (likelihood->calls_host) {
-    likelihood->family->start(likelihood, rows, eta, curvature);
+    family->start(likelihood, rows, eta, curvature);
     return;
   }
-  EACH_BLOCK(rows) { likelihood->family->start(likelihood, block, eta + first, curvature + first); }
-  if (rows.weights && gkl_is_standardised(likelihood))
-    for (size_t i = 0; i < rows.count; i++) curvature[i] *= rows.weights[i];
+  EACH_BLOCK(rows) {
+    (family->standard ? standard_start : family->start)(likelihood, block, eta + first,
+                                                        curvature + first);
+  }
 }
 
-GKL_CLONES static void add_jacobians(gkl_response rows, double *constants) {
+/* The density is that of y itself, and so compares with any other family's: it has the Jacobians of
+ * the precision and of the logarithm. */
+GKL_CLONES static void standard_constants(const gkl_likelihood *likelihood, gkl_response rows,
+                                          double *out) {
+  gkl_fill(out, rows.count,
+           likelihood->family->standard(likelihood->shape).log_constant - log(likelihood->aux));
+  const size_t weighted = rows.weights == ones ? 0 : rows.count;
+  const size_t logged = likelihood->scales.in_units_of_log_y ? rows.count : 0;
 #pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) constants[i] += 0.5 * gkl_log(rows.weights[i]);
+  for (size_t i = 0; i < weighted; i++) out[i] += 0.5 * gkl_log(rows.weights[i]);
+#pragma omp simd
+  for (size_t i = 0; i < logged; i++) out[i] -= gkl_log(rows.y[i]);
 }
 
 void gkl_site_constants(const gkl_likelihood *likelihood, gkl_response rows, double *constants) {
-  EACH_BLOCK(rows) { likelihood->family->constants(likelihood, block, constants + first); }
-  if (rows.weights && rows.weights != ones && gkl_is_standardised(likelihood))
-    add_jacobians(rows, constants);
+  const gkl_family *family = likelihood->family;
+  EACH_BLOCK(rows) {
+    (family->standard ? standard_constants : family->constants)(likelihood, block,
+                                                                constants + first);
+  }
   for (size_t i = 0; rows.censoring && i < rows.count; i++)
     constants[i] = rows.censoring[i].lower == rows.censoring[i].upper ? constants[i] : 0;
 }

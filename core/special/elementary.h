@@ -1,8 +1,9 @@
 /* exp and log as inline arithmetic, good to about two units in the last place.
  *
- * The kernels spend their time in short chains of these. A call to libmvec spills every vector
- * register and takes extreme arguments one lane at a time; these do neither. Each polynomial is a
- * Chebyshev fit, as mpmath's chebyfit gives it, to the function and range named beside it. */
+ * The sites and the closed forms spend their time in short chains of these. A call to libmvec
+ * spills every vector register and takes extreme arguments one lane at a time; these do neither.
+ * Each polynomial is a Chebyshev fit, as mpmath's chebyfit gives it, to the function and range
+ * named beside it. */
 #ifndef GKL_SPECIAL_ELEMENTARY_H
 #define GKL_SPECIAL_ELEMENTARY_H
 
@@ -85,7 +86,7 @@ GKL_INLINE double gkl_log(double x) { return gkl_log_plus(x, 0); }
 GKL_INLINE double gkl_log1p(double x) { return gkl_log_plus(1 + x, x - ((1 + x) - 1)); }
 
 /* log((1 + t) / (1 - t)) for |t| <= 1/3, which is log(1 + x) at t = x / (2 + x). */
-GKL_INLINE double gkl_log_ratio(double t) {
+GKL_INLINE double gkl_twice_atanh(double t) {
   /* (2 atanh(t) / t - 2) / t^2 in t^2 */
   static const double series[] = {0.6666666666666666,  0.40000000000014585, 0.2857142856710876,
                                   0.22222222717427864, 0.18181789436132859, 0.15385570064958623,

@@ -120,3 +120,14 @@ test_that("the package calls only what other packages export", {
   used <- unlist(lapply(functions, function(f) all.names(body(f))))
   expect_identical(intersect(used, c(":::", "getFromNamespace")), character())
 })
+
+test_that("the default prior of an sd under the log link does not depend on the split", {
+  set.seed(1)
+  x <- cbind(1, sort(rnorm(400)))
+  y <- exp(3 + x[, 2]) + rnorm(400, 0, 5)
+  whole <- gkl_fit(x, y, gaussian("log"), prior_normal(0, 5))
+  read <- function(rows) list(x = x[rows, ], y = y[rows])
+  shards <- split(1:400, rep(1:4, each = 100))
+  parts <- gkl_fit_shards(shards, read, gaussian("log"), prior_normal(0, 5))
+  expect_equal(parts$log_evidence, whole$log_evidence, tolerance = 1e-8)
+})

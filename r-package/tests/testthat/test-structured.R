@@ -277,3 +277,16 @@ test_that("threads change a large structured fit only by its tolerance", {
     expect_posterior(fits[[1]], fits[[2]], 1e-6)
   }
 })
+
+test_that("a few flat priors among the default ones are found proper", {
+  set.seed(1)
+  data <- as.data.frame(matrix(rnorm(200 * 6), 200))
+  data$y <- data$V1 + rnorm(200)
+  fit <- function(covariance) {
+    gkl_glm(y ~ .,
+      data = data, prior = list(V3 = prior_flat(), V5 = prior_flat()),
+      prior_intercept = prior_flat(), covariance = covariance
+    )
+  }
+  expect_equal(coef(fit("diagonal")), coef(fit("full")), tolerance = 1e-3)
+})

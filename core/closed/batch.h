@@ -1,9 +1,10 @@
-/* The contract between the driver and the kernels of the element-wise closed forms.
+/* The contract between the driver and the batch functions of the element-wise closed forms.
  *
- * A kernel maps a batch of valid elements to its outputs by a few branch-free loops over arrays
- * that stay in the first cache. A new closed form is a kernel and a row in table.c. */
-#ifndef GKL_CLOSED_KERNEL_H
-#define GKL_CLOSED_KERNEL_H
+ * A batch function maps a batch of valid elements to its outputs by a few branch-free loops over
+ * arrays that stay in the first cache. A new closed form is a batch function and a row in table.c.
+ */
+#ifndef GKL_CLOSED_BATCH_H
+#define GKL_CLOSED_BATCH_H
 
 #include "gausskl.h"
 #include "special/normal.h"
@@ -31,8 +32,8 @@ typedef struct {
   size_t wrt;                          /* error_rates_grad: the position of the argument */
   bool is_cut;                         /* a bound was given */
 
-  /* A kernel may point `doubt` at `state` and leave positive numbers there. Those elements come
-   * back later, packed together, with `is_careful` set. */
+  /* A batch function may point `doubt` at `state` and leave positive numbers there. Those elements
+   * come back later, packed together, with `is_careful` set. */
   const double *doubt;
   bool is_careful;
 
@@ -41,21 +42,21 @@ typedef struct {
   void *state;
   bool is_repeat;
 
-  bool is_unreached; /* set by a kernel if a curve never reaches its threshold */
+  bool is_unreached; /* set by a batch function if a curve never reaches its threshold */
   bool has_overflow; /* set by gkl_note_overflow */
 } gkl_batch;
 
-typedef void gkl_kernel(gkl_batch *batch);
+typedef void gkl_batch_function(gkl_batch *batch);
 
-gkl_kernel gkl_posterior_moments, gkl_posterior_pdf, gkl_posterior_cdf, gkl_posterior_quantile,
-    gkl_normal_cdf_grad, gkl_kl_normal, gkl_kl_normal_grad, gkl_kl_prior, gkl_kl_prior_grad,
-    gkl_kl_posterior, gkl_kl_posterior_grad, gkl_threshold_points, gkl_error_rates,
-    gkl_error_rates_grad;
+gkl_batch_function gkl_posterior_moments, gkl_posterior_pdf, gkl_posterior_cdf,
+    gkl_posterior_quantile, gkl_normal_cdf_grad, gkl_kl_normal, gkl_kl_normal_grad, gkl_kl_prior,
+    gkl_kl_prior_grad, gkl_kl_posterior, gkl_kl_posterior_grad, gkl_threshold_points,
+    gkl_error_rates, gkl_error_rates_grad;
 
 /* How many of a padded batch's numbers lie in [least, most]. */
 size_t gkl_count_between(const double *lanes, size_t count, double least, double most);
 
-/* For a kernel whose terms can overflow and leave NaN, once its outputs are written. */
+/* For a batch function whose terms can overflow and leave NaN, once its outputs are written. */
 void gkl_note_overflow(gkl_batch *batch);
 
 GKL_INLINE bool gkl_any_above(const double *lanes, size_t count, double limit) {

@@ -1,6 +1,6 @@
 /* The fields that each kind of result must have, so that a damaged one is refused as a whole. */
-#ifndef GKL_RECORD_LAYOUT_H
-#define GKL_RECORD_LAYOUT_H
+#ifndef GKL_RECORD_FIELDS_H
+#define GKL_RECORD_FIELDS_H
 
 #include "base/arguments.h"
 
@@ -8,7 +8,7 @@
 void gkl_read_checked(gkl_context *context, const char *name,
                       void (*body)(gkl_context *context, void *state), void *state);
 /* Checks the types, sizes and ranges of the fields at the top of a result. */
-void gkl_check_layout(gkl_context *context, const gkl_value *result, const char *kind,
+void gkl_check_fields(gkl_context *context, const gkl_value *result, const char *kind,
                       const char *name);
 
 #endif

@@ -1,11 +1,11 @@
-#include "linalg/strips.h"
+#include "linalg/threaded.h"
 #include "base/threads.h"
 #include "linalg/blas.h"
 
 #include <string.h>
 
 /* Wide enough for the BLAS to near its peak, and narrow enough to waste little on the diagonal. */
-static size_t strip_width(size_t n) { return n < 200 ? 24 : n < 800 ? 64 : n < 3000 ? 128 : 256; }
+static size_t slab_width(size_t n) { return n < 200 ? 24 : n < 800 ? 64 : n < 3000 ? 128 : 256; }
 
 typedef struct {
   size_t n, lda, width, count;
@@ -26,9 +26,9 @@ static void run(void (*task)(void *, size_t, int), job work, size_t first, doubl
                gkl_threads_for(0.005 * operations), task, &work);
 }
 
-/* Subtracts the last finished strip from a later one. The next in line is then factored, while the
+/* Subtracts the last finished slab from a later one. The next in line is then factored, while the
  * other threads go on. */
-static void update_strip(void *data, size_t index, int worker) {
+static void update_slab(void *data, size_t index, int worker) {
   const job *work = data;
   const size_t lda = work->lda, first = work->done + index * work->width;
   const size_t width = width_at(work, first), below = work->n - first - width;
@@ -45,19 +45,19 @@ static void update_strip(void *data, size_t index, int worker) {
   (void)worker;
 }
 
-bool gkl_strip_cholesky(size_t n, double *a, size_t lda) {
+bool gkl_threaded_cholesky(size_t n, double *a, size_t lda) {
   bool is_definite = true;
-  job work = {n, lda, n < 200 ? 200 : strip_width(n), n, .a = a, .is_definite = &is_definite};
+  job work = {n, lda, n < 200 ? 200 : slab_width(n), n, .a = a, .is_definite = &is_definite};
   gkl_set_blas_threads(1);
-  update_strip(&work, 0, 0);
+  update_slab(&work, 0, 0);
   while (is_definite && (work.done += work.width) < n) {
     const double left = (double)(n - work.done);
-    run(update_strip, work, work.done, left * left * (double)work.width);
+    run(update_slab, work, work.done, left * left * (double)work.width);
   }
   return is_definite;
 }
 
-static void invert_strip(void *data, size_t index, int worker) {
+static void invert_slab(void *data, size_t index, int worker) {
   const job *work = data;
   const size_t n = work->n, first = index * work->width, width = width_at(work, first);
   double *corner = work->a + first * (n + 1);
@@ -67,7 +67,7 @@ static void invert_strip(void *data, size_t index, int worker) {
   (void)worker;
 }
 
-/* One block of the strip from `done`. The rows of X above that block are zero in its columns. */
+/* One block of the slab from `done`. The rows of X above that block are zero in its columns. */
 static void square_block(void *data, size_t index, int worker) {
   const job *work = data;
   const size_t n = work->n, first = work->done + index * work->width;
@@ -82,7 +82,7 @@ static void square_block(void *data, size_t index, int worker) {
   (void)worker;
 }
 
-static void solve_strip(void *data, size_t index, int worker) {
+static void solve_slab(void *data, size_t index, int worker) {
   const job *work = data;
   const size_t n = work->n, first = index * work->width;
   gkl_trsm('L', 'N', n, width_at(work, first), work->l, n, work->a + first * n, n);
@@ -91,14 +91,14 @@ static void solve_strip(void *data, size_t index, int worker) {
 
 static double cube(size_t n) { return (double)n * (double)n * (double)n; }
 
-void gkl_strip_invert(size_t n, const double *l, double *x) {
-  run(invert_strip, (job){n, n, strip_width(n), n, l, .a = x}, 0, cube(n) / 3);
+void gkl_threaded_invert(size_t n, const double *l, double *x) {
+  run(invert_slab, (job){n, n, slab_width(n), n, l, .a = x}, 0, cube(n) / 3);
 }
 
-void gkl_strip_square(gkl_context *context, size_t n, size_t positives, double *x) {
+void gkl_threaded_square(gkl_context *context, size_t n, size_t positives, double *x) {
   const gkl_mark mark = gkl_mark_now(context);
   job work = {
-      n, n, strip_width(n), n, x, gkl_doubles(context, n, strip_width(n)), .positives = positives};
+      n, n, slab_width(n), n, x, gkl_doubles(context, n, slab_width(n)), .positives = positives};
   for (; work.done < n; work.done += work.width) {
     const size_t left = n - work.done;
     run(square_block, work, work.done, (double)(left * left * work.width));
@@ -108,6 +108,6 @@ void gkl_strip_square(gkl_context *context, size_t n, size_t positives, double *
   gkl_release(context, mark);
 }
 
-void gkl_strip_solve(size_t n, const double *l, size_t count, double *b) {
-  run(solve_strip, (job){n, n, 256, count, l, .a = b}, 0, (double)(n * n) * (double)count);
+void gkl_threaded_solve(size_t n, const double *l, size_t count, double *b) {
+  run(solve_slab, (job){n, n, 256, count, l, .a = b}, 0, (double)(n * n) * (double)count);
 }

@@ -1,4 +1,4 @@
-#include "record/layout.h"
+#include "record/fields.h"
 
 #include <string.h>
 
@@ -112,7 +112,7 @@ static void check_fields(gkl_context *context, void *data) {
     gkl_required(context, likelihood, "link");
 }
 
-void gkl_check_layout(gkl_context *context, const gkl_value *result, const char *kind,
+void gkl_check_fields(gkl_context *context, const gkl_value *result, const char *kind,
                       const char *name) {
   gkl_read_checked(context, name, check_fields, &(inspection){.result = result, .kind = kind});
 }
