@@ -85,6 +85,16 @@ static bool have_same_levels(const gkl_value *loo, const gkl_value *other) {
   return are_same;
 }
 
+static void subtract_loo(gkl_context *context, const gkl_value *own, const gkl_value *other,
+                         size_t rows, double *gap, double *error) {
+  const double *first = gkl_read_vector(context, own, "pointwise", &rows, GKL_ANY_NUMBER);
+  const double *second = gkl_read_vector(context, other, "pointwise", &rows, GKL_ANY_NUMBER);
+  double *gaps = gkl_doubles(context, rows, 1);
+  for (size_t i = 0; i < rows; i++) gaps[i] = first[i] - second[i];
+  gkl_total_and_error(rows, gaps, gkl_read_vector(context, own, "weights", &rows, GKL_FINITE), gap,
+                      error);
+}
+
 /* Returns a note on the estimates' reliability, or NULL. */
 static const char *compare_loo(gkl_context *context, const gkl_value *loos,
                                const gkl_candidate *all, size_t count, gkl_value *table) {
@@ -106,16 +116,8 @@ static const char *compare_loo(gkl_context *context, const gkl_value *loos,
     if (unreliable && unreliable->rows > 0)
       doubtful = doubtful ? gkl_format(context, "%s, %s", doubtful, all[k].name) : all[k].name;
   }
-  const double *top =
-      gkl_read_vector(context, loos->items[best], "pointwise", &rows, GKL_ANY_NUMBER);
-  const double *weights = gkl_read_vector(context, loos->items[best], "weights", &rows, GKL_FINITE);
-  double *gaps = gkl_doubles(context, rows, 1);
-  for (size_t k = 0; k < count; k++) {
-    const double *own =
-        gkl_read_vector(context, loos->items[k], "pointwise", &rows, GKL_ANY_NUMBER);
-    for (size_t i = 0; i < rows; i++) gaps[i] = own[i] - top[i];
-    gkl_total_and_error(rows, gaps, weights, gap + k, error + k);
-  }
+  for (size_t k = 0; k < count; k++)
+    subtract_loo(context, loos->items[k], loos->items[best], rows, gap + k, error + k);
   return doubtful ? gkl_format(context,
                                "Leave-one-out is unreliable for some rows of: %s. "
                                "gkl_loo names them.",
@@ -148,6 +150,41 @@ const gkl_value *gkl_op_compare(gkl_context *context, const gkl_value *arguments
   }
   notes->rows = notes->text[3] ? 4 : 3;
   gkl_set(context, result, "names", names);
+  gkl_set(context, result, "table", table);
+  gkl_set(context, result, "notes", notes);
+  return result;
+}
+
+/* An analysis of terms: each fit beside one other. It takes the arguments of `compare`; `against`,
+ * the number of each fit's rival, or NaN; and `rival`, the words for that. */
+const gkl_value *gkl_op_compare_pairs(gkl_context *context, const gkl_value *arguments) {
+  const gkl_value *all = gkl_op_compare(context, arguments), *loos = gkl_get(arguments, "loos");
+  const gkl_value *evidence = gkl_get(gkl_get(all, "table"), "log_evidence");
+  size_t count = evidence->rows;
+  const double *against = gkl_read_vector(context, arguments, "against", &count, GKL_ANY_NUMBER);
+  gkl_value *result = gkl_list(context), *table = gkl_list(context);
+  gkl_set(context, table, "log_evidence", evidence);
+  double *factor = gkl_set_vector(context, table, "bayes_factor", count);
+  if (loos) gkl_set(context, table, "elpd", gkl_get(gkl_get(all, "table"), "elpd"));
+  double *gap = loos ? gkl_set_vector(context, table, "elpd_diff", count) : NULL;
+  double *error = loos ? gkl_set_vector(context, table, "se_diff", count) : NULL;
+  for (size_t k = 0; k < count; k++) {
+    factor[k] = gkl_missing();
+    if (loos) gap[k] = error[k] = gkl_missing();
+    if (isnan(against[k])) continue;
+    if (against[k] < 1 || against[k] > (double)count || against[k] != floor(against[k]))
+      gkl_fail(context, GKL_DOMAIN, "against", "`against` must number fits from 1 to %zu.", count);
+    const size_t rival = (size_t)against[k] - 1;
+    factor[k] = exp(evidence->real[k] - evidence->real[rival]);
+    if (loos)
+      subtract_loo(context, loos->items[k], loos->items[rival], GKL_ANY_LENGTH, gap + k, error + k);
+  }
+  const gkl_value *notes = gkl_get(all, "notes");
+  notes->text[0] = gkl_format(context, "%s against %s.",
+                              loos ? "bayes_factor and elpd_diff are" : "bayes_factor is",
+                              gkl_read_string(context, arguments, "rival", "each fit's rival"));
+  notes->text[1] = "Bayes factors lean on the priors of the coefficients.";
+  gkl_set(context, result, "names", gkl_get(all, "names"));
   gkl_set(context, result, "table", table);
   gkl_set(context, result, "notes", notes);
   return result;

@@ -6,7 +6,6 @@
 #include "request/prediction.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { TASK_ROWS = 256, CURVE_POINTS = 200 };
 
@@ -66,15 +65,13 @@ const gkl_value *gkl_op_effects(gkl_context *context, const gkl_value *arguments
 static const gkl_smooth *chosen_smooth(gkl_context *context, const gkl_value *arguments,
                                        const gkl_terms *terms) {
   if (terms->smooth_count == 0) gkl_fail(context, GKL_UNSUPPORTED, "fit", "`fit` has no smooth.");
-  const gkl_value *which = gkl_get(arguments, "which");
-  if (!which || which->kind != GKL_TEXT)
-    return &terms->smooths[gkl_read_count(context, arguments, "which", 1, terms->smooth_count, 1) -
-                           1];
-  const char *name = gkl_read_string(context, arguments, "which", "");
-  for (size_t s = 0; s < terms->smooth_count; s++)
-    if (strcmp(terms->smooths[s].name, name) == 0) return &terms->smooths[s];
-  gkl_fail(context, GKL_DOMAIN, "which",
-           "`which` names \"%.100s\", which is not a smooth of the fit.", name);
+  const char **names = gkl_alloc(context, terms->smooth_count, sizeof *names);
+  for (size_t s = 0; s < terms->smooth_count; s++) names[s] = terms->smooths[s].name;
+  size_t count = 1;
+  const size_t *which =
+      gkl_read_which(context, arguments, names, terms->smooth_count, "a smooth", &count);
+  if (count > 1) gkl_fail(context, GKL_SHAPE, "which", "`which` must give one smooth.");
+  return terms->smooths + (which ? *which : 0);
 }
 
 static void summarise_curve(gkl_context *context, void *data, const gkl_block *block, size_t first,

@@ -1,57 +1,29 @@
 /* Predictions, residuals, leave-one-out estimates and draws of a Gaussian process. */
 #include "api/operations.h"
 #include "record/gp.h"
+#include "record/rows.h"
 #include "report/loo.h"
 #include "request/prediction.h"
 
 #include <limits.h>
-#include <math.h>
 
 enum { DEFAULT_DRAWS = 4000 };
 
-static void read_new_inputs(gkl_context *context, const gkl_value *arguments, size_t inputs,
-                            gkl_gp_rows *rows) {
-  const gkl_value *x = gkl_read_matrix(context, arguments, "newdata", GKL_ANY_LENGTH,
-                                       GKL_ANY_LENGTH, GKL_ANY_NUMBER);
-  /* One input may come as a row. */
-  rows->count = inputs == 1 && x->rows == 1 ? x->cols : x->rows;
-  if (rows->count * inputs != x->rows * x->cols)
-    gkl_fail(context, GKL_SHAPE, "newdata", "`newdata` must have %zu column%s, not %zu.", inputs,
-             inputs == 1 ? "" : "s", x->cols);
-  gkl_require_memory(context, (double)rows->count * (double)(inputs + 2), "newdata",
-                     "Predict fewer rows at a time.");
-  double *values = gkl_copy(context, x->real, rows->count * inputs);
-  rows->base = gkl_zeros(context, rows->count, 1);
-  for (size_t k = 0; k < rows->count * inputs; k++) {
-    if (isfinite(values[k])) continue;
-    if (isinf(values[k]))
-      gkl_fail(context, GKL_DOMAIN, "newdata", "`newdata` must be finite, but row %zu is not.",
-               k % rows->count + 1);
-    rows->base[k % rows->count] = NAN;
-    values[k] = 0;
-  }
-  rows->x = values;
-}
-
-/* The rows of `newdata` and their `offset`, or the fit's own. */
+/* The rows of `newdata` and their `offset`, read as a linear model's are; or the fit's own. */
 static gkl_gp_rows read_rows(gkl_context *context, const gkl_value *arguments, const gkl_gp *gp) {
-  const gkl_design *own = &gp->data.design;
-  gkl_gp_rows rows = {own->rows, own->dense, .are_own = !gkl_get(arguments, "newdata")};
-  if (rows.are_own)
-    rows.base = gkl_zeros(context, rows.count, 1);
-  else
-    read_new_inputs(context, arguments, own->cols, &rows);
-  const double *offset =
-      gkl_read_recycled(context, arguments, "offset", rows.count, GKL_ANY_NUMBER);
-  if (!offset && rows.are_own) offset = gp->data.offset;
-  if (!gkl_get(arguments, "offset") && !offset && gp->data.offset)
-    gkl_fail(context, GKL_ARGUMENT, "offset",
-             "The fit has an offset, so new rows need an `offset` too.");
-  for (size_t n = 0; n < rows.count; n++) {
-    if (offset && isinf(offset[n])) gkl_check_range(context, "offset", offset + n, 1, GKL_FINITE);
-    rows.base[n] += gp->prior_mean + (offset ? offset[n] : 0);
+  const bool are_own = !gkl_get(arguments, "newdata");
+  gkl_block block = gp->data;
+  if (!are_own) {
+    gkl_read_kind(context, arguments, "newdata", GKL_REAL);
+    const gkl_posterior linear = {.size = block.design.cols,
+                                  .has_likelihood = true,
+                                  .likelihood = block.likelihood,
+                                  .has_offset = block.offset != NULL};
+    block = *gkl_asked_rows(context, arguments, &linear).blocks;
+  } else if (gkl_get(arguments, "offset")) {
+    block.offset = gkl_read_recycled(context, arguments, "offset", block.design.rows, GKL_FINITE);
   }
-  return rows;
+  return gkl_gp_rows_of(context, gp, &block, are_own);
 }
 
 const gkl_value *gkl_op_gp_predict(gkl_context *context, const gkl_value *arguments) {

@@ -22,20 +22,25 @@ static void predict_run(gkl_context *context, void *data, const gkl_block *block
   gkl_predict_rows(context, &part, marginals, first);
 }
 
-const gkl_value *gkl_op_predict(gkl_context *context, const gkl_value *arguments) {
-  const gkl_posterior posterior = gkl_read_posterior(context, arguments);
-  if (posterior.layout) return gkl_predict_with_predictors(context, arguments, &posterior);
-  const gkl_rows rows = gkl_asked_rows(context, arguments, &posterior);
-  gkl_prediction prediction =
-      gkl_new_prediction(context, arguments, &rows.blocks->likelihood, rows.count);
+static void predict(gkl_context *context, const gkl_posterior *posterior, gkl_rows rows,
+                    gkl_prediction prediction) {
   bool is_linear = true;
   for (size_t b = 0; prediction.type != GKL_PREDICT_LINK && b < rows.block_count; b++)
     is_linear = is_linear && rows.blocks[b].likelihood.scales.in_units_of_y;
   /* The nodes of a sampled posterior already have its means and variances. */
-  gkl_posterior needed = posterior;
+  gkl_posterior needed = *posterior;
   if (is_linear && !prediction.bounds) needed.sample = NULL;
   gkl_visit_marginals(context, &needed, rows, !is_linear || prediction.se || prediction.bounds,
                       predict_run, &prediction);
+}
+
+const gkl_value *gkl_op_predict(gkl_context *context, const gkl_value *arguments) {
+  const gkl_posterior posterior = gkl_read_posterior(context, arguments);
+  if (posterior.layout) return gkl_predict_with_predictors(context, arguments, &posterior);
+  const gkl_rows rows = gkl_asked_rows(context, arguments, &posterior);
+  const gkl_prediction prediction =
+      gkl_new_prediction(context, arguments, &rows.blocks->likelihood, rows.count);
+  predict(context, &posterior, rows, prediction);
   return prediction.result;
 }
 
@@ -45,7 +50,11 @@ const gkl_value *gkl_op_residuals(gkl_context *context, const gkl_value *argumen
   if (fitted.joint)
     return gkl_residuals_with_predictors(context, arguments, fitted.posterior, fitted.joint);
   const gkl_value *result = gkl_vector(context, fitted.rows.count);
-  memcpy(result->real, gkl_fitted_response(context, &fitted), fitted.rows.count * sizeof(double));
+  if (fitted.posterior)
+    predict(context, fitted.posterior, fitted.rows,
+            (gkl_prediction){GKL_PREDICT_RESPONSE, .rows = result->rows, .fit = result->real});
+  else
+    memcpy(result->real, gkl_fitted_response(context, &fitted), fitted.rows.count * sizeof(double));
   for (size_t b = 0; b < fitted.rows.block_count; b++) {
     const gkl_block block = gkl_fitted_block(&fitted, b);
     gkl_residuals(context, arguments, &block.likelihood, block.response, block.frequency,

@@ -75,25 +75,14 @@ static double half_square(const gkl_entries *precision, const double *w, const d
 static double add_gaussian_prior(gkl_context *context, const gkl_model *model, size_t count,
                                  const double *coefficients, double *log_density) {
   const size_t size = model->size;
-  const double *root = model->prior_root;
   const gkl_mark mark = gkl_mark_now(context);
-  double *scale = gkl_doubles(context, size, 1), *gap = gkl_doubles(context, size, GROUP);
-  for (size_t j = 0; j < size; j++) scale[j] = root ? 1 : 1 / model->prior_sd[j];
-  for (size_t first = 0; first < count; first += GROUP) {
-    const size_t draws = count - first < GROUP ? count - first : GROUP;
-    for (size_t s = 0; s < draws; s++)
-      for (size_t j = 0; j < size; j++)
-        gap[j + s * size] =
-            scale[j] * (coefficients[j + (first + s) * size] - model->prior_mean[j]);
-    if (root) gkl_trmm('L', 'N', size, draws, root, size, gap, size);
-    for (size_t s = 0; s < draws; s++)
-      log_density[first + s] -= 0.5 * gkl_dot(size, gap + s * size, gap + s * size);
+  double *room = gkl_doubles(context, size, 1);
+  for (size_t s = 0; s < count; s++, coefficients += size) {
+    log_density[s] -= 0.5 * gkl_prior_distance(model, coefficients, room);
+    for (size_t t = 0; t < model->term_count; t++)
+      log_density[s] -= half_square(&model->terms[t].precision, coefficients, model->prior_mean);
   }
   gkl_release(context, mark);
-  for (size_t t = 0; t < model->term_count; t++)
-    for (size_t s = 0; s < count; s++)
-      log_density[s] -=
-          half_square(&model->terms[t].precision, coefficients + s * size, model->prior_mean);
   return gkl_prior_volume(model) - (double)size * GKL_LOG_SQRT_2PI;
 }
 

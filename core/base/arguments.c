@@ -201,3 +201,27 @@ int gkl_read_choice(gkl_context *context, const gkl_value *list, const char *nam
              with_commas(context, words), word);
   return position;
 }
+
+const size_t *gkl_read_which(gkl_context *context, const gkl_value *list, const char *const *names,
+                             size_t size, const char *kind, size_t *count) {
+  const gkl_value *which = gkl_get(list, "which");
+  if (!which) return NULL;
+  *count = which->kind == GKL_TEXT ? which->rows : GKL_ANY_LENGTH;
+  const double *numbers =
+      which->kind == GKL_TEXT ? NULL : gkl_read_vector(context, list, "which", count, GKL_POSITIVE);
+  if (*count == 0) gkl_fail(context, GKL_SHAPE, "which", "`which` is empty.");
+  size_t *chosen = gkl_alloc(context, *count, sizeof *chosen);
+  for (size_t k = 0; k < *count; k++) {
+    size_t j = 0;
+    while (j < size &&
+           (numbers ? numbers[k] != (double)(j + 1) : strcmp(names[j], which->text[k]) != 0))
+      j++;
+    if (j == size)
+      gkl_fail(context, GKL_DOMAIN, "which",
+               "`which` has \"%.100s\", which is not %s of the fit, such as \"%.100s\".",
+               numbers ? gkl_format(context, "%g", numbers[k]) : which->text[k], kind,
+               size ? *names : "");
+    chosen[k] = j;
+  }
+  return chosen;
+}

@@ -49,6 +49,10 @@ const char *gkl_read_string(gkl_context *context, const gkl_value *list, const c
 /* The position of a word, in any letter case, among the space-separated words. */
 int gkl_read_choice(gkl_context *context, const gkl_value *list, const char *name,
                     const char *words, int fallback);
+/* The position among `size` names of each item of `which`, a name or a number from 1; or NULL if it
+ * is absent. `count` then keeps its value. A message calls each of the names `kind`. */
+const size_t *gkl_read_which(gkl_context *context, const gkl_value *list, const char *const *names,
+                             size_t size, const char *kind, size_t *count);
 
 /* The position of `word` among the words, or -1; and the word at a position, or NULL. */
 int gkl_find_word(const char *words, const char *word);

@@ -9,7 +9,8 @@
 
 #define GKL_INLINE static inline __attribute__((always_inline))
 
-/* One copy per instruction set, chosen when the library loads. Use it on static functions only.
+/* One copy per instruction set, chosen when the library loads. Use it on static functions only:
+ * GCC exports any other from the library, whatever its visibility.
  * Defining GKL_NO_AVX512 shows how a CPU without those instructions performs. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12
 #ifdef GKL_NO_AVX512

@@ -42,12 +42,13 @@ GKL_CLONES static void spread_slopes(const gkl_likelihood *likelihood, gkl_respo
   }
 }
 
-static double draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials) {
+double gkl_gaussian_draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu,
+                         double trials) {
   (void)trials;
   return mu + gsl_ran_gaussian_ziggurat(random, likelihood->aux);
 }
 
-static double cdf(const gkl_likelihood *likelihood, double y, double mu, double trials) {
+double gkl_gaussian_cdf(const gkl_likelihood *likelihood, double y, double mu, double trials) {
   (void)trials;
   return gkl_normal_cdf((y - mu) / likelihood->aux);
 }
@@ -56,7 +57,7 @@ static double expected_cdf(const gkl_likelihood *likelihood, double y, double me
   return gkl_normal_cdf((y - mean) / hypot(sd, likelihood->aux));
 }
 
-static gkl_noise noise(const gkl_likelihood *likelihood) {
+gkl_noise gkl_gaussian_noise(const gkl_likelihood *likelihood) {
   return (gkl_noise){.dispersion = likelihood->aux * likelihood->aux, .constant = 1};
 }
 
@@ -77,9 +78,9 @@ const gkl_family gkl_gaussian_family = {.traits = {.name = "gaussian",
                                         GKL_CENSORED_BY(gkl_probit_family),
                                         .is_concave_after_entry = true,
                                         .expected_cdf = expected_cdf,
-                                        .draw = draw,
-                                        .cdf = cdf,
-                                        .noise = noise,
+                                        .draw = gkl_gaussian_draw,
+                                        .cdf = gkl_gaussian_cdf,
+                                        .noise = gkl_gaussian_noise,
                                         .deviance = gkl_squared_error};
 
 static double log_draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu,

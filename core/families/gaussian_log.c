@@ -4,8 +4,6 @@
 #include "families/links.h"
 #include "special/normal.h"
 
-extern const gkl_family gkl_gaussian_family;
-
 static double sd_of(const gkl_likelihood *likelihood, double weight) {
   return likelihood->aux / sqrt(weight);
 }
@@ -67,18 +65,6 @@ static void spread_slopes(const gkl_likelihood *likelihood, gkl_response rows, c
   }
 }
 
-static double draw(const gkl_likelihood *likelihood, gsl_rng *random, double mu, double trials) {
-  return gkl_gaussian_family.draw(likelihood, random, mu, trials);
-}
-
-static double cdf(const gkl_likelihood *likelihood, double y, double mu, double trials) {
-  return gkl_gaussian_family.cdf(likelihood, y, mu, trials);
-}
-
-static gkl_noise noise(const gkl_likelihood *likelihood) {
-  return gkl_gaussian_family.noise(likelihood);
-}
-
 /* A probit site in (exp(eta) - y) / sd, by the chain rule. */
 static void tail_at(const gkl_likelihood *likelihood, gkl_response rows, const double *eta,
                     gkl_site_terms out) {
@@ -129,7 +115,7 @@ const gkl_family gkl_gaussian_log_family = {.traits = {.name = "gaussian",
                                             .row_smoothness = smoothness,
                                             .landmarks = landmarks,
                                             .link = &gkl_log_link,
-                                            .draw = draw,
-                                            .cdf = cdf,
-                                            .noise = noise,
+                                            .draw = gkl_gaussian_draw,
+                                            .cdf = gkl_gaussian_cdf,
+                                            .noise = gkl_gaussian_noise,
                                             .deviance = gkl_squared_error};

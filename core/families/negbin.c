@@ -29,17 +29,14 @@ static gkl_landmarks landmarks(const gkl_likelihood *likelihood, double y, doubl
 }
 
 /* log Gamma(y + size) - log Gamma(size) - log y! */
-GKL_INLINE double constant(double count, double size, double size_remainder) {
-  const double y = gkl_max(1, count), shared = GKL_LOG_SQRT_2PI + size_remainder;
-  return (count > 0 ? 1 : 0) *
-         ((size - 0.5) * gkl_log1p(y / size) + y * gkl_log1p(size / y) - 0.5 * gkl_log(y) - shared +
-          gkl_stirling_remainder(y + size) - gkl_stirling_remainder(y));
+GKL_INLINE double constant(double y, double size) {
+  return gkl_log_choose(y, size) - gkl_log1p(y / size);
 }
 
 GKL_CLONES static void constants(const gkl_likelihood *likelihood, gkl_response rows, double *out) {
-  const double size = likelihood->aux, remainder = gkl_stirling_remainder(size);
+  const double size = likelihood->aux;
 #pragma omp simd
-  for (size_t i = 0; i < rows.count; i++) out[i] = constant(rows.y[i], size, remainder);
+  for (size_t i = 0; i < rows.count; i++) out[i] = constant(rows.y[i], size);
 }
 
 GKL_CLONES static void at_auxes(gkl_response rows, const double *eta, const double *size,
@@ -52,8 +49,7 @@ GKL_CLONES static void at_auxes(gkl_response rows, const double *eta, const doub
   }
   if (total == 0) return;
 #pragma omp simd
-  for (size_t i = 0; i < rows.count; i++)
-    out.value[i] += constant(rows.y[i], size[i], gkl_stirling_remainder(size[i]));
+  for (size_t i = 0; i < rows.count; i++) out.value[i] += constant(rows.y[i], size[i]);
 }
 
 GKL_CLONES static void start(const gkl_likelihood *likelihood, gkl_response rows, double *eta,

@@ -35,6 +35,8 @@ typedef struct {
   double *base; /* the constant mean and the offset; NaN for a row with a missing value */
   bool are_own;
 } gkl_gp_rows;
+gkl_gp_rows gkl_gp_rows_of(gkl_context *context, const gkl_gp *gp, const gkl_block *block,
+                           bool are_own);
 
 /* Gives the kernel the values of a node. */
 void gkl_gp_move(const gkl_gp *gp, const gkl_gp_node *node);

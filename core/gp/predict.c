@@ -2,7 +2,6 @@
 #include "base/simd.h"
 #include "gp/distinct.h"
 #include "gp/fitted.h"
-#include "hyper/line.h"
 #include "linalg/blas.h"
 
 #include <gsl/gsl_math.h>
@@ -14,6 +13,14 @@ enum { RUN_DOUBLES = 1 << 20, LEAST_RUN = 512 };
 enum { BLOCK_DOUBLES = 1 << 22 };
 /* At this leverage, a cavity has lost half its digits. */
 static const double INTERPOLATED = 1 - 1e-8;
+
+gkl_gp_rows gkl_gp_rows_of(gkl_context *context, const gkl_gp *gp, const gkl_block *block,
+                           bool are_own) {
+  double *base = gkl_doubles(context, block->design.rows, 1);
+  for (size_t i = 0; i < block->design.rows; i++)
+    base[i] = gp->prior_mean + (block->offset ? block->offset[i] : 0);
+  return (gkl_gp_rows){block->design.rows, block->design.dense, base, are_own};
+}
 
 void gkl_gp_move(const gkl_gp *gp, const gkl_gp_node *node) {
   memcpy(gp->kernel->values, node->values, gp->kernel->count * sizeof *node->values);
@@ -143,29 +150,28 @@ static void leave_points_out(gkl_context *context, const gkl_gp *gp, const gkl_g
   gkl_release(context, mark);
 }
 
-/* Without a row, each node's weight is divided by the density that it gives that row. */
 static void redo_interpolated_rows(gkl_context *context, const gkl_gp *gp, const gkl_loo *loo) {
   const size_t size = gp->points.count, count = gp->count, *latent = find_points(context, gp);
   double *error = gkl_doubles(context, size, 2 * count), *variance = error + size * count;
   for (size_t k = 0; k < count; k++)
     leave_points_out(context, gp, &gp->nodes[k], error + k * size, variance + k * size);
-  gkl_node *nodes = gkl_alloc(context, count, sizeof *nodes);
+  gkl_cavity *cavities = gkl_alloc(context, count, sizeof *cavities);
+  gkl_marginals nodes = mixture_of(context, gp, 0, error);
+  nodes.is_outer = gkl_cleared(context, count, sizeof(bool));
   for (size_t n = 0; n < loo->rows; n++) {
     if (!loo->is_unreliable[n] || (count > 1 && loo->leverage[n] < INTERPOLATED)) continue;
     const double weight = gp->data.response.weights ? gp->data.response.weights[n] : 1;
     for (size_t k = 0, i = latent[n]; k < count; k++, i += size) {
       const double spread = hypot(sqrt(variance[i]), gp->nodes[k].aux / sqrt(weight));
-      nodes[k].weight = gp->nodes[k].weight;
-      nodes[k].log_density = 0.5 * pow(error[i] / spread, 2) + log(spread) + GKL_LOG_SQRT_2PI;
+      const double density = -0.5 * pow(error[i] / spread, 2) - log(spread) - GKL_LOG_SQRT_2PI;
+      cavities[k] = (gkl_cavity){density,
+                                 loo->fitted_density[n],
+                                 density,
+                                 loo->leverage[n],
+                                 .mean = gp->data.response.y[n] - error[i],
+                                 variance[i]};
     }
-    loo->elpd[n] = -gkl_weigh_nodes(count, nodes);
-    double mean = 0, square = 0;
-    for (size_t k = 0, i = latent[n]; k < count; k++, i += size) mean += nodes[k].weight * error[i];
-    for (size_t k = 0, i = latent[n]; k < count; k++, i += size)
-      square += nodes[k].weight * (variance[i] + pow(error[i] - mean, 2));
-    loo->mean[n] = gp->data.response.y[n] - mean;
-    loo->sd[n] = sqrt(square);
-    loo->is_unreliable[n] = !isfinite(loo->elpd[n]);
+    gkl_mix_cavities(loo, n, &nodes, cavities);
   }
 }
 

@@ -19,16 +19,6 @@ static const double GAUSSIAN_DEPTH = 5, OTHER_DEPTH = 3, HEIGHT = 4;
 /* The mean moves from the data to the prior over about 2 in t, so modes are no closer. */
 static const double SHORTEST_STEP = 0.75;
 
-static void add_normals(gkl_context *context, const gkl_model *model, const double *mean,
-                        double *distance) {
-  const size_t size = model->size;
-  double *gap = gkl_copy(context, mean, size);
-  gkl_axpy(size, -1, model->prior_mean, gap);
-  if (model->prior_root) gkl_trmm('L', 'N', size, 1, model->prior_root, size, gap, size);
-  for (size_t j = 0; !model->prior_root && j < size; j++) gap[j] /= model->prior_sd[j];
-  *distance += gkl_dot(size, gap, gap);
-}
-
 static double normal_share(gkl_context *context, const gkl_model *model, const gkl_factor *factor,
                            const double *variance) {
   const size_t size = model->size;
@@ -48,10 +38,10 @@ gkl_conflict gkl_judge_conflict(gkl_context *context, const gkl_model *model,
   const double rows = gkl_observations(spread ? spread : model->blocks);
   const double freedom = gkl_min(rows, (double)model->size);
   const gkl_mark mark = gkl_mark_now(context);
-  double distance = 0, share = 0, student_share = 0;
+  double share = 0, student_share = 0;
   double *variance = gkl_doubles(context, model->size, 1);
+  double distance = gkl_prior_distance(model, fit->mean, variance);
   fit->factor->diagonal(fit->factor, variance);
-  add_normals(context, model, fit->mean, &distance);
   size_t data_blocks = 0;
   for (const gkl_block *block = model->blocks; block < model->blocks + model->block_count;
        block++) {

@@ -18,12 +18,6 @@ static size_t first_of_border(const gkl_bordered_rows *rows) {
   return rows->pattern->size - rows->pattern->border;
 }
 
-/* The panel products read whole tiles. */
-static double *clear_tail(const gkl_strip *strip, double *by_row) {
-  memset(by_row + strip->count, 0, (GKL_PANEL_ROWS - strip->count) * sizeof *by_row);
-  return by_row;
-}
-
 void gkl_bordered_apply(const gkl_bordered_rows *rows, const gkl_strip *strip, const double *mean,
                         double *eta) {
   const size_t *start = rows->sparse.start + strip->first;
@@ -39,7 +33,7 @@ void gkl_bordered_apply(const gkl_bordered_rows *rows, const gkl_strip *strip, c
 void gkl_bordered_gradient(const gkl_bordered_rows *rows, const gkl_strip *strip, double *slope,
                            double *gradient) {
   const size_t *start = rows->sparse.start + strip->first;
-  gkl_panel_gradient(strip->panel, clear_tail(strip, slope), gradient + first_of_border(rows));
+  gkl_panel_gradient(strip->panel, gkl_pad_rows(strip, slope), gradient + first_of_border(rows));
   for (size_t i = 0; i < strip->count; i++)
     for (size_t k = start[i]; k < start[i + 1]; k++)
       gradient[rows->sparse.member[k]] += slope[i] * rows->value[k];
@@ -101,7 +95,7 @@ GKL_CLONES static void sparse_gram(const gkl_bordered_rows *rows, const gkl_stri
 
 void gkl_bordered_gram(const gkl_bordered_rows *rows, const gkl_strip *strip, double *weight,
                        double *entries, double *corner) {
-  gkl_panel_gram(strip->panel, clear_tail(strip, weight), corner);
+  gkl_panel_gram(strip->panel, gkl_pad_rows(strip, weight), corner);
   sparse_gram(rows, strip, weight, entries);
 }
 

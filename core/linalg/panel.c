@@ -112,7 +112,7 @@ size_t gkl_packed_size(size_t cols) {
   return (cols + 2 * SPARE_COLS) * (cols + 2 * SPARE_COLS) / 2;
 }
 
-/* Strips of rows from the bottom up, so that the one partial strip is the shortest. */
+/* Tiles of rows from the bottom up, so that the one partial tile is the shortest. */
 void gkl_pack_triangle(size_t cols, const double *lower, double *packed) {
   const size_t width = widest()->width;
   for (size_t end = cols; end > 0; end -= end < width ? end : width)

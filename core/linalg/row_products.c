@@ -95,17 +95,12 @@ GKL_CLONES static void sparse_sum(const gkl_strip *strip, size_t lanes, const do
     gkl_short_axpy(lanes, 1, weights + i * lanes, sums + strip->design->cols * lanes);
 }
 
-static const double *padded(const gkl_strip *strip, double *weights) {
-  memset(weights + strip->count, 0, (GKL_PANEL_ROWS - strip->count) * sizeof *weights);
-  return weights;
-}
-
 void gkl_strip_sum(const gkl_strip *strip, size_t lanes, double *weights, double *sums) {
   const gkl_panel *panel = strip->panel;
   if (!panel)
     sparse_sum(strip, lanes, weights, sums);
   else if (lanes == 1)
-    gkl_panel_gradient(panel, padded(strip, weights), sums);
+    gkl_panel_gradient(panel, gkl_pad_rows(strip, weights), sums);
   else
     gkl_gemm('N', 'N', lanes, panel->cols, panel->rows, 1, weights, lanes, panel->x, panel->stride,
              1, sums, lanes);
@@ -154,7 +149,7 @@ void gkl_strip_gram(const gkl_strip *strip, gkl_band band, double *weights, doub
   if (!strip->panel)
     sparse_gram(strip, band, weights, sums);
   else if (band.stride == band.size)
-    gkl_panel_gram(strip->panel, padded(strip, weights), sums);
+    gkl_panel_gram(strip->panel, gkl_pad_rows(strip, weights), sums);
   else
     dense_gram(strip->panel, band, weights, sums);
   if (!strip->panel && strip->design->centre)

@@ -13,6 +13,12 @@ typedef struct {
   double *scratch;
 } gkl_strip;
 
+/* Clears the numbers past the strip's rows, since the panel products read whole tiles. */
+static inline double *gkl_pad_rows(const gkl_strip *strip, double *by_row) {
+  for (size_t i = strip->count; i < GKL_PANEL_ROWS; i++) by_row[i] = 0;
+  return by_row;
+}
+
 typedef struct {
   const gkl_design *design;
   /* Adds the strip's terms. It runs in a parallel task, with the BLAS on one thread. */

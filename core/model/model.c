@@ -10,6 +10,14 @@ void gkl_hyper_values(const gkl_model *model, const double *theta, double *value
       term->constrain(term, theta + term->first_hyper, values + term->first_hyper);
 }
 
+double gkl_prior_distance(const gkl_model *model, const double *w, double *room) {
+  const size_t size = model->size;
+  for (size_t j = 0; j < size; j++)
+    room[j] = (w[j] - model->prior_mean[j]) / (model->prior_root ? 1 : model->prior_sd[j]);
+  if (model->prior_root) gkl_trmm('L', 'N', size, 1, model->prior_root, size, room, size);
+  return gkl_dot(size, room, room);
+}
+
 double gkl_log_hyperpriors(const gkl_model *model, const double *theta) {
   double sum = 0;
   for (size_t k = 0; k < model->hyper_count; k++)
@@ -124,6 +132,7 @@ gkl_block gkl_prior_sites(gkl_context *context, gkl_likelihood likelihood, size_
 }
 
 gkl_response gkl_response_rows(gkl_response all, size_t first, size_t count) {
-  return (gkl_response){count, all.y + first, all.weights ? all.weights + first : NULL,
+  return (gkl_response){count, all.y ? all.y + first : NULL,
+                        all.weights ? all.weights + first : NULL,
                         all.censoring ? all.censoring + first : NULL};
 }

@@ -96,6 +96,8 @@ struct gkl_model {
   size_t group_count;
 };
 
+/* (w - mean)' P (w - mean) under the normal priors, without the terms. `room` is as long as w. */
+double gkl_prior_distance(const gkl_model *model, const double *w, double *room);
 /* The values of all the hyperparameters at theta. */
 void gkl_hyper_values(const gkl_model *model, const double *theta, double *values);
 /* The log density of theta. */

@@ -1,7 +1,6 @@
 #include "posterior/marginals.h"
 #include "base/simd.h"
 
-#include <gsl/gsl_cdf.h>
 #include <string.h>
 
 GKL_CLONES static void pool(const gkl_marginals *self, double *mean, double *variance) {
@@ -27,19 +26,8 @@ void gkl_row_moments(const gkl_marginals *self, double *mean, double *variance) 
   pool(self, mean, variance);
 }
 
-GKL_CLONES static void normal_intervals(const gkl_marginals *self, double score, double *lower,
-                                        double *upper) {
-#pragma omp simd
-  for (size_t i = 0; i < self->rows; i++) {
-    const double half = score * sqrt(gkl_max(self->variance[i], 0));
-    lower[i] = self->mean[i] - half;
-    upper[i] = self->mean[i] + half;
-  }
-}
-
 void gkl_row_intervals(const gkl_marginals *self, double tail, double *lower, double *upper) {
-  if (self->nodes == 1) normal_intervals(self, gsl_cdf_ugaussian_Qinv(tail), lower, upper);
-  for (size_t i = 0; self->nodes > 1 && i < self->rows; i++) {
+  for (size_t i = 0; i < self->rows; i++) {
     const gkl_marginal row = gkl_row_marginal(self, i);
     gkl_marginal_interval(&row, tail, lower + i, upper + i);
   }

@@ -69,8 +69,8 @@ static void transform(gkl_context *context, const gkl_draws *self, const gkl_lik
 static void store_block(gkl_context *context, const gkl_posterior *posterior, const gkl_draws *self,
                         const gkl_block *block, size_t done, size_t draws, const double *w,
                         const double *hyper) {
-  const double *weights =
-      self->weights ? self->weights + block->first_site : block->response.weights;
+  gkl_response response = block->response;
+  if (self->weights) response.weights = self->weights + block->first_site;
   const size_t size = block->design.cols;
   const gkl_mark mark = gkl_mark_now(context);
   double *eta = gkl_doubles(context, RUN_ROWS, BATCH),
@@ -80,10 +80,8 @@ static void store_block(gkl_context *context, const gkl_posterior *posterior, co
                             *shape = gkl_shape_of(posterior, block);
   if (self->type == GKL_DRAW_OBSERVATION) gkl_require_observations(context, &likelihood);
   for (size_t row = 0; row < block->design.rows; row += RUN_ROWS) {
-    const gkl_response rows = {up_to(RUN_ROWS, block->design.rows - row),
-                               block->response.y ? block->response.y + row : NULL,
-                               weights ? weights + row : NULL,
-                               block->response.censoring ? block->response.censoring + row : NULL};
+    const gkl_response rows =
+        gkl_response_rows(response, row, up_to(RUN_ROWS, block->design.rows - row));
     for (size_t first = 0; first < draws; first += BATCH) {
       const size_t count = up_to(BATCH, draws - first);
       gkl_linear_predictors(context, block, row, rows.count, count, w + first * size, eta);
@@ -98,8 +96,9 @@ static void store_block(gkl_context *context, const gkl_posterior *posterior, co
     }
   }
   for (size_t i = 0; i < block->design.rows; i++) {
-    const bool is_missing = (block->offset && isnan(block->offset[i])) ||
-                            (weights && self->type >= GKL_DRAW_OBSERVATION && isnan(weights[i]));
+    const bool is_missing =
+        (block->offset && isnan(block->offset[i])) ||
+        (response.weights && self->type >= GKL_DRAW_OBSERVATION && isnan(response.weights[i]));
     for (size_t d = 0; is_missing && d < draws; d++) out[d + i * self->count] = gkl_missing();
   }
   gkl_release(context, mark);

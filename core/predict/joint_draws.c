@@ -142,9 +142,7 @@ void gkl_make_joint_draws(gkl_context *context, const gkl_posterior *posterior,
   const gkl_hyper_posterior *aux = gkl_unknown_aux(posterior);
   for (size_t row = 0; row < query->count; row += RUN) {
     const size_t count = query->count - row < RUN ? query->count - row : RUN;
-    const gkl_response run = {count, response.y ? response.y + row : NULL,
-                              response.weights ? response.weights + row : NULL,
-                              response.censoring ? response.censoring + row : NULL};
+    const gkl_response run = gkl_response_rows(response, row, count);
     const gkl_mark mark = gkl_mark_now(context);
     gkl_block *blocks = gkl_alloc(context, predictors, sizeof *blocks);
     for (size_t a = 0; a < predictors; a++)

@@ -156,7 +156,7 @@ static gkl_default_prior read_default(gkl_context *context, const gkl_value *rec
   return prior;
 }
 
-/* The layout has been checked, so the fields at the top are there. */
+/* The fields at the top have been checked. */
 static void read_posterior(gkl_context *context, void *data) {
   const gkl_value *fit = ((reading *)data)->fit, *names = gkl_get(fit, "names");
   gkl_posterior *posterior = &((reading *)data)->posterior;

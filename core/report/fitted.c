@@ -132,11 +132,7 @@ static void leave_run_out(gkl_context *context, void *data, const gkl_block *blo
 }
 
 static gkl_marginals process_marginals(gkl_context *context, const gkl_gp *gp) {
-  const gkl_block *block = &gp->data;
-  const gkl_gp_rows rows = {block->design.rows, block->design.dense,
-                            gkl_doubles(context, block->design.rows, 1), true};
-  for (size_t i = 0; i < rows.count; i++)
-    rows.base[i] = gp->prior_mean + (block->offset ? block->offset[i] : 0);
+  const gkl_gp_rows rows = gkl_gp_rows_of(context, gp, &gp->data, true);
   return gkl_gp_marginals(context, gp, &rows);
 }
 

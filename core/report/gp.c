@@ -180,32 +180,6 @@ const gkl_value *gkl_op_gp_hyper(gkl_context *context, const gkl_value *argument
   return gkl_hyper_table(context, self.hyper, self.count, gkl_read_tail(context, arguments));
 }
 
-/* One or two inputs, by name or position. By default the first two, or the only one. */
-static size_t read_which(gkl_context *context, const gkl_value *arguments, const gkl_value *names,
-                         size_t which[2]) {
-  const gkl_value *given = gkl_get(arguments, "which");
-  which[0] = 0;
-  which[1] = 1;
-  if (!given) return names->rows > 1 ? 2 : 1;
-  size_t count = given->kind == GKL_TEXT ? given->rows : GKL_ANY_LENGTH;
-  const double *positions = given->kind == GKL_TEXT
-                                ? NULL
-                                : gkl_read_vector(context, arguments, "which", &count, GKL_FINITE);
-  bool is_valid = count == 1 || count == 2;
-  for (size_t k = 0; is_valid && k < count; k++) {
-    for (which[k] = 0; which[k] < names->rows; which[k]++)
-      if (positions ? positions[k] == (double)which[k] + 1
-                    : strcmp(given->text[k], names->text[which[k]]) == 0)
-        break;
-    is_valid = which[k] < names->rows && (k == 0 || which[1] != which[0]);
-  }
-  if (!is_valid)
-    gkl_fail(context, GKL_DOMAIN, "which",
-             "`which` must give the names or positions of one or two of the %zu inputs.",
-             names->rows);
-  return count;
-}
-
 /* `rows` copies of the inputs' means. */
 static double *mean_rows(gkl_context *context, const gkl_design *x, size_t rows) {
   double *means = gkl_doubles(context, rows, x->cols);
@@ -221,9 +195,14 @@ static double *mean_rows(gkl_context *context, const gkl_design *x, size_t rows)
 const gkl_value *gkl_op_gp_plot(gkl_context *context, const gkl_value *arguments) {
   const gkl_gp gp = gkl_read_gp(context, arguments);
   const gkl_design *x = &gp.data.design;
-  size_t which[2];
-  const size_t count =
-      read_which(context, arguments, gkl_get(gkl_get(arguments, "fit"), "names"), which);
+  size_t count = x->cols > 1 ? 2 : 1;
+  const size_t first_two[] = {0, 1};
+  const size_t *which =
+      gkl_read_which(context, arguments, gkl_get(gkl_get(arguments, "fit"), "names")->text, x->cols,
+                     "an input", &count);
+  if (!which) which = first_two;
+  if (count > 2 || (count == 2 && which[0] == which[1]))
+    gkl_fail(context, GKL_DOMAIN, "which", "`which` must give one or two different inputs.");
   const size_t side = count == 1 ? LINE_POINTS : SIDE_POINTS,
                rows = count == 1 ? side : side * side;
   gkl_value *result = gkl_list(context);

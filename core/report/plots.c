@@ -25,34 +25,20 @@ static bool is_intercept(const gkl_posterior *posterior, size_t j) {
 static const size_t *read_which(gkl_context *context, const gkl_value *arguments,
                                 const gkl_posterior *posterior, size_t first, bool wants_slopes,
                                 size_t most, size_t *count, gkl_value *result) {
-  const gkl_value *which = gkl_get(arguments, "which");
-  const char *const *all = posterior->names;
   const size_t size = gkl_population_size(posterior);
-  if (first == size) first = 0;
-  size_t slopes = 0;
-  for (size_t j = first; wants_slopes && j < size; j++)
-    slopes += is_intercept(posterior, j) ? 0 : 1;
-  *count = which ? which->rows * which->cols : slopes > 0 ? slopes : size - first;
-  if (!which && *count > most) *count = most;
-  if (*count == 0) gkl_fail(context, GKL_SHAPE, "which", "`which` is empty.");
-  const double *numbers = which && which->kind != GKL_TEXT
-                              ? gkl_read_vector(context, arguments, "which", count, GKL_POSITIVE)
-                              : NULL;
-  size_t *chosen = gkl_alloc(context, *count, sizeof *chosen);
-  gkl_value *names = gkl_strings(context, *count);
-  for (size_t k = 0; k < *count; k++) {
-    size_t j = which ? 0 : k > 0 ? chosen[k - 1] + 1 : first;
-    while (!which && slopes > 0 && is_intercept(posterior, j)) j++;
-    if (numbers && numbers[k] >= 1 && numbers[k] <= (double)size) j = (size_t)numbers[k] - 1;
-    while (which && j < size &&
-           (numbers ? numbers[k] != (double)(j + 1) : strcmp(all[j], which->text[k]) != 0))
-      j++;
-    if (j == size)
-      gkl_fail(context, GKL_DOMAIN, "which", "`which` has \"%.100s\", which is not a coefficient.",
-               numbers ? gkl_format(context, "%g", numbers[k]) : which->text[k]);
-    chosen[k] = j;
-    names->text[k] = all[j];
+  const size_t *chosen =
+      gkl_read_which(context, arguments, posterior->names, size, "a coefficient", count);
+  if (!chosen) {
+    size_t *usual = gkl_alloc(context, size, sizeof *usual);
+    *count = 0;
+    for (int with_all = !wants_slopes; with_all <= 1 && *count == 0; with_all++)
+      for (size_t j = first < size ? first : 0; j < size && *count < most; j++)
+        if (with_all || !is_intercept(posterior, j)) usual[(*count)++] = j;
+    if (*count == 0) gkl_fail(context, GKL_SHAPE, "which", "`which` is empty.");
+    chosen = usual;
   }
+  gkl_value *names = gkl_strings(context, *count);
+  for (size_t k = 0; k < *count; k++) names->text[k] = posterior->names[chosen[k]];
   gkl_set(context, result, "names", names);
   return chosen;
 }

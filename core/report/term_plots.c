@@ -13,23 +13,15 @@ enum { MOST_PANELS = 9 };
 static const bool *read_terms(gkl_context *context, const gkl_value *arguments,
                               const char *const *names, size_t count, const char *kind) {
   if (count == 0) gkl_fail(context, GKL_UNSUPPORTED, "type", "The fit has no %ss to draw.", kind);
-  const gkl_value *which = gkl_get(arguments, "which");
-  size_t asked = which && which->kind == GKL_TEXT ? which->rows : GKL_ANY_LENGTH;
-  const double *numbers = which && which->kind != GKL_TEXT
-                              ? gkl_read_vector(context, arguments, "which", &asked, GKL_POSITIVE)
-                              : NULL;
-  if (asked == 0) gkl_fail(context, GKL_SHAPE, "which", "`which` is empty.");
-  bool *is_chosen = gkl_alloc(context, count, sizeof *is_chosen);
-  for (size_t j = 0; j < count; j++) is_chosen[j] = !which;
-  for (size_t k = 0; which && k < asked; k++) {
-    bool is_known = false;
-    for (size_t j = 0; j < count; j++)
-      if (numbers ? numbers[k] == (double)(j + 1) : strcmp(names[j], which->text[k]) == 0)
-        is_known = is_chosen[j] = true;
-    if (!is_known)
-      gkl_fail(context, GKL_DOMAIN, "which",
-               "`which` has \"%.100s\", which is not a %s of the fit, such as \"%.100s\".",
-               numbers ? gkl_format(context, "%g", numbers[k]) : which->text[k], kind, *names);
+  size_t asked = 0;
+  const size_t *which =
+      gkl_read_which(context, arguments, names, count, gkl_format(context, "a %s", kind), &asked);
+  const bool by_name = which && gkl_get(arguments, "which")->kind == GKL_TEXT;
+  bool *is_chosen = gkl_cleared(context, count, sizeof *is_chosen);
+  for (size_t j = 0; j < count; j++) {
+    is_chosen[j] = !which;
+    for (size_t k = 0; k < asked; k++) /* Terms of one group share its name. */
+      is_chosen[j] |= by_name ? strcmp(names[j], names[which[k]]) == 0 : j == which[k];
   }
   return is_chosen;
 }

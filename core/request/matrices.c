@@ -1,6 +1,5 @@
 #include "request/matrices.h"
 #include "base/simd.h"
-#include "base/threads.h"
 #include "linalg/blas.h"
 #include "linalg/sparse.h"
 
@@ -8,40 +7,12 @@
 #include <limits.h>
 #include <string.h>
 
-enum { CHECK_CHUNK = 1 << 16 };
-
-typedef struct {
-  const double *real;
-  size_t count;
-  bool *finite;
-} finite_check;
-
-GKL_CLONES static void check_chunk(void *data, size_t index, int worker) {
-  const finite_check *check = data;
-  const size_t first = index * CHECK_CHUNK;
-  const size_t end = first + CHECK_CHUNK < check->count ? first + CHECK_CHUNK : check->count;
-  size_t faults = 0;
-#pragma omp simd reduction(+ : faults)
-  for (size_t i = first; i < end; i++) faults += fabs(check->real[i]) < INFINITY ? 0U : 1U;
-  check->finite[index] = faults == 0;
-  (void)worker;
-}
-
-static bool all_finite(gkl_context *context, const double *real, size_t count) {
-  const size_t chunks = (count + CHECK_CHUNK - 1) / CHECK_CHUNK;
-  finite_check check = {real, count, gkl_alloc(context, chunks, sizeof(bool))};
-  gkl_parallel(chunks, gkl_threads_for(0.2 * (double)count), check_chunk, &check);
-  return !memchr(check.finite, false, chunks);
-}
-
-/* Names the first entry that is not finite. There must be one. */
-static _Noreturn void refuse_sparse(gkl_context *context, const gkl_value *matrix,
-                                    const char *name) {
-  size_t k = 0, j = 0;
-  while (isfinite(matrix->real[k])) k++;
-  while ((size_t)matrix->col_start[j + 1] <= k) j++;
-  gkl_fail(context, GKL_DOMAIN, name, "`%s` must be finite, but row %d, column %zu is not.", name,
-           matrix->row_index[k] + 1, j + 1);
+static void check_sparse(gkl_context *context, const gkl_value *matrix, const char *name) {
+  for (size_t j = 0; j < matrix->cols; j++)
+    for (int k = matrix->col_start[j]; k < matrix->col_start[j + 1]; k++)
+      if (!isfinite(matrix->real[k]))
+        gkl_fail(context, GKL_DOMAIN, name, "`%s` must be finite, but row %d, column %zu is not.",
+                 name, matrix->row_index[k] + 1, j + 1);
 }
 
 gkl_design gkl_read_design(gkl_context *context, const gkl_value *list, const char *name,
@@ -56,16 +27,14 @@ gkl_design gkl_read_design(gkl_context *context, const gkl_value *list, const ch
              name);
   gkl_design design = {matrix->rows, matrix->cols + adds_intercept, adds_intercept, .dense = NULL};
   if (matrix->kind == GKL_SPARSE) {
-    if (!all_finite(context, matrix->real, (size_t)matrix->col_start[matrix->cols]))
-      refuse_sparse(context, matrix, name);
+    check_sparse(context, matrix, name);
     gkl_store_by_rows(context,
                       &(gkl_compressed_columns){matrix->rows, matrix->cols, matrix->col_start,
                                                 matrix->row_index, matrix->real},
                       &design);
     return design;
   }
-  if (!all_finite(context, matrix->real, matrix->rows * matrix->cols))
-    gkl_read_matrix(context, list, name, GKL_ANY_LENGTH, GKL_ANY_LENGTH, GKL_FINITE);
+  gkl_read_matrix(context, list, name, GKL_ANY_LENGTH, GKL_ANY_LENGTH, GKL_FINITE);
   design.dense = matrix->rows * matrix->cols > 0 ? matrix->real : gkl_doubles(context, 1, 1);
   return design;
 }
