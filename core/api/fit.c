@@ -101,7 +101,7 @@ const gkl_value *gkl_op_site(gkl_context *context, const gkl_value *arguments) {
 }
 
 const gkl_value *gkl_op_penalty(gkl_context *context, const gkl_value *arguments) {
-  gkl_value *request = gkl_copy_list(context, arguments);
+  gkl_value *request = gkl_copy_list(context, arguments, "");
   gkl_set_number(context, request, "y", 0);
   if (!gkl_get(request, "family")) gkl_set_string(context, request, "family", "gaussian");
   gkl_value *site = write_site(context, request, true);

@@ -35,8 +35,7 @@ static gkl_direction *find_members(gkl_context *context, size_t size, const doub
 
 const gkl_direction **gkl_find_directions(gkl_context *context, size_t size, const double *u,
                                           const double *v, const double *slope) {
-  const gkl_direction **through = gkl_alloc(context, size, sizeof(const gkl_direction *));
-  for (size_t j = 0; j < size; j++) through[j] = NULL;
+  const gkl_direction **through = gkl_cleared(context, size, sizeof(const gkl_direction *));
   double *axes = gkl_doubles(context, size, size), *share = gkl_doubles(context, size, 1);
   gkl_gemm('N', 'T', size, size, size, 1, v, size, u, size, 0, axes, size);
   gkl_eigen(context, size, axes, share);

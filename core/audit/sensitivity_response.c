@@ -202,8 +202,7 @@ static void mark_identified(const node *self, const double *data, const double *
       continue;
     }
     gkl_axpy(cells, least, axes, missed);
-    gkl_trsm('L', 'N', size, size, lower, size, missed, size);
-    gkl_trsm('L', 'T', size, size, lower, size, missed, size);
+    gkl_solve_factored(size, size, lower, missed);
     break;
   }
   for (size_t j = 0, at = 0; j < size; j++, at += size)
@@ -343,8 +342,7 @@ static void find_growth(const node *self, gkl_response_row *rows) {
 gkl_response_row *gkl_prior_response(gkl_context *context, const gkl_posterior *posterior,
                                      gkl_model *model) {
   const size_t size = posterior->size, count = posterior->count;
-  gkl_response_row *rows = gkl_alloc(context, size * (count + 1), sizeof *rows);
-  memset(rows, 0, size * sizeof *rows);
+  gkl_response_row *rows = gkl_cleared(context, size * (count + 1), sizeof *rows);
   node self = {context,
                model,
                &posterior->prior,

@@ -99,6 +99,14 @@ void gkl_check_names(gkl_context *context, const gkl_value *list, const char *ow
   }
 }
 
+gkl_value *gkl_copy_list(gkl_context *context, const gkl_value *list, const char *words) {
+  gkl_value *copy = gkl_list(context);
+  for (size_t k = 0; k < list->rows; k++)
+    if (list->names ? gkl_find_word(words, list->names[k]) < 0 : !*words)
+      gkl_set(context, copy, list->names ? list->names[k] : NULL, list->items[k]);
+  return copy;
+}
+
 const gkl_value *gkl_required(gkl_context *context, const gkl_value *list, const char *name) {
   const gkl_value *value = gkl_get(list, name);
   if (!value) gkl_fail(context, GKL_ARGUMENT, name, "`%s` is required.", name);

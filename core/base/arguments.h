@@ -23,6 +23,9 @@ void gkl_check_range(gkl_context *context, const char *name, const double *real,
 /* Fails on an item whose name is not among the space-separated words. */
 void gkl_check_names(gkl_context *context, const gkl_value *list, const char *owner,
                      const char *words);
+/* A list of the same items, less those named among the words. If there are words, items without a
+ * name go too, so that named ones may be added. */
+gkl_value *gkl_copy_list(gkl_context *context, const gkl_value *list, const char *words);
 
 const gkl_value *gkl_required(gkl_context *context, const gkl_value *list, const char *name);
 /* A required item of that kind. Logical passes for real. */

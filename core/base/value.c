@@ -154,13 +154,6 @@ void gkl_set(gkl_context *context, gkl_value *list, const char *name, const gkl_
   list->items[at] = item ? item : &nothing;
 }
 
-gkl_value *gkl_copy_list(gkl_context *context, const gkl_value *list) {
-  gkl_value *copy = gkl_list(context);
-  for (size_t k = 0; k < list->rows; k++)
-    gkl_set(context, copy, list->names ? list->names[k] : NULL, list->items[k]);
-  return copy;
-}
-
 const gkl_value *gkl_get(const gkl_value *list, const char *name) {
   if (!list || list->kind != GKL_LIST) return NULL;
   const size_t at = position_of(list, name);

@@ -18,9 +18,6 @@ void gkl_set_matrix_view(gkl_context *context, gkl_value *list, const char *name
 /* `count` empty strings, for the caller to replace. */
 gkl_value *gkl_strings(gkl_context *context, size_t count);
 
-/* A list of the same items, which may be added to or replaced. */
-gkl_value *gkl_copy_list(gkl_context *context, const gkl_value *list);
-
 /* These add a field to a list. The first two return its uninitialised storage. */
 double *gkl_set_vector(gkl_context *context, gkl_value *list, const char *name, size_t count);
 double *gkl_set_matrix(gkl_context *context, gkl_value *list, const char *name, size_t rows,

@@ -21,11 +21,6 @@ double gkl_squares_below(size_t n, const double *a) {
   return sum;
 }
 
-void gkl_solve_factored(size_t n, size_t cols, const double *l, double *b) {
-  gkl_trsm('L', 'N', n, cols, l, n, b, n);
-  gkl_trsm('L', 'T', n, cols, l, n, b, n);
-}
-
 /* Two normals, and the first as the second sees it. */
 typedef struct {
   size_t n;

@@ -35,7 +35,4 @@ double gkl_ratio_divergence(double ratio);
 /* The sum of the squares below the diagonal of an n by n matrix. */
 double gkl_squares_below(size_t n, const double *a);
 
-/* B = (L L')^-1 B, for B of n by `cols`. */
-void gkl_solve_factored(size_t n, size_t cols, const double *l, double *b);
-
 #endif

@@ -7,15 +7,13 @@ gkl_effect_columns gkl_effects_of_rows(gkl_context *context, const gkl_layout *l
                                        const gkl_terms *terms, gkl_term_rows rows, size_t count) {
   if (terms->size == 0) return (gkl_effect_columns){NULL, NULL};
   const size_t population = gkl_part_start(layout, GKL_PART_COUNT);
-  size_t *no_entries = gkl_alloc(context, count + 1, sizeof *no_entries);
-  memset(no_entries, 0, (count + 1) * sizeof *no_entries);
+  size_t *no_entries = gkl_cleared(context, count + 1, sizeof *no_entries);
   gkl_design *design = gkl_alloc(context, 1, sizeof *design);
   *design = gkl_join_design(context, &(gkl_design){count, population, .row_start = no_entries},
                             terms, rows);
   const size_t copies = gkl_mean_copies(layout);
   if (copies == 1) return (gkl_effect_columns){design, NULL};
-  size_t *predictor = gkl_alloc(context, design->cols, sizeof *predictor);
-  memset(predictor, 0, population * sizeof *predictor);
+  size_t *predictor = gkl_cleared(context, design->cols, sizeof *predictor);
   for (size_t s = 0; s < terms->smooth_count; s++)
     for (size_t j = 0; j < gkl_smooth_size(&terms->smooths[s]); j++)
       predictor[terms->smooths[s].first + j] = s % copies;

@@ -81,8 +81,7 @@ double gkl_solve_chevron(gkl_chevron *self, const double *gradient, double longe
 void gkl_weigh_chevron(const gkl_chevron *self, const double *change, double *weighed) {
   const size_t rank = self->rank;
   for (size_t k = 0; k < rank * rank; k++) weighed[k] = 0.5 * change[k];
-  gkl_trsm('L', 'N', rank, rank, self->root, rank, weighed, rank);
-  gkl_trsm('L', 'T', rank, rank, self->root, rank, weighed, rank);
+  gkl_solve_factored(rank, rank, self->root, weighed);
   gkl_solve_lanes(rank, rank, self->root, weighed);
 }
 

@@ -154,11 +154,7 @@ static double prior_distance(const sparse_form *self, const double *mean, double
     gradient[j] = gap[j] / (model->prior_sd[j] * model->prior_sd[j]);
   }
   for (const gkl_prior_term *term = model->terms; term < model->terms + model->term_count; term++)
-    for (size_t k = 0; k < term->precision.count; k++) {
-      const size_t i = term->precision.row[k], j = term->precision.column[k];
-      gradient[i] += term->precision.value[k] * gap[j];
-      if (i != j) gradient[j] += term->precision.value[k] * gap[i];
-    }
+    gkl_apply_entries(&term->precision, 1, gap, gradient);
   return 0.5 * gkl_dot(model->size, gap, gradient);
 }
 

@@ -29,11 +29,7 @@ static double prior_part(const gkl_form *form, const double *mean, double *gradi
   const gkl_model *model = form->model;
   memset(gradient, 0, model->size * sizeof *gradient);
   for (const gkl_prior_term *term = model->terms; term < model->terms + model->term_count; term++)
-    for (size_t e = 0; term->hyper_count > 0 && e < term->precision.count; e++) {
-      const size_t i = term->precision.row[e], j = term->precision.column[e];
-      gradient[i] -= term->precision.value[e] * mean[j];
-      if (i != j) gradient[j] -= term->precision.value[e] * mean[i];
-    }
+    if (term->hyper_count > 0) gkl_apply_entries(&term->precision, -1, mean, gradient);
   return form->log_volume + model->log_scale + 0.5 * gkl_dot(model->size, gradient, mean);
 }
 

@@ -45,8 +45,7 @@ static double tolerance_for(double slope) {
 
 static void apply_metric(const search *self, const double *gradient, double *step) {
   for (size_t k = 0; k < self->count; k++) step[k] = self->moves[k] ? gradient[k] : 0;
-  gkl_trsv('N', self->count, self->metric, step);
-  gkl_trsv('T', self->count, self->metric, step);
+  gkl_solve_lanes(self->count, 1, self->metric, step);
 }
 
 /* Factors the damped information of the hyperparameters that no bound holds. */

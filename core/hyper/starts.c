@@ -38,8 +38,7 @@ void gkl_start_warm(const gkl_warm_starts *self, const double *theta) {
       root[n + m * count] = kernel(self->d, self->theta[n], self->theta[m]) + (m == n) * NUGGET;
   }
   if (!gkl_cholesky(count, root)) return;
-  gkl_trsv('N', count, root, weight);
-  gkl_trsv('T', count, root, weight);
+  gkl_solve_lanes(count, 1, root, weight);
   double *state = gkl_loop_state(self->loop, &size), left = 1;
   memset(state, 0, size * sizeof *state);
   for (size_t n = 0; n < count; n++) {

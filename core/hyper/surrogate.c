@@ -72,8 +72,7 @@ static void factor_map(size_t d, linear_map map) {
 static void pull_back(size_t d, linear_map map, size_t count, double *columns) {
   memcpy(map.spare, columns, d * count * sizeof *columns);
   gkl_gemm('N', 'N', d, count, d, 1, map.matrix, d, map.spare, d, 0, columns, d);
-  gkl_trsm('L', 'N', d, count, map.root, d, columns, d);
-  gkl_trsm('L', 'T', d, count, map.root, d, columns, d);
+  gkl_solve_factored(d, count, map.root, columns);
 }
 
 /* Turns a symmetric J' A J into A. */
@@ -190,8 +189,7 @@ void gkl_train_surrogate(gkl_surrogate *self, size_t count, const gkl_evidence_a
     }
   }
   self->count = gkl_cholesky_block(size, kernel, size) ? count : 0;
-  gkl_trsv('N', size, kernel, self->weights);
-  gkl_trsv('T', size, kernel, self->weights);
+  gkl_solve_lanes(size, 1, kernel, self->weights);
   gkl_release(self->context, mark);
 }
 

@@ -94,6 +94,11 @@ void gkl_trsm(char side, char trans, size_t m, size_t n, const double *l, size_t
               1, 1, 1));
 }
 
+void gkl_solve_factored(size_t n, size_t cols, const double *l, double *b) {
+  gkl_trsm('L', 'N', n, cols, l, n, b, n);
+  gkl_trsm('L', 'T', n, cols, l, n, b, n);
+}
+
 void gkl_solve_lanes(size_t n, size_t lanes, const double *l, double *b) {
   if (lanes == 1) {
     gkl_trsv('N', n, l, b);

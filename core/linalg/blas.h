@@ -21,6 +21,8 @@ void gkl_trmm(char side, char trans, size_t m, size_t n, const double *l, size_t
 /* The same with the inverse of L. */
 void gkl_trsm(char side, char trans, size_t m, size_t n, const double *l, size_t ldl, double *b,
               size_t ldb);
+/* B = (L L')^-1 B, for B of n by `cols`. */
+void gkl_solve_factored(size_t n, size_t cols, const double *l, double *b);
 /* B = B (L L')^-1, for B of `lanes` by n. */
 void gkl_solve_lanes(size_t n, size_t lanes, const double *l, double *b);
 /* y = A x, from the lower triangle of A. */

@@ -75,8 +75,7 @@ size_t gkl_rank(gkl_context *context, size_t count, const gkl_weighted_design *p
                 bool *is_exact) {
   const gkl_mark mark = gkl_mark_now(context);
   const size_t cols = parts->design->cols;
-  sparse_row **by_column = gkl_alloc(context, cols, sizeof(sparse_row *));
-  memset(by_column, 0, cols * sizeof(sparse_row *));
+  sparse_row **by_column = gkl_cleared(context, cols, sizeof(sparse_row *));
   entry *scratch = gkl_alloc(context, cols + 1, sizeof *scratch);
   size_t left = 0, rank = 0, j = 0;
   for (const gkl_weighted_design *part = parts; part < parts + count; part++) {

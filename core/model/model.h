@@ -55,6 +55,15 @@ typedef struct {
   double *value;
 } gkl_entries;
 
+/* y += alpha A x, for the symmetric A that has these entries. */
+static inline void gkl_apply_entries(const gkl_entries *a, double alpha, const double *x,
+                                     double *y) {
+  for (size_t k = 0; k < a->count; k++) {
+    y[a->row[k]] += alpha * a->value[k] * x[a->column[k]];
+    if (a->row[k] != a->column[k]) y[a->column[k]] += alpha * a->value[k] * x[a->row[k]];
+  }
+}
+
 /* Effect k of level l is coefficient first + l * width + k. Each row of the first block is in one
  * level, and its design stores all `width` of those entries, zeros included. */
 typedef struct {

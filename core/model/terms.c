@@ -129,8 +129,7 @@ static const size_t *places_by_level(gkl_context *context, size_t count, const g
     if (terms->groups[g].layout.levels > terms->groups[largest].layout.levels) largest = g;
   const size_t levels = terms->groups[largest].layout.levels;
   const double *level = rows.groups[largest].level;
-  size_t *place = gkl_alloc(context, count + levels + 1, sizeof *place), *next = place + count;
-  memset(next, 0, (levels + 1) * sizeof *next);
+  size_t *place = gkl_cleared(context, count + levels + 1, sizeof *place), *next = place + count;
   for (size_t i = 0; i < count; i++) next[(size_t)level[i]]++;
   for (size_t l = 1; l < levels; l++) next[l] += next[l - 1];
   for (size_t i = 0; i < count; i++) place[i] = next[(size_t)level[i] - 1]++;

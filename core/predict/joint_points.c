@@ -32,8 +32,7 @@ static void whiten(gkl_context *context, size_t count, size_t dimension, double 
  * large odd step, since the sample's points follow Sobol's sequence too. */
 const gkl_node_points *gkl_allot_points(gkl_context *context, const gkl_posterior *posterior,
                                         size_t predictors, size_t total, bool for_moments) {
-  gkl_node_points *all = gkl_alloc(context, posterior->count, sizeof *all);
-  memset(all, 0, posterior->count * sizeof *all);
+  gkl_node_points *all = gkl_cleared(context, posterior->count, sizeof *all);
   if (for_moments && !posterior->sample) return all;
   const double *even = gkl_quasi_random_rule(context, predictors, total).node;
   double *z = gkl_doubles(context, total, predictors), below = 0;

@@ -192,11 +192,8 @@ static const gkl_value *draw_sweep(gkl_context *context, const gkl_value *argume
   const gkl_scene at = gkl_read_scene(context, arguments, shown->usual_shift, shown->usual_bound);
   if (shown == &PRIOR && !isfinite(at.upper - at.lower))
     gkl_fail(context, GKL_DOMAIN, "lower", "A uniform prior needs a finite `lower` and `upper`.");
-  const sweep self = {shown, read_variable(context, arguments, shown, &at), gkl_list(context),
-                      gkl_number(context, 0)};
-  for (size_t k = 0; k < arguments->rows; k++)
-    if (gkl_find_word(self.varied.name, arguments->names[k]) < 0)
-      gkl_set(context, self.arguments, arguments->names[k], arguments->items[k]);
+  sweep self = {shown, read_variable(context, arguments, shown, &at), NULL, gkl_number(context, 0)};
+  self.arguments = gkl_copy_list(context, arguments, self.varied.name);
   gkl_set(context, self.arguments, self.varied.name, self.number);
 
   gkl_value *picture = gkl_new_picture(context, arguments, shown->title, self.varied.label);

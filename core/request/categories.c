@@ -36,15 +36,6 @@ const double *gkl_read_category_offsets(gkl_context *context, const gkl_value *l
   return offset;
 }
 
-/* A copy of a list, without the items of these names. */
-static gkl_value *all_but(gkl_context *context, const gkl_value *list, const char *names) {
-  gkl_value *copy = gkl_list(context);
-  for (size_t k = 0; list->names && k < list->rows; k++)
-    if (gkl_find_word(names, list->names[k]) < 0)
-      gkl_set(context, copy, list->names[k], list->items[k]);
-  return copy;
-}
-
 /* What is not as it should be is passed on for gkl_read_terms to refuse. */
 static const gkl_value *widen_group(gkl_context *context, const gkl_value *item,
                                     const gkl_layout *layout) {
@@ -53,7 +44,7 @@ static const gkl_value *widen_group(gkl_context *context, const gkl_value *item,
   if (!level || (z && z->kind != GKL_REAL && z->kind != GKL_LOGICAL)) return item;
   const size_t rows = level->rows * level->cols, length = z ? z->rows * z->cols : rows;
   if (rows == 0 || length % rows != 0 || (z && z->rows != rows && z->rows != 1)) return item;
-  gkl_value *wide = all_but(context, item, "z terms");
+  gkl_value *wide = gkl_copy_list(context, item, "z terms");
   double *real = gkl_doubles(context, length, copies);
   for (size_t k = 0; k < length * copies; k++) real[k] = z ? z->real[k % length] : 1;
   gkl_set(context, wide, "z", gkl_view(context, real, rows, length / rows * copies));
@@ -71,7 +62,7 @@ const gkl_value *gkl_terms_by_category(gkl_context *context, const gkl_value *li
                                        const gkl_layout *layout) {
   const size_t copies = gkl_mean_copies(layout);
   if (copies == 1) return list;
-  gkl_value *result = all_but(context, list, "groups smooths");
+  gkl_value *result = gkl_copy_list(context, list, "groups smooths");
   gkl_value *groups = gkl_list(context), *smooths = gkl_list(context);
   size_t count;
   const gkl_value *const *items = gkl_read_term_list(context, list, "groups", &count);
@@ -79,7 +70,7 @@ const gkl_value *gkl_terms_by_category(gkl_context *context, const gkl_value *li
     gkl_set(context, groups, NULL, widen_group(context, items[g], layout));
   items = gkl_read_term_list(context, list, "smooths", &count);
   for (size_t s = 0; s < count * copies; s++) {
-    gkl_value *copy = all_but(context, items[s / copies], "name");
+    gkl_value *copy = gkl_copy_list(context, items[s / copies], "name");
     const char *name = gkl_read_string(context, items[s / copies], "name", NULL);
     if (name)
       gkl_set_string(context, copy, "name",

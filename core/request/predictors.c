@@ -286,7 +286,7 @@ gkl_joint_request gkl_read_joint_request(gkl_context *context, const gkl_value *
     if (!gkl_get(data, plain->names[k])) gkl_set(context, data, plain->names[k], plain->items[k]);
   for (gkl_part_kind kind = GKL_ZERO_PART; kind < GKL_PART_COUNT; kind++)
     if (lists[kind]) gkl_set(context, data, name_of(context, kind), lists[kind]);
-  gkl_value *with_x = gkl_copy_list(context, data);
+  gkl_value *with_x = gkl_copy_list(context, data, "");
   gkl_set(context, with_x, "x", gkl_get(arguments, "x"));
   self.rows = gkl_read_joint_rows(context, with_x, layout, &self.likelihood);
   gkl_check_pairing(context, layout, &self.likelihood); /* which `se` may have changed */
