@@ -318,4 +318,4 @@ static void spread_slopes(const gkl_likelihood *likelihood, gkl_response rows, c
   }
 }
 
-const gkl_family gkl_censored_rules = {.tilted = any_rule, .spread_slopes = spread_slopes};
+const gkl_censored_sites gkl_censored_rules = {any_rule, spread_slopes};

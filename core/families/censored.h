@@ -5,7 +5,7 @@
 #include "quadrature/quadrature.h"
 #include "special/extremes.h"
 
-extern const gkl_family gkl_censored_rules;
+extern const gkl_censored_sites gkl_censored_rules;
 /* The binomial families that serve as tails. */
 extern const gkl_family gkl_logit_family, gkl_probit_family, gkl_loglog_family, gkl_cauchit_family;
 

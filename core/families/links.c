@@ -139,8 +139,8 @@ static void logistic_moments(const gkl_likelihood *likelihood, size_t count, con
 static double logit(double p) { return log(p / (1 - p)); }
 
 const gkl_link gkl_log_link = {exponentials, lognormal_moments, log, NAN};
-const gkl_link gkl_logit_link = {logistics, logistic_moments, logit, M_PI *M_PI / 3};
+const gkl_link gkl_logit_link = {logistics, logistic_moments, logit, M_PI / 3 * M_PI};
 const gkl_link gkl_probit_link = {normal_cdfs, binary_moments, NULL, 1};
-const gkl_link gkl_cloglog_link = {gumbel_cdfs, binary_moments, NULL, M_PI *M_PI / 6};
-const gkl_link gkl_loglog_link = {mirrored_gumbel_cdfs, binary_moments, NULL, M_PI *M_PI / 6};
+const gkl_link gkl_cloglog_link = {gumbel_cdfs, binary_moments, NULL, M_PI / 6 * M_PI};
+const gkl_link gkl_loglog_link = {mirrored_gumbel_cdfs, binary_moments, NULL, M_PI / 6 * M_PI};
 const gkl_link gkl_cauchit_link = {cauchy_cdfs, binary_moments, NULL, INFINITY};

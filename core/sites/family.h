@@ -56,6 +56,11 @@ typedef void gkl_spread_rule(const gkl_likelihood *likelihood, gkl_response rows
                              const double *mean, const double *variance, double *first,
                              double *second);
 
+typedef struct {
+  gkl_tilted_rule *rule; /* as gkl_site_rule */
+  gkl_spread_rule *spread_slopes;
+} gkl_censored_sites;
+
 /* As gkl_inverse_link, for any number of rows, and as gkl_response_moments, whose outputs do not
  * overlap its inputs here. */
 typedef struct {
@@ -126,9 +131,10 @@ struct gkl_family {
 
   /* Set by GKL_CENSORED_BY in a continuous family. `tail` has the site rules of
    * gkl_tail_likelihood. Where rows are standardised it is a binomial family, whose success is Y >
-   * y and whose inverse link is the cdf of minus the noise. `censored` puts those sites together:
-   * its `tilted` is read as gkl_site_rule is. */
-  const gkl_family *tail, *censored;
+   * y and whose inverse link is the cdf of minus the noise. `censored` puts those sites together.
+   */
+  const gkl_family *tail;
+  const gkl_censored_sites *censored;
   bool is_concave_after_entry; /* f stays concave when divided by an upper tail */
 
   const gkl_link *link; /* NULL for the identity; families/links.h has others */

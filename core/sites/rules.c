@@ -92,8 +92,8 @@ void gkl_site_rule(const gkl_likelihood *likelihood, gkl_response rows, const do
         out.slope ? gkl_terms_from(out, first)
                   : (gkl_site_terms){out.value + first, unused.slope, unused.curvature};
     if (block.censoring) { /* Its parts come back here, and are standardised then. */
-      likelihood->family->censored->tilted(likelihood, block, mean + first,
-                                           variance ? variance + first : NULL, power, terms);
+      likelihood->family->censored->rule(likelihood, block, mean + first,
+                                         variance ? variance + first : NULL, power, terms);
       continue;
     }
     if (!out.slope && likelihood->family->value) {
