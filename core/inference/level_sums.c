@@ -105,7 +105,9 @@ typedef struct {
   const double *columns; /* of S, transposed; and last, their products with the design's centre */
 } site_sweep;
 
-enum { PART = 1024 };
+enum { PART = 1024, LANES = 4 };
+typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
+#define LANES_AT(address) (*(const lanes *)(address))
 
 GKL_CLONES static void add_to_sites(void *data, size_t part, int worker) {
   const site_sweep *at = data;
@@ -118,14 +120,18 @@ GKL_CLONES static void add_to_sites(void *data, size_t part, int worker) {
     for (size_t a = 0; a < sites->predictors; a++) {
       const size_t *start = design->row_start + gkl_design_row(sites, i, a);
       const double *weight = sums->population + sums->level[i] * sums->count * columns;
-      double product[MOST_COLUMNS];
-      for (size_t k = 0; k < columns; k++) product[k] = -centred[k];
-      for (size_t e = start[0]; e < start[1]; e++)
-        gkl_short_axpy(columns, design->nonzero[e],
-                       at->columns + (size_t)design->col_index[e] * columns, product);
+      double sum[GKL_MOST_SUMS] = {0};
+      for (size_t k = 0; k < columns; k += LANES) {
+        lanes product = -LANES_AT(centred + k);
+        for (size_t e = start[0]; e < start[1]; e++)
+          product += design->nonzero[e] *
+                     LANES_AT(at->columns + (size_t)design->col_index[e] * columns + k);
+        const size_t used = columns - k < LANES ? columns - k : LANES;
+        for (size_t s = 0; s < sums->count; s++)
+          sum[s] += gkl_short_dot(used, weight + s * columns + k, (const double *)&product);
+      }
       for (size_t s = 0; s < sums->count; s++)
-        at->loader->out.of_sites[i + a * sites->count + s * run] +=
-            gkl_short_dot(columns, weight + s * columns, product);
+        at->loader->out.of_sites[i + a * sites->count + s * run] += sum[s];
     }
   (void)worker;
 }
@@ -135,7 +141,7 @@ static void add_population(const loader *self) {
   const gkl_design *design = &self->sites->block->design;
   const size_t size = form->model->size, columns = self->sums->columns, count = self->sites->count;
   double *unit = gkl_zeros(form->context, size, 2), *column = unit + size;
-  double *transposed = gkl_zeros(form->context, columns, size + 1);
+  double *transposed = gkl_zeros(form->context, columns, size + 1 + LANES);
   for (size_t k = 0; k < columns; unit[k++] = 0) {
     unit[k] = 1;
     form->solve(form, unit, column);
