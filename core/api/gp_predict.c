@@ -14,7 +14,10 @@ static gkl_gp_rows read_rows(gkl_context *context, const gkl_value *arguments, c
   const bool are_own = !gkl_get(arguments, "newdata");
   gkl_block block = gp->data;
   if (!are_own) {
-    gkl_read_kind(context, arguments, "newdata", GKL_REAL);
+    const gkl_value *x = gkl_read_kind(context, arguments, "newdata", GKL_REAL);
+    const double entries = (double)x->rows * (double)x->cols;
+    gkl_require_memory(context, entries + 2 * entries / (double)block.design.cols, "newdata",
+                       "Predict fewer rows at a time.");
     const gkl_posterior linear = {.size = block.design.cols,
                                   .has_likelihood = true,
                                   .likelihood = block.likelihood,
