@@ -62,18 +62,25 @@ static void add_block(gkl_context *context, const gkl_block *block, size_t count
   }
 }
 
+static double half_square(const gkl_entries *precision, const double *w, const double *mean) {
+  double sum = 0;
+  for (size_t k = 0; k < precision->count; k++) {
+    const size_t i = precision->row[k], j = precision->column[k];
+    sum += (i == j ? 0.5 : 1) * precision->value[k] * (w[i] - mean[i]) * (w[j] - mean[j]);
+  }
+  return sum;
+}
+
 /* The Gaussian factor, less its constant, which is returned. */
 static double add_gaussian_prior(gkl_context *context, const gkl_model *model, size_t count,
                                  const double *coefficients, double *log_density) {
   const size_t size = model->size;
   const gkl_mark mark = gkl_mark_now(context);
-  double *gap = gkl_doubles(context, size, 2), *image = gap + size;
+  double *room = gkl_doubles(context, size, 1);
   for (size_t s = 0; s < count; s++, coefficients += size) {
-    const double distance = gkl_prior_distance(model, coefficients, image);
-    for (size_t j = 0; j < size; j++) gap[j] = coefficients[j] - model->prior_mean[j], image[j] = 0;
+    log_density[s] -= 0.5 * gkl_prior_distance(model, coefficients, room);
     for (size_t t = 0; t < model->term_count; t++)
-      gkl_apply_entries(&model->terms[t].precision, 1, gap, image);
-    log_density[s] -= 0.5 * (distance + gkl_dot(size, gap, image));
+      log_density[s] -= half_square(&model->terms[t].precision, coefficients, model->prior_mean);
   }
   gkl_release(context, mark);
   return gkl_prior_volume(model) - (double)size * GKL_LOG_SQRT_2PI;

@@ -53,7 +53,7 @@ static void list_hyperparameters(gkl_process *self) {
   self->theta = gkl_doubles(self->context, self->count, 1);
   for (size_t k = 0; k < self->count; k++) {
     self->theta[k] = gkl_given_theta(&hyper[k]);
-    hyper[k].prior.kind = GKL_LOG_NORMAL;
+    hyper[k].prior.kind = GKL_LOG_NORMAL; /* of rate 0: flat, until priors are set */
   }
   const size_t size = self->model.size;
   self->terms[0] = (gkl_prior_term){0, size, assemble_kernel, self, .hyper_count = self->mean_at};

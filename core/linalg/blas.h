@@ -30,6 +30,9 @@ void gkl_symv(size_t n, const double *a, const double *x, double *y);
 /* x = op(L)^-1 x */
 void gkl_trsv(char trans, size_t n, const double *l, double *x);
 
+/* In place, for A of n by n. */
+void gkl_transpose(size_t n, double *a);
+
 /* These work in place on the lower triangle of an n by n matrix. */
 /* A = L L'. False if A is not positive definite or not finite. Clears the upper triangle. */
 bool gkl_cholesky(size_t n, double *a);
@@ -44,7 +47,6 @@ void gkl_invert_triangle(size_t n, double *l);
 void gkl_triangle_square(size_t n, double *l);
 /* From L to all of (L L')^-1. */
 void gkl_invert_cholesky(size_t n, double *l);
-void gkl_transpose(size_t n, double *a); /* all of it */
 /* Copies the lower triangle to the upper. */
 void gkl_symmetrise(size_t n, double *a);
 /* log |L L'| */

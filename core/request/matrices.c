@@ -5,7 +5,6 @@
 
 #include <float.h>
 #include <limits.h>
-#include <string.h>
 
 static void check_sparse(gkl_context *context, const gkl_value *matrix, const char *name) {
   for (size_t j = 0; j < matrix->cols; j++)
